@@ -1,0 +1,63 @@
+"""One process's settings, open buffers, projects and spending."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pi_lsp.app.project import Project
+from pi_lsp.config import load_settings
+from pi_lsp.usage import Meter
+from pi_lsp.workspace import Buffers
+
+if TYPE_CHECKING:
+    from pi_lsp.wiki import Wiki
+
+MAX_PROJECTS = 5
+
+
+class App:
+    """A server passes `on_open` to start a new project's background work; a one-shot call does not."""
+
+    def __init__(self, on_open: Callable[[Project], None] | None = None) -> None:
+        self.settings, self.settings_problems = load_settings()
+        self.buffers = Buffers()
+        self.meter = Meter()
+        self.projects: OrderedDict[Path, Project] = OrderedDict()
+        self._on_open = on_open
+        self._lock = threading.Lock()
+        self._wiki: Wiki | None = None
+
+    def project(self, root: Path) -> Project:
+        """The project at `root`. Opening one too many closes the least recently used."""
+        if root not in self.projects:
+            self.projects[root] = Project(root, self.buffers)
+            if self._on_open:
+                self._on_open(self.projects[root])
+        self.projects.move_to_end(root)
+        if len(self.projects) > MAX_PROJECTS:
+            self.close_project(next(iter(self.projects)))
+        return self.projects[root]
+
+    def close_project(self, root: Path) -> None:
+        if project := self.projects.pop(root, None):
+            project.close()
+
+    @property
+    def wiki(self) -> Wiki:
+        """The user's wiki, which need not exist."""
+        from pi_lsp.wiki import Wiki
+
+        with self._lock:
+            if self._wiki is None:
+                self._wiki = Wiki(self.settings.wiki, self.buffers, watch=self._on_open is not None)
+            return self._wiki
+
+    def close(self) -> None:
+        for root in list(self.projects):
+            self.close_project(root)
+        if self._wiki is not None:
+            self._wiki.close()

@@ -1,0 +1,46 @@
+"""One repository and what is kept about it."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pi_lsp.workspace import Buffers, Workspace
+
+if TYPE_CHECKING:
+    from pi_lsp.index import Index
+    from pi_lsp.rules import RuleBook
+
+
+class Project:
+    """The first use of a part imports it, so reach for one off the event loop."""
+
+    def __init__(self, root: Path, buffers: Buffers) -> None:
+        self.root = root
+        self.workspace = Workspace(root, buffers)
+        self._lock = threading.Lock()
+        self._index: Index | None = None
+        self._rules: RuleBook | None = None
+
+    @property
+    def index(self) -> Index:
+        from pi_lsp.index import Index
+
+        with self._lock:
+            self._index = self._index or Index(self.workspace)
+            return self._index
+
+    @property
+    def rules(self) -> RuleBook:
+        from pi_lsp.rules import RuleBook
+
+        with self._lock:
+            self._rules = self._rules or RuleBook(self.workspace)
+            return self._rules
+
+    def close(self) -> None:
+        """Stop the background work. Requests that are still running may finish."""
+        self.workspace.close()
+        if self._index is not None:
+            self._index.close()

@@ -1,0 +1,131 @@
+"""Declaring, finding and running commands."""
+
+import importlib
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import Any, Generic, TypeVar, get_type_hints
+
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.errors import BadArguments
+
+A = TypeVar("A")
+R = TypeVar("R", bound=Result)
+
+GROUPS = {
+    "explore": "Find where and how this repository does something.",
+    "librarian": "Research a question in documentation, on the web and in the wiki.",
+    "edit": "Apply a model's edit, forgiving its form but never its content.",
+    "rules": "List the project's rules, and check files against them.",
+    "wiki": "Search, read, lint and add to the personal wiki.",
+    "plan": "Plan read-only, then run the plan a step at a time.",
+    "todo": "Keep the checklist in .pi/todo.md.",
+    "kickoff": "Label points in the model's conversation, and return to them.",
+    "clarify": "Turn a vague request into a few questions.",
+    "status": "Show the index, plan mode and spending.",
+    "report": "Show the last report again.",
+}
+"""`pi.wiki.search` is declared in the module `wiki`, which is imported only when it is needed."""
+
+
+class Effect(Enum):
+    READ = "reads only"
+    NOTES = "writes plans, todos, wiki pages or pi-lsp's own state"
+    SOURCE = "writes source files"
+
+
+@dataclass(frozen=True)
+class Command(Generic[A, R]):
+    name: str
+    handler: Callable[[Context, A], Awaitable[R]]
+    args: type[A]
+    result: type[R]
+    doc: str
+    effect: Effect
+    render: Callable[[R], str]
+    report: bool
+    mcp: bool
+    online: bool
+    examples: tuple[str, ...]
+    failed: Callable[[R], bool] | None
+    formats: Mapping[str, Callable[[R], str]] = field(default_factory=dict)
+
+    @property
+    def words(self) -> list[str]:
+        return self.name.split(".")[1:]
+
+    async def run(self, ctx: Context, args: A) -> R:
+        result = await self.handler(ctx, args)
+        return replace(result, warnings=[*ctx.app.settings_problems, *result.warnings])
+
+    def to_markdown(self, result: R) -> str:
+        """The rendered result, followed by its warnings."""
+        warnings = "".join(f"\n\n> Warning: {warning}" for warning in result.warnings)
+        return (self.render(result).rstrip("\n") + warnings).lstrip("\n") + "\n"
+
+
+AnyCommand = Command[Any, Any]
+
+
+def command(
+    name: str,
+    *,
+    effect: Effect,
+    render: Callable[[R], str],
+    examples: tuple[str, ...],
+    report: bool = False,
+    mcp: bool = False,
+    online: bool = False,
+    failed: Callable[[R], bool] | None = None,
+    formats: Mapping[str, Callable[[R], str]] | None = None,
+) -> Callable[[Callable[[Context, A], Awaitable[R]]], Command[A, R]]:
+    """Declare `async def handler(ctx, args) -> result`, whose docstring is the help.
+
+    `render` gives compact Markdown that also reads well as plain text, without the warnings.
+    With `report` it is worth a window of its own; otherwise an editor shows its first line.
+    `examples` are shell lines. `mcp` offers the command to agents, and `online` says that it may
+    use the network. `failed` makes the CLI exit 1, and `formats` are renderings for `--format`.
+    """
+
+    def declare(handler: Callable[[Context, A], Awaitable[R]]) -> Command[A, R]:
+        hints = get_type_hints(handler)
+        return Command(
+            name=name,
+            handler=handler,
+            args=hints["args"],
+            result=hints["return"],
+            doc=inspect.getdoc(handler) or "",
+            effect=effect,
+            render=render,
+            report=report,
+            mcp=mcp,
+            online=online,
+            examples=examples,
+            failed=failed,
+            formats=formats or {},
+        )
+
+    return declare
+
+
+def commands_in(group: str) -> list[AnyCommand]:
+    module = importlib.import_module(f"pi_lsp.commands.{group}")
+    return [
+        value
+        for value in vars(module).values()
+        if isinstance(value, Command) and value.words[0] == group
+    ]
+
+
+def all_commands() -> list[AnyCommand]:
+    return [declared for group in GROUPS for declared in commands_in(group)]
+
+
+def find_command(name: str) -> AnyCommand:
+    group = name.removeprefix("pi.").partition(".")[0]
+    for declared in commands_in(group) if group in GROUPS else ():
+        if declared.name == name:
+            return declared
+    known = ", ".join(declared.name for declared in all_commands())
+    raise BadArguments(f"{name} is not a command. The commands are {known}.")

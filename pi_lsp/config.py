@@ -1,0 +1,151 @@
+"""The user's settings and folders. Nothing here may come from a repository or an editor."""
+
+import math
+import os
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import platformdirs
+
+APP_NAME = "pi-lsp"
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path(APP_NAME) / "config.toml"
+
+
+def cache_dir() -> Path:
+    """For whatever can be rebuilt."""
+    return platformdirs.user_cache_path(APP_NAME)
+
+
+def state_dir() -> Path:
+    """For what must last, such as journals and plan mode."""
+    return platformdirs.user_state_path(APP_NAME)
+
+
+def _url(raw: str) -> str:
+    parts = urlsplit(raw)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected a URL that starts with http:// or https://")
+    return raw.rstrip("/")
+
+
+def _key(raw: str) -> str:
+    if not (raw.isascii() and raw.isprintable()):
+        raise ValueError("expected one line of ASCII; paste the key again")
+    return raw
+
+
+def _count(raw: str) -> int:
+    if not raw.isdecimal():
+        raise ValueError("expected a whole number, 0 or more")
+    return int(raw)
+
+
+def _dollars(raw: str) -> float:
+    if not 0 < (amount := float(raw)) < math.inf:
+        raise ValueError("expected an amount above 0, such as 0.25")
+    return amount
+
+
+def _folder(raw: str) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(raw)))
+
+
+def _setting(name: str, doc: str, parse: Callable[[str], object] = str, default: Any = None) -> Any:
+    secret = parse is _key
+    metadata = {"name": name, "doc": doc, "parse": parse, "secret": secret}
+    return field(default=default, repr=not secret, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every setting, under the one name that it has in the environment and in `config.toml`."""
+
+    cheap_model: str | None = _setting("CHEAP_MODEL", "The subagents' model.")
+    fallback_model: str | None = _setting("FALLBACK_MODEL", "The model tried after the retries.")
+    main_model: str | None = _setting(
+        "PI_LSP_MAIN_MODEL", "Writes plans and their edits. Default: `CHEAP_MODEL`."
+    )
+    model_url: str | None = _setting(
+        "PI_LSP_MODEL_URL", "Any OpenAI-compatible base URL. Default: OpenRouter.", _url
+    )
+    model_key: str | None = _setting("PI_LSP_MODEL_KEY", "The key for that URL.", _key)
+    max_retries: int = _setting("SUBAGENT_MAX_RETRIES", "Retries of a model request.", _count, 3)
+    max_cost: float | None = _setting(
+        "PI_LSP_MAX_COST", "The most that one run may cost, in US dollars.", _dollars
+    )
+    rerank_model: str | None = _setting(
+        "PI_LSP_RERANK_MODEL",
+        "The reranker, or `off`. On by default only when the chat model is on OpenRouter.",
+    )
+    rerank_url: str | None = _setting("PI_LSP_RERANK_URL", "The reranker's base URL.", _url)
+    rerank_key: str | None = _setting("PI_LSP_RERANK_KEY", "The key for that URL.", _key)
+    embed_model: str | None = _setting(
+        "PI_LSP_EMBED_MODEL", "The wiki's embedder: a model at `PI_LSP_EMBED_URL`, or `local`."
+    )
+    embed_url: str | None = _setting(
+        "PI_LSP_EMBED_URL", "An OpenAI-compatible base URL. Default: the chat model's.", _url
+    )
+    embed_key: str | None = _setting("PI_LSP_EMBED_KEY", "The key for that URL.", _key)
+    openrouter_key: str | None = _setting("OPENROUTER_API_KEY", "Sent to OpenRouter only.", _key)
+    openai_key: str | None = _setting("OPENAI_API_KEY", "Sent to OpenAI only.", _key)
+    cohere_key: str | None = _setting("COHERE_API_KEY", "Sent to Cohere only.", _key)
+    exa_key: str | None = _setting("EXA_API_KEY", "Turns on the librarian's web search.", _key)
+    exa_url: str = _setting("PI_LSP_EXA_URL", "Exa's base URL.", _url, "https://api.exa.ai")
+    context7_key: str | None = _setting("CONTEXT7_API_KEY", "Optional; raises the quota.", _key)
+    context7_url: str = _setting(
+        "PI_LSP_CONTEXT7_URL", "Context7's base URL.", _url, "https://context7.com/api"
+    )
+    wiki: Path = _setting(
+        "PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki").expanduser()
+    )
+
+
+_MODELS_AT = {
+    "model_url": ("cheap_model", "fallback_model", "main_model", "embed_model"),
+    "embed_url": ("embed_model",),
+}
+
+
+def load_settings() -> tuple[Settings, list[str]]:
+    """The environment over `config.toml`, and a message for each value that was left out."""
+    declared = {setting.metadata["name"]: setting for setting in fields(Settings)}
+    from_file, problems = _read_config_file()
+    problems += [
+        f"{config_file()}: {name} is not a setting. The settings are {', '.join(declared)}."
+        for name in from_file
+        if name not in declared
+    ]
+    values: dict[str, Any] = {}
+    unusable: set[str] = set()
+    for name, setting in declared.items():
+        raw = str(os.environ.get(name, from_file.get(name, ""))).strip()
+        try:
+            if raw:
+                values[setting.name] = setting.metadata["parse"](raw)
+        except ValueError as error:
+            problems.append(f"{name} is ignored: {error}.")
+            unusable.add(setting.name)
+    # Text meant for a mistyped local server must not go to the default, hosted one.
+    for url in unusable & _MODELS_AT.keys():
+        values |= dict.fromkeys(_MODELS_AT[url])
+        problems.append(f"The models at PI_LSP_{url.upper()} are off until it is corrected.")
+    if "rerank_url" in unusable:
+        values["rerank_model"] = "off"
+    return Settings(**values), problems
+
+
+def _read_config_file() -> tuple[dict[str, object], list[str]]:
+    try:
+        table = tomllib.loads(config_file().read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}, []
+    except (OSError, ValueError) as error:
+        return {}, [f"{config_file()} is ignored: {error}. It must be TOML, saved as UTF-8."]
+    return {name.upper().replace("-", "_"): value for name, value in table.items()}, []

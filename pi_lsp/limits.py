@@ -1,0 +1,21 @@
+"""The stated limits, each well above what users really bring. `docs/limits.md` lists them."""
+
+from pi_lsp.errors import Refusal
+
+FILE_BYTES = 8 * 1024 * 1024
+"""The largest file that is read, edited or checked."""
+
+INDEXED_FILE_BYTES = 1024 * 1024
+"""The largest file that is indexed or parsed. Larger ones are nearly always generated."""
+
+QUERY_CHARS = 4_000
+PATCH_CHARS = 4_000_000
+RULES = 1_000
+BRACE_PATTERNS = 1_000
+TOOL_OUTPUT_CHARS = 50_000
+
+
+def check_length(what: str, text: str, limit: int) -> None:
+    """Refuse `text` when it holds more than `limit` characters."""
+    if len(text) > limit:
+        raise Refusal(f"{what} has {len(text):,} characters; the limit is {limit:,}. Shorten it.")

@@ -1,0 +1,27 @@
+"""Spans, lines, files, edits and findings as plain values.
+
+Offsets count code points and lines count from 1. Nothing here touches a disk or knows a protocol.
+"""
+
+from pi_lsp.text.edits import File, FileDiff, FileEdit, RelPath, Replace
+from pi_lsp.text.findings import Finding, Link, Severity
+from pi_lsp.text.lines import LineIndex, Span, line_ending, split_lines
+from pi_lsp.text.locations import Location, cite, find_locations
+
+__all__ = [
+    "File",
+    "FileDiff",
+    "FileEdit",
+    "Finding",
+    "LineIndex",
+    "Link",
+    "Location",
+    "RelPath",
+    "Replace",
+    "Severity",
+    "Span",
+    "cite",
+    "find_locations",
+    "line_ending",
+    "split_lines",
+]

@@ -1,0 +1,73 @@
+"""Ignore files, for the paths that git cannot judge: unsaved ones, or all where there is no git."""
+
+import os
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from pi_lsp import limits
+from pi_lsp.errors import Refusal
+from pi_lsp.workspace.disk import read_bytes
+
+# Without git, nobody has listed these, and nobody wants them searched.
+_DEFAULTS = [".git", ".hg/", ".svn/", ".jj/", "node_modules/", "__pycache__/", ".venv/", "venv/", ".tox/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/"]
+
+
+class IgnoreRules:
+    """Reads each folder's `.gitignore` and `.ignore` once. The nearest match decides."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._specs: dict[str, GitIgnoreSpec] = {}
+
+    def excludes(self, path: str) -> bool:
+        """Whether the file at `path`, or a folder above it, is ignored."""
+        parts = path.split("/")
+        folders = ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts)))
+        return any(map(self.matches, (*folders, path)))
+
+    def matches(self, entry: str) -> bool:
+        """Whether this entry itself is ignored. A folder ends in a slash."""
+        parts = entry.rstrip("/").split("/")
+        for depth in reversed(range(len(parts))):
+            folder = "".join(f"{part}/" for part in parts[:depth])
+            verdict = self._spec(folder).check_file(entry[len(folder) :]).include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def _spec(self, folder: str) -> GitIgnoreSpec:
+        if folder not in self._specs:
+            lines = [] if folder else list(_DEFAULTS)
+            files = [] if folder else [_global_ignore_file(), self._root / ".git/info/exclude"]
+            for file in (
+                *files,
+                self._root / folder / ".gitignore",
+                self._root / folder / ".ignore",
+            ):
+                lines += filter(_is_pattern, _lines(file))
+            self._specs[folder] = GitIgnoreSpec.from_lines(lines)
+        return self._specs[folder]
+
+
+def _global_ignore_file() -> Path:
+    return (
+        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
+    ).resolve()
+
+
+def _lines(file: Path) -> list[str]:
+    try:
+        data = read_bytes(file, file.name, limits.INDEXED_FILE_BYTES)
+    except Refusal:
+        return []
+    return data.decode("utf-8-sig", "surrogateescape").splitlines()
+
+
+def _is_pattern(line: str) -> bool:
+    """Git skips a malformed line, where pathspec would reject the whole file."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,59 @@
+"""Where a workspace begins, and how a path is kept inside it."""
+
+import os
+import zlib
+from pathlib import Path
+
+from pi_lsp.errors import Refusal
+from pi_lsp.text import RelPath
+
+
+def is_too_wide(folder: Path) -> bool:
+    """Whether listing `folder` would crawl the machine: the home folder or anything above it."""
+    return Path.home().resolve().is_relative_to(folder)
+
+
+def find_repository(start: Path) -> Path | None:
+    """The repository around `start`. A submodule belongs to the one that holds it.
+
+    A repository of dotfiles in the home folder does not claim everything below it.
+    """
+    found = None
+    for folder in (start, *start.parents):
+        if is_too_wide(folder):
+            break
+        if os.path.lexists(folder / ".git"):
+            if found and not _declares_submodule(folder, found):
+                break
+            found = folder
+    return found
+
+
+def _declares_submodule(repository: Path, inner: Path) -> bool:
+    modules = repository / ".gitmodules"
+    if not modules.is_file():
+        return False
+    declared = (line.partition("=") for line in modules.read_text("utf-8", "replace").split("\n"))
+    wanted = ("path", inner.relative_to(repository).as_posix())
+    return any((key.strip(), value.strip()) == wanted for key, _, value in declared)
+
+
+def root_key(root: Path) -> str:
+    """A file name that stands for `root` in the cache and state folders."""
+    raw = os.fsencode(root)
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in root.name[:24])
+    return f"{name}-{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}"
+
+
+def confine(root: Path, raw: str | Path) -> RelPath:
+    """`raw` relative to `root`, links resolved; "" for the root itself. It need not exist."""
+    try:
+        resolved = Path(os.path.realpath(root / raw))
+    except ValueError as error:
+        raise Refusal(f"{str(raw)!r} is not a path: {error}.") from error
+    if not resolved.is_relative_to(root):
+        raise Refusal(f"{raw} is outside {root}. Give a path inside it.")
+    parts = resolved.relative_to(root).parts
+    if any(part.lower() == ".git" for part in parts):
+        raise Refusal(f"{raw} is inside .git, which pi-lsp leaves alone. Give another path.")
+    return RelPath("/".join(parts))
