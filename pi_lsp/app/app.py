@@ -20,7 +20,7 @@ MAX_PROJECTS = 5
 
 
 class App:
-    """A server passes `on_open` to start a new project's background work; a one-shot call does not."""
+    """Only a server passes `on_open`, which starts a new project's background work."""
 
     def __init__(self, on_open: Callable[[Project], None] | None = None) -> None:
         self.settings, self.settings_problems = load_settings()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import NewType
 
 from pi_lsp.text.lines import LineIndex, Span, split_lines
@@ -99,9 +98,8 @@ class FileEdit:
             lead = min(_DIFF_CONTEXT, hunk[0][0])
             trail = min(_DIFF_CONTEXT, len(old) - hunk[-1][1])
             position, end = hunk[0][0] - lead, hunk[-1][1] + trail
-            out.append(
-                f"@@ -{_range(position, end)} +{_range(hunk[0][2] - lead, hunk[-1][3] + trail)} @@\n"
-            )
+            added = _range(hunk[0][2] - lead, hunk[-1][3] + trail)
+            out.append(f"@@ -{_range(position, end)} +{added} @@\n")
             for i1, i2, j1, j2 in hunk:
                 out += _marked(" ", old[position:i1])
                 out += _marked("-", old[i1:i2]) + _marked("+", new[j1:j2])
@@ -118,8 +116,8 @@ def _differences(old: list[str], new: list[str]) -> list[_Difference]:
 
     difflib is quadratic on repetitive lines, so it sees only what lies between the common ends.
     """
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
     matcher = difflib.SequenceMatcher(
         None, old[head : len(old) - tail], new[head : len(new) - tail]
     )
@@ -128,6 +126,11 @@ def _differences(old: list[str], new: list[str]) -> list[_Difference]:
         for tag, i1, i2, j1, j2 in matcher.get_opcodes()
         if tag != "equal"
     ]
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((count for count, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
 def _hunks(differences: list[_Difference]) -> list[list[_Difference]]:

@@ -10,7 +10,20 @@ from pi_lsp.errors import Refusal
 from pi_lsp.workspace.disk import read_bytes
 
 # Without git, nobody has listed these, and nobody wants them searched.
-_DEFAULTS = [".git", ".hg/", ".svn/", ".jj/", "node_modules/", "__pycache__/", ".venv/", "venv/", ".tox/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/"]
+_DEFAULTS = [
+    ".git",
+    ".hg/",
+    ".svn/",
+    ".jj/",
+    "node_modules/",
+    "__pycache__/",
+    ".venv/",
+    "venv/",
+    ".tox/",
+    ".mypy_cache/",
+    ".pytest_cache/",
+    ".ruff_cache/",
+]
 
 
 class IgnoreRules:
