@@ -1,0 +1,108 @@
+"""From text to terms: identifiers split and also kept whole, folded and stemmed, in any script."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+LONGEST_WORD = 120
+"""Anything longer in ASCII is data, such as base64, and has no terms."""
+
+_BLANKS = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256)
+)
+# A run of capitals keeps its plural (URLs), but yields its last letter to a word (HTTPResponse).
+_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where a word or its stem ends.
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003ffff]+)"
+)
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+# Without its cache, a stemmer's call never lets go of the GIL, so threads can share it.
+_stem = lru_cache(1 << 15)(Stemmer.Stemmer("english", 0).stemWord)
+
+
+class _Letters(dict[int, str]):
+    """A `str.translate` table that blanks all but letters, digits and marks, and drops accents."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if "\u0300" <= character <= "\u036f":
+            self[code] = ""
+        elif character == "_" or unicodedata.category(character)[0] in "LMN":
+            self[code] = character
+        else:
+            self[code] = " "
+        return self[code]
+
+
+_LETTERS = _Letters()
+
+
+def blank(data: bytes) -> bytes:
+    """UTF-8 `data` with a space for each ASCII byte that cannot be part of a word."""
+    return data.translate(_BLANKS)
+
+
+def words(text: str) -> list[str]:
+    """The words and identifiers of `text`, in their own letter case, without accents."""
+    plain = unicodedata.normalize("NFKD", text).translate(_LETTERS)
+    return unicodedata.normalize("NFC", plain).split()
+
+
+def terms(text: str) -> list[str]:
+    """What `text` is indexed under, in order, with repeats."""
+    return [term for word in words(text) for term in _word_terms(word)]
+
+
+def run_terms(run: bytes) -> list[str]:
+    """As `terms`, for one of the runs that `blank` leaves."""
+    return _ascii_terms(run.decode()) if run.isascii() else terms(run.decode(errors="replace"))
+
+
+def identifier(name: str) -> str:
+    """The one spelling that `get_user`, `getUser` and `get-user` share."""
+    return (
+        (name if name.isascii() and name.isidentifier() else "".join(words(name)))
+        .replace("_", "")
+        .casefold()
+    )
+
+
+def _word_terms(word: str) -> list[str]:
+    if word.isascii():
+        return _ascii_terms(word)
+    spaced, *rest = _UNSPACED.split(word)
+    if not rest:
+        return _with_whole(_cased_parts(word))
+    found = _word_terms(spaced)
+    for run, spaced in zip(rest[::2], rest[1::2], strict=True):
+        found += [run[at : at + 2] for at in range(len(run) - 1)]
+        found += _HAN.findall(run) if len(run) > 1 else [run]
+        found += _word_terms(spaced)
+    return found
+
+
+def _ascii_terms(word: str) -> list[str]:
+    if not 1 < len(word) <= LONGEST_WORD:
+        return []
+    if word.startswith(("0x", "0X")):
+        return [word.lower()]
+    return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
+
+
+def _cased_parts(word: str) -> list[str]:
+    if not word[1:].islower():
+        word = "".join(
+            " " * (before.islower() and letter.isupper()) + letter
+            for before, letter in zip(" " + word, word, strict=False)
+        )
+    return word.casefold().replace("_", " ").split()
+
+
+def _with_whole(parts: list[str]) -> list[str]:
+    if len(parts) > 1:
+        parts.append("".join(parts))
+    return [_stem(part) for part in parts if len(part) > 1]
