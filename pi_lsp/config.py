@@ -3,7 +3,7 @@
 import math
 import os
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -113,7 +113,12 @@ _MODELS_AT = {
 }
 
 
-def load_settings() -> tuple[Settings, list[str]]:
+def settings_in_environment() -> dict[str, str]:
+    names = (setting.metadata["name"] for setting in fields(Settings))
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings, list[str]]:
     """The environment over `config.toml`, and a message for each value that was left out."""
     declared = {setting.metadata["name"]: setting for setting in fields(Settings)}
     from_file, problems = _read_config_file()
@@ -125,7 +130,7 @@ def load_settings() -> tuple[Settings, list[str]]:
     values: dict[str, Any] = {}
     unusable: set[str] = set()
     for name, setting in declared.items():
-        raw = str(os.environ.get(name, from_file.get(name, ""))).strip()
+        raw = str(environment.get(name, from_file.get(name, ""))).strip()
         try:
             if raw:
                 values[setting.name] = setting.metadata["parse"](raw)

@@ -17,6 +17,12 @@ class Usage:
     turns: int = 0
     tool_calls: int = 0
 
+    def __str__(self) -> str:
+        return (
+            f"{self.turns} turns, {self.tool_calls} tool calls, {self.input_tokens:,} tokens in"
+            f" ({self.cached_tokens:,} cached), {self.output_tokens:,} out, ${self.cost:.4f}"
+        )
+
     def __add__(self, later: Usage) -> Usage:
         return Usage(
             self.input_tokens + later.input_tokens,

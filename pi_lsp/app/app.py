@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pi_lsp.app.project import Project
-from pi_lsp.config import load_settings
+from pi_lsp.config import Settings, load_settings
 from pi_lsp.usage import Meter
 from pi_lsp.workspace import Buffers
 
@@ -29,7 +30,13 @@ class App:
         self.projects: OrderedDict[Path, Project] = OrderedDict()
         self._on_open = on_open
         self._lock = threading.Lock()
-        self._wiki: Wiki | None = None
+        self._wikis: dict[Path, Wiki] = {}
+
+    def with_settings(self, settings: Settings, problems: Sequence[str] = ()) -> App:
+        """The same buffers, projects and meter, under another caller's settings."""
+        other = copy.copy(self)
+        other.settings, other.settings_problems = settings, list(problems)
+        return other
 
     def project(self, root: Path) -> Project:
         """The project at `root`. Opening one too many closes the least recently used."""
@@ -51,13 +58,14 @@ class App:
         """The user's wiki, which need not exist."""
         from pi_lsp.wiki import Wiki
 
+        vault = self.settings.wiki
         with self._lock:
-            if self._wiki is None:
-                self._wiki = Wiki(self.settings.wiki, self.buffers, watch=self._on_open is not None)
-            return self._wiki
+            if vault not in self._wikis:
+                self._wikis[vault] = Wiki(vault, self.buffers, watch=self._on_open is not None)
+            return self._wikis[vault]
 
     def close(self) -> None:
         for root in list(self.projects):
             self.close_project(root)
-        if self._wiki is not None:
-            self._wiki.close()
+        for wiki in self._wikis.values():
+            wiki.close()

@@ -42,5 +42,6 @@ class Project:
     def close(self) -> None:
         """Stop the background work. Requests that are still running may finish."""
         self.workspace.close()
-        if self._index is not None:
-            self._index.close()
+        for part in (self._index, self._rules):
+            if part is not None:
+                part.close()

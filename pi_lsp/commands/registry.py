@@ -3,30 +3,16 @@
 import importlib
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Generic, TypeVar, get_type_hints
 
+from pi_lsp.commands import GROUPS
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.errors import BadArguments
 
 A = TypeVar("A")
 R = TypeVar("R", bound=Result)
-
-GROUPS = {
-    "explore": "Find where and how this repository does something.",
-    "librarian": "Research a question in documentation, on the web and in the wiki.",
-    "edit": "Apply a model's edit, forgiving its form but never its content.",
-    "rules": "List the project's rules, and check files against them.",
-    "wiki": "Search, read, lint and add to the personal wiki.",
-    "plan": "Plan read-only, then run the plan a step at a time.",
-    "todo": "Keep the checklist in .pi/todo.md.",
-    "kickoff": "Label points in the model's conversation, and return to them.",
-    "clarify": "Turn a vague request into a few questions.",
-    "status": "Show the index, plan mode and spending.",
-    "report": "Show the last report again.",
-}
-"""`pi.wiki.search` is declared in the module `wiki`, which is imported only when it is needed."""
 
 
 class Effect(Enum):
@@ -49,7 +35,8 @@ class Command(Generic[A, R]):
     online: bool
     examples: tuple[str, ...]
     failed: Callable[[R], bool] | None
-    formats: Mapping[str, Callable[[R], str]] = field(default_factory=dict)
+    opens: Callable[[R], str | None] | None
+    formats: Mapping[str, Callable[[R], str]]
 
     @property
     def words(self) -> list[str]:
@@ -78,6 +65,7 @@ def command(
     mcp: bool = False,
     online: bool = False,
     failed: Callable[[R], bool] | None = None,
+    opens: Callable[[R], str | None] | None = None,
     formats: Mapping[str, Callable[[R], str]] | None = None,
 ) -> Callable[[Callable[[Context, A], Awaitable[R]]], Command[A, R]]:
     """Declare `async def handler(ctx, args) -> result`, whose docstring is the help.
@@ -86,6 +74,7 @@ def command(
     With `report` it is worth a window of its own; otherwise an editor shows its first line.
     `examples` are shell lines. `mcp` offers the command to agents, and `online` says that it may
     use the network. `failed` makes the CLI exit 1, and `formats` are renderings for `--format`.
+    `opens` names a file that an editor shows in place of the report.
     """
 
     def declare(handler: Callable[[Context, A], Awaitable[R]]) -> Command[A, R]:
@@ -103,6 +92,7 @@ def command(
             online=online,
             examples=examples,
             failed=failed,
+            opens=opens,
             formats=formats or {},
         )
 

@@ -66,6 +66,8 @@ def sweep(root: Path) -> Listing:
                 skipped["symbolic link"] += 1
             elif not stat.S_ISREG(status.st_mode):
                 skipped["not a regular file"] += 1
+            elif not path.isascii() and path != path.encode(errors="replace").decode():
+                skipped["name is not UTF-8"] += 1
             elif is_secret(path):
                 skipped["secret"] += 1
             elif not path.endswith(TEMPORARY_SUFFIX):

@@ -31,8 +31,8 @@ class Workspace:
 
     def __init__(self, root: Path, buffers: Buffers) -> None:
         self.root = root
-        self._buffers = buffers
-        self._listing: Listing | None = None
+        self.buffers = buffers
+        self.latest: Listing | None = None
         self._touched: set[str] = set()
         self._unlisted: set[str] = set()
         self._lock = threading.Lock()
@@ -40,7 +40,7 @@ class Workspace:
         self._listeners: list[Callable[[], None]] = []
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.root, self._buffers.under(self.root), self.listing)
+        return Snapshot(self.root, self.buffers.under(self.root), self.listing)
 
     def touch(self, path: str) -> None:
         """Record that `path` may have changed on disk. The next listing looks."""
@@ -76,17 +76,17 @@ class Workspace:
         if not (self._watcher and self._watcher.live):
             return self.sweep()
         with self._lock:
-            if self._listing and self._restat_touched(self._listing):
-                return self._listing
+            if self.latest and self._restat_touched(self.latest):
+                return self.latest
         return self.sweep()
 
     def sweep(self) -> Listing:
         """List the disk afresh."""
         with self._lock:
             touched = self._take_touched()
-            old, new = self._listing, sweep(self.root)
+            old, new = self.latest, sweep(self.root)
             if old is None or vars(old) != vars(new):
-                self._listing = old = new
+                self.latest = old = new
                 self._unlisted.clear()
             self._unlisted.update(
                 path
@@ -119,7 +119,7 @@ class Workspace:
                 break
         else:
             if any(listing.files[path] != stamp for path, stamp in stamps.items()):
-                self._listing = replace(listing, files={**listing.files, **stamps})
+                self.latest = replace(listing, files={**listing.files, **stamps})
             return True
         self._touched.update(touched)
         return False

@@ -1,0 +1,60 @@
+"""Results kept as Markdown files in the cache folder, for editors to show.
+
+Each gets a new name, because editors show stale text when an open file is rewritten.
+"""
+
+import os
+import re
+import time
+from pathlib import Path
+
+from pi_lsp.config import cache_dir
+from pi_lsp.workspace import root_key
+
+_KEPT = 50
+_ROOT_FILE = "root"
+
+
+def save_report(root: Path, title: str, markdown: str) -> Path | None:
+    """Where the report now is; None if the cache folder cannot be written."""
+    # Importing the Markdown parser would cost a plain ranking more than the search does.
+    if re.search(r"[<\]]|command:", markdown, re.IGNORECASE):
+        from pi_lsp.markdown.safe import make_safe
+
+        markdown = make_safe(markdown)
+    folder = _folder(root)
+    location = folder / f"{title}-{time.time_ns() // 1000:x}.md"
+    try:
+        if not (folder / _ROOT_FILE).exists():
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            (folder / _ROOT_FILE).write_bytes(os.fsencode(root))
+        location.write_text(markdown, "utf-8", "replace")
+        for old in _names(folder)[:-_KEPT]:
+            (folder / old).unlink(missing_ok=True)
+    except OSError:
+        return None
+    return location
+
+
+def last_report(root: Path) -> Path | None:
+    folder = _folder(root)
+    names = _names(folder) if folder.is_dir() else []
+    return folder / names[-1] if names else None
+
+
+def root_of_report(location: Path) -> Path | None:
+    """The repository that a report is about; None when `location` is not a report."""
+    marker = location.with_name(_ROOT_FILE)
+    if location.parent.parent == (cache_dir() / "reports").resolve() and marker.is_file():
+        return Path(os.fsdecode(marker.read_bytes()))
+    return None
+
+
+def _folder(root: Path) -> Path:
+    return cache_dir() / "reports" / root_key(root)
+
+
+def _names(folder: Path) -> list[str]:
+    """Oldest first."""
+    names = (name for name in os.listdir(folder) if name.endswith(".md"))
+    return sorted(names, key=lambda name: name.rpartition("-")[2])

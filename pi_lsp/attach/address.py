@@ -1,0 +1,45 @@
+"""How a client finds a server's socket.
+
+A socket's path must be short, and agents often start with a bare environment. So the socket lives
+in a private temporary folder, and a link in the user's state folder points at it, per repository.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pi_lsp import __version__
+from pi_lsp.config import state_dir
+from pi_lsp.workspace import root_key
+
+
+def _links(root: Path) -> Path:
+    return state_dir() / "editors" / root_key(root)
+
+
+def announce(root: Path, socket: Path) -> Path:
+    """Say that this process serves `root`. Returns the link to remove on exit."""
+    link = _links(root) / f"{__version__}-{os.getpid()}"
+    link.parent.mkdir(0o700, parents=True, exist_ok=True)
+    link.unlink(missing_ok=True)
+    link.symlink_to(socket)
+    return link
+
+
+def announced(root: Path) -> list[tuple[Path, Path]]:
+    """The link and socket of each of this user's servers of this version, latest first."""
+    found = []
+    for link in _links(root).glob(f"{__version__}-*"):
+        try:
+            if link.stat().st_uid == os.getuid():
+                found.append((link.lstat().st_mtime_ns, link, link.readlink()))
+        except OSError:
+            with suppress(OSError):
+                link.unlink()
+    return [(link, socket) for _, link, socket in sorted(found, reverse=True)]
+
+
+def withdraw(link: Path, socket: Path) -> None:
+    for remove in (link.unlink, socket.unlink, socket.parent.rmdir):
+        with suppress(OSError):
+            remove()

@@ -1,0 +1,78 @@
+"""Runs a command in the editor's server when there is one, and here when there is not."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from pi_lsp.app import App
+from pi_lsp.attach import LINE_LIMIT
+from pi_lsp.attach.address import announced, withdraw
+from pi_lsp.commands.context import Caller, Context
+from pi_lsp.commands.registry import AnyCommand
+from pi_lsp.commands.wire import from_json, parse_arguments
+from pi_lsp.config import settings_in_environment
+from pi_lsp.errors import BadArguments, Refusal
+
+_GREETING_SECONDS = 2
+"""A suspended editor's socket still accepts, so a live server speaks first."""
+
+Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+async def run(
+    app: App, root: Path, command: AnyCommand, raw: Mapping[str, object], caller: Caller
+) -> Any:
+    """The command's result. This process's settings apply in either place."""
+    args = parse_arguments(command.args, raw)
+    connection = await connect(root)
+    if connection is None:
+        return await command.run(Context(app, app.project(root), caller), args)
+    reader, writer = connection
+    request = {
+        "root": str(root),
+        "command": command.name,
+        "arguments": raw,
+        "environment": settings_in_environment(),
+    }
+    with closing(writer):
+        writer.write(json.dumps(request).encode() + b"\n")
+        while (line := await _read_line(reader)).endswith(b"\n"):
+            match json.loads(line):
+                case {"progress": message}:
+                    caller.progress(message)
+                case {"preview": result}:
+                    caller.preview(from_json(command.result, result))
+                case {"result": result}:
+                    return from_json(command.result, result)
+                case {"error": message, "badArguments": bad_arguments}:
+                    raise BadArguments(message) if bad_arguments else Refusal(message)
+    raise Refusal("The editor's server stopped before it answered. Run the command again.")
+
+
+async def connect(root: Path) -> Connection | None:
+    """A connection to a live server on `root`. What dead servers left behind is cleared."""
+    for link, socket in announced(root):
+        try:
+            reader, writer = await asyncio.open_unix_connection(socket, limit=LINE_LIMIT)
+        except ConnectionRefusedError:
+            withdraw(link, socket)
+            continue
+        except OSError:
+            continue
+        try:
+            if await asyncio.wait_for(_read_line(reader), _GREETING_SECONDS):
+                return reader, writer
+        except TimeoutError:
+            pass
+        writer.close()
+    return None
+
+
+async def _read_line(reader: asyncio.StreamReader) -> bytes:
+    try:
+        return await reader.readline()
+    except ConnectionError:
+        return b""

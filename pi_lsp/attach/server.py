@@ -1,0 +1,109 @@
+"""The socket on which an editor's server takes commands from this user's other processes."""
+
+import asyncio
+import json
+import logging
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from pi_lsp import __version__
+from pi_lsp.app import App, Project
+from pi_lsp.attach import LINE_LIMIT
+from pi_lsp.attach.address import announce, withdraw
+from pi_lsp.commands.context import Caller, Context, Result
+from pi_lsp.commands.registry import find_command
+from pi_lsp.commands.wire import parse_arguments, to_json
+from pi_lsp.config import load_settings
+from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.text import FileEdit
+
+logger = logging.getLogger(__name__)
+
+
+class Listener:
+    """`editor` applies the edits of the commands that arrive."""
+
+    def __init__(self, app: App, editor: Caller) -> None:
+        self._app = app
+        self._editor = editor
+        self._socket: Path | None = None
+        self._links: dict[Path, Path] = {}
+        self._starting = asyncio.Lock()
+
+    async def serve(self, root: Path) -> None:
+        """Take commands for `root` from now on."""
+        try:
+            async with self._starting:
+                self._socket = self._socket or await self._listen()
+            self._links[root] = announce(root, self._socket)
+        except OSError as error:
+            logger.warning("The CLI and agents will work from disk, not this editor: %s", error)
+
+    def leave(self, root: Path) -> None:
+        if link := self._links.pop(root, None):
+            link.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        for link in self._links.values():
+            if self._socket:
+                withdraw(link, self._socket)
+
+    async def _listen(self) -> Path:
+        socket = Path(tempfile.mkdtemp(prefix="pi-lsp-")) / "socket"  # in a folder of mode 700
+        await asyncio.start_unix_server(self._accept, socket, limit=LINE_LIMIT)
+        os.chmod(socket, 0o600)
+        return socket
+
+    async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        client = _Client(writer, self._editor)
+        with closing(writer), suppress(ConnectionError):
+            client.send(version=__version__)
+            if request := await reader.readline():
+                work = asyncio.create_task(self._answer(client, request))
+                try:
+                    await reader.read()  # until the client has its answer, or gives up
+                finally:
+                    work.cancel()
+
+    async def _answer(self, client: "_Client", line: bytes) -> None:
+        try:
+            request = json.loads(line)
+            command = find_command(request["command"])
+            args = parse_arguments(command.args, request["arguments"])
+            app = self._app.with_settings(*load_settings(request["environment"]))
+            context = Context(app, app.project(Path(request["root"])), client)
+            result = await command.run(context, args)
+            client.send(result=to_json(replace(result, warnings=[*result.warnings, *client.notes])))
+        except Refusal as refusal:
+            client.send(error=str(refusal), badArguments=isinstance(refusal, BadArguments))
+        except Exception as error:
+            logger.exception("An attached command failed")
+            client.send(error=f"pi-lsp failed, which is a bug: {error!r}", badArguments=False)
+
+
+class _Client(Caller):
+    def __init__(self, writer: asyncio.StreamWriter, editor: Caller) -> None:
+        self.notes: list[str] = []
+        self._writer = writer
+        self._editor = editor
+
+    def send(self, **event: object) -> None:
+        self._writer.write(json.dumps(event).encode() + b"\n")
+
+    def progress(self, message: str) -> None:
+        self.send(progress=message)
+
+    def preview(self, result: Result) -> None:
+        self.send(preview=to_json(result))
+
+    async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
+        await self._editor.apply(project, label, edits)
+        buffers = project.workspace.snapshot().buffers
+        if unsaved := [edit.path for edit in edits if edit.path in buffers]:
+            self.notes.append(
+                f"Applied in the editor, and not saved by pi-lsp: {', '.join(unsaved)}."
+            )

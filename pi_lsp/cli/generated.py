@@ -1,0 +1,147 @@
+"""Turns each declared command into a click command."""
+
+import asyncio
+import os
+import sys
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from pi_lsp import limits
+from pi_lsp.app import App
+from pi_lsp.app.reports import save_report
+from pi_lsp.attach import client
+from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
+from pi_lsp.cli.terminal import Terminal
+from pi_lsp.commands import GROUPS
+from pi_lsp.commands.registry import AnyCommand, commands_in
+from pi_lsp.commands.wire import Parameter, parameters
+from pi_lsp.errors import Refusal
+
+_STDIN = "-"
+_POSITIONAL = "words"
+
+
+def click_command(group: str) -> click.Command:
+    commands = [_leaf(command) for command in commands_in(group)]
+    if [command.name for command in commands] == [group]:
+        return commands[0]
+    return click.Group(group, commands, help=GROUPS[group])
+
+
+def flag_of(parameter: Parameter) -> str:
+    name = parameter.name.replace("_", "-")
+    return f"--no-{name}" if parameter.default is True else f"--{name}"
+
+
+def _leaf(command: AnyCommand) -> click.Command:
+    declared = parameters(command.args)
+    params: list[click.Parameter] = [_option(parameter) for parameter in declared]
+    help_text = command.doc
+    if declared and declared[0].type is not bool:
+        first = declared[0]
+        metavar = first.name.upper() + "..." * bool(first.item)
+        params[0] = _option(first, hidden=True)
+        params.append(
+            click.Argument(
+                [_POSITIONAL], nargs=-1, metavar=metavar if first.required else f"[{metavar}]"
+            )
+        )
+        help_text += f"\n\n{first.name.upper()}: {first.about.doc}"
+    if command.formats:
+        choice = click.Choice(["text", *command.formats])
+        params.append(click.Option(["--format", "form"], type=choice, help="How to print it."))
+    return click.Command(
+        command.words[-1],
+        callback=partial(_call, command),
+        params=[*params, root_option(), json_option()],
+        help=help_text,
+        epilog=examples(*command.examples),
+    )
+
+
+def _option(parameter: Parameter, hidden: bool = False) -> click.Option:
+    flag = "--" + parameter.name.replace("_", "-")
+    doc = parameter.about.doc
+    if parameter.type is bool:
+        flags = f"{flag}/--no-{flag[2:]}"
+        return click.Option([flags, parameter.name], default=None, help=doc)
+    if parameter.default not in (None, (), "") and not parameter.required:
+        doc += f" Default: {parameter.default}."
+    kind = parameter.item or parameter.type
+    settings: dict[str, Any] = {"help": doc, "hidden": hidden}
+    if get_origin(kind) is Literal:
+        settings["metavar"] = f"[{'|'.join(get_args(kind))}]"
+    elif kind is int:
+        settings["type"] = int
+    elif kind is not str:
+        settings["metavar"] = "JSON"
+    if parameter.about.stdin_unless is not None:
+        settings |= {"is_flag": False, "flag_value": _STDIN}
+    multiple = bool(parameter.item) and settings.get("metavar") != "JSON"
+    return click.Option([flag, parameter.name], multiple=multiple, **settings)
+
+
+def _call(command: AnyCommand, /, **given: Any) -> None:
+    root = chosen_root()
+    raw = _arguments(command, given, root)
+    render = command.formats.get(given.get("form") or "", command.render)
+    terminal = Terminal(root, None if wants_json() else render)
+
+    async def run() -> Any:
+        with closing(App()) as app, closing(terminal):
+            return await client.run(app, root, command, raw, terminal)
+
+    result = asyncio.run(run())
+    terminal.show(result)
+    if command.report:
+        save_report(root, "-".join(command.words), command.to_markdown(result))
+    if command.failed and command.failed(result):
+        sys.exit(1)
+
+
+def _arguments(command: AnyCommand, given: dict[str, Any], root: Path) -> dict[str, object]:
+    declared = parameters(command.args)
+    if words := given.get(_POSITIONAL):
+        given[declared[0].name] = words if declared[0].item else " ".join(words)
+    given = {name: value for name, value in given.items() if value not in (None, ())}
+    raw: dict[str, object] = {}
+    for parameter in declared:
+        value = given.get(parameter.name)
+        if (unless := parameter.about.stdin_unless) is not None:
+            piped = value is None and not (sys.stdin.isatty() or given.keys() & set(unless))
+            value = _read_stdin(parameter) if piped or value == _STDIN else value
+        if value is not None and parameter.about.path:
+            place = partial(_from_current_folder, root)
+            value = [*map(place, value)] if parameter.item else place(value)
+        raw[parameter.key] = value
+    return raw
+
+
+def _read_stdin(parameter: Parameter) -> str | None:
+    with open(0, encoding="utf-8-sig", newline="", closefd=False) as stream:
+        try:
+            text = stream.read(limits.PATCH_CHARS + 1)
+        except UnicodeDecodeError as error:
+            raise Refusal(
+                f"The {parameter.key} on stdin is not UTF-8. Save it as UTF-8."
+            ) from error
+    if len(text) > limits.PATCH_CHARS:
+        raise Refusal(
+            f"The {parameter.key} on stdin is over the limit of {limits.PATCH_CHARS:,} characters."
+            " Send it in parts."
+        )
+    return text or None
+
+
+def _from_current_folder(root: Path, path: str) -> str:
+    """A shell's paths start at the current folder; one copied from a result starts at the root."""
+    here = Path.cwd()
+    if not here.is_relative_to(root) or os.path.isabs(path):
+        return path
+    if os.path.lexists(root / path) and not os.path.lexists(path):
+        return path
+    return str(here.relative_to(root) / path)

@@ -1,0 +1,42 @@
+"""The options that every subcommand shares. They may stand before or after its name."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def root_option() -> click.Option:
+    return click.Option(
+        ["--root"],
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        metavar="DIR",
+        help="The workspace. Default: the enclosing repository, else the current folder.",
+    )
+
+
+def json_option() -> click.Option:
+    return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+
+
+def chosen_root() -> Path:
+    from pi_lsp.workspace import find_repository
+
+    root: Path | None = _shared("root")
+    return root or find_repository(Path.cwd()) or Path.cwd()
+
+
+def wants_json() -> bool:
+    return bool(_shared("as_json"))
+
+
+def examples(*lines: str) -> str:
+    """An epilog that click does not wrap."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def _shared(name: str) -> Any:
+    ctx = click.get_current_context()
+    return ctx.params.get(name) or ctx.find_root().params.get(name)

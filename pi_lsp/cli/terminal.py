@@ -1,0 +1,95 @@
+"""Shows progress on standard error and results on standard output."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pi_lsp.commands.context import Caller, Result
+from pi_lsp.commands.wire import to_json
+from pi_lsp.text import find_locations
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]")
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class Terminal(Caller):
+    """Without `render`, prints JSON."""
+
+    def __init__(self, root: Path, render: Callable[[Any], str] | None) -> None:
+        self._root = root
+        self._render = render
+        self._previewed = ""
+        self._busy = False
+
+    def progress(self, message: str) -> None:
+        if sys.stderr.isatty():
+            line = " ".join(_CONTROL.sub("", message).split())
+            width = shutil.get_terminal_size().columns - 1
+            click.echo(_CLEAR_LINE + click.style(line[:width], dim=True), nl=False, err=True)
+            self._busy = True
+
+    def preview(self, result: Result) -> None:
+        if self._render and not self._previewed:
+            self.close()
+            self._previewed = self._render(result).rstrip("\n")
+            self._print(self._previewed)
+
+    def show(self, result: Result) -> None:
+        if self._render is None:
+            click.echo(json.dumps(to_json(result), indent=2))
+            return
+        text = self._render(result).rstrip("\n")
+        if self._previewed:
+            shown = set(self._previewed.split("\n")) - {""}
+            text = re.sub(
+                r"\n{3,}", "\n\n", "\n".join(x for x in text.split("\n") if x not in shown)
+            )
+        self._print(text)
+        for warning in result.warnings:
+            click.secho(f"Warning: {_CONTROL.sub('', warning)}", fg="yellow", err=True)
+
+    def close(self) -> None:
+        if self._busy:
+            click.echo(_CLEAR_LINE, nl=False, err=True)
+            self._busy = False
+
+    def _print(self, text: str) -> None:
+        if not text:
+            return
+        is_diff = "\n+++ " in text
+        if sys.stdout.isatty():
+            text = _CONTROL.sub("\ufffd", text)
+            text = _colour_diff(text) if is_diff else _bold_headings(text)
+        # A diff is printed byte for byte; click would strip escape codes that belong to the file.
+        click.echo(text if is_diff else self._followable(text), color=True if is_diff else None)
+
+    def _followable(self, text: str) -> str:
+        """Each location in colour and, inside the workspace, relative to the current folder."""
+        here = Path.cwd()
+        pieces, position = [], 0
+        for location in find_locations(text):
+            if os.path.isfile(self._root / location.path):
+                start, end = location.span
+                path = location.path
+                if here.is_relative_to(self._root) and not os.path.isabs(path):
+                    path = os.path.relpath(self._root / path)
+                shown = path + text[start + len(location.path) : end]
+                pieces += [text[position:start], click.style(shown, fg="cyan")]
+                position = end
+        return "".join([*pieces, text[position:]])
+
+
+def _colour_diff(text: str) -> str:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return re.sub(r"(?m)^[-+@].*", lambda m: click.style(m[0], fg=colours[m[0][0]]), text)
+
+
+def _bold_headings(text: str) -> str:
+    return re.sub(r"(?m)^#{1,3} .*", lambda m: click.style(m[0], bold=True), text)

@@ -1,0 +1,68 @@
+"""`pi.status`."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pi_lsp import __version__
+from pi_lsp.commands.arguments import NoArgs
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.plans import mode
+from pi_lsp.usage import Usage
+
+
+@dataclass(frozen=True)
+class IndexState:
+    """`skipped` and `text_only` count files by the reason that they have no entry or no outline."""
+
+    root: str
+    files: int
+    complete: bool
+    skipped: Mapping[str, int]
+    text_only: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Status(Result):
+    """`indexes` are the roots that this process holds open, the least recently used first."""
+
+    version: str
+    index: IndexState
+    indexes: list[str]
+    plan_mode: bool
+    usage: Usage | None
+
+
+def render(status: Status) -> str:
+    index, usage = status.index, status.usage
+    summary = [
+        f"{index.files:,} files indexed{'' if index.complete else ' so far'}",
+        f"plan mode {'on' if status.plan_mode else 'off'}",
+    ]
+    details = [f"- Version: {status.version}", f"- Root: {index.root}"]
+    for label, counts in (("Skipped", index.skipped), ("Without symbols", index.text_only)):
+        if counts:
+            reasons = ", ".join(f"{why} ({count:,})" for why, count in sorted(counts.items()))
+            details.append(f"- {label}: {reasons}")
+    if usage:
+        summary.append(f"${usage.cost:.4f} spent")
+        details.append(f"- Usage: {usage}")
+    return "\n".join([", ".join(summary), "", *details])
+
+
+@command("pi.status", effect=Effect.READ, render=render, examples=("pi-lsp status --json",))
+async def status(ctx: Context, args: NoArgs) -> Status:
+    """Show the index, plan mode, and what this process has spent."""
+    root = ctx.project.root
+    index = await asyncio.to_thread(lambda: ctx.project.index.status())
+    return Status(
+        version=__version__,
+        index=IndexState(str(root), index.files, index.complete, index.skipped, index.text_only),
+        indexes=[str(root) for root in ctx.app.projects],
+        plan_mode=mode.is_on(root),
+        usage=ctx.app.meter.spent(),
+        warnings=index.warnings,
+    )

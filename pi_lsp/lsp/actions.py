@@ -1,0 +1,107 @@
+"""Code actions. Listing is cheap; an edit is computed when its action is chosen."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+
+from lsprotocol import types as lsp
+
+from pi_lsp.assists import Action, Document, Run
+from pi_lsp.assists.collect import actions_for
+from pi_lsp.errors import Refusal
+from pi_lsp.lsp.diagnostics import to_diagnostic
+from pi_lsp.lsp.edits import to_workspace_edit
+from pi_lsp.lsp.execute import OPEN_COMMAND
+from pi_lsp.lsp.positions import to_span
+from pi_lsp.lsp.session import Session
+from pi_lsp.plans.mode import check_writable
+from pi_lsp.text import FileEdit, Link, Span
+
+
+class CodeActions:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def offer(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+        document = self._session.documents.open.get(params.text_document.uri)
+        if document is None:
+            return []
+        view = self._session.view(document)
+        span = to_span(view.file, params.range)
+        data = {"uri": document.uri, "version": document.file.version, "span": list(span)}
+        offered = []
+        for action in await asyncio.to_thread(actions_for, view, span):
+            converted = self._convert(view, action)
+            if params.context.only and converted.kind not in params.context.only:
+                continue
+            if callable(action.does) and self._can_resolve():
+                converted.data = data
+            elif callable(action.does):
+                try:
+                    converted.edit = await self._edit(view, action.does)
+                except Refusal as refusal:
+                    converted.disabled = lsp.CodeActionDisabled(reason=str(refusal))
+            offered.append(converted)
+        return offered
+
+    async def resolve(self, chosen: lsp.CodeAction) -> lsp.CodeAction:
+        if chosen.data:
+            try:
+                chosen.edit = await self._recompute(chosen.title, **chosen.data)
+            except Refusal as refusal:
+                if self._session.options.delivery == "report":
+                    self._session.editor.say(str(refusal), lsp.MessageType.Error)
+                raise
+        return chosen
+
+    async def _recompute(
+        self, title: str, uri: str, version: int, span: list[int]
+    ) -> lsp.WorkspaceEdit:
+        document = self._session.documents.open.get(uri)
+        if document and document.file.version == version:
+            view = self._session.view(document)
+            for action in await asyncio.to_thread(actions_for, view, Span(*span)):
+                if action.title == title and callable(action.does):
+                    return await self._edit(view, action.does)
+        raise Refusal("The text has changed since that action was offered. Ask for it again.")
+
+    async def _edit(
+        self, view: Document, compute: Callable[[], Sequence[FileEdit]]
+    ) -> lsp.WorkspaceEdit:
+        edits = await asyncio.to_thread(compute)
+        outside = None if view.inside else view.file.path
+        check_writable(view.project.root, [edit.path for edit in edits if edit.path != outside])
+        return await to_workspace_edit(self._session.documents, view.project, edits)
+
+    def _convert(self, view: Document, action: Action) -> lsp.CodeAction:
+        is_fix = action.fixes is not None or callable(action.does)
+        converted = lsp.CodeAction(
+            title=action.title,
+            kind=lsp.CodeActionKind.QuickFix if is_fix else None,
+            is_preferred=action.preferred or None,
+        )
+        if action.fixes:
+            documents = self._session.documents
+            converted.diagnostics = [to_diagnostic(documents, view.file, action.fixes)]
+        match action.does:
+            case Run(command, arguments):
+                # Editors discard the result of an action's command, so the server shows it.
+                where = {"root": str(view.project.root), "delivery": "report"}
+                converted.command = _command(action.title, command, {**arguments, **where})
+            case Link(location, _, line):
+                place = {"path": str(location), "line": line}
+                converted.command = _command(action.title, OPEN_COMMAND, place)
+        return converted
+
+    def _can_resolve(self) -> bool:
+        text_document = self._session.capabilities.text_document
+        support = text_document and text_document.code_action
+        return bool(
+            support
+            and support.data_support
+            and support.resolve_support
+            and "edit" in support.resolve_support.properties
+        )
+
+
+def _command(title: str, name: str, arguments: Mapping[str, object]) -> lsp.Command:
+    return lsp.Command(title=title, command=name, arguments=[arguments])

@@ -1,0 +1,154 @@
+"""`workspace/executeCommand`."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from pi_lsp.commands.arguments import arg
+from pi_lsp.commands.context import Caller, Context
+from pi_lsp.commands.registry import AnyCommand, find_command
+from pi_lsp.commands.wire import parameters, parse_arguments
+from pi_lsp.errors import BadArguments
+from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
+from pi_lsp.lsp.options import Delivery
+from pi_lsp.lsp.positions import to_location
+from pi_lsp.lsp.progress import Progress
+from pi_lsp.lsp.protocol import explain
+from pi_lsp.lsp.session import Session
+
+OPEN_COMMAND = "pi.open"
+
+_QUIET_SECONDS = 0.5
+_REPLY_SECONDS = 10
+"""Under `report` delivery the response comes by then, well before Helix gives up on it."""
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """What any command's object may hold over LSP, beside its own arguments."""
+
+    root: str | None = arg("The repository to run in. Default: where the user last worked.", None)
+    uri: str | None = arg("A document whose repository to run in.", None)
+    delivery: Delivery | None = arg("Overrides the option for this call.", None)
+
+
+@dataclass(frozen=True)
+class _Place:
+    path: str = arg("The file to show.")
+    line: int = arg("The line to select.", 1)
+
+
+class Executor:
+    """`editor` applies the commands' edits."""
+
+    def __init__(self, session: Session, editor: Caller) -> None:
+        self._session = session
+        self._editor = editor
+
+    async def execute(self, params: lsp.ExecuteCommandParams) -> dict[str, Any] | None:
+        session = self._session
+        delivery = session.options.delivery
+        try:
+            if params.command == OPEN_COMMAND:
+                place = parse_arguments(_Place, _as_object(_Place, params.arguments or ()))
+                session.spawn(
+                    show(session, session.documents.current_root / place.path, place.line)
+                )
+                return None
+            command = find_command(params.command)
+            raw = _as_object(command.args, params.arguments or ())
+            keys = [parameter.key for parameter in parameters(Envelope)]
+            envelope = parse_arguments(Envelope, {key: raw.pop(key, None) for key in keys})
+            delivery = envelope.delivery or delivery
+            args = parse_arguments(command.args, raw)
+            root = self._root(envelope, command, args)
+            # Showing a file is all that pi.report is for, so it does that under either delivery.
+            if delivery == "result" and command.name != "pi.report":
+                return await self._start(ResultDelivery, command, args, root, params)
+            work = self._start(ReportDelivery, command, args, root, params)
+            return await self._reply_in_time(work)
+        except Exception as error:
+            if delivery == "report":
+                session.editor.say(explain(error), lsp.MessageType.Error)
+            raise
+
+    def _start(
+        self,
+        delivery_type: type[ResultDelivery],
+        command: AnyCommand,
+        args: object,
+        root: Path,
+        params: lsp.ExecuteCommandParams,
+    ) -> asyncio.Task[dict[str, Any]]:
+        session = self._session
+        title = " ".join(command.words).capitalize()
+        progress = Progress(session, title, params.work_done_token, lambda: task.cancel())
+        delivery = delivery_type(session, command, root, progress, self._editor)
+        context = Context(session.app, session.app.project(root), delivery)
+
+        async def run() -> dict[str, Any]:
+            return await delivery.deliver(await command.run(context, args))
+
+        task: asyncio.Task[dict[str, Any]] = asyncio.create_task(run())
+        timer = asyncio.get_running_loop().call_later(_QUIET_SECONDS, progress.begin)
+        task.add_done_callback(lambda _: timer.cancel())
+        task.add_done_callback(lambda _: progress.end())
+        return task
+
+    async def _reply_in_time(self, work: asyncio.Task[dict[str, Any]]) -> dict[str, Any] | None:
+        try:
+            await asyncio.wait([work], timeout=_REPLY_SECONDS)
+        except asyncio.CancelledError:
+            work.cancel()
+            raise
+        if work.done():
+            return work.result()
+        self._session.spawn(self._finish(work))
+        return None
+
+    async def _finish(self, work: asyncio.Task[dict[str, Any]]) -> None:
+        try:
+            await work
+        except Exception as error:
+            self._session.editor.say(explain(error), lsp.MessageType.Error)
+
+    def _root(self, envelope: Envelope, command: AnyCommand, args: object) -> Path:
+        documents = self._session.documents
+        if envelope.root:
+            if not os.path.isdir(envelope.root):
+                raise BadArguments(f"`root` must be a folder, and {envelope.root} is not one.")
+            return Path(envelope.root).resolve()
+        if envelope.uri and (location := to_location(envelope.uri)):
+            return documents.root_of(location) or documents.current_root
+        # An absolute path chooses among the repositories that the editor has open.
+        for parameter in parameters(command.args):
+            path = getattr(args, parameter.name)
+            if parameter.about.path and isinstance(path, str) and os.path.isabs(path):
+                root = documents.root_of(Path(path))
+                if root and root in documents.roots():
+                    return root
+        return documents.current_root
+
+
+def _as_object(args: type[Any], arguments: Sequence[Any]) -> dict[str, object]:
+    """`[{…}]`, or the first argument's value followed by an optional object."""
+    match arguments:
+        case [] | [None]:
+            return {}
+        case [dict() as named]:
+            return dict(named)
+        case [first] | [first, None] if parameters(args):
+            return {parameters(args)[0].key: first}
+        case [first, dict() as named] if parameters(args):
+            return {**named, parameters(args)[0].key: first}
+    if not parameters(args):
+        raise BadArguments("This command takes no arguments.")
+    key = parameters(args)[0].key
+    raise BadArguments(
+        f'`arguments` must be one object, or `{key}` in "quotes" and then an object.'
+    )

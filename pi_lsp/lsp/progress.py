@@ -1,0 +1,99 @@
+"""`$/progress` for one piece of work."""
+
+import asyncio
+import uuid
+from collections.abc import Callable
+from pathlib import Path
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from pi_lsp.lsp.session import Session
+
+_CREATE_SECONDS = 5
+
+
+class Progress:
+    """Nothing is sent before the first report, and no report waits for the editor."""
+
+    def __init__(
+        self,
+        session: Session,
+        title: str,
+        token: lsp.ProgressToken | None = None,
+        cancel: Callable[[], object] | None = None,
+    ) -> None:
+        self._session = session
+        self._title = title
+        self._cancellable = cancel is not None
+        self.token = f"pi-lsp/{uuid.uuid4()}" if token is None else token
+        self._ready = token is not None
+        self._begun = False
+        self._waiting: list[object] = []
+        if cancel:
+            session.cancels[self.token] = cancel
+
+    def begin(self) -> None:
+        """Show that the work is under way, and can be cancelled, if nothing has yet."""
+        if not self._begun:
+            self.report("Working")
+
+    def report(self, message: str, percentage: int | None = None) -> None:
+        message = " ".join(message.split())
+        if self._begun:
+            self._send(lsp.WorkDoneProgressReport(message=message, percentage=percentage))
+            return
+        self._begun = True
+        self._send(
+            lsp.WorkDoneProgressBegin(
+                title=self._title,
+                cancellable=self._cancellable,
+                message=message,
+                percentage=percentage,
+            )
+        )
+        window = self._session.capabilities.window
+        if not self._ready and window and window.work_done_progress:
+            self._session.spawn(self._create())
+
+    def end(self) -> None:
+        self._session.cancels.pop(self.token, None)
+        if self._begun:
+            self._send(lsp.WorkDoneProgressEnd())
+
+    async def _create(self) -> None:
+        params = lsp.WorkDoneProgressCreateParams(token=self.token)
+        try:
+            async with asyncio.timeout(_CREATE_SECONDS):
+                await self._session.editor.window_work_done_progress_create_async(params)
+        except (TimeoutError, JsonRpcException):
+            return
+        self._ready = True
+        for value in self._waiting:
+            self._send(value)
+
+    def _send(self, value: object) -> None:
+        if self._ready:
+            self._session.editor.progress(lsp.ProgressParams(token=self.token, value=value))
+        else:
+            self._waiting.append(value)
+
+
+class IndexProgress:
+    """Shows each build of one repository's index, a report per percent at most."""
+
+    def __init__(self, session: Session, root: Path) -> None:
+        self._session = session
+        self._title = f"Indexing {root.name}"
+        self._progress: Progress | None = None
+        self._percent = -1
+
+    def update(self, done: int, total: int) -> None:
+        self._progress = self._progress or Progress(self._session, self._title)
+        percent = 100 * done // max(total, 1)
+        if percent != self._percent:
+            self._percent = percent
+            self._progress.report(f"{done:,} of {total:,} files", percent)
+        if done >= total:
+            self._progress.end()
+            self._progress, self._percent = None, -1

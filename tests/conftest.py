@@ -1,0 +1,62 @@
+import os
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from pi_lsp.config import Settings
+from tests.support.cli import Cli
+from tests.support.editor import PROFILES, Editor
+from tests.support.repo import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """A private home folder and no settings, for the test and for whatever it starts."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    for name in ("CONFIG", "CACHE", "STATE", "DATA"):
+        monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
+    for setting in fields(Settings):
+        monkeypatch.delenv(setting.metadata["name"], raising=False)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    return folder
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """An empty git repository."""
+    return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def cli(repo):
+    """Runs the real `pi-lsp` in `repo`."""
+    return Cli(repo.root)
+
+
+@pytest.fixture(params=PROFILES)
+def profile(request):
+    """Runs a test once under each editor's recorded capabilities."""
+    return request.param
+
+
+@pytest.fixture
+async def editor(repo):
+    """`await editor(profile, env=, folders=, **options)` starts a server on `repo`."""
+    started = []
+
+    async def start(profile="neovim", *, env=None, folders=None, **options):
+        started.append(Editor(repo.root))
+        await started[-1].start(profile, env, folders, {"delivery": "result"} | options)
+        return started[-1]
+
+    yield start
+    for session in started:
+        await session.stop()
