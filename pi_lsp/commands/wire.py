@@ -9,6 +9,7 @@ from types import NoneType
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import cattrs
+from cattrs.errors import CattrsError
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from pi_lsp.commands.arguments import About
@@ -121,7 +122,7 @@ def _schema(kind: Any) -> dict[str, Any]:
 def _parse(parameter: Parameter, raw: object) -> object:
     try:
         value = _converter.structure(_unquoted(parameter, raw), parameter.type)
-    except (TypeError, ValueError, LookupError, cattrs.CattrsError) as error:
+    except (TypeError, ValueError, LookupError, CattrsError) as error:
         shown = json.dumps(raw, ensure_ascii=False)[:80]
         wanted = describe(parameter.type)
         raise BadArguments(f"`{parameter.key}` must be {wanted}, not {shown}.") from error
