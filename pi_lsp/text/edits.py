@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import difflib
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NewType
 
+from pi_lsp.text.diff import differences, unified
 from pi_lsp.text.lines import LineIndex, Span, split_lines
 
 RelPath = NewType("RelPath", str)
 """A POSIX path below a workspace's root, links resolved. `Workspace.confine` makes one."""
-
-_DIFF_CONTEXT = 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class FileEdit:
         starts = [base.lines.full_span(n + 1).start for n in range(len(old))] + [len(base.text)]
         changes = (
             Replace(Span(starts[i1], starts[i2]), "".join(new[j1:j2]))
-            for i1, i2, j1, j2 in _differences(old, new)
+            for i1, i2, j1, j2 in differences(old, new)
         )
         return FileEdit.change(base, *changes)
 
@@ -89,66 +88,16 @@ class FileEdit:
 
     def diff(self) -> FileDiff:
         """The edit as a unified diff that `git apply` takes."""
-        old, new = split_lines(self.before), split_lines(self.after)
-        out = [
-            f"--- {f'a/{self.path}' if self.base else '/dev/null'}\n",
-            f"+++ {'/dev/null' if self.delete else f'b/{self.path}'}\n",
-        ]
-        for hunk in _hunks(_differences(old, new)):
-            lead = min(_DIFF_CONTEXT, hunk[0][0])
-            trail = min(_DIFF_CONTEXT, len(old) - hunk[-1][1])
-            position, end = hunk[0][0] - lead, hunk[-1][1] + trail
-            added = _range(hunk[0][2] - lead, hunk[-1][3] + trail)
-            out.append(f"@@ -{_range(position, end)} +{added} @@\n")
-            for i1, i2, j1, j2 in hunk:
-                out += _marked(" ", old[position:i1])
-                out += _marked("-", old[i1:i2]) + _marked("+", new[j1:j2])
-                position = i2
-            out += _marked(" ", old[position:end])
-        return FileDiff(self.path, "".join(out))
+        bom = "\ufeff" if self.base and self.base.bom else ""
+        old = _git_lines(bom + self.before)
+        new = [] if self.delete else _git_lines(bom + self.after)
+        end = "\t\n" if " " in self.path else "\n"
+        source = f"a/{self.path}{end}" if self.base else "/dev/null\n"
+        target = "/dev/null\n" if self.delete else f"b/{self.path}{end}"
+        hunks = unified(old, new, differences(old, new))
+        return FileDiff(self.path, f"--- {source}+++ {target}{hunks}")
 
 
-_Difference = tuple[int, int, int, int]
-
-
-def _differences(old: list[str], new: list[str]) -> list[_Difference]:
-    """Where `old[i1:i2]` became `new[j1:j2]`.
-
-    difflib is quadratic on repetitive lines, so it sees only what lies between the common ends.
-    """
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
-    matcher = difflib.SequenceMatcher(
-        None, old[head : len(old) - tail], new[head : len(new) - tail]
-    )
-    return [
-        (head + i1, head + i2, head + j1, head + j2)
-        for tag, i1, i2, j1, j2 in matcher.get_opcodes()
-        if tag != "equal"
-    ]
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((count for count, (a, b) in pairs if a != b), min(len(old), len(new)))
-
-
-def _hunks(differences: list[_Difference]) -> list[list[_Difference]]:
-    hunks: list[list[_Difference]] = []
-    for difference in differences:
-        if hunks and difference[0] - hunks[-1][-1][1] <= 2 * _DIFF_CONTEXT:
-            hunks[-1].append(difference)
-        else:
-            hunks.append([difference])
-    return hunks
-
-
-def _range(start: int, end: int) -> str:
-    return f"{start + 1 if end > start else start},{end - start}"
-
-
-def _marked(mark: str, lines: list[str]) -> list[str]:
-    return [
-        mark + line + ("" if line.endswith(("\n", "\r")) else "\n\\ No newline at end of file\n")
-        for line in lines
-    ]
+def _git_lines(text: str) -> list[str]:
+    """To git, a lone CR ends no line."""
+    return io.StringIO(text, newline="\n").readlines()

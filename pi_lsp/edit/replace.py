@@ -1,0 +1,117 @@
+"""The changes that put new text at a place."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, skeleton
+from pi_lsp.edit.indent import reindent
+from pi_lsp.edit.match import Place
+from pi_lsp.edit.request import Block, Pair
+from pi_lsp.edit.target import Point, Target
+from pi_lsp.text import Replace, Span
+from pi_lsp.text.diff import differences, shared_lines
+
+
+@dataclass(frozen=True)
+class Landing:
+    """`span` is what the old text matched, and `line` is where that begins."""
+
+    line: int
+    span: Span
+    text: str
+    """What stands in `span` afterwards."""
+    changes: tuple[Replace, ...]
+
+
+def land(target: Target, pair: Pair, place: Place) -> Landing:
+    """`pair` has LF endings."""
+    old, new = Block(pair.old), Block(pair.new)
+    ragged = old.lead > 0 or (old.trail > 0 and not old.text.endswith("\n"))
+    respaced = skeleton(pair.old).strip("\n") == skeleton(pair.new).strip("\n")
+    if place.exact and not pair.whole_lines and (ragged or respaced or not old.core):
+        return _splice(target, place.row, place.start, place.end, pair.new.split("\n"))
+    if place.exact and (respaced or not old.core):
+        return replace_rows(target, place.start.row, place.start.row + len(old.lines), new.lines)
+    if place.whole:
+        return _land_lines(target, pair, place)
+    return _land_part(target, old, new, place)
+
+
+def replace_rows(
+    target: Target, first: int, stop: int, lines: list[str], final_newline: bool | None = None
+) -> Landing:
+    """Put `lines` in place of those rows. Lines that stay keep their own endings."""
+    before = target.lines[first:stop]
+    ending = _ending(target, first, stop)
+    old = [line + target.ending_of(row) for row, line in enumerate(before, first)]
+    new = [line + ending for line in lines]
+    for i, j in shared_lines(before, lines):
+        new[j] = lines[j] + (target.ending_of(first + i) or ending)
+    unended = stop == len(target.lines)
+    at_end = unended or target.lines[stop:][:2] == [""]
+    if new and at_end and not (not unended if final_newline is None else final_newline):
+        new[-1] = lines[-1]
+    starts = [target.offset(Point(first, 0))]
+    for line in old:
+        starts.append(starts[-1] + len(line))
+    changes = tuple(
+        Replace(Span(starts[i1], starts[i2]), "".join(new[j1:j2]))
+        for i1, i2, j1, j2 in differences(old, new)
+    )
+    return Landing(first + 1, Span(starts[0], starts[-1]), "".join(new), changes)
+
+
+def _land_lines(target: Target, pair: Pair, place: Place) -> Landing:
+    old, new = Block(pair.old), Block(pair.new)
+    stop = place.row + len(old.core)
+    lead = _blank_rows(target, range(place.row - 1, -1, -1)[: old.lead])
+    trail = _blank_rows(target, range(stop, len(target.lines) - 1)[: old.trail])
+    # Blank lines that the file lacks around the old text are not wanted around the new.
+    asked = new.lines[min(new.lead, old.lead - lead) :]
+    asked = asked[: len(asked) - min(new.trail, old.trail - trail)]
+    lines = reindent(target, old, place, asked, pair.whole_lines)
+    first = place.row - lead
+    for i, j in shared_lines(old.lines[old.lead - lead :][: stop + trail - first], asked):
+        kept = target.lines[first + i]
+        if is_blank(kept) or indent_of(kept) == indent_of(lines[j]) or i == j:
+            lines[j] = kept
+    if place.exact and not old.ends_line and lines and not is_blank(lines[-1]):
+        untouched = target.lines[place.end.row][place.end.column :]
+        lines[-1] = lines[-1].removesuffix(untouched) + untouched
+    return replace_rows(target, first, stop + trail, lines, pair.final_newline)
+
+
+def _land_part(target: Target, old: Block, new: Block, place: Place) -> Landing:
+    """For old text that begins or ends in the middle of a line."""
+    text, start = new.text, place.start
+    if not place.exact:
+        shared_end = old.text[len(old.text.rstrip(BLANKS + "\n")) :]
+        text = text.removeprefix("\n" * old.lead).removesuffix(shared_end)
+    elif old.text.endswith("\n") and text and not text.endswith("\n"):
+        text += "\n"
+    head, *rest = text.split("\n")
+    before = target.lines[start.row][: start.column]
+    if not place.starts_line:
+        lines = reindent(target, old, place, [before.lstrip(BLANKS) + head, *rest], False)
+        return _splice(target, place.row, start, place.end, [head, *lines[1:]])
+    # A stand-in for the rest of the last line, which needs indenting even if `new` ends early.
+    lines = reindent(target, old, place, (text + "_").split("\n"), False)
+    lines[-1] = lines[-1].removesuffix("_")
+    return _splice(target, place.row, Point(start.row, 0), place.end, lines)
+
+
+def _splice(target: Target, row: int, start: Point, end: Point, lines: list[str]) -> Landing:
+    span = Span(target.offset(start), target.offset(end))
+    text = _ending(target, start.row, end.row + 1).join(lines)
+    changed = text != target.file.text[span.start : span.end]
+    return Landing(row + 1, span, text, (Replace(span, text),) if changed else ())
+
+
+def _ending(target: Target, first: int, stop: int) -> str:
+    """The line ending of those rows if they have just one, else the file's."""
+    endings = Counter(filter(None, map(target.ending_of, range(first, stop))))
+    return next(iter(endings)) if len(endings) == 1 else target.ending
+
+
+def _blank_rows(target: Target, rows: range) -> int:
+    return next((n for n, row in enumerate(rows) if not is_blank(target.lines[row])), len(rows))

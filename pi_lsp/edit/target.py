@@ -1,0 +1,101 @@
+"""A file made ready for matching, once for any number of edits."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from pi_lsp.edit.forms import content, is_freely_spaced, open_quotes, skeleton
+from pi_lsp.edit.nesting import Style
+from pi_lsp.text import File, Span, line_ending
+
+_STYLE_LINES = 200
+_HIDDEN = "\0"
+
+
+class Point(NamedTuple):
+    """Both count from 0."""
+
+    row: int
+    column: int
+
+
+def with_lf(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text)
+
+
+class Haystack:
+    """Lines joined by LF, with one before the first and after the last."""
+
+    def __init__(self, text: str) -> None:
+        self.text = f"\n{text}\n"
+        self.lines = text.split("\n")
+        self._starts = list(accumulate((len(line) + 1 for line in self.lines), initial=1))
+
+    def point(self, offset: int) -> Point:
+        row = bisect_right(self._starts, offset) - 1
+        return Point(row, offset - self._starts[row])
+
+
+class Target:
+    """Nothing matches the lines in `hidden`: that is where an edit was pasted."""
+
+    def __init__(self, file: File, hidden: Iterable[Span] = ()) -> None:
+        self.file = file
+        self.lines = with_lf(file.text).split("\n")
+        for span in hidden:
+            for row in range(file.lines.line_at(span.start) - 1, file.lines.line_at(span.end - 1)):
+                self.lines[row] = _HIDDEN
+        self.exact = Haystack("\n".join(self.lines))
+        self._freely_spaced = is_freely_spaced(file.path)
+        self._styles: dict[int, Style] = {}
+        self._columns: dict[int, list[int]] = {}
+
+    @cached_property
+    def loose(self) -> Haystack:
+        return Haystack(skeleton(self.exact.text[1:-1]))
+
+    @cached_property
+    def quotes(self) -> list[str]:
+        return list(open_quotes(self.lines))
+
+    @cached_property
+    def ending(self) -> str:
+        return line_ending(self.file.text)
+
+    def offset(self, point: Point) -> int:
+        return self.file.lines.span(point.row + 1).start + point.column
+
+    def ending_of(self, row: int) -> str:
+        lines = self.file.lines
+        return self.file.text[lines.span(row + 1).end : lines.full_span(row + 1).end]
+
+    def style_near(self, row: int) -> Style:
+        stretch = row // _STYLE_LINES
+        if stretch not in self._styles:
+            near = self.lines[max(0, stretch - 1) * _STYLE_LINES : (stretch + 2) * _STYLE_LINES]
+            self._styles[stretch] = Style.of(self.file.path, near)
+        return self._styles[stretch]
+
+    def agrees(self, row: int, line: str) -> bool:
+        """Whether `line` differs from that row in form alone."""
+        if line.lstrip(" \t") == self.lines[row].lstrip(" \t"):
+            return True
+        how = self.quotes[row], self._freely_spaced
+        return content(line, *how) == content(self.lines[row], *how)
+
+    def start_of(self, loose: Point) -> Point:
+        """Where the skeleton's character at `loose` begins."""
+        return Point(loose.row, bisect_right(self._skeleton_columns(loose.row), loose.column) - 1)
+
+    def end_of(self, loose: Point) -> Point:
+        """Where the skeleton's character before `loose` ends."""
+        return Point(loose.row, bisect_left(self._skeleton_columns(loose.row), loose.column))
+
+    def _skeleton_columns(self, row: int) -> list[int]:
+        if row not in self._columns:
+            lengths = {character: len(skeleton(character)) for character in set(self.lines[row])}
+            self._columns[row] = [0, *accumulate(map(lengths.__getitem__, self.lines[row]))]
+        return self._columns[row]
