@@ -1,0 +1,80 @@
+"""Vectors from an OpenAI-compatible `/embeddings` endpoint."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pi_lsp.config import Settings
+from pi_lsp.providers.endpoints import endpoint_at, model_endpoint, model_url
+from pi_lsp.providers.failures import retrying
+from pi_lsp.providers.openai_api import connect, post
+from pi_lsp.providers.replies import Model, amount, dig
+from pi_lsp.usage import Meter, Usage
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+BATCH = 64
+BATCH_SECONDS = 60.0
+_RETRIES = 1
+
+
+@dataclass(frozen=True)
+class Embedder:
+    model: Model
+
+    @property
+    def identity(self) -> str:
+        """Vectors are comparable only under the same identity."""
+        return f"{self.model.name}@{self.model.endpoint.host}"
+
+    async def embed(self, texts: Sequence[str], meter: Meter) -> list[list[float]]:
+        """One vector for each text, in order, or a Refusal."""
+        vectors: list[list[float]] = []
+        async with connect(self.model.endpoint) as client:
+            for start in range(0, len(texts), BATCH):
+                attempt = partial(self._batch, client, texts[start : start + BATCH], meter)
+                vectors += await retrying(attempt, _RETRIES, patience=10)
+        if len({len(vector) for vector in vectors}) > 1:
+            raise self.model.no_reply("its vectors differ in length")
+        return vectors
+
+    async def _batch(
+        self, client: AsyncOpenAI, texts: Sequence[str], meter: Meter
+    ) -> list[list[float]]:
+        masked = await asyncio.to_thread(lambda: [self.model.endpoint.mask(it) for it in texts])
+        request = {"input": masked, "encoding_format": "float"}
+        try:
+            async with asyncio.timeout(BATCH_SECONDS):
+                body, headers = await post(client, self.model, "/embeddings", request)
+        except TimeoutError as error:
+            raise self.model.no_reply(f"none came in {BATCH_SECONDS:g} s") from error
+        tokens, cost = amount(body, "usage", "prompt_tokens"), amount(body, "usage", "cost")
+        meter.add(Usage(input_tokens=int(tokens), cost=cost))
+        if dig(body, "error"):
+            raise self.model.failure(200, body, headers)
+        try:
+            found = {row.get("index", n): row["embedding"] for n, row in enumerate(body["data"])}
+            vectors = [found[n] for n in range(len(texts))]
+            if not all(vector and math.isfinite(sum(vector)) for vector in vectors):
+                raise ValueError
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self.model.no_reply("it does not hold a vector for each text") from error
+        return vectors
+
+
+def embedder_for(settings: Settings) -> Embedder | None:
+    """None unless a served model is named. Raises a Refusal when its key is missing."""
+    if settings.embed_model is None or settings.embed_model.lower() == "local":
+        return None
+    if settings.embed_url is None and settings.embed_key is None:
+        endpoint = model_endpoint(settings)
+    else:
+        url = (settings.embed_url or model_url(settings)).removesuffix("/embeddings")
+        endpoint = endpoint_at(settings, url, settings.embed_key, "PI_LSP_EMBED")
+    return Embedder(Model(settings.embed_model, "PI_LSP_EMBED_MODEL", endpoint))

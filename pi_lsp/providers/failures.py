@@ -1,0 +1,79 @@
+"""How a service fails, and trying again when that may help."""
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TypeVar
+
+from pi_lsp.errors import Refusal
+
+T = TypeVar("T")
+
+FIRST_WAIT_SECONDS = 1.0
+LONGEST_BACKOFF_SECONDS = 30.0
+_JITTER = 0.25
+
+
+class ServiceError(Refusal):
+    """`status` is None when no usable reply came. `wait` is the service's Retry-After."""
+
+    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.wait = wait
+
+    @property
+    def transient(self) -> bool:
+        return is_transient(self.status)
+
+
+class ContextOverflow(ServiceError):
+    """The conversation is too long for the model."""
+
+
+def is_transient(status: int | None) -> bool:
+    return status is None or status in (408, 409, 429) or (status >= 500 and status != 501)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a Retry-After header asks for, whether as a number or as a date."""
+    from email.utils import parsedate_to_datetime
+
+    value = headers.get("retry-after", "")
+    try:
+        seconds = float(value)
+    except ValueError:
+        try:
+            seconds = parsedate_to_datetime(value).timestamp() - time.time()
+        except ValueError:
+            return None
+    return max(seconds, 0.0) if math.isfinite(seconds) else None
+
+
+async def retrying(
+    attempt: Callable[[], Awaitable[T]],
+    retries: int,
+    *,
+    patience: float = 60.0,
+    on_wait: Callable[[ServiceError, float], None] | None = None,
+) -> T:
+    """Call `attempt` again after each transient ServiceError, with backoff, jitter and Retry-After.
+
+    A wait that would end more than `patience` seconds from now is not begun.
+    """
+    give_up_at = time.monotonic() + patience
+    backoff = FIRST_WAIT_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except ServiceError as error:
+            wait = max(error.wait or 0.0, backoff * random.uniform(1 - _JITTER, 1 + _JITTER))
+            if not error.transient or not retries or time.monotonic() + wait > give_up_at:
+                raise
+            if on_wait:
+                on_wait(error, wait)
+        await asyncio.sleep(wait)
+        backoff = min(2 * backoff, LONGEST_BACKOFF_SECONDS)
+        retries -= 1

@@ -1,0 +1,66 @@
+"""Hiding tokens in text that is about to leave the machine."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+from pi_lsp.config import Settings
+
+MASK = "[masked secret]"
+
+_SHORTEST_KEY = 12  # anything shorter is a placeholder such as "ollama", and an ordinary word too
+
+# In each shape, the first group is what stays.
+_TOKENS = (
+    r"sk-(?:or|ant|proj|svcacct|admin)-[\w-]{16,}",  # OpenRouter, Anthropic, OpenAI
+    r"sk-[\w-]*[A-Za-z0-9]{20}[\w-]*",
+    r"[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}",  # Stripe
+    r"gh[pousr]_\w{20,}|github_pat_\w{22,}|glpat-[\w-]{20,}",
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",
+    r"AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,}",  # Google
+    r"(?:xox[abeoprs]|xapp)-[\w-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
+    r"(?:hf|npm|gsk|r8|dop_v1|shpat|lin_api)_[A-Za-z0-9]{30,}|(?:xai|pplx)-[A-Za-z0-9]{40,}",
+    r"pypi-Ag[\w-]{30,}|ctx7sk[\w-]{16,}|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{50,}",
+    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",  # JSON Web Token
+)
+_SHAPES = (
+    rf"(\b|\\[nrt]|_)(?:{'|'.join(_TOKENS)})",
+    r"(?i)(aws_?secret_?(?:access_?)?key\W{1,6})[A-Za-z0-9/+]{40}",
+    r"(\bBearer )[\w.~+/-]*[A-Za-z0-9]{24}[\w.~+/=-]*",
+)
+_URL_PASSWORD = r"""(://[^\s:/@'"]*:)[^\s/@'"$<{%*][^\s/@'"]{2,}@"""
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)"
+_KEY_MATERIAL = r"[A-Za-z0-9+/=_-]{20,}"
+
+
+def keys_in(settings: Settings) -> tuple[str, ...]:
+    """The user's own keys, which are masked whatever their shape."""
+    values = (getattr(settings, it.name) for it in fields(settings) if it.metadata["secret"])
+    return tuple(value for value in values if value)
+
+
+def mask(text: str, keys: Iterable[str] = ()) -> str:
+    """`text` as valid Unicode, without `keys` or well-known tokens. Every line keeps its number."""
+    for key in keys:
+        if len(key) >= _SHORTEST_KEY:
+            text = text.replace(key, MASK)
+    data, hidden = text.encode(errors="replace"), MASK.encode()
+    data = _compiled(_PRIVATE_KEY).sub(_without_key_material, data)
+    for shape in _SHAPES:
+        data = _compiled(shape).sub(lambda match: match[1] + hidden, data)
+    data = _compiled(_URL_PASSWORD).sub(lambda match: match[1] + hidden + b"@", data)
+    return data.decode()
+
+
+def _without_key_material(block: Any) -> bytes:
+    """Code that merely names the markers keeps its short words, and so stays readable."""
+    masked: bytes = _compiled(_KEY_MATERIAL).sub(MASK.encode(), block[0])
+    return masked
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import re2
+
+    return re2.compile(pattern.encode())
