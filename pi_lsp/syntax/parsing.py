@@ -1,8 +1,9 @@
 """Parsing and querying under a deadline. Use it only inside a `Worker`: grammars can segfault."""
 
 import time
-from collections.abc import Callable
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from typing import cast
 
 import tree_sitter
@@ -18,14 +19,20 @@ DEADLINE_SECONDS = 2.0
 _CHUNK_BYTES = 4096
 
 
-def parse(language: Language, data: bytes, seconds: float = DEADLINE_SECONDS) -> Tree:
-    """The tree of UTF-8 `data`, syntax errors and all. Raises `ParseTimeout`."""
+def parse(
+    language: Language, data: bytes, seconds: float = DEADLINE_SECONDS, *, old: Tree | None = None
+) -> Tree:
+    """The tree of UTF-8 `data`, syntax errors and all. Raises `ParseTimeout`.
+
+    `old` is an earlier tree, already edited to match, whose unchanged parts are reused.
+    """
     parser = _parser(language.name)
-    overdue = _deadline(seconds)
+    read = parser.parse if old is None else partial(parser.parse, old_tree=old)
     try:
         # The progress callback is ignored unless the text, too, comes from a callback.
-        return parser.parse(
-            lambda offset, _: data[offset : offset + _CHUNK_BYTES], progress_callback=overdue
+        return read(
+            lambda offset, _: data[offset : offset + _CHUNK_BYTES],
+            progress_callback=deadline(seconds),
         )
     except ValueError as error:
         parser.reset()  # or the next parse would resume this one
@@ -43,11 +50,16 @@ def compile_query(language: Language, source: str) -> Query:
 
 def captures(query: Query, node: Node, seconds: float = DEADLINE_SECONDS) -> dict[str, list[Node]]:
     """The captured nodes by capture name, in no set order. Raises `ParseTimeout`."""
-    overdue = _deadline(seconds)
-    found = QueryCursor(query).captures(node, progress_callback=overdue)
-    if overdue():
-        raise ParseTimeout(f"A query took over {seconds:g} s.")
-    return found
+    with _query_deadline(seconds) as overdue:
+        return QueryCursor(query).captures(node, progress_callback=overdue)
+
+
+def matches(
+    query: Query, node: Node, seconds: float = DEADLINE_SECONDS
+) -> list[tuple[int, dict[str, list[Node]]]]:
+    """Each match's pattern number and captures. Raises `ParseTimeout`."""
+    with _query_deadline(seconds) as overdue:
+        return QueryCursor(query).matches(node, progress_callback=overdue)
 
 
 @cache
@@ -60,7 +72,16 @@ def _parser(name: str) -> Parser:
     return Parser(_grammar(name))
 
 
-def _deadline(seconds: float) -> Callable[..., bool]:
+def deadline(seconds: float) -> Callable[..., bool]:
+    """A progress callback that turns true after so much processor time."""
     # The wall clock is far cheaper to read, and never behind the processor's.
     wall, processor = time.monotonic() + seconds, time.thread_time() + seconds
     return lambda *_: time.monotonic() > wall and time.thread_time() > processor
+
+
+@contextmanager
+def _query_deadline(seconds: float) -> Iterator[Callable[..., bool]]:
+    overdue = deadline(seconds)
+    yield overdue
+    if overdue():  # a cancelled query returns what it had, without a word
+        raise ParseTimeout(f"A query took over {seconds:g} s.")

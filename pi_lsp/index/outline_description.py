@@ -1,0 +1,95 @@
+"""What a file says about itself: its docstring or leading comment, less any legal boilerplate."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import takewhile
+
+from pi_lsp.index.outline import DESCRIPTION_CHARS
+from pi_lsp.index.outline_query import Mark
+from pi_lsp.syntax import Language
+
+_HEAD_BYTES = 8_000
+
+_COMMENTS = {
+    "#": r"""[rRuU]?(?:\"\"\"(?P<double>.*?)(?:\"\"\"|\Z)|'''(?P<single>.*?)(?:'''|\Z))"""
+    r"|=begin(?P<block>.*?)\n=end|(?P<lines>(?:[ \t]*#[^\n]*\n?)+)",
+    "//": r"/\*(?P<block>.*?)(?:\*/|\Z)|(?P<lines>(?:[ \t]*//[^\n]*\n?)+)",
+    "--": r"--\[=*\[(?P<block>.*?)(?:\]=*\]|\Z)|(?P<lines>(?:[ \t]*--(?!\[=*\[)[^\n]*\n?)+)",
+    "<!--": r"<!--(?P<block>.*?)-->",
+}
+_PREAMBLE = (
+    r"""\s+|#![^\n]*|<\?php|declare\([^\n]*|["']use \w+["'];?|set -[^\n]*"""
+    r"|#pragma once|#ifndef \w+\s+#define \w+"
+)
+_DECORATION = re.compile(r"^[\s/*#!=~-]+|(?<![\s*/#=~-])(?:\s+[\s*/#=~-]*|[*/#=~-]{3,})$")
+_MARKUP = re.compile(
+    r"[@\\](?:file(?:overview)?|overview|brief|desc(?:ription)?|component)\b|</?\w+>"
+)
+_DIRECTIVE = re.compile(
+    r"@|-?\*-|(?:en)?coding[:=]|vim?:|go:|\+build|<reference|SPDX-|frozen_string_literal|:\w+:"
+    r"|(?:eslint|prettier|biome|oxlint|tslint|jshint|clang-format|shellcheck|noqa|global )\b"
+    r"|(?:type|typed|mypy|pyright|pylint|ruff|flake8|fmt|isort|rubocop|luacheck|stylua|swiftlint):"
+    r"|Authors?\b|Created by |[\w.+-]+\.\w{1,5}$"
+)
+_LEGAL = re.compile(
+    r"copyright|\(c\) \d|©|all rights reserved|licen[sc]ed (?:under|to)|\blicen[sc]e[,:]? v"
+    r"|(?:the|public|mit|bsd|apache|style|this) licen[sc]e\b(?! (?:key|check|server))|/licenses/"
+    r"|licen[sc]e file|permission (?:is hereby|to use|notice)|redistribution|free software"
+    r"|warrant(?:y|ies)|neither the name|this file is part of",
+    re.IGNORECASE,
+)
+_DOC_COMMENT = re.compile(
+    rb"(?:/\*\*(?P<block>(?:[^*]|\*(?!/))*+)\*/|(?P<lines>(?:///[^\n]*\n\s*)++))"
+    rb"(?:\s|export|default|declare|#\[[^\n]*)*+(?:(?:const|let) )?\Z"
+)
+
+
+def describe(path: str, language: Language, data: bytes, outermost: Sequence[Mark]) -> str:
+    """Failing a comment at the top, the doc comment of the file's main definition."""
+    head = data[:_HEAD_BYTES].decode(errors="replace")
+    comments = list(_leading_comments(head, language.comment[0]))
+    comments.sort(key=lambda comment: comment.lastgroup not in ("double", "single"))
+    for comment in comments:
+        if prose := _prose(comment[comment.lastgroup or 0]):
+            return prose
+    stem = path.rpartition("/")[2].partition(".")[0].lower().replace("_", "").replace("-", "")
+    namesakes = (mark for mark in outermost if mark.name.lower().replace("_", "") == stem)
+    others = (mark for mark in outermost if mark.kind not in ("module", "variable", "constant"))
+    main = next(namesakes, None) or next(others, None)
+    if main and language.comment[0] == "//":
+        above = data[max(0, main.start - _HEAD_BYTES) : main.start]
+        if doc := _DOC_COMMENT.search(above):
+            return _prose((doc["block"] or doc["lines"] or b"").decode(errors="replace"))
+    return ""
+
+
+@cache
+def _scanner(opener: str) -> re.Pattern[str]:
+    return re.compile(f"{_PREAMBLE}|{_COMMENTS[opener]}", re.DOTALL)
+
+
+def _leading_comments(head: str, opener: str) -> Iterator[re.Match[str]]:
+    position = 0
+    while opener in _COMMENTS and (match := _scanner(opener).match(head, position)):
+        position = match.end()
+        if match.lastgroup:
+            yield match
+
+
+def _prose(comment: str) -> str:
+    lines = [
+        _MARKUP.sub("", _DECORATION.sub("", line[:400])).strip() for line in comment.split("\n")
+    ]
+    kept: list[str] = []
+    for number, paragraph in enumerate("\n".join(lines).strip().split("\n\n")):
+        sentences = [line for line in paragraph.split("\n") if not _DIRECTIVE.match(line)]
+        if _LEGAL.search(paragraph.replace("\n", " ")):
+            # A title often stands right above the copyright line.
+            before = list(takewhile(lambda line: not _LEGAL.search(line), sentences))
+            titled = number == 0 and (len(before) < len(sentences) or "SPDX-" in paragraph)
+            sentences = before if titled else []
+        kept += " ".join(sentences).replace("\0", " ").split()
+        if sum(map(len, kept)) > DESCRIPTION_CHARS:
+            break
+    return " ".join(kept)[:DESCRIPTION_CHARS]

@@ -1,0 +1,103 @@
+"""From a file's bytes to its outline. It parses, so it runs only inside a `Worker`."""
+
+import codecs
+import re
+from collections.abc import Iterable
+
+from pi_lsp.index.outline import Outline, Symbol
+from pi_lsp.index.outline_description import describe
+from pi_lsp.index.outline_imports import specifiers
+from pi_lsp.index.outline_markdown import outline_markdown
+from pi_lsp.index.outline_query import Mark, find_marks
+from pi_lsp.syntax import LANGUAGES, Language, language_of
+
+_FUNCTIONS = {"function", "method"}
+_TYPES = {"class", "struct", "enum", "interface", "trait", "scope"}
+_VALUES = {"variable", "constant", "property", "declaration"}
+
+_SCRIPT = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<script\b((?:"[^"]{0,500}"|[^>"]){0,500})>(.*?)(?:</script|\Z)""",
+    re.DOTALL | re.IGNORECASE,
+)
+_LOOKS_LIKE_CPP = re.compile(rb"\n(?:namespace[ \w:]*\s*\{|template ?<|class \w)")
+_EXPORT_MACRO = re.compile(rb"(class|struct)( +[A-Z][A-Z0-9_]+)(?= +\w+(?: +final)?\s*[:{])")
+
+
+def outline_of(path: str, data: bytes) -> Outline:
+    """Empty for a language without outlines. Raises `ParseTimeout`."""
+    language = language_of(path, data[:200].decode(errors="replace"))
+    if language is None:
+        return Outline()
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if language.name == "markdown":
+        return outline_markdown(data.decode(errors="replace"))
+    if language.name in ("vue", "svelte"):
+        return _outline_component(path, language, data)
+    if language.name == "c" and _LOOKS_LIKE_CPP.search(data):
+        language = LANGUAGES["cpp"]  # the two share `.h`
+    if language.name == "cpp":
+        data = _EXPORT_MACRO.sub(rb"\1", data)  # `class API Name {` would read as a function
+    return _outline_code(path, language, data) if language.outline else Outline()
+
+
+def _outline_code(path: str, language: Language, data: bytes) -> Outline:
+    symbols: list[Symbol] = []
+    listed: list[str] = []
+    public: list[str] = []
+    imports: list[str] = []
+    outermost: list[Mark] = []
+    around: list[Mark] = []
+    for mark in find_marks(language, data):
+        while around and (around[-1].end <= mark.start or around[-1].start == mark.start):
+            around.pop()
+        if mark.kind == "export":
+            listed.append(mark.name)
+        elif mark.kind == "import":
+            modules = [outer.name for outer in around if outer.kind == "module"]
+            imports += specifiers(language.name, mark.name, modules)
+        elif not (around and mark.kind in _VALUES and around[-1].kind in _FUNCTIONS):
+            if mark.kind != "scope":
+                symbols.append(_symbol(mark, around[-1] if around else None))
+                if not around or around[-1].kind == "module":
+                    outermost.append(mark)
+                    public += [mark.name] * mark.public
+            if mark.kind != "type":  # a typedef does not contain its struct
+                around.append(mark)
+    description = describe(path, language, data, outermost)
+    return Outline(tuple(symbols), _unique(listed or public), _unique(imports), description)
+
+
+def _symbol(mark: Mark, outer: Mark | None) -> Symbol:
+    kind = mark.kind
+    if kind == "function" and outer and outer.kind in _TYPES:
+        kind = "method"
+    elif kind == "variable" and mark.name.isupper():
+        kind = "constant"
+    elif kind == "variable" and outer and outer.kind in _TYPES:
+        kind = "property"
+    container = mark.container or (outer.name if outer else "")
+    return Symbol(mark.name, kind, mark.line, mark.end_line, container)
+
+
+def _outline_component(path: str, language: Language, data: bytes) -> Outline:
+    """The scripts' outline, after the component itself, which takes the file's name."""
+    code, position, grammar = [], 0, "typescript"
+    for script in _SCRIPT.finditer(data):
+        if script[2]:
+            code += [b"\n" * data.count(b"\n", position, script.start(2)), script[2]]
+            position = script.end(2)
+            grammar = "tsx" if b"sx" in script[1] else grammar
+    outline = _outline_code(path, LANGUAGES[grammar], b"".join(code))
+    name = " ".join(path.rpartition("/")[2].rpartition(".")[0].split())
+    component = [Symbol(name, "class", 1, data.rstrip().count(b"\n") + 1)] if name else []
+    return outline._replace(
+        symbols=(*component, *outline.symbols),
+        exports=_unique([name, *outline.exports]),
+        description=describe(path, language, data, []) or outline.description,
+    )
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, names)))
