@@ -1,5 +1,6 @@
 """`pi-lsp serve` and `pi-lsp mcp`."""
 
+import asyncio
 import logging
 import os
 import sys
@@ -16,6 +17,7 @@ from pi_lsp.cli.options import chosen_root, examples, root_option
 )
 def serve(stdio: bool) -> None:
     """Run the language server on standard input and output. Logs go to standard error."""
+    _log_to_stderr()
     channel = _take_stdio()
     from pi_lsp.lsp import run
 
@@ -25,10 +27,10 @@ def serve(stdio: bool) -> None:
 @click.command(params=[root_option()], epilog=examples("claude mcp add pi-lsp -- pi-lsp mcp"))
 def mcp(**_: object) -> None:
     """Run the MCP server on standard input and output. Logs go to standard error."""
-    channel = _take_stdio()
-    from pi_lsp.mcp import run
+    _log_to_stderr()
+    from pi_lsp import mcp as server
 
-    run(chosen_root(), *channel)
+    asyncio.run(server.serve(chosen_root()))
 
 
 def _take_stdio() -> tuple[BinaryIO, BinaryIO]:
@@ -36,5 +38,8 @@ def _take_stdio() -> tuple[BinaryIO, BinaryIO]:
     channel = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    logging.basicConfig(stream=sys.stderr, format="pi-lsp %(levelname)s %(name)s: %(message)s")
     return channel
+
+
+def _log_to_stderr() -> None:
+    logging.basicConfig(stream=sys.stderr, format="pi-lsp %(levelname)s %(name)s: %(message)s")

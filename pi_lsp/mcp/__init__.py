@@ -1,0 +1,88 @@
+"""The MCP server: the commands that are declared for agents, as tools. It knows no feature."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from pi_lsp import __version__
+from pi_lsp.app import App
+from pi_lsp.attach import client
+from pi_lsp.commands.context import Caller
+from pi_lsp.commands.registry import AnyCommand, Effect, all_commands
+from pi_lsp.commands.wire import json_schema, to_json
+from pi_lsp.errors import Refusal
+
+_INSTRUCTIONS = (
+    "Call explore to find where or how this repository does something, before you grep."
+    " Call rules_list before you write a file. While the user's editor is open on the repository,"
+    " these tools see its unsaved text, and edit changes its buffers, not the disk."
+)
+
+
+async def serve(root: Path) -> None:
+    """Serve `root` until standard input ends.
+
+    No watcher runs: an agent asks right after it writes, so each call looks at the disk itself.
+    """
+    tools = {"_".join(command.words): command for command in all_commands() if command.mcp}
+
+    async def list_tools(_: object, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(*tool) for tool in tools.items()])
+
+    async def call_tool(
+        ctx: ServerRequestContext, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        if (command := tools.get(params.name)) is None:
+            return _error(f"{params.name} is not a tool. The tools are {', '.join(tools)}.")
+        async with asyncio.TaskGroup() as reports:
+            try:
+                caller = _Agent(ctx, reports)
+                result = await client.run(app, root, command, params.arguments or {}, caller)
+            except Refusal as refusal:
+                return _error(str(refusal))
+        text = types.TextContent(text=command.to_markdown(result))
+        return types.CallToolResult(content=[text], structured_content=to_json(result))
+
+    server = Server(
+        "pi-lsp",
+        version=__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    with closing(App()) as app:
+        async with stdio_server() as streams:
+            await server.run(*streams, server.create_initialization_options())
+
+
+class _Agent(Caller):
+    def __init__(self, ctx: ServerRequestContext, reports: asyncio.TaskGroup) -> None:
+        self._ctx = ctx
+        self._reports = reports
+        self._steps = 0
+
+    def progress(self, message: str) -> None:
+        self._steps += 1
+        self._reports.create_task(self._ctx.session.report_progress(self._steps, message=message))
+
+
+def _describe(name: str, command: AnyCommand) -> types.Tool:
+    return types.Tool(
+        name=name,
+        description=command.doc,
+        input_schema=json_schema(command.args),
+        annotations=types.ToolAnnotations(
+            read_only_hint=command.effect is Effect.READ,
+            destructive_hint=command.effect is not Effect.READ,
+            open_world_hint=command.online,
+        ),
+    )
+
+
+def _error(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
