@@ -36,9 +36,9 @@ def invert(texts: Sequence[bytes], *, windows: bool = False) -> Table:
     return _tabulate(map(bytes.split, blanked), _run_keys, placed)
 
 
-def invert_exact(documents: Iterable[Sequence[str]]) -> Table:
+def invert_exact(documents: Iterable[Sequence[str]], key: Callable[[str], int] = key_of) -> Table:
     """The table for documents whose terms are given."""
-    return _tabulate(documents, lambda term: array("Q", [key_of(term)]).tobytes(), None)
+    return _tabulate(documents, lambda term: array("Q", [key(term)]).tobytes(), None)
 
 
 @lru_cache(1 << 16)

@@ -1,0 +1,98 @@
+"""Which version of each file is wanted, and which segment holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pi_lsp import limits
+from pi_lsp.index.extract import Job
+from pi_lsp.index.segment import Segment, State
+from pi_lsp.search import Array, Mask
+from pi_lsp.text import RelPath
+from pi_lsp.workspace import Stamp
+
+_GONE = (-1, 0)
+
+
+class Inventory:
+    """A file's slot is its position in the sorted `paths`."""
+
+    paths: list[RelPath]
+    slots: dict[RelPath, int]
+    _slots_in: WeakKeyDictionary[Segment, Array]
+
+    def __init__(self, files: Mapping[RelPath, Stamp], previous: Inventory | None = None) -> None:
+        if previous and previous.slots.keys() == files.keys():
+            self.paths, self.slots = previous.paths, previous.slots
+            self._slots_in = previous._slots_in
+        else:
+            self.paths = sorted(files)
+            self.slots = dict(zip(self.paths, range(len(files)), strict=True))
+            self._slots_in = WeakKeyDictionary()
+        stamps = chain.from_iterable(map(files.__getitem__, self.paths))
+        self.stamps = np.fromiter(stamps, np.int64, 2 * len(files)).reshape(-1, 2)
+        self.amended = False
+
+    def jobs(self, slots: Array) -> list[Job]:
+        stamps = zip(*self.stamps[slots].T.tolist(), strict=True)
+        return list(map(Job, map(self.paths.__getitem__, slots.tolist()), stamps))
+
+    def amend(self, jobs: Sequence[Job], segment: Segment) -> None:
+        """Want what `jobs` really found, where the disk had moved on since it was listed."""
+        found = dict(zip(segment.paths, map(tuple, segment.stamps.tolist()), strict=True))
+        for job in jobs:
+            stamp, slot = found.get(job.path, _GONE), self.slots.get(job.path)
+            if stamp != job.stamp and slot is not None and tuple(self.stamps[slot]) == job.stamp:
+                self.stamps[slot] = stamp
+                self.amended = True
+
+    def match(self, segments: Sequence[Segment]) -> Holdings:
+        """Of two equal copies, the later segment's counts."""
+        sizes = self.stamps[:, 0]
+        states = np.full(len(self.paths), State.MISSING, np.uint8)
+        states[sizes > limits.INDEXED_FILE_BYTES] = State.TOO_LARGE
+        states[sizes < 0] = State.UNREADABLE
+        holders, docs = np.full((2, len(self.paths)), -1)
+        for holder, segment in enumerate(segments):
+            slots = self._slots_of(segment)
+            current = np.flatnonzero(slots >= 0)
+            same = self.stamps.take(slots[current], axis=0) == segment.stamps.take(current, axis=0)
+            current = current[same[:, 0] & same[:, 1]]
+            current = current[segment.states[current] <= states[slots[current]]]
+            slots = slots[current]
+            states[slots], holders[slots], docs[slots] = segment.states[current], holder, current
+        held = [np.full(len(segment.paths), -1) for segment in segments]
+        for holder, slots in enumerate(held):
+            mine = np.flatnonzero(holders == holder)
+            slots[docs[mine]] = mine
+        return Holdings(self, states, dict(zip(segments, held, strict=True)))
+
+    def _slots_of(self, segment: Segment) -> Array:
+        if segment not in self._slots_in:
+            slots = map(self.slots.get, segment.paths, repeat(-1))
+            self._slots_in[segment] = np.fromiter(slots, np.intp, len(segment.paths))
+        return self._slots_in[segment]
+
+
+class Holdings(NamedTuple):
+    inventory: Inventory
+    states: Array
+    """By slot."""
+    slots: Mapping[Segment, Array]
+    """For each document, the slot that it fills, or -1 if it is out of date."""
+
+    @property
+    def searchable(self) -> Mask:
+        return np.less_equal(self.states, int(State.UNPARSED))
+
+    @property
+    def pending(self) -> Mask:
+        return np.logical_or(self.states == int(State.MISSING), self.states == int(State.UNPARSED))
+
+    def count(self, state: State) -> int:
+        return int(np.count_nonzero(self.states == int(state)))

@@ -1,0 +1,116 @@
+"""The unit of the index: everything known about one version of each of some files."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from itertools import chain, compress, repeat
+
+import numpy as np
+
+from pi_lsp.index.outline import Outline, Symbol
+from pi_lsp.search import Array, Mask, Table, merge
+from pi_lsp.search.strings import Dictionary, Strings
+from pi_lsp.text import RelPath
+
+
+class State(IntEnum):
+    """How far a file got. Those up to `UNPARSED` are searchable."""
+
+    WHOLE = 0
+    PARSER_FAILED = 1
+    PARSER_TIMED_OUT = 2
+    UNPARSED = 3
+    """Its text went ahead, and its outline is still to come."""
+    BINARY = 4
+    TOO_LARGE = 5
+    UNREADABLE = 6
+    MISSING = 7
+    """No segment holds this version."""
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Immutable. Each column has one entry for each file."""
+
+    paths: Sequence[RelPath]
+    stamps: Array
+    states: Array
+    line_counts: Array
+    outlines: Strings
+    graph: Dictionary
+    fields: Mapping[str, Table]
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes, paths aside."""
+        return sum(array.nbytes for _, array in self._columns())
+
+    def outline(self, doc: int) -> Outline:
+        if not (packed := self.outlines[doc]):
+            return Outline()
+        columns, exports, imports, description = json.loads(zlib.decompress(packed))
+        symbols = map(tuple.__new__, repeat(Symbol), zip(*columns, strict=True))
+        return Outline(tuple(symbols), tuple(exports), tuple(imports), description)
+
+    def to_arrays(self) -> dict[str, Array]:
+        paths = "\0".join(self.paths).encode(errors="surrogatepass")
+        return {"paths": np.frombuffer(paths, np.uint8), **dict(self._columns())}
+
+    @staticmethod
+    def from_arrays(arrays: Mapping[str, Array]) -> Segment:
+        def table(name: str) -> Table:
+            return Table(*(arrays[f"{name}.{column}"] for column in Table._fields))
+
+        def strings(name: str) -> Strings:
+            return Strings(arrays[f"{name}.offsets"], arrays[f"{name}.data"])
+
+        paths = arrays["paths"].tobytes().decode(errors="surrogatepass")
+        fields = (name.removesuffix(".keys") for name in arrays if name.endswith(".keys"))
+        return Segment(
+            list(map(RelPath, paths.split("\0"))) if paths else [],
+            arrays["stamps"].reshape(-1, 2),
+            arrays["states"],
+            arrays["line_counts"],
+            strings("outlines"),
+            Dictionary(strings("graph"), table("graph")),
+            {field: table(field) for field in fields if field != "graph"},
+        )
+
+    def _columns(self) -> Iterator[tuple[str, Array]]:
+        yield "stamps", self.stamps.ravel()
+        yield "states", self.states
+        yield "line_counts", self.line_counts
+        for name, strings in (("outlines", self.outlines), ("graph", self.graph.terms)):
+            yield f"{name}.offsets", strings.starts
+            yield f"{name}.data", strings.data
+        for name, table in (("graph", self.graph.table), *self.fields.items()):
+            for column, array in table._asdict().items():
+                yield f"{name}.{column}", array
+
+
+def pack_outline(outline: Outline) -> bytes:
+    if not any(outline):
+        return b""
+    columns = list(zip(*outline.symbols, strict=True))
+    return zlib.compress(json.dumps([columns, *outline[1:]], separators=(",", ":")).encode(), 1)
+
+
+def merge_segments(parts: Sequence[tuple[Segment, Mask]]) -> Segment:
+    """One segment of the files that each mask keeps."""
+    return Segment(
+        list(chain.from_iterable(compress(part.paths, keep) for part, keep in parts)),
+        np.concatenate([part.stamps[keep] for part, keep in parts]),
+        np.concatenate([part.states[keep] for part, keep in parts]),
+        np.concatenate([part.line_counts[keep] for part, keep in parts]),
+        Strings.of(chain.from_iterable(compress(part.outlines, keep) for part, keep in parts)),
+        Dictionary.merge([(part.graph, keep) for part, keep in parts]),
+        {
+            field: merge([(part.fields[field], keep) for part, keep in parts])
+            for field in parts[0][0].fields
+        },
+    )
