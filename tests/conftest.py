@@ -10,6 +10,7 @@ from pi_lsp.config import Settings
 from tests.support.cli import Cli
 from tests.support.editor import PROFILES, Editor
 from tests.support.repo import Repo
+from tests.support.services import services  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

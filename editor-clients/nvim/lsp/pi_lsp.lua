@@ -1,0 +1,23 @@
+-- This file works alone; with the rest of the plugin, it also brings the :Pi commands.
+local has_plugin, plugin = pcall(require, 'pi_lsp.attach')
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'pi-lsp', 'serve' },
+
+  root_dir = function(bufnr, on_dir)
+    if vim.bo[bufnr].buftype == '' and vim.api.nvim_buf_get_name(bufnr) ~= '' then
+      on_dir(vim.fs.root(bufnr, '.git') or vim.fs.root(vim.fn.getcwd(), '.git') or vim.fn.getcwd())
+    end
+  end,
+
+  -- One server takes every buffer, reports included: it finds the repository from each file.
+  reuse_client = function(client, config)
+    return client.name == config.name and not client:is_stopped()
+  end,
+
+  init_options = has_plugin and { delivery = 'result', previews = true } or nil,
+  handlers = has_plugin and plugin.handlers or nil,
+  commands = has_plugin and plugin.commands or nil,
+  before_init = has_plugin and plugin.setup or nil,
+}

@@ -1,0 +1,60 @@
+-- Shows results without taking the focus from someone who has gone back to work.
+local M = {}
+
+local PROMPT_MS = 2500
+
+--- Returns a function that says whether the user is still waiting where they asked.
+function M.waiting()
+  local function state()
+    return { vim.api.nvim_get_current_win(), vim.b.changedtick, vim.fn.getcurpos() }
+  end
+  local asked, before = vim.uv.now(), state()
+  return function()
+    return vim.uv.now() - asked < PROMPT_MS
+      and vim.api.nvim_get_mode().mode == 'n'
+      and vim.deep_equal(before, state())
+  end
+end
+
+--- Shows a file beside the code. One window serves all reports.
+function M.show(path, focus)
+  local buffer = vim.fn.bufadd(path)
+  vim.fn.bufload(buffer)
+  vim.bo[buffer].buflisted = true
+  local window = vim.fn.win_findbuf(buffer)[1]
+    or vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(candidate)
+      local shown = vim.api.nvim_win_get_buf(candidate)
+      return vim.w[candidate].pi_lsp_shown == shown
+        and (focus or candidate ~= vim.api.nvim_get_current_win())
+    end)
+  if window then
+    vim.api.nvim_win_set_buf(window, buffer)
+  else
+    window = vim.api.nvim_open_win(buffer, false, { split = 'right', win = -1 })
+    vim.wo[window][0].linebreak = true
+  end
+  vim.w[window].pi_lsp_shown = buffer
+  if focus then
+    vim.api.nvim_set_current_win(window)
+  end
+end
+
+--- Fills the quickfix list in the order given. With `list`, that list is replaced. Returns its id.
+function M.quickfix(title, items, focus, list)
+  vim.fn.setqflist({}, list and 'r' or ' ', { id = list, title = title, items = items })
+  if #items > 0 and not list and vim.fn.getcmdwintype() == '' then
+    local window = vim.api.nvim_get_current_win()
+    vim.cmd('botright copen ' .. math.min(#items, 10))
+    if not focus then
+      vim.api.nvim_set_current_win(window)
+    end
+  end
+  return list or vim.fn.getqflist({ id = 0 }).id
+end
+
+--- A path from a result, as Neovim needs it.
+function M.absolute(result, path)
+  return vim.startswith(path, '/') and path or vim.fs.joinpath(result.root, path)
+end
+
+return M

@@ -1,0 +1,1 @@
+editor-clients/nvim/lua
