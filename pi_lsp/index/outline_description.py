@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from pi_lsp.index.outline import DESCRIPTION_CHARS
 from pi_lsp.index.outline_query import Mark
@@ -34,34 +34,50 @@ _DIRECTIVE = re.compile(
 )
 _LEGAL = re.compile(
     r"copyright|\(c\) \d|©|all rights reserved|licen[sc]ed (?:under|to)|\blicen[sc]e[,:]? v"
-    r"|(?:the|public|mit|bsd|apache|style|this) licen[sc]e\b(?! (?:key|check|server))|/licenses/"
-    r"|licen[sc]e file|permission (?:is hereby|to use|notice)|redistribution|free software"
+    r"|(?:the|public|mit|bsd|apache|style|this|same) licen[sc]e\b(?! (?:key|check|server))|/licenses/"
+    r"|licen[sc]e(?: file|\.\w)|permission (?:is hereby|to use|notice)|redistribution|free software"
     r"|warrant(?:y|ies)|neither the name|this file is part of",
     re.IGNORECASE,
 )
-_DOC_COMMENT = re.compile(
-    rb"(?:/\*\*(?P<block>(?:[^*]|\*(?!/))*+)\*/|(?P<lines>(?:///[^\n]*\n\s*)++))"
-    rb"(?:\s|export|default|declare|#\[[^\n]*)*+(?:(?:const|let) )?\Z"
-)
+_INLINE_TAG = re.compile(r"\{@\w+\s+([^{}]*)\}")
 
 
-def describe(path: str, language: Language, data: bytes, outermost: Sequence[Mark]) -> str:
-    """Failing a comment at the top, the doc comment of the file's main definition."""
-    head = data[:_HEAD_BYTES].decode(errors="replace")
-    comments = list(_leading_comments(head, language.comment[0]))
-    comments.sort(key=lambda comment: comment.lastgroup not in ("double", "single"))
-    for comment in comments:
+def leading_description(language: Language, data: bytes) -> str:
+    opener = language.comment[0]
+    comments = _leading_comments(data[:_HEAD_BYTES].decode(errors="replace"), opener)
+    for comment in sorted(comments, key=_is_docstring, reverse=True):
         if prose := _prose(comment[comment.lastgroup or 0]):
             return prose
-    stem = path.rpartition("/")[2].partition(".")[0].lower().replace("_", "").replace("-", "")
-    namesakes = (mark for mark in outermost if mark.name.lower().replace("_", "") == stem)
-    others = (mark for mark in outermost if mark.kind not in ("module", "variable", "constant"))
-    main = next(namesakes, None) or next(others, None)
-    if main and language.comment[0] == "//":
-        above = data[max(0, main.start - _HEAD_BYTES) : main.start]
-        if doc := _DOC_COMMENT.search(above):
-            return _prose((doc["block"] or doc["lines"] or b"").decode(errors="replace"))
     return ""
+
+
+def main_description(path: str, language: Language, data: bytes, outermost: Sequence[Mark]) -> str:
+    """The comment on the definition named after the file, else the first one's doc comment."""
+    opener = language.comment[0]
+    stem = path.rpartition("/")[2].partition(".")[0].lower().replace("_", "").replace("-", "")
+    for mark in outermost:
+        if mark.name.lower().replace("_", "") == stem:
+            return _prose(_comment_above(data, mark, opener))
+    for mark in outermost:
+        if mark.kind not in ("module", "variable", "constant"):
+            above = _comment_above(data, mark, opener)
+            return _prose(above) if above.startswith(("/**", "///")) else ""
+    return ""
+
+
+def _is_docstring(comment: re.Match[str]) -> bool:
+    return comment.lastgroup in ("double", "single") or comment[0].startswith("//!")
+
+
+def _comment_above(data: bytes, mark: Mark, opener: str) -> str:
+    above = data[max(0, mark.start - _HEAD_BYTES) : mark.start].decode(errors="replace")
+    upwards = map(str.strip, reversed(above.split("\n")[:-1]))
+    lines = list(dropwhile(lambda line: line.startswith(("#[", "@")), upwards))
+    if lines and lines[0].endswith("*/"):
+        length = len(list(takewhile(lambda line: "/*" not in line, lines))) + 1
+    else:
+        length = len(list(takewhile(lambda line: line.startswith(opener), lines)))
+    return "\n".join(reversed(lines[:length]))
 
 
 @cache
@@ -92,4 +108,4 @@ def _prose(comment: str) -> str:
         kept += " ".join(sentences).replace("\0", " ").split()
         if sum(map(len, kept)) > DESCRIPTION_CHARS:
             break
-    return " ".join(kept)[:DESCRIPTION_CHARS]
+    return _INLINE_TAG.sub(r"\1", " ".join(kept))[:DESCRIPTION_CHARS]

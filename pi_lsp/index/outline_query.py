@@ -5,9 +5,10 @@ import re
 import time
 from collections.abc import Iterator
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
-from tree_sitter import Node, Query
+from tree_sitter import Node, Query, Tree
 
 from pi_lsp.index.outline import NAME_CHARS
 from pi_lsp.syntax import Language
@@ -15,6 +16,7 @@ from pi_lsp.syntax.parsing import DEADLINE_SECONDS, compile_query, matches, pars
 
 _QUERIES = os.path.join(os.path.dirname(__file__), "queries")
 _EMBEDDING_DEPTH = 3
+_HEAD_BYTES = 300
 _QUALIFIER = re.compile(r"::|[.:\\]")
 _TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]")
 _BLANKS = re.compile(r"[\s\0]+")
@@ -33,48 +35,73 @@ class Mark(NamedTuple):
     public: bool = False
 
 
-def find_marks(language: Language, data: bytes) -> list[Mark]:
+class _Text(NamedTuple):
+    """A file, or code embedded in one at that byte, row and depth."""
+
+    data: bytes
+    tree: Tree
+    offset: int = 0
+    row: int = 0
+    depth: int = 0
+
+    def of(self, node: Node) -> bytes:
+        """Empty if it is too long for a name."""
+        start, end = node.byte_range
+        return self.data[start:end] if end - start <= NAME_CHARS else b""
+
+
+def find_marks(language: Language, data: bytes, tree: Tree) -> list[Mark]:
     """In the order of the text, each before those that it encloses."""
-    deadline = time.thread_time() + 2 * DEADLINE_SECONDS
-    marks = list(_scan(language, data, 0, 0, deadline, _EMBEDDING_DEPTH))
+    _load(language)  # compiling is not this file's time
+    deadline = time.thread_time() + DEADLINE_SECONDS
+    marks = _scan(language, _Text(data, tree), deadline)
     return sorted(marks, key=lambda mark: (mark.start, -mark.end))
 
 
-def _scan(
-    language: Language, data: bytes, offset: int, row: int, deadline: float, depth: int
-) -> Iterator[Mark]:
-    """The marks of `data`, which begins at byte `offset` and line `row + 1` of its file."""
+def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
     query, exported = _load(language)
-    tree = parse(language, data, min(DEADLINE_SECONDS, deadline - time.thread_time()))
     named: set[int] = set()
-    found = matches(query, tree.root_node, deadline - time.thread_time())
-    for _, captures in sorted(found, key=lambda match: match[0]):
+    found = matches(query, text.tree.root_node, deadline - time.thread_time())
+    for _, captures in sorted(found, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
         for kind, (node, *_) in captures.items():
-            if kind[0] == "_":
-                continue
-            if whole:
-                kind, node = _declared(kind, node)
             start, end = node.byte_range
-            if kind == "embedded" and depth:
-                inside, top = data[start + 1 : end - 1], row + node.start_point[0]
-                yield from _scan(language, inside, offset + start + 1, top, deadline, depth - 1)
+            if kind == "embedded" and text.depth < _EMBEDDING_DEPTH:
+                inside = text.data[start + 1 : end - 1]
+                tree = parse(language, inside, deadline - time.thread_time())
+                place = text.offset + start + 1, text.row + node.start_point[0], text.depth + 1
+                yield from _scan(language, _Text(inside, tree, *place), deadline)
             elif kind in ("import", "export"):
-                text = data[start:end].decode(errors="replace")
-                yield Mark(offset + start, offset + end, kind, _plain(text, kind))
-            elif whole and start not in named and 0 < end - start <= NAME_CHARS:
+                written = _plain(text.data[start:end].decode(errors="replace"), kind)
+                yield Mark(text.offset + start, text.offset + end, kind, written)
+            elif whole and kind[0] != "_" and start not in named:
                 named.add(start)  # the first pattern to name it wins
-                container, name = _split(data[start:end])
-                if owner:
-                    container = _split(data[owner[0].start_byte : owner[0].end_byte][:NAME_CHARS])[
-                        1
-                    ]
-                first, last = whole[0].byte_range
-                public = bool(exported and exported.search(data[max(first, end - 300) : end]))
-                lines = row + node.end_point[0] + 1, row + _last_row(whole[0]) + 1
-                if name:
-                    yield Mark(offset + first, offset + last, kind, name, container, *lines, public)
+                mark = _definition(text, *_declared(kind, node), whole[0], exported)
+                if mark and owner:
+                    mark = mark._replace(container=_split(text.of(owner[0]))[1])
+                if mark:
+                    yield mark
+
+
+def _definition(
+    text: _Text, kind: str, node: Node, whole: Node, exported: re.Pattern[bytes] | None
+) -> Mark | None:
+    container, name = _split(text.of(node))
+    if not name:
+        return None
+    (start, end), name_end = whole.byte_range, node.end_byte
+    head = text.data[max(start, name_end - _HEAD_BYTES) : name_end]
+    return Mark(
+        text.offset + start,
+        text.offset + end,
+        kind,
+        name,
+        container,
+        line=text.row + node.end_point[0] + 1,
+        end_line=text.row + _last_row(whole) + 1,
+        public=bool(exported and exported.search(head)),
+    )
 
 
 @cache

@@ -4,12 +4,16 @@ import codecs
 import re
 from collections.abc import Iterable
 
+from tree_sitter import Tree
+
 from pi_lsp.index.outline import Outline, Symbol
-from pi_lsp.index.outline_description import describe
+from pi_lsp.index.outline_description import leading_description, main_description
 from pi_lsp.index.outline_imports import specifiers
 from pi_lsp.index.outline_markdown import outline_markdown
 from pi_lsp.index.outline_query import Mark, find_marks
+from pi_lsp.index.outline_skeleton import c_skeleton, python_skeleton
 from pi_lsp.syntax import LANGUAGES, Language, language_of
+from pi_lsp.syntax.parsing import parse
 
 _FUNCTIONS = {"function", "method"}
 _TYPES = {"class", "struct", "enum", "interface", "trait", "scope"}
@@ -49,7 +53,8 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
     imports: list[str] = []
     outermost: list[Mark] = []
     around: list[Mark] = []
-    for mark in find_marks(language, data):
+    parsed, tree = _parse(language, data)
+    for mark in find_marks(language, parsed, tree):
         while around and (around[-1].end <= mark.start or around[-1].start == mark.start):
             around.pop()
         if mark.kind == "export":
@@ -65,8 +70,22 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
                     public += [mark.name] * mark.public
             if mark.kind != "type":  # a typedef does not contain its struct
                 around.append(mark)
-    description = describe(path, language, data, outermost)
+    description = leading_description(language, data) or main_description(
+        path, language, parsed, outermost
+    )
     return Outline(tuple(symbols), _unique(listed or public), _unique(imports), description)
+
+
+def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
+    """As little of the file as gives the same outline, and its tree."""
+    if language.name == "python":
+        skeleton = python_skeleton(data)
+        tree = parse(language, skeleton)
+        if not tree.root_node.has_error or skeleton == data:
+            return skeleton, tree
+    elif language.name in ("c", "cpp"):
+        data = c_skeleton(data)
+    return data, parse(language, data)
 
 
 def _symbol(mark: Mark, outer: Mark | None) -> Symbol:
@@ -95,7 +114,7 @@ def _outline_component(path: str, language: Language, data: bytes) -> Outline:
     return outline._replace(
         symbols=(*component, *outline.symbols),
         exports=_unique([name, *outline.exports]),
-        description=describe(path, language, data, []) or outline.description,
+        description=leading_description(language, data) or outline.description,
     )
 
 

@@ -37,7 +37,7 @@ class _Aliases(NamedTuple):
 class JavaScript(Resolver):
     tag = "js"
     languages = ("javascript", "typescript", "tsx", "vue", "svelte")
-    offering = (".json",)
+    offering = (".json", ".ts", ".js")
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
@@ -49,8 +49,10 @@ class JavaScript(Resolver):
 
     @staticmethod
     def offers(path: str, data: bytes) -> Iterator[str]:
-        """A package offers its name; a tsconfig, each alias that is not named as its target is."""
-        if name_of(path) == "package.json":
+        """A source offers its stem; a package, its name; a tsconfig, its targets' aliases."""
+        if not path.endswith(".json"):
+            yield from [f"*{_stem(path)}"] * ("/src/" in f"/{path}")
+        elif name_of(path) == "package.json":
             yield from strings([load(data.decode("utf-8-sig", "replace")).get("name")], 1)
         elif b'"paths"' in data and b'"compilerOptions"' in data:
             options = table(load(data.decode("utf-8-sig", "replace")).get("compilerOptions"))
@@ -100,7 +102,8 @@ class JavaScript(Resolver):
         for target in substitute(table(self._json(own).get("imports")), name) if own else []:
             yield self._built_from(home, target)
         package, subpath = _split_package(name)
-        for manifest in nearest(own or "", self.offered(package)):
+        # Of several with one name, the deeper ones are usually some test's fixtures.
+        for manifest in sorted(self.offered(package), key=lambda path: path.count("/")):
             yield self._entry(manifest, subpath)
         for target in substitute(_CUSTOMARY_ALIASES, name):
             yield self._file(follow(home, target))
@@ -137,7 +140,13 @@ class JavaScript(Resolver):
 
     def _entry(self, manifest: str, subpath: str) -> list[str]:
         targets = entry_points(self._json(manifest), subpath)
-        return next(filter(None, (self._built_from(folder_of(manifest), to) for to in targets)), [])
+        home = folder_of(manifest)
+        if found := next(filter(None, (self._built_from(home, to) for to in targets)), None):
+            return found
+        # A bundler may flatten `src/api/node.ts` into `dist/node.js`.
+        built = [_stem(to) for to in targets[:1] if _BUILD_FOLDER.match(to)]
+        sources = (path for stem in built for path in self.offered(f"*{stem}"))
+        return nearest(manifest, [path for path in sources if path.startswith(join(home, "src/"))])
 
     def _built_from(self, package: str, target: str) -> list[str]:
         """A manifest names built files; their sources are what people read."""

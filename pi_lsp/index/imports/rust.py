@@ -59,7 +59,7 @@ class Rust(Resolver):
             return
         module = self._module(target)
         yield from (name_of(target), name_of(_module_path(target)), f"/{module.folder}")
-        if self._crate(target) == module:
+        if self._crate(target) == module and not self._holds_roots(module.folder):
             yield "crate"
         if manifest := self.above(folder_of(target), "Cargo.toml"):
             name, library = self._library(manifest)
@@ -72,12 +72,17 @@ class Rust(Resolver):
         start, parts = self._start(importer, specifier.split("::"))
         if start is None:
             return []
+        file, unused = self._descend(start, parts)
+        return [file] if file and unused <= _NAMES_PAST_A_FILE else []
+
+    def _descend(self, start: _Module, parts: list[str]) -> tuple[str, int]:
+        """The last file on a path, past any inline modules, and how many names come after it."""
         (file, folder), unused = start, len(parts)
         for count, part in enumerate(parts, 1):
             folder = join(folder, part)
             if found := self.first([f"{folder}.rs", f"{folder}/mod.rs"]):
                 file, unused = found[0], len(parts) - count
-        return [file] if file and unused <= _NAMES_PAST_A_FILE else []
+        return file, unused
 
     def _start(self, importer: str, parts: list[str]) -> tuple[_Module | None, list[str]]:
         """The module that a path starts from, and the names that lead on from there."""
@@ -90,8 +95,7 @@ class Rust(Resolver):
             folder = follow(_module_path(importer), "/".join([".."] * ups))
             files = [f"{folder}.rs", *(join(folder, name) for name in ("mod.rs", *_ROOT_FILES))]
             return _Module("".join(self.first(files)), folder), parts[ups:]
-        child = join(own.folder, head)
-        if self.first([f"{child}.rs", f"{child}/mod.rs"]) not in ([], [importer]):
+        if self._descend(own, parts)[0] != importer:
             return own, parts
         manifests = nearest(importer, self.offered(head))
         return self._library(manifests[0])[1] if manifests else None, parts[1:]
