@@ -50,7 +50,7 @@ def mask(text: str, keys: Iterable[str] = ()) -> str:
     for shape in _SHAPES:
         data = _compiled(shape).sub(lambda match: match[1] + hidden, data)
     data = _compiled(_URL_PASSWORD).sub(lambda match: match[1] + hidden + b"@", data)
-    return data.decode()
+    return str(data, "utf-8")
 
 
 def _without_key_material(block: Any) -> bytes:

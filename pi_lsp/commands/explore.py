@@ -1,0 +1,226 @@
+"""`pi.explore`: rank, then rerank and answer where a model is named.
+
+The path without a model is timed, so it imports nothing that only a model needs.
+"""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal
+
+from pi_lsp import limits
+from pi_lsp.commands.arguments import arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.errors import Refusal
+from pi_lsp.explore import Hit, Intent, Ranking
+from pi_lsp.explore.citations import Citation
+from pi_lsp.text import RelPath, cite
+from pi_lsp.usage import Usage
+from pi_lsp.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from pi_lsp.index import View
+
+BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
+"""Tool calls and seconds."""
+
+CANDIDATES = 30
+"""How many hits the reranker and the model choose from."""
+
+
+@dataclass(frozen=True)
+class ExploreArgs:
+    query: str = arg("A question, or names from the code.", minimum=1, maximum=limits.QUERY_CHARS)
+    directory: str | None = arg("Rank only the files in this folder.", None, path=True)
+    thoroughness: Literal["quick", "medium", "thorough"] = arg(
+        "The model's budget: 40, 80 or 160 tool calls.", "medium"
+    )
+    files: tuple[str, ...] = arg(
+        "Files to start from. Their neighbours rank higher, and the model reads them first.",
+        (),
+        path=True,
+    )
+    limit: int = arg("The most files to list.", 15, minimum=1)
+    answer: bool = arg("Go on to an answer, if a model is named.", True)
+    rerank: bool = arg("Ask the reranker, if one is on.", True)
+    max_tool_calls: int | None = arg("Overrides the model's budget of calls.", None, minimum=0)
+    timeout_ms: int | None = arg(
+        "Overrides the model's time limit, in milliseconds.", None, minimum=1, maximum=86_400_000
+    )
+
+
+@dataclass(frozen=True)
+class IndexState:
+    files: int
+    complete: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploration(Result):
+    query: str
+    intent: Intent
+    entities: list[str]
+    files: list[Hit]
+    answer: str | None = None
+    citations: Sequence[Citation] = ()
+    index: IndexState
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True)
+class _Scope:
+    directory: str
+    files: list[RelPath]
+
+
+def _render(result: Exploration) -> str:
+    ranked = "\n".join(f"{rank}. {_row(hit)}" for rank, hit in enumerate(result.files, 1))
+    parts = [ranked or "No file matches."]
+    if result.answer:
+        parts = [f"# {' '.join(result.query.split())[:200]}", result.answer, "---", *parts]
+    if result.usage and result.usage.turns:
+        parts.append(f"Usage: {result.usage}")
+    return "\n\n".join(parts)
+
+
+def _row(hit: Hit) -> str:
+    symbols = f" `{', '.join(hit.symbols)}`" if hit.symbols else ""
+    why = f": {'; '.join(hit.why)}" if hit.why else ""
+    return f"{cite(hit.path, hit.line)}{symbols} ({hit.tier or 'weak'}{why})"
+
+
+@command(
+    "pi.explore",
+    effect=Effect.READ,
+    render=_render,
+    report=True,
+    mcp=True,
+    online=True,
+    examples=(
+        'pi-lsp explore "where is the session cookie signed"',
+        'pi-lsp explore "who uses parse_header" --directory src --no-answer',
+        'pi-lsp explore "how does retry work" --thoroughness quick --files src/client.py',
+    ),
+)
+async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
+    """Find where and how this repository does something, unsaved text included.
+
+    Ranks the files for a question, each with the line to jump to. With a model named, it goes on
+    to an answer whose citations are checked.
+    """
+    settings = ctx.settings
+    named = settings.cheap_model or settings.rerank_model
+    limit = max(args.limit, CANDIDATES) if named else args.limit
+    scope, view, ranking = await asyncio.to_thread(_rank, ctx, args, limit)
+    if named and args.rerank:
+        ranking = await _reranked(ctx, view, args.query, ranking)
+    result = Exploration(
+        query=args.query,
+        intent=ranking.intent,
+        entities=ranking.entities,
+        files=ranking.hits[: args.limit],
+        index=IndexState(view.files, view.complete),
+        usage=ctx.meter.spent(),
+        warnings=[*view.warnings, *ranking.warnings],
+    )
+    # Without a model, only someone who set its budget was expecting an answer.
+    if args.answer and (settings.cheap_model or args.max_tool_calls or args.timeout_ms):
+        try:
+            result = await _answered(ctx, args, scope, ranking.hits, result)
+        except Refusal as refusal:
+            result = replace(result, warnings=[*result.warnings, f"There is no answer. {refusal}"])
+        result = replace(result, usage=ctx.meter.spent())
+    return result
+
+
+def _rank(ctx: Context, args: ExploreArgs, limit: int) -> "tuple[_Scope, View, Ranking]":
+    from pi_lsp.explore.search import search
+
+    snapshot = ctx.snapshot
+    seeds = dict.fromkeys(_seed(snapshot, raw) for raw in args.files)
+    scope = _Scope(_directory(snapshot, args.directory) if args.directory else "", [*seeds])
+    view = ctx.project.index.view(snapshot)
+    ranking = search(
+        view, snapshot, args.query, directory=scope.directory, files=scope.files, limit=limit
+    )
+    return scope, view, ranking
+
+
+def _directory(snapshot: Snapshot, raw: str) -> str:
+    try:
+        folder = snapshot.confine(raw)
+    except Refusal as refusal:
+        raise Refusal(f"`directory`: {refusal}") from refusal
+    if not (snapshot.exists(folder) or any(it.startswith(f"{folder}/") for it in snapshot.buffers)):
+        raise Refusal(f"`directory`: {raw} does not exist. Give a folder in {snapshot.root}.")
+    return folder
+
+
+def _seed(snapshot: Snapshot, raw: str) -> RelPath:
+    try:
+        path = snapshot.confine(raw)
+        if os.path.isdir(snapshot.root / path):
+            raise Refusal(f"{raw} is a folder. Give it as `directory`.")
+        if not snapshot.exists(path):
+            raise Refusal(f"{raw} does not exist. Give a file in {snapshot.root}.")
+        if not snapshot.is_public(path):
+            raise Refusal(f"{raw} is ignored, secret or not a regular file. Leave it out.")
+    except Refusal as refusal:
+        raise Refusal(f"`files`: {refusal}") from refusal
+    return path
+
+
+async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) -> Ranking:
+    await asyncio.to_thread(import_module, "pi_lsp.explore.rerank")
+    from pi_lsp.explore.rerank import rerank
+    from pi_lsp.providers import reranker_for
+
+    try:
+        if (reranker := reranker_for(ctx.settings)) is None:
+            return ranking
+        ctx.caller.progress("Reranking")
+        hits = await rerank(reranker, view, query, ranking.hits, CANDIDATES, ctx.meter)
+        return replace(ranking, hits=hits)
+    except Refusal as refusal:
+        warning = f"The reranker failed, so the order is the index's own. {refusal}"
+        return replace(ranking, warnings=[*ranking.warnings, warning])
+
+
+async def _answered(
+    ctx: Context, args: ExploreArgs, scope: _Scope, hits: Sequence[Hit], ranked: Exploration
+) -> Exploration:
+    for module in ("pi_lsp.explore.answer", "pi_lsp.plans.journal"):
+        await asyncio.to_thread(import_module, module)
+    from pi_lsp.agent import Budget
+    from pi_lsp.explore.answer import Question, answer, shown_to_model
+    from pi_lsp.plans.journal import record_exploration
+    from pi_lsp.providers import chat_for
+
+    chat = chat_for(ctx.settings)
+    ctx.caller.preview(ranked)
+    project, hits = ctx.project, shown_to_model(hits)
+    paths = [*scope.files, *(hit.path for hit in hits)]
+    rules = await asyncio.to_thread(lambda: project.rules.briefing(ctx.snapshot, paths))
+    calls, seconds = BUDGETS[args.thoroughness]
+    budget = Budget(
+        calls if args.max_tool_calls is None else args.max_tool_calls,
+        seconds if args.timeout_ms is None else args.timeout_ms / 1000,
+    )
+    found = await answer(
+        chat,
+        ctx.snapshot,
+        project.index,
+        Question(args.query, args.thoroughness, scope.directory, scope.files, hits, rules.text),
+        budget=budget,
+        meter=ctx.meter,
+        progress=ctx.caller.progress,
+    )
+    warnings = [*ranked.warnings, *rules.warnings, *found.warnings]
+    if found.conversation:
+        warnings += await asyncio.to_thread(
+            record_exploration, project.root, args.query, found.conversation
+        )
+    return replace(ranked, answer=found.text, citations=found.citations, warnings=warnings)

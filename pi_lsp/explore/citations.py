@@ -1,0 +1,87 @@
+"""Checking each `path:line` in an answer against the lines that the model was given."""
+
+import posixpath
+import re
+from collections.abc import Collection, Mapping, Set
+from dataclasses import dataclass
+
+from pi_lsp.text import Location, RelPath, Span, cite, find_locations
+
+UNVERIFIED = " (unverified)"
+
+_IN_WORDS = re.compile(r"`([^`\n]{1,500})`,? \([Ll]ines? (\d{1,9}(?:[-–]\d{1,9})?)\)")
+_FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)")
+_FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,9}$|^(?:~|\.{0,2})/\w|(?:^|/)\.\w")
+_HOST = re.compile(r"^[^/]*\.(?:com|org|net|io|dev|ai|local|internal|invalid|example)$|^//")
+_AFTER = re.compile(r"(?::\d+)?`?")  # a column, and the closing backtick
+
+
+@dataclass(frozen=True)
+class Citation:
+    path: str
+    line: int
+    verified: bool
+    """Whether the model was given that line, and every other line of a cited range."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    root: str
+    paths: Collection[str]
+    """The workspace's files."""
+    seen: Mapping[RelPath, Set[int]]
+
+
+def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation]]:
+    """The answer with full paths and each failing location marked, and its citations in order."""
+    answer = _IN_WORDS.sub(r"`\1:\2`", answer)
+    code = [Span(*match.span()) for match in _FENCED.finditer(answer)]
+    extensions = {posixpath.splitext(path)[1] for path in evidence.paths} - {""}
+    pieces: list[str] = []
+    citations: list[Citation] = []
+    position = 0
+    for location in find_locations(answer):
+        start, path = _resolve(answer, location, evidence)
+        if path not in evidence.paths:
+            # In code, `items[self.start:2]` has the form of a location too.
+            in_code = any(block.touches(location.span) for block in code)
+            if in_code and posixpath.splitext(path)[1] not in extensions:
+                continue
+            if _HOST.search(path) or not _FILE_NAME.search(path):
+                continue
+        lines = range(location.line, location.last_line + 1)
+        seen = evidence.seen.get(RelPath(path), frozenset())
+        verified = bool(lines) and all(line in seen for line in lines)
+        citations.append(Citation(path, location.line, verified))
+
+        after = _AFTER.match(answer, location.span.end)
+        assert after
+        rest = answer[location.span.start + len(location.path) : after.end()]
+        needs_quotes = cite(path, 1).startswith("`") and not rest.endswith("`")
+        quote = "`" * needs_quotes
+        pieces += [answer[position:start], quote, path, rest, quote, UNVERIFIED * (not verified)]
+        position = after.end()
+    return "".join([*pieces, answer[position:]]), list(dict.fromkeys(citations))
+
+
+def _resolve(answer: str, location: Location, evidence: Evidence) -> tuple[int, str]:
+    """Where the cited path really starts in the answer, and the file that it names."""
+    start, written = location.span.start, location.path
+    end = start + len(written)
+    # A name with spaces or brackets is found only in part, unless the model quoted it.
+    longer = [it for it in evidence.seen if len(it) > len(written) and answer.endswith(it, 0, end)]
+    if longer:
+        path = max(longer, key=len)
+        return end - len(path), path
+
+    if _normalise(written, evidence) not in evidence.paths:
+        written = re.split(r"[ (]", written)[-1]  # `see a.py:1`
+    path = _normalise(written, evidence)
+    if path not in evidence.paths:
+        shortened = [it for it in evidence.seen if it.endswith(f"/{path}")]
+        path = shortened[0] if len(shortened) == 1 else path
+    return end - len(written), path
+
+
+def _normalise(written: str, evidence: Evidence) -> str:
+    return posixpath.normpath(written).removeprefix(f"{evidence.root}/")

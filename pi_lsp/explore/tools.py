@@ -1,0 +1,219 @@
+"""The read-only tools through which a model sees the code."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import re2
+
+from pi_lsp import limits
+from pi_lsp.agent import Tool, tool
+from pi_lsp.errors import Refusal
+from pi_lsp.explore.hits import Hit
+from pi_lsp.index import Index
+from pi_lsp.providers import mask
+from pi_lsp.text import File, RelPath, cite, split_lines
+from pi_lsp.workspace import Snapshot, git
+
+READ_LINES = 500
+LINE_CHARS = 2_000
+MATCHES = 100
+MATCH_CHARS = 300
+ENTRIES = 300
+COMMITS = 20
+GREP_SECONDS = 15.0
+
+# Below the runner's cap, which would otherwise cut lines that count as seen.
+_PAGE_CHARS = limits.TOOL_OUTPUT_CHARS * 4 // 5
+_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", ",": "|", "}": ")"}
+
+FilePath = Annotated[str, "Relative to the repository's root."]
+Offset = Annotated[int, "The first line, counting from 1."]
+Limit = Annotated[int, "How many lines."]
+
+
+class CodeTools:
+    """Sees unsaved buffers, and nothing that is ignored, secret or outside the workspace.
+
+    The docstrings of the tools are what the model reads.
+    """
+
+    def __init__(self, snapshot: Snapshot, index: Index) -> None:
+        self._snapshot = snapshot
+        self._index = index
+        self.seen: defaultdict[RelPath, set[int]] = defaultdict(set)
+        """The lines whose text the model was given."""
+
+    def tools(self) -> list[Tool]:
+        reading = (self.read, self.grep, self.find, self.ls, self.search)
+        return [*map(tool, reading), tool(self.git_log), tool(self.git_blame)]
+
+    def read(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
+        """Read a file, with line numbers."""
+        return self.excerpt(self._file(path), offset, limit, _PAGE_CHARS)
+
+    def excerpt(self, file: File, offset: int, limit: int, chars: int) -> str:
+        lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text))]
+        numbered = [f"{n}\t{line}" for n, line in enumerate(lines, 1)]
+        text, shown = _page(numbered, offset, limit, chars)
+        self.seen[file.path].update(shown)
+        return text
+
+    def grep(
+        self,
+        pattern: Annotated[str, "An RE2 regular expression. Start with (?i) to ignore case."],
+        path: Annotated[str, "A file or folder to search. Default: everything."] = "",
+    ) -> str:
+        """Find the lines that match a pattern."""
+        regex = _compile(pattern, f"(?m){pattern}")
+        paths = self._under(path)
+        deadline = time.monotonic() + GREP_SECONDS
+        found: list[str] = []
+        for searched, file in enumerate(paths):
+            if time.monotonic() > deadline:
+                found.append(f"[Only {searched:,} of {len(paths):,} files searched. Give a path.]")
+                break
+            for number, line in self._matches(regex, file):
+                if len(found) == MATCHES:
+                    return "\n".join([*found, "[More lines match. Narrow the pattern or path.]"])
+                self.seen[file].add(number)
+                found.append(f"{file}:{number}: {_clip(line.strip(), MATCH_CHARS)}")
+        return "\n".join(found) or "No matches."
+
+    def find(
+        self, pattern: Annotated[str, "A glob such as src/**/*.py, or a part of a path."]
+    ) -> str:
+        """Find files by name."""
+        glob = pattern.removeprefix("./").lstrip("/")
+        source = re.sub(r"\*\*/?|.", lambda it: _GLOB.get(it[0]) or re.escape(it[0]), glob)
+        anchored = f"(?:^|/)(?:{source})$" if re.search(r"[*?{]", glob) else source
+        regex = _compile(pattern, f"(?i){anchored}")
+        paths = self._snapshot.paths()
+        return _entries([it for it in paths if regex.search(it.encode(errors="replace"))])
+
+    def ls(self, path: Annotated[str, "A folder. Default: the root."] = "") -> str:
+        """List a folder. The names of folders end in a slash."""
+        folder = self._confine(path)
+        rests = (it.removeprefix(f"{folder}/") for it in self._under(path))
+        return _entries(sorted({"".join(rest.partition("/")[:2]) for rest in rests}))
+
+    def search(self, query: Annotated[str, "A question, or names from the code."]) -> str:
+        """Rank the repository's files for a query. Use it when you do not know the exact words."""
+        from pi_lsp.explore.search import search
+
+        limits.check_length("The query", query, limits.QUERY_CHARS)
+        ranking = search(self._index.view(self._snapshot), self._snapshot, query, limit=10)
+        return "\n".join([*map(summarise, ranking.hits), *ranking.warnings]) or "No matches."
+
+    def git_log(
+        self, path: Annotated[str, "A file or folder. Default: the whole repository."] = ""
+    ) -> str:
+        """List the latest commits."""
+        confined = self._confine(path)
+        if confined and not self._snapshot.is_public(confined):
+            self._under(path)
+        return git.log(*self._repository_of(confined), COMMITS) or "No commits."
+
+    def git_blame(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
+        """Show which commit last changed each line of a file, as it was last committed."""
+        blame = git.blame(*self._repository_of(self._file(path).path))
+        return _page(mask(blame).split("\n")[:-1], offset, limit, _PAGE_CHARS)[0]
+
+    def _confine(self, raw: str) -> RelPath:
+        try:
+            return self._snapshot.confine("" if raw == "/" else raw)
+        except Refusal as refusal:  # the model need not learn where the workspace is
+            raise Refusal(str(refusal).replace(str(self._snapshot.root), "the workspace")) from None
+
+    def _file(self, raw: str) -> File:
+        path = self._confine(raw)
+        if os.path.isdir(self._snapshot.root / path):
+            raise Refusal(f"{raw} is a folder. Use ls.")
+        if not self._snapshot.exists(path):
+            raise Refusal(f"{raw} does not exist. Use find or search.")
+        return self._snapshot.read_public(raw)
+
+    def _under(self, raw: str) -> list[RelPath]:
+        place = self._confine(raw)
+        paths = self._snapshot.paths()
+        found = (
+            [it for it in paths if it == place or it.startswith(f"{place}/")] if place else paths
+        )
+        if not found:
+            raise Refusal(f"{raw or 'The root'} does not exist, or is empty, ignored or secret.")
+        return found
+
+    def _repository_of(self, path: RelPath) -> tuple[Path, str]:
+        """A submodule's history is in the submodule."""
+        root = self._snapshot.root
+        inner = (it for it in (root / path).parents if root in it.parents)
+        folder = next((it for it in inner if os.path.lexists(it / ".git")), root)
+        return folder, os.path.relpath(root / path, folder)
+
+    def _matches(self, regex: Any, path: RelPath) -> Iterator[tuple[int, str]]:
+        """Only masked text is matched, or a pattern could spell out a token."""
+        try:
+            if not regex.search(_searchable(self._snapshot.peek(path).text)):
+                return
+            data = _searchable(mask(self._snapshot.read(path).text))
+        except Refusal:  # binary, too large or gone
+            return
+        for number, line in enumerate(data.removesuffix(b"\n").split(b"\n"), 1):
+            if regex.search(line):
+                yield number, line.decode()
+
+
+def summarise(hit: Hit) -> str:
+    """A ranked file on one line, without any of its text."""
+    symbols = f" ({', '.join(hit.symbols)})" if hit.symbols else ""
+    return f"- {cite(hit.path, hit.line)}{symbols}: {'; '.join(hit.why)}"
+
+
+def _searchable(text: str) -> bytes:
+    return text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _compile(pattern: str, source: str) -> Any:
+    limits.check_length("The pattern", pattern, limits.QUERY_CHARS)
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(source.encode(errors="replace"), options)
+    except re2.error as error:
+        raise Refusal(
+            f"The pattern is invalid: {error.args[0].decode(errors='replace')}."
+            " RE2 has no lookaround and no backreferences."
+        ) from error
+
+
+def _page(lines: Sequence[str], offset: int, limit: int, chars: int) -> tuple[str, range]:
+    """The lines that fit, with a note on how to go on, and their numbers."""
+    first = max(offset, 1)
+    if not lines:
+        return "The file is empty.", range(0)
+    if first > len(lines):
+        raise Refusal(f"offset {offset} is past the end. The file has {len(lines)} lines.")
+    shown: list[str] = []
+    for line in lines[first - 1 : first - 1 + (limit if limit > 0 else READ_LINES)]:
+        shown.append(_clip(line, LINE_CHARS))
+        if (chars := chars - len(shown[-1]) - 1) < 0:
+            break
+    numbers = range(first, first + len(shown))
+    if numbers.stop <= len(lines):
+        shown.append(
+            f"[Truncated: the file has {len(lines)} lines. Go on at offset {numbers.stop}.]"
+        )
+    return "\n".join(shown), numbers
+
+
+def _clip(line: str, chars: int) -> str:
+    return line if len(line) <= chars else f"{line[:chars]}[…]"
+
+
+def _entries(names: Sequence[str]) -> str:
+    more = [f"[{len(names) - ENTRIES:,} more. Be more specific.]"] if len(names) > ENTRIES else []
+    return "\n".join([*names[:ENTRIES], *more]) or "No files match."
