@@ -1,0 +1,109 @@
+"""Broken links and proposed additions on open wiki pages, and "Stash to wiki" anywhere."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pi_lsp.assists import Action, Document, Run
+from pi_lsp.errors import Refusal
+from pi_lsp.markdown import fenced
+from pi_lsp.text import File, FileEdit, Finding, RelPath, Replace, Span
+from pi_lsp.wiki.vault import Place, Vault
+from pi_lsp.workspace.secrets import is_secret
+
+if TYPE_CHECKING:
+    from pi_lsp.wiki.additions import Addition
+
+_CHECKED_CHARS = 1_000_000
+_PROSE = ("markdown", "plaintext", "text", "")
+
+
+def findings(document: Document) -> Iterator[Finding]:
+    if opened := _as_page(document):
+        from pi_lsp.wiki.additions import find_additions
+        from pi_lsp.wiki.links import broken_links
+
+        vault, page = opened
+        if not vault.place.root.is_relative_to(document.project.root):
+            folders = {posixpath.dirname(path) for path in vault.files}
+            document.project.workspace.watch_also(vault.place.root / name for name in folders)
+        yield from broken_links(vault, page)
+        yield from (_proposal(vault, page, addition) for addition in find_additions(vault, page))
+
+
+def actions(document: Document, selection: Span) -> Iterator[Action]:
+    text = document.file.text
+    if document.is_report:
+        origin = f"a pi-lsp report on {document.project.root.name}"
+        yield Action("Stash to wiki", Run("pi.wiki.stash", {"text": text, "origin": origin}))
+    # Helix always selects the character under the cursor.
+    if len(text[selection.start : selection.end].strip()) > 1 and _may_leave(document):
+        yield Action("Stash to wiki (selection)", _stash_selection(document, selection))
+    if "[!todo]" in text and (opened := _as_page(document)):
+        from pi_lsp.wiki.additions import find_additions
+
+        vault, page = opened
+        for addition in find_additions(vault, page):
+            if addition.span.start <= selection.start < addition.span.end:
+                title = f"Add this to {vault.place.shown(addition.target)}"
+                accept = partial(_accept, document, vault, page, addition)
+                yield Action(title, accept, _proposal(vault, page, addition))
+
+
+def _as_page(document: Document) -> tuple[Vault, File] | None:
+    """The vault, and the document under its path there, if it is a wiki page."""
+    location = document.location
+    if not location or location.suffix.lower() != ".md" or len(document.file.text) > _CHECKED_CHARS:
+        return None
+    place = Place.of(document.app.settings.wiki)
+    if not location.is_relative_to(place.root):
+        return None
+    path = RelPath(location.relative_to(place.root).as_posix())
+    try:
+        vault = document.app.wiki.vault() if place.holds_page(path) else None
+    except Refusal:
+        return None
+    return (vault, replace(document.file, path=path)) if vault else None
+
+
+def _may_leave(document: Document) -> bool:
+    """Stashing sends the text to the model, which ignored and secret files never reach."""
+    if document.inside:
+        return document.snapshot.is_public(document.file.path)
+    return not is_secret(str(document.location or ""))
+
+
+def _stash_selection(document: Document, selection: Span) -> Run:
+    file = document.file
+    text = file.text[selection.start : selection.end]
+    if document.language not in _PROSE:
+        text = fenced(text, re.sub(r"[^\w+#-]", "", document.language))
+    if document.inside:
+        name = f"{document.project.root.name}/{file.path}"
+    else:
+        name = document.location.name if document.location else "an unnamed buffer"
+    first, last = file.lines.line_at(selection.start), file.lines.line_at(selection.end - 1)
+    lines = f"{first}-{last}" if last > first else f"{first}"
+    return Run("pi.wiki.stash", {"text": text, "origin": f"{name}:{lines}"})
+
+
+def _proposal(vault: Vault, page: File, addition: Addition) -> Finding:
+    first_line = page.lines.span(page.lines.line_at(addition.span.start))
+    message = f"A proposed addition to {vault.place.shown(addition.target)}."
+    return Finding(first_line, message, "information", "wiki-addition")
+
+
+def _accept(document: Document, vault: Vault, page: File, addition: Addition) -> list[FileEdit]:
+    """Adds the text to its page, and takes the proposal out of this one."""
+    from pi_lsp.wiki.additions import adding
+
+    location, root = vault.place.root / addition.target, document.project.root
+    path = location.relative_to(root) if location.is_relative_to(root) else location
+    target = replace(vault.snapshot.read_for_edit(addition.target), path=RelPath(str(path)))
+    removal = FileEdit.change(document.file, Replace(addition.span, ""))
+    return [adding(target, addition, page.path), removal]

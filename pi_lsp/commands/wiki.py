@@ -1,0 +1,237 @@
+"""The wiki's commands."""
+
+import asyncio
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from pi_lsp import limits
+from pi_lsp.commands.arguments import NoArgs, arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.markdown import fenced
+from pi_lsp.text import FileDiff, cite
+from pi_lsp.usage import Usage
+from pi_lsp.wiki.records import Check, LintFinding, PageHit
+
+_STASH_CHARS = 1_000_000
+_FINDINGS_SHOWN = 200  # of each check
+
+
+async def _load(module: str) -> None:
+    """Imports off the event loop what a handler is about to import."""
+    await asyncio.to_thread(importlib.import_module, module)
+
+
+@dataclass(frozen=True)
+class SearchArgs:
+    query: str = arg("Keywords or a question.", minimum=1, maximum=limits.QUERY_CHARS)
+    limit: int = arg("The most pages to give.", 5, minimum=1, maximum=1_000)
+
+
+@dataclass(frozen=True)
+class Pages(Result):
+    pages: Sequence[PageHit]
+    folder: str
+    usage: Usage | None
+
+
+def _render_pages(result: Pages) -> str:
+    entries = (
+        f"{number}. {cite(hit.path, hit.line)} {hit.title}\n   {hit.snippet}".rstrip()
+        for number, hit in enumerate(result.pages, 1)
+    )
+    return "\n".join(entries) or "No page matches."
+
+
+@command(
+    "pi.wiki.search",
+    effect=Effect.READ,
+    render=_render_pages,
+    examples=('pi-lsp wiki search "why retries need jitter"',),
+    report=True,
+    mcp=True,
+    online=True,
+)
+async def search(ctx: Context, args: SearchArgs) -> Pages:
+    """Find the pages of the user's wiki that answer a question. It may find none."""
+    await _load("pi_lsp.wiki.search")
+    from pi_lsp.wiki.search import search
+
+    found = await search(
+        ctx.app.wiki, ctx.settings, ctx.meter, args.query, args.limit, progress=ctx.caller.progress
+    )
+    return Pages(found.pages, str(found.folder), ctx.meter.spent(), warnings=found.warnings)
+
+
+@dataclass(frozen=True)
+class ReadArgs:
+    page: str = arg("A page's path, name, title or alias.", minimum=1)
+    line: int = arg("The line to start at, for a page that was cut short.", 1, minimum=1)
+
+
+@dataclass(frozen=True)
+class Page(Result):
+    path: str
+    text: str
+    folder: str
+
+
+def _render_page(page: Page) -> str:
+    return page.text
+
+
+@command(
+    "pi.wiki.read",
+    effect=Effect.READ,
+    render=_render_page,
+    examples=("pi-lsp wiki read retry-policy", "pi-lsp wiki read concepts/retry-policy.md"),
+    report=True,
+    mcp=True,
+)
+async def read(ctx: Context, args: ReadArgs) -> Page:
+    """Read one page of the user's wiki."""
+
+    def work() -> Page:
+        from pi_lsp.wiki.read import PAGE_CHARS, excerpt, read_page
+
+        vault = ctx.app.wiki.vault()
+        page = read_page(vault, args.page)
+        part = excerpt(page.path, page.text, args.line, PAGE_CHARS)
+        cut = f"The page is cut at {PAGE_CHARS:,} characters. Go on with `line` {part.next_line}."
+        warnings = [cut] if part.next_line else []
+        return Page(page.path, part.text, str(vault.place.folder), warnings=warnings)
+
+    return await asyncio.to_thread(work)
+
+
+@dataclass(frozen=True)
+class LintArgs:
+    checks: tuple[Check, ...] = arg("The checks to run. Default: all that suit the vault.", ())
+
+
+@dataclass(frozen=True)
+class Findings(Result):
+    findings: Sequence[LintFinding]
+    pages: int
+    folder: str
+
+
+def _render_findings(result: Findings) -> str:
+    lines = [f"{len(result.findings):,} finding(s) in {result.pages:,} page(s)."]
+    for check, group in groupby(result.findings, lambda finding: finding.check):
+        findings = list(group)
+        lines += ["", f"## {check} ({len(findings):,})", ""]
+        lines += [f"- {cite(it.path, it.line)} {it.message}" for it in findings[:_FINDINGS_SHOWN]]
+        if len(findings) > _FINDINGS_SHOWN:
+            lines.append(f"- {len(findings) - _FINDINGS_SHOWN:,} more, which `--json` lists.")
+    return "\n".join(lines)
+
+
+@command(
+    "pi.wiki.lint",
+    effect=Effect.READ,
+    render=_render_findings,
+    examples=("pi-lsp wiki lint", "pi-lsp wiki lint broken-links orphans"),
+    report=True,
+    mcp=True,
+    failed=lambda result: bool(result.findings),
+)
+async def lint(ctx: Context, args: LintArgs) -> Findings:
+    """Check the wiki's links, titles, file names and inbox, and find empty and orphan pages."""
+
+    def work() -> Findings:
+        from pi_lsp.wiki.lint import lint
+
+        vault = ctx.app.wiki.vault()
+        findings, warnings = lint(vault, args.checks)
+        return Findings(findings, len(vault.pages), str(vault.place.folder), warnings=warnings)
+
+    return await asyncio.to_thread(work)
+
+
+@dataclass(frozen=True)
+class StashArgs:
+    text: str = arg(
+        "What to keep. The CLI also reads it from stdin.",
+        stdin_unless=(),
+        minimum=1,
+        maximum=_STASH_CHARS,
+    )
+    note: str = arg("What it is about, or what matters in it.", "", maximum=limits.QUERY_CHARS)
+    origin: str = arg(
+        "Where it comes from. Default: the workspace's name.", "", maximum=limits.QUERY_CHARS
+    )
+
+
+@dataclass(frozen=True)
+class NewPage(Result):
+    path: str
+    title: str
+    additions: Sequence[FileDiff]
+    folder: str
+    usage: Usage | None
+
+
+def _render_new_page(result: NewPage) -> str:
+    if not result.additions:
+        return f"Stashed as {result.path}."
+    targets = ", ".join(dict.fromkeys(addition.path for addition in result.additions))
+    return (
+        f"Stashed as {result.path}. Open it to review what it would add to {targets}.\n\n"
+        + fenced("".join(addition.diff for addition in result.additions), "diff")
+        + f"\nNothing was added. To accept, pipe that diff to `pi-lsp edit --root {result.folder}`."
+    )
+
+
+@command(
+    "pi.wiki.stash",
+    effect=Effect.NOTES,
+    render=_render_new_page,
+    examples=(
+        'pi-lsp wiki stash "Retries need jitter." --note "Backoff"',
+        'pi-lsp librarian "httpx timeouts" | pi-lsp wiki stash',
+    ),
+    mcp=True,
+    online=True,
+)
+async def stash(ctx: Context, args: StashArgs) -> NewPage:
+    """Save a text as a new wiki page, distilled by the model if there is one.
+
+    The page always holds the text itself. No existing page is changed.
+    """
+    await _load("pi_lsp.wiki.stash")
+    from pi_lsp.wiki.stash import Clipping, stash
+
+    clipping = Clipping(args.text, args.note, args.origin or ctx.project.root.name)
+    new = await stash(ctx.app.wiki, ctx.settings, ctx.meter, clipping, ctx.caller.progress)
+    usage = ctx.meter.spent()
+    return NewPage(
+        new.path, new.title, new.additions, str(new.folder), usage, warnings=new.warnings
+    )
+
+
+@dataclass(frozen=True)
+class Downloaded(Result):
+    folder: str
+
+
+def _render_downloaded(result: Downloaded) -> str:
+    return f"The model is in {result.folder}. PI_LSP_EMBED_MODEL=local turns it on."
+
+
+@command(
+    "pi.wiki.download",
+    effect=Effect.NOTES,
+    render=_render_downloaded,
+    examples=("pi-lsp wiki download",),
+    online=True,
+)
+async def download(ctx: Context, args: NoArgs) -> Downloaded:
+    """Download the local embedding model (all-MiniLM-L6-v2, 90 MB) from Hugging Face."""
+    await _load("pi_lsp.providers.local_embed")
+    from pi_lsp.providers.local_embed import download
+
+    ctx.caller.progress("Downloading all-MiniLM-L6-v2")
+    return Downloaded(str(await asyncio.to_thread(download)))

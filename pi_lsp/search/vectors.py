@@ -1,0 +1,87 @@
+"""Embeddings: kept by content and model, compared by cosine, and joined to other rankings."""
+
+import sqlite3
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from pi_lsp.search.table import Array
+
+_FUSION_OFFSET = 60  # the constant of reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009)
+_FORMAT = 1
+
+_Name = TypeVar("_Name", bound=str)
+
+
+def content_key(text: str) -> bytes:
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def unit(vectors: Array) -> Array:
+    """Each row scaled to length 1, so that a dot product is a cosine."""
+    norms = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(norms > 0, norms, 1), np.float32)
+
+
+def fuse(rankings: Sequence[Sequence[_Name]]) -> dict[_Name, float]:
+    """Best first. The first place in every ranking scores 1; earlier rankings break ties."""
+    scores: dict[_Name, float] = defaultdict(float)
+    for ranking in rankings:
+        for place, name in enumerate(ranking):
+            scores[name] += _FUSION_OFFSET / (_FUSION_OFFSET + place) / len(rankings)
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+class VectorCache:
+    """One model's vectors on disk, shared between processes. A fault only means a miss."""
+
+    def __init__(self, folder: Path, model: str) -> None:
+        self._file = folder / f"vectors-{_FORMAT}-{content_key(model).hex()}.sqlite"
+
+    def load(self) -> dict[bytes, Array]:
+        with self._ignoring_faults(), self._connect() as database:
+            return {
+                key: np.frombuffer(data, np.float32)
+                for key, data, checksum in database.execute("SELECT * FROM vectors")
+                if isinstance(key, bytes)
+                and isinstance(data, bytes)
+                and zlib.crc32(key + data) == checksum
+            }
+        return {}
+
+    def add(self, vectors: Mapping[bytes, Array]) -> None:
+        rows = ((key, vector.tobytes()) for key, vector in vectors.items())
+        with self._ignoring_faults(), self._connect() as database:
+            database.executemany(
+                "INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)",
+                ((key, data, zlib.crc32(key + data)) for key, data in rows),
+            )
+
+    def remove(self, keys: Collection[bytes]) -> None:
+        with self._ignoring_faults(), self._connect() as database:
+            database.executemany("DELETE FROM vectors WHERE key = ?", zip(keys))
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(self._file)) as database, database:
+            database.execute(
+                "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB, crc INT)"
+            )
+            yield database
+
+    @contextmanager
+    def _ignoring_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code not in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY):
+                with suppress(OSError):
+                    self._file.unlink()

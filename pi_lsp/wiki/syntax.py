@@ -1,0 +1,119 @@
+"""A page as Obsidian reads it: the links that leave it, and the anchors that links can name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from pi_lsp.markdown import split_frontmatter
+from pi_lsp.markdown.blocks import Block, Layout, lay_out
+from pi_lsp.markdown.links import find_links
+from pi_lsp.markdown.masks import BLANK, as_obsidian_reads, blank
+from pi_lsp.text import Span
+from pi_lsp.wiki.names import fold
+
+_EXTERNAL = r"[A-Za-z][A-Za-z0-9+.-]*:|//"
+_INNER = r"(?:[^\[\]\r\n]|\[[^\[\]\r\n]*+\])*+"
+# `[[1]](https://…)` is a citation, not a link to the page "1".
+_WIKILINK = re.compile(rf"!?\[\[({_INNER})\]\](?!\((?:{_EXTERNAL}))")
+# A property is a link only when the link is the whole of a quoted value.
+_PROPERTY_LINK = re.compile(rf"""(?<![^\r\n])[ \t]*+#[^\r\n]*|(["'])\[\[({_INNER})\]\]\1""")
+_BLOCK_ID = re.compile(r"(?<![\w#\[])\^([A-Za-z0-9-]++)[ \t]*+(?![^\r\n])")
+_TEMPLATE = re.compile(r"\{\{|<%")
+_IGNORED_IN_HEADINGS = re.compile(r"[!\"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+")
+
+
+@dataclass(frozen=True)
+class PageLink:
+    span: Span
+    target: str
+    """As written, without the alias."""
+    file: str
+    """Empty for a link within the page."""
+    fragment: str
+    markdown: bool = False
+    """Written as `[text](file)`."""
+
+
+@dataclass(frozen=True)
+class Syntax:
+    links: tuple[PageLink, ...]
+    headings: tuple[tuple[int, str], ...]
+    """Each with its level, in the form in which links are compared."""
+    block_ids: frozenset[str]
+    start: int
+    """Where the content begins, after any frontmatter and comments."""
+    starts_with_h1: bool
+
+    def has_anchor(self, fragment: str) -> bool:
+        """`A#B` needs a heading B that comes after A and is deeper."""
+        if fragment.startswith("^"):
+            return fragment[1:].strip().lower() in self.block_ids
+        wanted = [key for part in fragment.split("#") if (key := _heading_key(part))]
+        found = depth = 0
+        for level, heading in self.headings:
+            if found < len(wanted) and level > depth and heading == wanted[found]:
+                found, depth = found + 1, level
+        return found == len(wanted) or fragment.startswith("[^")
+
+
+def parse(text: str) -> Syntax:
+    parts = split_frontmatter(text)
+    layout = lay_out(text, parts.body_start)
+    mask = blank(as_obsidian_reads(text, layout.blocks), [Span(0, parts.body_start)])
+    links = [*_property_links(text, parts.frontmatter), *_body_links(text, mask, layout)]
+    shown = [block for block in layout.blocks if _is_shown(block, text, mask)]
+    return Syntax(
+        tuple(sorted((link for link in links if _is_real(link)), key=lambda link: link.span)),
+        tuple(
+            (block.level, _heading_key(name))
+            for block in shown
+            if block.kind == "heading"
+            for name in dict.fromkeys([block.name, _BLOCK_ID.sub("", block.name)])
+        ),
+        frozenset(name.lower() for name in _BLOCK_ID.findall(mask)),
+        start=shown[0].span.start if shown else 0,
+        starts_with_h1=bool(shown) and shown[0].level == 1 and shown[0].name != "",
+    )
+
+
+def _heading_key(heading: str) -> str:
+    return _IGNORED_IN_HEADINGS.sub(" ", fold(heading)).strip()
+
+
+def _is_shown(block: Block, text: str, mask: str) -> bool:
+    """False for a comment, and for whatever lies within one."""
+    start, end = block.span
+    if block.kind == "html":
+        return not text[start:end].lstrip().startswith("<!--")
+    return block.kind == "code" or mask[start:end].strip(f"{BLANK} \t\r\n") != ""
+
+
+def _is_real(link: PageLink) -> bool:
+    return bool(link.file or link.fragment) and not _TEMPLATE.search(link.target)
+
+
+def _wikilink(span: Span, inner: str) -> PageLink:
+    target = inner.partition("|")[0].removesuffix("\\").strip()  # a table needs `\|`
+    file, _, fragment = target.partition("#")
+    return PageLink(span, target, file.strip(), fragment)
+
+
+def _property_links(text: str, frontmatter: Span | None) -> Iterator[PageLink]:
+    for match in _PROPERTY_LINK.finditer(text, *frontmatter) if frontmatter else ():
+        if match[1]:
+            yield _wikilink(Span(match.start() + 1, match.end() - 1), match[2])
+
+
+def _body_links(text: str, mask: str, layout: Layout) -> Iterator[PageLink]:
+    wikilinks = [
+        _wikilink(Span(*match.span()), text[match.start(1) : match.end(1)])
+        for match in _WIKILINK.finditer(mask)
+    ]
+    yield from wikilinks
+    for link in find_links(text, blank(mask, (link.span for link in wikilinks)), layout):
+        if not re.match(_EXTERNAL, link.destination):
+            file, _, fragment = link.destination.partition("#")
+            yield PageLink(
+                link.span, link.destination, unquote(file), unquote(fragment), markdown=True
+            )
