@@ -1,0 +1,273 @@
+"""Plan mode, plans, and running their steps."""
+
+import asyncio
+import importlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from pi_lsp.commands.arguments import NoArgs, arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.plans import files, mode
+from pi_lsp.plans.document import Plan
+from pi_lsp.plans.items import one_line
+from pi_lsp.plans.journal import Journal
+from pi_lsp.plans.records import Phase, PlanQuestion, Step
+from pi_lsp.text import FileDiff, cite
+from pi_lsp.usage import Usage
+from pi_lsp.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from pi_lsp.agent import Tool
+    from pi_lsp.plans.bench import Bench
+
+TEXT_CHARS = 20_000
+WHICH_PLAN = "A plan's path or name. Default: the one last started, run or saved."
+
+
+@dataclass(frozen=True)
+class Answer:
+    question: str = arg("The question as it was asked.", minimum=1, maximum=TEXT_CHARS)
+    answer: str | None = arg("The choice, or free text. Null if skipped.", None, maximum=TEXT_CHARS)
+    options: tuple[str, ...] = arg("The options that were offered.", ())
+
+
+@dataclass(frozen=True)
+class StartArgs:
+    goal: str | None = arg(
+        "What to plan. Without it, only the mode turns on.", None, maximum=TEXT_CHARS
+    )
+    answers: tuple[Answer, ...] = arg("The answers to pi.clarify's questions.", ())
+    plan: str | None = arg("Plan this file again, from its answers and any new goal.", None)
+
+
+@dataclass(frozen=True)
+class ShowArgs:
+    plan: str | None = arg(WHICH_PLAN, None)
+
+
+@dataclass(frozen=True)
+class ExecuteArgs:
+    step: int | None = arg("The step's id. Default: the first that is not done.", None)
+    plan: str | None = arg(WHICH_PLAN, None)
+    test_first: bool = arg(
+        "Write only the failing test. The step's next run writes the code.", False
+    )
+    dry_run: bool = arg("Show the diff and change nothing, not even the mode.", False)
+
+
+@dataclass(frozen=True)
+class PlanState(Result):
+    """`plans` lists every plan, the current one first."""
+
+    plan_mode: bool
+    plans: Sequence[str]
+    path: str | None = None
+    goal: str | None = None
+    steps: Sequence[Step] = ()
+    questions: Sequence[PlanQuestion] = ()
+    usage: Usage | None = None
+
+
+@dataclass(frozen=True)
+class StepResult(Result):
+    """`path` is the plan, whose tick is not among `files`."""
+
+    step: int
+    text: str
+    done: bool
+    phase: Phase
+    path: str
+    summary: str
+    files: Sequence[FileDiff]
+    dry_run: bool
+    usage: Usage | None
+
+
+def render_plan(state: PlanState) -> str:
+    lines = [f"Plan mode is {'on' if state.plan_mode else 'off'}."]
+    if state.path:
+        done = sum(step.done for step in state.steps)
+        lines += [
+            "",
+            f"{state.goal} ({cite(state.path, 1)}): {done} of {len(state.steps)} done",
+            "",
+        ]
+        lines += [
+            f"{step.id}. [{'x' if step.done else ' '}] {step.text}"
+            + " (test written)" * step.test_written
+            for step in state.steps
+        ]
+    if others := [files.name_of(path) for path in state.plans if path != state.path]:
+        lines += ["", f"Other plans: {', '.join(others)}"]
+    return "\n".join(lines + (["", str(state.usage)] if state.usage else []))
+
+
+def render_step(result: StepResult) -> str:
+    if not result.files:
+        state = "changed nothing"
+    elif result.dry_run:
+        state = "would make this change (dry run)"
+    else:
+        state = "is done" if result.done else "has its test. See it fail, then run the step again"
+    diff = "".join(file.diff for file in result.files)
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", diff + "`")))
+    parts = (
+        f"Step {result.step} {state}: {result.text}",
+        diff and f"{fence}diff\n{diff}{fence}",
+        result.summary,
+        str(result.usage or ""),
+    )
+    return "\n\n".join(filter(None, parts))
+
+
+@command(
+    "pi.plan.start",
+    effect=Effect.NOTES,
+    render=render_plan,
+    report=True,
+    online=True,
+    opens=lambda state: state.path if state.usage else None,
+    examples=('pi-lsp plan start "Retry failed uploads"', "pi-lsp plan start --plan retry-uploads"),
+)
+async def start(ctx: Context, args: StartArgs) -> PlanState:
+    """Turn plan mode on, so pi-lsp writes no source. Given a goal, have a model plan it."""
+    root, goal = ctx.project.root, (args.goal or "").strip()
+    if not (goal or args.plan):
+        if args.answers:
+            raise BadArguments("answers need a goal or a plan. Give one of them too.")
+        await asyncio.to_thread(mode.turn_on, root)
+        return await asyncio.to_thread(_current_state, ctx.snapshot)
+
+    bench = await open_bench(ctx, "planner", main=True)
+    from pi_lsp.plans import planner
+
+    given = [
+        PlanQuestion(one_line(it.question), it.options, one_line(it.answer or "") or None)
+        for it in args.answers
+    ]
+    brief = await asyncio.to_thread(planner.brief_for, ctx.snapshot, goal, args.plan, given)
+    bench.warn(await asyncio.to_thread(planner.answers_left_behind, ctx.snapshot, brief))
+    await asyncio.to_thread(mode.turn_on, root)
+    proposal = await planner.propose(bench, brief, _librarian(ctx))
+    plan, edit = await asyncio.to_thread(proposal.written, ctx.project.workspace.snapshot())
+    await ctx.apply("Write the plan", [edit])
+    await asyncio.to_thread(files.choose, root, edit.path)
+    bench.warn(await asyncio.to_thread(Journal(root).add, proposal.as_run(edit.path)))
+    state = await asyncio.to_thread(_state, ctx.project.workspace.snapshot(), plan)
+    return replace(state, usage=ctx.meter.spent(), warnings=[*state.warnings, *bench.warnings])
+
+
+@command(
+    "pi.plan.show",
+    effect=Effect.READ,
+    render=render_plan,
+    report=True,
+    opens=lambda state: state.path,
+    examples=("pi-lsp plan show", "pi-lsp plan show retry-uploads"),
+)
+async def show(ctx: Context, args: ShowArgs) -> PlanState:
+    """Show a plan's steps and its unanswered questions."""
+    plan = await asyncio.to_thread(files.find_plan, ctx.snapshot, args.plan)
+    return await asyncio.to_thread(_state, ctx.snapshot, plan)
+
+
+@command("pi.plan.stop", effect=Effect.NOTES, render=render_plan, examples=("pi-lsp plan stop",))
+async def stop(ctx: Context, args: NoArgs) -> PlanState:
+    """Turn plan mode off. The plans stay."""
+    await asyncio.to_thread(mode.turn_off, ctx.project.root)
+    return await asyncio.to_thread(_current_state, ctx.snapshot)
+
+
+@command(
+    "pi.plan.execute",
+    effect=Effect.SOURCE,
+    render=render_step,
+    report=True,
+    online=True,
+    examples=("pi-lsp plan execute", "pi-lsp plan execute 2 --test-first --dry-run"),
+)
+async def execute(ctx: Context, args: ExecuteArgs) -> StepResult:
+    """Leave plan mode and have a model carry out one step, as one edit that also ticks it."""
+    root = ctx.project.root
+    bench = await open_bench(ctx, "step", main=True)
+    from pi_lsp.plans.step import carry_out
+
+    plan = await asyncio.to_thread(files.find_plan, ctx.snapshot, args.plan)
+    if plan is None:
+        raise Refusal(
+            f"There is no plan. Give pi.plan.start a goal, or write one in {mode.PLANS_FOLDER}/."
+        )
+    step = plan.step_to_run(args.step)
+    phase: Phase = "code" if step.test_written else "test" if args.test_first else "step"
+    if not args.dry_run:
+        await asyncio.to_thread(mode.turn_off, root)
+        await asyncio.to_thread(files.choose, root, plan.file.path)
+    work = await carry_out(bench, ctx.project.workspace, plan, step, phase)
+    diffs = await asyncio.to_thread(lambda: [edit.diff() for edit in work.edits])
+    warnings = [*plan.warnings, *work.warnings]
+    applies = bool(work.edits) and not args.dry_run
+    if applies:
+        await ctx.apply(f"Step {step.id}", [*work.edits, work.mark])
+        warnings += await asyncio.to_thread(Journal(root).add, work.run)
+    elif not work.edits:
+        warnings.append(f"No file changed, so step {step.id} stays open. If it is done, tick it.")
+    return StepResult(
+        step=step.id,
+        text=step.text,
+        done=applies and phase != "test",
+        phase=phase,
+        path=plan.file.path,
+        summary=work.summary,
+        files=diffs,
+        dry_run=args.dry_run,
+        usage=ctx.meter.spent(),
+        warnings=warnings,
+    )
+
+
+async def open_bench(ctx: Context, module: str, *, main: bool) -> "Bench":
+    """Refuses if no model is named. Loads `pi_lsp.plans.<module>` too, off the event loop."""
+
+    def load() -> "Bench":
+        from pi_lsp.providers import chat_for
+
+        chat = chat_for(ctx.settings, main=main)
+        importlib.import_module(f"pi_lsp.plans.{module}")
+        from pi_lsp.plans.bench import Bench
+
+        project = ctx.project
+        return Bench(
+            chat, ctx.snapshot, project.index, project.rules, ctx.meter, ctx.caller.progress
+        )
+
+    return await asyncio.to_thread(load)
+
+
+def _librarian(ctx: Context) -> list["Tool"]:
+    return []
+
+
+def _current_state(snapshot: Snapshot) -> PlanState:
+    """The mode has changed by now, so a plan that cannot be read is only a warning."""
+    try:
+        return _state(snapshot, files.find_plan(snapshot, None))
+    except Refusal as refusal:
+        return replace(_state(snapshot, None), warnings=[str(refusal)])
+
+
+def _state(snapshot: Snapshot, plan: Plan | None) -> PlanState:
+    state = PlanState(mode.is_on(snapshot.root), files.plan_paths(snapshot))
+    if plan is None:
+        return state
+    return replace(
+        state,
+        path=plan.file.path,
+        goal=plan.goal,
+        steps=list(plan.steps),
+        questions=plan.questions,
+        warnings=plan.warnings,
+    )

@@ -1,0 +1,168 @@
+"""The checklist in `.pi/todo.md`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from pi_lsp import limits
+from pi_lsp.commands.arguments import NoArgs, arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.plans import files, todos
+from pi_lsp.plans.todos import Todo
+from pi_lsp.text import File, FileEdit, Replace
+from pi_lsp.workspace import Workspace
+from pi_lsp.workspace.writes import ChangedMeanwhile
+
+_ATTEMPTS = 200
+_ATTEMPTS_AT_ONE_VERSION = 8  # time for an editor's change to arrive; after that it means no
+_PAUSE_SECONDS = 0.02
+_turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+
+Change = Callable[[File], Sequence[Replace]]
+
+
+@dataclass(frozen=True)
+class TodoList(Result):
+    todos: Sequence[Todo]
+    path: str
+
+
+@dataclass(frozen=True)
+class AddArgs:
+    text: str = arg("What there is to do.", maximum=limits.QUERY_CHARS)
+
+
+@dataclass(frozen=True)
+class IdArgs:
+    id: int = arg("The todo's position in the list, from 1.")
+
+
+@dataclass(frozen=True)
+class ToggleArgs(IdArgs):
+    done: bool | None = arg("Set this state instead of switching, so a repeat is harmless.", None)
+
+
+@dataclass(frozen=True)
+class EditArgs(IdArgs):
+    text: str = arg("The new wording.", maximum=limits.QUERY_CHARS)
+
+
+@dataclass(frozen=True)
+class ClearArgs:
+    done: bool = arg("Remove only the todos that are ticked.", False)
+
+
+def render(result: TodoList) -> str:
+    if not result.todos:
+        return "No todos."
+    done = sum(todo.done for todo in result.todos)
+    lines = [f"{todo.id}. [{'x' if todo.done else ' '}] {todo.text}" for todo in result.todos]
+    return "\n".join([f"{done} of {len(lines)} done in {result.path}", "", *lines])
+
+
+@command(
+    "pi.todo.list",
+    effect=Effect.READ,
+    render=render,
+    report=True,
+    mcp=True,
+    examples=("pi-lsp todo list",),
+)
+async def list_todos(ctx: Context, args: NoArgs) -> TodoList:
+    """List the todos, with any that are not saved yet."""
+    return await _change(ctx, lambda file: ())
+
+
+@command(
+    "pi.todo.add",
+    effect=Effect.NOTES,
+    render=render,
+    mcp=True,
+    examples=('pi-lsp todo add "Retry on 503"',),
+)
+async def add(ctx: Context, args: AddArgs) -> TodoList:
+    """Add a todo below the last one."""
+    return await _change(ctx, lambda file: todos.add(file, args.text))
+
+
+@command(
+    "pi.todo.toggle",
+    effect=Effect.NOTES,
+    render=render,
+    mcp=True,
+    examples=("pi-lsp todo toggle 2", "pi-lsp todo toggle 2 --done"),
+)
+async def toggle(ctx: Context, args: ToggleArgs) -> TodoList:
+    """Tick a todo, or clear its tick."""
+    return await _change(ctx, lambda file: todos.toggle(file, args.id, args.done))
+
+
+@command(
+    "pi.todo.edit",
+    effect=Effect.NOTES,
+    render=render,
+    mcp=True,
+    examples=('pi-lsp todo edit 2 --text "Retry on 429 too"',),
+)
+async def edit(ctx: Context, args: EditArgs) -> TodoList:
+    """Reword a todo."""
+    return await _change(ctx, lambda file: todos.reword(file, args.id, args.text))
+
+
+@command(
+    "pi.todo.remove",
+    effect=Effect.NOTES,
+    render=render,
+    mcp=True,
+    examples=("pi-lsp todo remove 2",),
+)
+async def remove(ctx: Context, args: IdArgs) -> TodoList:
+    """Remove one todo. Those below it move up a position."""
+    return await _change(ctx, lambda file: todos.remove(file, args.id))
+
+
+@command(
+    "pi.todo.clear",
+    effect=Effect.NOTES,
+    render=render,
+    mcp=True,
+    examples=("pi-lsp todo clear", "pi-lsp todo clear --done"),
+)
+async def clear(ctx: Context, args: ClearArgs) -> TodoList:
+    """Remove every todo. The file's other text stays."""
+
+    def removals(file: File) -> list[Replace]:
+        items = todos.checkboxes(file)
+        return [todos.without(file, item) for item in items if item.done or not args.done]
+
+    return await _change(ctx, removals)
+
+
+async def _change(ctx: Context, change: Change) -> TodoList:
+    """Commands in this process take turns. Against any other writer, the change is made anew."""
+    async with _turns.setdefault(ctx.project.root, asyncio.Lock()):
+        refused: list[FileEdit] = []
+        while True:
+            edit, result = await asyncio.to_thread(_prepare, ctx.project.workspace, change)
+            if not edit.changes:
+                return result
+            try:
+                await ctx.apply("Update the todos", [edit])
+                return result
+            except ChangedMeanwhile:
+                refused.append(edit)
+                if len(refused) == _ATTEMPTS or refused.count(edit) == _ATTEMPTS_AT_ONE_VERSION:
+                    raise
+            await asyncio.sleep(_PAUSE_SECONDS * refused.count(edit))
+
+
+def _prepare(workspace: Workspace, change: Change) -> tuple[FileEdit, TodoList]:
+    snapshot = workspace.snapshot()
+    path = files.todo_path(snapshot)
+    base = files.read_note(snapshot, path) if snapshot.exists(path) else None
+    edit = FileEdit(path, base, tuple(change(base or File(path, ""))))
+    limits.check_length(path, edit.after, files.NOTE_CHARS)
+    return edit, TodoList(todos.read_todos(File(path, edit.after)), path)

@@ -1,0 +1,184 @@
+import asyncio
+import os
+import threading
+
+import pytest
+from pygls.exceptions import JsonRpcException
+
+from tests.support.services import call, calls, fails, held, says
+
+PLAN = ".pi/plans/retry.md"
+REPLY = says("Uploads are in net.py.\n\nPlan:\n1. Count in net.py\n   - up to three\n2. Test it")
+
+FORMAT_1 = """\
+# Make uploads robust
+
+> On bad networks.
+
+<!-- pi-lsp plan, format 1 -->
+
+## Questions
+
+- **How often?**
+  - [x] Three times
+  - [ ] For ever
+  - [ ] Other:
+- **Which errors?**
+  - [x] Other: 503 only
+- **Log it?**
+  - [ ] Yes
+  - [ ] No
+  - [ ] Other:
+
+## Findings
+
+> Uploads are in net.py.
+
+## Steps
+
+1. [ ] Count in net.py
+   - up to three
+2. [ ] Test it
+"""
+
+
+def steps(result):
+    return [(step["id"], step["text"], step["done"]) for step in result["steps"]]
+
+
+async def test_the_mode_holds_on_every_front_end_until_it_is_stopped(cli, editor, project):
+    change = ("edit", "net.py", "--old", "send", "--new", "post")
+    assert steps(cli.json("plan", "start"))[0] == (1, "Retry in net.py", False)
+    refused = cli(*change)
+    assert refused.code == 1 and "pi-lsp plan stop" in refused.err
+    assert cli("todo", "add", "notes are not source").code == 0
+    session = await editor()
+    with pytest.raises(JsonRpcException, match=r"pi\.plan\.stop"):
+        await session.run("pi.edit", {"path": "net.py", "old": "send", "new": "post"})
+    assert not (await session.run("pi.plan.stop"))["planMode"]
+    await session.stop()
+    assert cli(*change).code == 0
+
+
+def test_source_kept_under_dot_pi_is_read_only_too(cli, repo):
+    repo.write({".pi/extensions/a.ts": "let a\n"})
+    cli("plan", "start")
+    assert "Plan mode" in cli("edit", ".pi/extensions/a.ts", "--old", "let", "--new", "var").err
+
+
+@pytest.mark.parametrize(
+    "arguments", [("plan", "start", "a goal"), ("plan", "execute"), ("clarify", "it")]
+)
+def test_without_a_model_the_rest_says_what_to_set(cli, project, arguments):
+    outcome = cli(*arguments)
+    assert outcome.code == 1 and "CHEAP_MODEL" in outcome.err
+    assert not cli.json("plan", "show")["planMode"]
+
+
+def test_the_planner_only_reads_and_its_plan_is_in_format_1(cli, project, model):
+    attempts = calls(call("read", path="net.py"), call("write", path="net.py", text=""))
+    model.chat(attempts, REPLY)
+    answers = """[
+        {"question": "How often?", "options": ["Three times", "For ever"], "answer": "Three times"},
+        {"question": "Which errors?", "answer": "503 only"},
+        {"question": "Log it?", "options": ["Yes", "No"], "answer": null}
+    ]"""
+    result = cli.json(
+        "plan", "start", "Make uploads robust\nOn bad networks.", "--answers", answers
+    )
+
+    assert result["path"] == ".pi/plans/make-uploads-robust.md" and result["planMode"]
+    assert project.read(result["path"]) == FORMAT_1
+    assert steps(result) == [(1, "Count in net.py", False), (2, "Test it", False)]
+    assert result["warnings"] == [f"{result['path']}:15: unanswered question: Log it?"]
+    first, second = model.chats
+    assert first.json["model"] == "test/main"
+    assert "search" in first.tools and not {"edit", "write", "web_search"} & {*first.tools}
+    for told in ("net.py:1", "Log through the logger.", "Which errors?\n  Answer: 503 only"):
+        assert told in first.prompt
+    assert "unknown tool" in second.tool_results[1] and "def upload" in project.read("net.py")
+    tree = cli.json("kickoff", "list")
+    assert [(p["label"], p["id"]) for p in tree["tree"]] == [
+        ("make-uploads-robust", tree["current"])
+    ]
+
+
+def test_format_1_is_read_as_people_save_it_and_a_later_one_is_refused(cli, repo):
+    def shown(content):
+        repo.write({PLAN: content})
+        result = cli.json("plan", "show")
+        return result["goal"], steps(result), [q["answer"] for q in result["questions"]]
+
+    untidy = FORMAT_1.replace("\n", " \r\n\r\n").replace("[x]", "[X]").replace("Quest", "QUEST")
+    assert shown(FORMAT_1) == shown("\ufeff\r\n" + untidy)
+    assert shown(FORMAT_1)[2] == ["Three times", "503 only", None]
+    repo.write({PLAN: FORMAT_1.replace("format 1", "format 2")})
+    assert "Upgrade pi-lsp" in cli("plan", "show").err
+    assert "Upgrade pi-lsp" in cli.json("plan", "stop")["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("goal", "name"),
+    [
+        ("Retry", "retry-2"),
+        ("../../x: 日本語!", "x-日本語"),
+        ("?", "plan"),
+        ("ab " * 99, "ab-" * 16),
+    ],
+    ids=range(4),
+)
+def test_any_goal_gets_a_new_file_in_the_plans_folder(cli, project, model, goal, name):
+    model.chat(REPLY)
+    assert cli.json("plan", "start", goal)["path"] == f".pi/plans/{name.rstrip('-')}.md"
+    assert "Document it" in project.read(PLAN)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"), [(says("I found:\n1. net.py"), '"Plan:" list'), (fails(401), "_KEY")]
+)
+def test_a_failed_planner_writes_nothing(cli, repo, model, reply, cause):
+    model.chat(reply)
+    outcome = cli("plan", "start", "Retry")
+    assert outcome.code == 1 and cause in outcome.err
+    assert not (repo.root / ".pi").exists()
+
+
+def test_a_plan_loads_nothing_remote_when_previewed(cli, repo, model):
+    model.chat(says("![a](https://x.invalid/a)\n\nPlan:\n1. [Go](command:run) ![b](//x.invalid/b)"))
+    text = repo.read(cli.json("plan", "start", "Retry")["path"])
+    assert "1. [ ] Go" in text and "x.invalid" not in text and "command:" not in text
+
+
+async def test_planning_again_keeps_what_was_typed_even_meanwhile(editor, project, model):
+    release = threading.Event()
+    model.chat(held(REPLY, release))
+    session = await editor()
+    typed = "# Retry\n\nNever sleep.\n\n1. [x] Done\n2. [ ] Mine\n   with a note\n"
+    session.open(PLAN, typed, "markdown")
+    running = asyncio.ensure_future(session.choose((await session.actions(PLAN, 1))["Plan again"]))
+    assert "Never sleep." in (await asyncio.to_thread(model.wait_for, 1)).prompt
+    session.change(PLAN, typed + "\nTyped meanwhile.")
+    await session.run("pi.plan.show")
+    release.set()
+    expected = [(1, "Done", True), (2, "Count in net.py", False), (3, "Test it", False)]
+    assert steps(await running) == expected
+    for kept in ("Never sleep.", "> Replaced: 2. [ ] Mine\n>    with a note", "Typed meanwhile."):
+        assert kept in session.text(PLAN)
+
+
+def test_the_current_plan_is_the_one_last_saved_or_run(cli, project, model):
+    project.write({".pi/plans/Other.MD": "- [ ] Other step\n"})
+    os.utime(project.root / PLAN, (1, 1))
+    assert cli.json("plan", "show")["plans"] == [".pi/plans/Other.MD", PLAN]
+    assert cli.json("plan", "show", "retry")["path"] == PLAN
+    assert "The plans are" in cli("plan", "show", "../../net.py").err
+    model.chat(says("There is nothing to do."))
+    cli("plan", "execute", "--plan", PLAN)
+    assert cli.json("plan", "show")["path"] == PLAN
+
+
+def test_a_plan_that_links_to_a_secret_is_not_sent(cli, repo, model):
+    repo.write({".env": "1. [ ] TOKEN=canary\n", ".pi/plans/keep": ""})
+    os.symlink("../../.env", repo.root / PLAN)
+    assert "Remove the link" in cli("plan", "execute").err
+    assert model.requests == []
