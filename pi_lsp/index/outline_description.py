@@ -34,9 +34,9 @@ _DIRECTIVE = re.compile(
 )
 _LEGAL = re.compile(
     r"copyright|\(c\) \d|©|all rights reserved|licen[sc]ed (?:under|to)|\blicen[sc]e[,:]? v"
-    r"|(?:the|public|mit|bsd|apache|style|this|same) licen[sc]e\b(?! (?:key|check|server))|/licenses/"
+    r"|(?:the|public|mit|bsd|apache|style|this|same) licen[sc]e\b(?! (?:key|check|server))"
     r"|licen[sc]e(?: file|\.\w)|permission (?:is hereby|to use|notice)|redistribution|free software"
-    r"|warrant(?:y|ies)|neither the name|this file is part of",
+    r"|warrant(?:y|ies)|neither the name|this file is part of|/licenses/",
     re.IGNORECASE,
 )
 _INLINE_TAG = re.compile(r"\{@\w+\s+([^{}]*)\}")

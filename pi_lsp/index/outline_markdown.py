@@ -45,7 +45,7 @@ def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str]]:
         elif paragraph and _UNDERLINE.match(line):
             yield number - len(paragraph), 1 if "=" in line else 2, " ".join(paragraph)
             paragraph = []
-        elif _PROSE.match(line):
+        elif _PROSE.match(line) and not _FENCE.match(line):
             paragraph.append(line)
         else:
             if paragraph:

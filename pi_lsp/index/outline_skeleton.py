@@ -5,6 +5,7 @@ which is far cheaper, and anything unusual is left for the parser. Every line ke
 """
 
 import re
+from itertools import accumulate
 
 _PYTHON_LINE = (
     r"""(?:[^\n"'\#\\]++|\#[^\n]*+|\\.?"""
@@ -22,6 +23,7 @@ _PYTHON_FUNCTION = re.compile(
 _C_FUNCTION = re.compile(
     rb"(?P<head>\)[ \n]\{)(?P<body>(?:\n++(?:[ \t]|\w+:(?!:))[^\n]*+)++)(?P<tail>\n+\}\n)?"
 )
+_ALL_BUT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
 def python_skeleton(data: bytes) -> bytes:
@@ -41,8 +43,14 @@ def c_skeleton(data: bytes) -> bytes:
 
     def empty(function: re.Match[bytes]) -> bytes:
         body = function["body"]
-        if not function["tail"] or b"#" in body or body.count(b"{") != body.count(b"}"):
+        if not function["tail"] or b"#" in body or not _is_balanced(body):
             return function[0]
         return function["head"] + b"\n" * body.count(b"\n") + function["tail"]
 
     return _C_FUNCTION.sub(empty, data)
+
+
+def _is_balanced(code: bytes) -> bool:
+    braces = code.translate(None, _ALL_BUT_BRACES)
+    depths = list(accumulate((1 if brace == ord("{") else -1 for brace in braces), initial=0))
+    return min(depths) == depths[-1] == 0

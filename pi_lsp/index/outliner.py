@@ -1,8 +1,8 @@
 """From a file's bytes to its outline. It parses, so it runs only inside a `Worker`."""
 
-import codecs
 import re
 from collections.abc import Iterable
+from operator import attrgetter
 
 from tree_sitter import Tree
 
@@ -23,7 +23,7 @@ _SCRIPT = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<script\b((?:"[^"]{0,500}"|[^>"]){0,500})>(.*?)(?:</script|\Z)""",
     re.DOTALL | re.IGNORECASE,
 )
-_LOOKS_LIKE_CPP = re.compile(rb"\n(?:namespace[ \w:]*\s*\{|template ?<|class \w)")
+_LOOKS_LIKE_CPP = re.compile(rb"\n(?:namespace[ \w:]*+\s*\{|template ?<|class \w)")
 _EXPORT_MACRO = re.compile(rb"(class|struct)( +[A-Z][A-Z0-9_]+)(?= +\w+(?: +final)?\s*[:{])")
 
 
@@ -32,7 +32,8 @@ def outline_of(path: str, data: bytes) -> Outline:
     language = language_of(path, data[:200].decode(errors="replace"))
     if language is None:
         return Outline()
-    data = data.removeprefix(codecs.BOM_UTF8)
+    if not data.isascii():  # a query's predicates fail on bytes that are not UTF-8
+        data = data.decode("utf-8-sig", "replace").encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if language.name == "markdown":
@@ -70,6 +71,7 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
                     public += [mark.name] * mark.public
             if mark.kind != "type":  # a typedef does not contain its struct
                 around.append(mark)
+    symbols.sort(key=attrgetter("line"))
     description = leading_description(language, data) or main_description(
         path, language, parsed, outermost
     )

@@ -1,4 +1,4 @@
-; exported: ^(?!local\s).*(?:function\s|\.)
+; exported: ^(?!local\s).*(?:function\s|[.\[])
 
 (function_declaration name: (method_index_expression) @method) @definition
 (function_declaration name: (_) @function) @definition
@@ -12,8 +12,8 @@
 
 ; Variables of the module, other than those that only name an import.
 (chunk
-  [(assignment_statement (variable_list name: [(identifier) (dot_index_expression)] @variable))
-   (variable_declaration (assignment_statement (variable_list name: (identifier) @variable)))]
+  [(assignment_statement (variable_list . name: [(identifier) (dot_index_expression)] @variable))
+   (variable_declaration (assignment_statement (variable_list . name: (identifier) @variable)))]
   @definition
   (#not-match? @definition "^[^=]*=\\s*require\\b"))
 
