@@ -9,6 +9,7 @@ from tree_sitter import Tree
 from pi_lsp.index.outline import Outline, Symbol
 from pi_lsp.index.outline_description import leading_description, main_description
 from pi_lsp.index.outline_imports import specifiers
+from pi_lsp.index.outline_macros import tame_macros
 from pi_lsp.index.outline_markdown import outline_markdown
 from pi_lsp.index.outline_query import Mark, find_marks
 from pi_lsp.index.outline_skeleton import c_skeleton, python_skeleton
@@ -24,7 +25,6 @@ _SCRIPT = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _LOOKS_LIKE_CPP = re.compile(rb"\n(?:namespace[ \w:]*+\s*\{|template ?<|class \w)")
-_EXPORT_MACRO = re.compile(rb"(class|struct)( +[A-Z][A-Z0-9_]+)(?= +\w+(?: +final)?\s*[:{])")
 
 
 def outline_of(path: str, data: bytes) -> Outline:
@@ -42,8 +42,6 @@ def outline_of(path: str, data: bytes) -> Outline:
         return _outline_component(path, language, data)
     if language.name == "c" and _LOOKS_LIKE_CPP.search(data):
         language = LANGUAGES["cpp"]  # the two share `.h`
-    if language.name == "cpp":
-        data = _EXPORT_MACRO.sub(rb"\1", data)  # `class API Name {` would read as a function
     return _outline_code(path, language, data) if language.outline else Outline()
 
 
@@ -86,7 +84,7 @@ def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
         if not tree.root_node.has_error or skeleton == data:
             return skeleton, tree
     elif language.name in ("c", "cpp"):
-        data = c_skeleton(data)
+        data = tame_macros(c_skeleton(data))
     return data, parse(language, data)
 
 

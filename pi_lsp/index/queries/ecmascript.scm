@@ -2,6 +2,8 @@
 
 (function_declaration name: (_) @function) @definition
 (generator_function_declaration name: (_) @function) @definition
+(arguments (function_expression name: (_) @function) @definition)
+(return_statement (function_expression name: (_) @function) @definition)
 (class_declaration name: (_) @class) @definition
 (method_definition name: [(property_identifier) (private_property_identifier)] @method) @definition
 (variable_declarator

@@ -8,6 +8,7 @@
 (enum_variant name: (_) @constant) @definition
 (trait_item name: (_) @trait) @definition
 (type_item name: (_) @type) @definition
+(associated_type name: (_) @type) @definition
 (const_item name: (_) @constant) @definition
 (static_item name: (_) @variable) @definition
 (macro_definition name: (_) @macro) @definition
