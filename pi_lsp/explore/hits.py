@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pi_lsp.text import RelPath
@@ -26,10 +26,14 @@ class Hit:
     symbols: list[str]
     why: list[str]
 
-    def with_relevance(self, relevance: float) -> "Hit":
-        """This hit with another relevance, and the tier that goes with it."""
+    @staticmethod
+    def of(path: RelPath, line: int, relevance: float, symbols: list[str], why: list[str]) -> "Hit":
+        """A hit with the tier that goes with its relevance."""
         relevance = round(relevance, 3)
-        return replace(self, relevance=relevance, tier=tier_of(relevance))
+        return Hit(path, line, relevance, tier_of(relevance), symbols, why)
+
+    def with_relevance(self, relevance: float) -> "Hit":
+        return Hit.of(self.path, self.line, relevance, self.symbols, self.why)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,107 @@
+"""How well the name of a file or folder fits a question."""
+
+import os
+from functools import lru_cache
+from typing import NamedTuple
+
+from pi_lsp.explore.query_terms import QueryTerms, parts_of
+from pi_lsp.explore.roles import Role, role_of
+
+ABBREVIATION = 0.6
+"""`config` for "configuration", or `fs` for "file system"."""
+COMPOUND = 0.8
+"""`urlmap` for "url"."""
+
+_HUBS = frozenset({("index",), ("mod",), ("init",)})
+_TEST_MARKS = frozenset({"test", "spec"})
+
+
+class Fit(NamedTuple):
+    share: float
+    """How much of the name the question accounts for, from 0 to 1."""
+    matched: dict[str, float]
+    """The question's terms that the name holds, and how surely."""
+
+
+_NO_FIT = Fit(0.0, {})
+
+
+@lru_cache(maxsize=16_384)
+def file_name(path: str) -> tuple[str, ...]:
+    """The terms of a file's name. `index.js` is named by its folder, and `test_x.py` by x."""
+    folder, _, name = path.rpartition("/")
+    parts = parts_of(os.path.splitext(name)[0])
+    if parts in _HUBS and folder:
+        return parts_of(folder.rpartition("/")[2])
+    if role_of(path) is Role.TEST:
+        return tuple(part for part in parts if part not in _TEST_MARKS) or parts
+    return parts
+
+
+def module_of(path: str) -> str:
+    """What imports call a file: `/a/b` for `a/b.py` and for `a/b/__init__.py`."""
+    folder, _, name = f"/{os.path.splitext(path)[0]}".rpartition("/")
+    return folder if folder and parts_of(name) in _HUBS else f"{folder}/{name}"
+
+
+class NameMatcher:
+    """For one question. It remembers each part and folder, since names share most of theirs."""
+
+    def __init__(self, query: QueryTerms) -> None:
+        self._terms = [term.text for term in query.simple]
+        self._joined = {term.text: term.parts for term in query.all if term.parts}
+        self._initials = {
+            "".join(term[0] for term in run): run
+            for size in (2, 3)
+            for run in zip(*(self._terms[start:] for start in range(size)), strict=False)
+        }
+        self._part_fits: dict[str, Fit] = {}
+        self._folder_matches: dict[str, dict[str, float]] = {"": {}}
+
+    def fit(self, parts: tuple[str, ...]) -> Fit:
+        fits = [fit for fit in map(self._part_fit, parts) if fit.matched]
+        if not fits:
+            return _NO_FIT
+        matched = _surest([fit.matched for fit in fits])
+        return Fit(sum(fit.share for fit in fits) / len(parts), matched)
+
+    def in_folders(self, folder: str) -> dict[str, float]:
+        """The question's terms that a folder, or one above it, is named by."""
+        if folder not in self._folder_matches:
+            above, _, name = folder.rpartition("/")
+            found = [self.in_folders(above), self.fit(parts_of(name)).matched]
+            self._folder_matches[folder] = _surest(found)
+        return self._folder_matches[folder]
+
+    def _part_fit(self, part: str) -> Fit:
+        if part not in self._part_fits:
+            self._part_fits[part] = self._compare(part)
+        return self._part_fits[part]
+
+    def _compare(self, part: str) -> Fit:
+        if part in self._terms:
+            return Fit(1.0, {part: 1.0})
+        if part in self._joined:
+            return Fit(1.0, dict.fromkeys(self._joined[part], 1.0))
+        share, matched = 0.0, {}
+        for term in self._terms:
+            if len(part) >= 3 and term.startswith(part):
+                share, matched[term] = max(share, ABBREVIATION), ABBREVIATION
+            elif term in part and _stands_in(term, part):
+                share, matched[term] = min(1.0, share + COMPOUND * len(term) / len(part)), COMPOUND
+        if not matched and part in self._initials:
+            return Fit(ABBREVIATION, dict.fromkeys(self._initials[part], ABBREVIATION))
+        return Fit(share, matched)
+
+
+def _stands_in(term: str, part: str) -> bool:
+    """Whether a term within a longer part is likely to be a word of it."""
+    return len(term) > 4 or (len(term) > 2 and (part.startswith(term) or part.endswith(term)))
+
+
+def _surest(matches: list[dict[str, float]]) -> dict[str, float]:
+    merged = dict(matches[0])
+    for match in matches[1:]:
+        for term, sureness in match.items():
+            merged[term] = max(sureness, merged.get(term, 0.0))
+    return merged

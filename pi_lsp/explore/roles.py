@@ -1,0 +1,214 @@
+"""What a file is for, read from its path by the conventions of each ecosystem."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+
+class Role(Enum):
+    CODE = "code"
+    TEST = "test"
+    EXAMPLE = "example"
+    """Samples and benchmarks: code that shows the project rather than being it."""
+    DOCS = "documentation"
+    HISTORY = "changelog"
+    CONFIG = "configuration"
+    FOREIGN = "vendored, generated or data"
+
+
+_CODE_SUFFIXES = frozenset(
+    [
+        "asm",
+        "astro",
+        "bash",
+        "bat",
+        "c",
+        "cc",
+        "cjs",
+        "clj",
+        "cljc",
+        "cljs",
+        "cpp",
+        "cr",
+        "cs",
+        "cshtml",
+        "css",
+        "cts",
+        "cu",
+        "cuh",
+        "cxx",
+        "d",
+        "dart",
+        "el",
+        "elm",
+        "erb",
+        "erl",
+        "ex",
+        "exs",
+        "f",
+        "f90",
+        "fish",
+        "fs",
+        "gleam",
+        "go",
+        "graphql",
+        "groovy",
+        "h",
+        "haml",
+        "hbs",
+        "hh",
+        "hpp",
+        "hrl",
+        "hs",
+        "htm",
+        "html",
+        "hxx",
+        "inc",
+        "inl",
+        "ipp",
+        "java",
+        "jl",
+        "js",
+        "jsx",
+        "kt",
+        "kts",
+        "less",
+        "lisp",
+        "lua",
+        "m",
+        "mjs",
+        "ml",
+        "mli",
+        "mm",
+        "mts",
+        "nim",
+        "nix",
+        "php",
+        "pl",
+        "pm",
+        "proto",
+        "ps1",
+        "pxd",
+        "py",
+        "pyi",
+        "pyx",
+        "r",
+        "razor",
+        "rb",
+        "rkt",
+        "rs",
+        "s",
+        "sass",
+        "scala",
+        "scm",
+        "scss",
+        "sh",
+        "sol",
+        "sql",
+        "svelte",
+        "swift",
+        "tcl",
+        "tf",
+        "thrift",
+        "tpp",
+        "ts",
+        "tsx",
+        "twig",
+        "v",
+        "vb",
+        "vim",
+        "vue",
+        "zig",
+        "zsh",
+    ]
+)
+_DOCS_SUFFIXES = frozenset(
+    ["adoc", "asciidoc", "markdown", "md", "mdx", "org", "pod", "rdoc", "rst", "tex", "txt"]
+)
+_CONFIG_SUFFIXES = frozenset(
+    ["cfg", "conf", "gradle", "ini", "json", "mod", "toml", "xml", "yaml", "yml"]
+)
+_DATA_SUFFIXES = frozenset(
+    [
+        "csv",
+        "dat",
+        "golden",
+        "jsonl",
+        "lock",
+        "log",
+        "map",
+        "po",
+        "pot",
+        "snap",
+        "sum",
+        "svg",
+        "tsv",
+    ]
+)
+
+_FOREIGN_FOLDER = re.compile(
+    r"_?vendor(ed)?|third[-_]?party|3rd[-_]?party|node_modules|bower_components|site-packages"
+    r"|pods|dist|_*generated_*|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
+)
+_FOREIGN_FILE = re.compile(
+    r"[.-]min\.\w+$|[.-]lock\.\w+$|\.pb\.\w+$|_pb2\w*\.py$|[._](generated|designer|g)\.\w+$"
+)
+_TEST_FOLDER = re.compile(
+    r"(?i:(.*[-_.])?(tests?|specs?|e2e)([-_.].*)?|testsuite|unittests?|selftests|cypress|t)"
+    r"|.*[a-z]Tests?|testFixtures"
+)
+_TEST_FILE = re.compile(
+    r"^(tests?|spec)_|^tests\.|^conftest\.|[-_.](tests?|specs?|unittest|cy|test-d)\.\w+$"
+    r"|[a-z0-9](Tests?|TestCase|IT)\.\w+$|[a-z](Spec|Suite)\.(scala|groovy|hs)$"
+)
+_EXAMPLE_FOLDER = re.compile(
+    r"(?i:(.*[-_.])?(examples?|samples?|demos?|bench(es|marks?)?|playgrounds?|fuzz(ing)?)"
+    r"|(example|sample|demo)s?[-_.].*|docs?(_src)?|documentation|website|tutorials?)"
+)
+_PACKAGE_ROOTS = frozenset(("java", "kotlin", "scala"))
+_HISTORY = re.compile(r"(?i:change(log|s)|history|news|release[-_]?notes|releases|\.changeset)\b")
+_DOCS_FILE = re.compile(r"(?i:readme|licen[cs]e|copying|notice|authors|maintainers|install)\b")
+_CONFIG_FILE = re.compile(
+    r"\.config\.\w+$|\.gradle(\.kts)?$|^(setup|noxfile)\.py$|^Package\.swift$|^mix\.exs$"
+    r"|^(CMakeLists|requirements.*|constraints.*)\.txt$|^\."
+)
+
+
+def is_known_suffix(suffix: str) -> bool:
+    return suffix in _CODE_SUFFIXES or suffix in _DOCS_SUFFIXES or suffix in _CONFIG_SUFFIXES
+
+
+@lru_cache(maxsize=16_384)
+def role_of(path: str) -> Role:
+    folder, _, name = path.rpartition("/")
+    suffix = name.rpartition(".")[2].lower() if "." in name else ""
+    place = _folder_role(folder)
+    if place is Role.FOREIGN or suffix in _DATA_SUFFIXES or _FOREIGN_FILE.search(name):
+        return Role.FOREIGN
+    if suffix in _CODE_SUFFIXES and not _CONFIG_FILE.search(name):
+        return Role.TEST if _TEST_FILE.search(name) else place
+    if place is Role.TEST:
+        return place if suffix in _CODE_SUFFIXES or not suffix else Role.FOREIGN
+    if _CONFIG_FILE.search(name) or suffix not in ("", *_DOCS_SUFFIXES):
+        return Role.CONFIG
+    if any(map(_HISTORY.match, path.split("/"))):
+        return Role.HISTORY
+    if suffix or _DOCS_FILE.match(name):
+        return Role.DOCS
+    return Role.CONFIG if name.lower().endswith("file") or name[0].isupper() else place
+
+
+@lru_cache(maxsize=8_192)
+def _folder_role(folder: str) -> Role:
+    """The role of the code in a folder. The names in a JVM package say nothing of it."""
+    role = Role.CODE
+    for name in folder.split("/"):
+        if name in _PACKAGE_ROOTS:
+            break
+        if _FOREIGN_FOLDER.fullmatch(name.lower()):
+            return Role.FOREIGN
+        if _TEST_FOLDER.fullmatch(name):
+            role = Role.TEST
+        elif role is Role.CODE and _EXAMPLE_FOLDER.fullmatch(name):
+            role = Role.EXAMPLE
+    return role

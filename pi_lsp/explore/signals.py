@@ -1,0 +1,160 @@
+"""The named signals whose weighted sum ranks a file. `benchmarks/fit.py` fits the weights."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pi_lsp.explore.candidates import Candidates
+from pi_lsp.explore.names import file_name
+from pi_lsp.explore.roles import Role
+from pi_lsp.search import Array
+
+Signal = Callable[[Candidates], Array | Sequence[float]]
+
+BODY_SATURATION = 6.0
+"""BM25's k1, set high: the file that is about a word repeats it many times."""
+SYMBOL_SATURATION = 0.7
+LENGTH_DILUTION = 0.6
+LENGTH_POWER = 0.3
+"""A longer question's text score grows with it, but a little less than in proportion."""
+ORDER_DECAY = 0.7
+
+
+def text(found: Candidates) -> Array:
+    """BM25 over the whole file."""
+    weights = found.query.weights
+    saturated = _saturate(found, "body", found.body_counts, BODY_SATURATION)
+    return _weighted(saturated, weights) / max(weights.sum(), 1e-9) ** LENGTH_POWER
+
+
+def passage(found: Candidates) -> Array:
+    """The share of the question that the file's best window of lines holds."""
+    return np.asarray(found.window_shares.max(axis=1))
+
+
+def passages(found: Candidates) -> Array:
+    """How many windows come near the best of any file."""
+    return _scaled(np.log1p((_scaled(found.window_shares) ** 3).sum(axis=1)))
+
+
+def symbols(found: Candidates) -> Array:
+    """BM25 over symbol names and headings, with each term as rare as it is among those."""
+    view, terms = found.view, found.query.found
+    holders = np.array([len(view.postings("symbols", term.text).docs) for term in terms])
+    weights = np.log1p(len(view) / (holders + 0.5)) * [term.emphasis for term in terms]
+    saturated = _saturate(found, "symbols", found.symbol_counts, SYMBOL_SATURATION)
+    return _scaled(_weighted(saturated, weights))
+
+
+def defines(found: Candidates) -> Array:
+    """The share of the question's words that are names defined here, and in few other files."""
+    shares = np.zeros(len(found))
+    for definitions in found.definitions.values():
+        total = sum(definition.sureness for definition in definitions.values())
+        for at, definition in definitions.items():
+            shares[at] += definition.sureness / max(total, 1) ** 0.5
+    return shares / max(len(found.plan.words), len(found.definitions), 1)
+
+
+def name(found: Candidates) -> list[float]:
+    """How much of the file's name is in the question, and how much of the question in the name."""
+    shares = _term_shares(found)
+    return [fit.share and fit.share * _held(shares, fit.matched) ** 0.5 for fit in found.name_fits]
+
+
+def name_leads(found: Candidates) -> list[float]:
+    """The file is named by one of the question's first words, which tend to be its topic."""
+    lead = {term.text: (1 + at) ** -ORDER_DECAY for at, term in enumerate(found.query.simple)}
+    return [
+        fit.share and fit.share * max(lead.get(t, 0) * sure for t, sure in fit.matched.items())
+        for fit in found.name_fits
+    ]
+
+
+def folder(found: Candidates) -> list[float]:
+    """The share of the question that the file's folders hold and its name does not."""
+    shares = _term_shares(found)
+    return [
+        _held(shares, {term: sure for term, sure in matched.items() if term not in fit.matched})
+        for matched, fit in zip(found.folder_matches, found.name_fits, strict=True)
+    ]
+
+
+def size(found: Candidates) -> Array:
+    return np.asarray(np.log1p(found.view.lengths("body")[found.docs]) / 10)
+
+
+def tested(found: Candidates) -> list[float]:
+    """The text score of a test with the same name: tests spell out what code leaves unsaid."""
+    best: defaultdict[tuple[str, ...], float] = defaultdict(float)
+    for path, role, score in zip(found.paths, found.roles, _scaled(found.scores), strict=True):
+        if role is Role.TEST:
+            best[file_name(path)] = max(best[file_name(path)], score)
+    files = zip(found.paths, found.roles, strict=True)
+    return [best[file_name(path)] if role is Role.CODE else 0.0 for path, role in files]
+
+
+def top_level(found: Candidates) -> list[float]:
+    """Nearness to the root, where a project keeps its main documents and settings."""
+    return [1 / (1 + path.count("/")) for path in found.paths]
+
+
+SIGNALS: dict[str, Signal] = {
+    signal.__name__: signal
+    for signal in (text, passage, symbols, defines, name, name_leads, folder, size, tested)
+}
+_PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
+_PRIORS = {
+    Role.TEST: ("test", "test_hinted", "test_asked"),
+    Role.DOCS: ("docs", "docs_hinted", "docs_asked"),
+    Role.CONFIG: ("config", "config_hinted", "config_asked"),
+    Role.HISTORY: ("foreign", "foreign", "docs_asked"),
+    Role.EXAMPLE: ("example", "example", "docs_asked"),
+    Role.FOREIGN: ("foreign", "foreign", "foreign"),
+}
+"""The prior that a role takes when the question ignores it, hints at it and asks for it."""
+
+
+def measure(found: Candidates) -> dict[str, Array]:
+    """Each signal's value for each candidate."""
+    values = {label: np.asarray(signal(found), float) for label, signal in SIGNALS.items()}
+    is_prose = np.array([role in _PROSE_ROLES for role in found.roles])
+    values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.plan.is_edit
+    values["prose_name"] = values["name"] * is_prose
+    values["prose_top_level"] = np.multiply(top_level(found), is_prose)
+    values["prose_in_edit"] = is_prose * float(found.plan.is_edit)
+    return values | _priors(found)
+
+
+def _priors(found: Candidates) -> dict[str, Array]:
+    values = {f"role_{prior}": np.zeros(len(found)) for row in _PRIORS.values() for prior in row}
+    for at, role in enumerate(found.roles):
+        if role is not Role.CODE:
+            interest = 2 if role in found.plan.asks_for else role in found.plan.hints_at
+            values[f"role_{_PRIORS[role][interest]}"][at] = 1
+    return values
+
+
+def _term_shares(found: Candidates) -> dict[str, float]:
+    total = sum(term.weight for term in found.query.simple)
+    return {term.text: term.weight / total for term in found.query.simple}
+
+
+def _held(shares: dict[str, float], matched: dict[str, float]) -> float:
+    return sum(shares.get(term, 0.0) * sureness for term, sureness in matched.items())
+
+
+def _saturate(found: Candidates, field: str, counts: Array, k1: float) -> Array:
+    lengths = found.view.lengths(field)
+    mean = lengths.sum() / max(np.count_nonzero(lengths), 1) or 1
+    dilution = 1 - LENGTH_DILUTION + LENGTH_DILUTION * lengths[found.docs] / mean
+    return np.asarray(counts / (counts + k1 * dilution))
+
+
+def _weighted(matrix: Array, weights: Array) -> Array:
+    return np.asarray((matrix * weights[:, None]).sum(axis=0))
+
+
+def _scaled(values: Array) -> Array:
+    return np.asarray(values / (values.max() or 1))
