@@ -34,9 +34,17 @@ def closest(target: Target, old: Block) -> Closest | None:
     first = max(0, start - slack)
     shared = list(shared_lines(asked, target.loose.lines[first : start + len(asked) + slack]))
     anchors = [(i, first + j) for i, j in shared if len(asked[i]) > 3] or [(0, start)]
-    first = max(0, anchors[0][1] - anchors[0][0])
-    stop = min(len(target.lines), anchors[-1][1] + len(asked) - anchors[-1][0])
+    # Lines may be missing or extra, so the stretch from the first shared line to the last may fit.
+    stretched = anchors[0][1] - anchors[0][0], anchors[-1][1] + len(asked) - anchors[-1][0]
+    first, stop = min(
+        ((max(0, first), stop) for first, stop in ((start, start + len(asked)), stretched)),
+        key=lambda rows: _distance(asked, target.loose.lines[slice(*rows)]),
+    )
     return _compare(target, old.core, first, stop)
+
+
+def _distance(asked: list[str], found: list[str]) -> int:
+    return len(asked) + len(found) - 2 * len(list(shared_lines(asked, found)))
 
 
 def _best_start(target: Target, lines: list[str]) -> int | None:
@@ -78,6 +86,5 @@ def _compare(target: Target, asked: list[str], first: int, stop: int) -> Closest
     shown = [line[:_SHOWN_COLUMNS] for line in out[:_SHOWN_LINES]]
     if len(out) > _SHOWN_LINES:
         shown.append(f"({len(out) - _SHOWN_LINES:,} more lines)")
-    return Closest(
-        first + 1, "\n".join(shown), first + 1 + (changes[0].new_start if changes else 0)
-    )
+    differs = first + (changes[0].new_start if changes else 0)
+    return Closest(target.line_numbers[first], "\n".join(shown), target.line_numbers[differs])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pi_lsp.edit.closest import closest
-from pi_lsp.edit.forms import indent_of, is_blank, skeleton
+from pi_lsp.edit.forms import indent_of, skeleton
 from pi_lsp.edit.match import Place, TooRepetitive, find
 from pi_lsp.edit.nesting import width
 from pi_lsp.edit.numbers import without_numbers
@@ -14,7 +14,7 @@ from pi_lsp.edit.replace import Landing, land, replace_rows
 from pi_lsp.edit.request import Block, Pair
 from pi_lsp.edit.target import Target, with_lf
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit, Span
+from pi_lsp.text import File, FileEdit
 
 
 def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:
@@ -59,7 +59,7 @@ def locate(target: Target, pair: Pair) -> Landing:
         raise _miss(target, pair)
     places = _narrowed(target, pair, places)
     if len(places) > 1:
-        lines = [place.row + 1 for place in places]
+        lines = [target.line_numbers[place.row] for place in places]
         raise Ambiguous(path, lines, lambda n: land(target, pair, places[n]))
     landing = land(target, pair, places[0])
     if not landing.changes or _is_there(target.file.text, landing):
@@ -76,7 +76,8 @@ def search(target: Target, pair: Pair) -> tuple[Pair, list[Place]]:
             pair = replace(pair, old=plain[0], new=plain[1])
             places = [p for p in find(target, Block(pair.old), pair.whole_lines) if p.whole]
     except TooRepetitive as many:
-        raise Ambiguous(target.file.path, [row + 1 for row in many.rows]) from many
+        lines = [target.line_numbers[row] for row in many.rows]
+        raise Ambiguous(target.file.path, lines) from many
     return pair, places
 
 
@@ -86,48 +87,55 @@ def _cleaned(pair: Pair) -> Pair:
 
 
 def _insert(target: Target, pair: Pair) -> Landing:
-    """Text with nothing to match goes into an empty file, or where a hunk's header puts it."""
-    rows = len(target.lines) - (target.lines[-1] == "")
-    if pair.hunk and pair.below:
-        row = _scope(target, pair.below).start or None
-    elif pair.hunk and (pair.at_end or pair.line):
-        row = rows if pair.at_end or not pair.line else pair.line - 1
-    else:
-        row = 0 if not target.file.text else None
-    if row is None or row > rows or not pair.new:
+    """Text with nothing to match goes into an empty file, under a heading, or at the end."""
+    if not target.file.text and pair.new:
+        lines = Block(pair.new).lines
+        return replace_rows(
+            target, 0, 1, lines, pair.new.endswith("\n") and pair.final_newline is not False
+        )
+    if pair.new.strip() and with_lf(target.file.text) == pair.new:
+        raise _already_applied(target.file.path, 1)
+    end = len(target.lines) - (target.lines[-1] == "")
+    row = _scope(target, pair.below).start if pair.below else end if pair.at_end else 0
+    if not row:
         raise Refusal(
             f"The old text is empty, and {target.file.path} is not. Quote the lines to replace,"
             " or those next to which the new text goes."
         )
     lines = Block(pair.new).lines
+    beside = target.lines[row:][: len(lines)] if pair.below else target.lines[:row][-len(lines) :]
+    if beside == lines and pair.new.strip():
+        raise _already_applied(target.file.path, target.line_numbers[row])
     if row == len(target.lines):
         return replace_rows(target, row - 1, row, [target.lines[-1], *lines])
-    return replace_rows(target, row, row, lines, pair.final_newline)
+    return replace_rows(target, row, row, lines)
 
 
 def _narrowed(target: Target, pair: Pair, places: list[Place]) -> list[Place]:
     """The places that a hunk's header singles out, else all of them."""
-    if len(places) == 1:
-        return places
-    old = Block(pair.old)
-    scope = _scope(target, pair.below)
-    last = max((row for row, line in enumerate(target.lines) if not is_blank(line)), default=0)
+    old, scope = Block(pair.old), _scope(target, pair.below)
+    if places[-1].row + len(old.core) < scope.start:
+        raise Refusal(
+            f"The old text is in {target.file.path}, but not below {pair.below[-1]!r}."
+            " Correct the @@ line."
+        )
+    last = next((n for n in range(len(target.lines) - 1, 0, -1) if target.lines[n].strip()), 0)
     return (
         [place for place in places if place.row - old.lead + 1 == pair.line]
         or [place for place in places if pair.at_end and place.row + len(old.core) > last]
-        or [place for place in places if scope.start - 1 <= place.row < scope.end]
+        or [place for place in places if scope.start - 1 <= place.row < scope.stop]
         or places
     )
 
 
-def _scope(target: Target, headings: Sequence[str]) -> Span:
+def _scope(target: Target, headings: Sequence[str]) -> range:
     """The rows under the last of `headings`, each of which lies under the one before."""
     start, stop = 0, len(target.lines)
     for heading in map(skeleton, headings):
         rows = [row for row in range(start, stop) if target.loose.lines[row].startswith(heading)]
         rows = [row for row in rows if target.loose.lines[row] == heading] or rows
         if len(rows) != 1:
-            return Span(0, len(target.lines))
+            return range(len(target.lines))
         start, depth = rows[0] + 1, width(indent_of(target.lines[rows[0]]))
         outer = (
             row
@@ -136,7 +144,7 @@ def _scope(target: Target, headings: Sequence[str]) -> Span:
             and width(indent_of(target.lines[row])) <= depth
         )
         stop = next(outer, stop)
-    return Span(start, stop)
+    return range(start, stop)
 
 
 def _is_there(text: str, landing: Landing) -> bool:
@@ -153,17 +161,25 @@ def _is_there(text: str, landing: Landing) -> bool:
 
 
 def _miss(target: Target, pair: Pair) -> Refusal:
-    """New text that stands in the file means the edit was applied, if it is no commonplace."""
     near = closest(target, Block(pair.old))
     try:
         _, places = search(target, replace(pair, old=pair.new))
     except Ambiguous:
         places = []
-    size = len(Block(pair.old).lines) + len(Block(pair.new).lines)
+    reach = pair.old.count("\n") + pair.new.count("\n") + 2
     for place in places:
-        if len(places) == 1 or (near and abs(place.row + 1 - near.line) <= size):
-            return _already_applied(target.file.path, place.row + 1)
+        line = target.line_numbers[place.row]
+        if len(places) == 1 or (near and abs(line - near.line) <= reach):
+            if _is_done(pair, target.loose.lines[max(0, place.row - reach) : place.row + reach]):
+                return _already_applied(target.file.path, line)
+            break
     return NoMatch(target.file.path, near)
+
+
+def _is_done(pair: Pair, around: list[str]) -> bool:
+    """A deletion's new text stood there all along, so its removed lines must be gone too."""
+    old, new = (set(skeleton(text).split()) for text in (pair.old, pair.new))
+    return bool(new - old) or not any(len(line) > 3 for line in (old - new) & set(around))
 
 
 def _already_applied(path: str, line: int) -> AlreadyApplied:

@@ -68,13 +68,14 @@ def fits(target: Target, old: Block, place: Place, whole_lines: bool) -> list[Fi
     first, *rest = _indents(target, old, place)
     blanks = "".join(asked + found for asked, found in (first, *rest))
     unit = target.style_near(place.row).unit
+    is_entered = not place.starts_line or (place.exact and place.start.column > 0)
+    may_be_bare = is_entered or (first[1] and not first[0] and (rest or not whole_lines))
     found = []
     for tab in (TAB, 4, 2) if "\t" in blanks else (TAB,):
         # A line that is entered in the middle stands for the indentation that it has.
         full = Levels.fit([first if place.starts_line else ("", first[1]), *rest], tab)
         if full and not full.skips_a_level(width(unit, tab)):
             found.append(Fit(full, bare=False))
-        may_be_bare = place.exact or not place.starts_line or not (first[0] or whole_lines)
         bare = Levels.fit(rest or [(first[1], first[1])], tab) if may_be_bare else None
         if bare and _explains(bare, width(unit, tab), len(rest)):
             found.append(Fit(bare, bare=True))
@@ -117,9 +118,11 @@ def _exact_places(target: Target, old: Block, whole_lines: bool) -> Iterator[Pla
     text = f"\n{old.text}" if whole_lines else old.text
     for offset in _occurrences(target.exact, text):
         start, stop = offset + whole_lines, offset + len(text)
-        if start == 0 or stop == len(target.exact.text):
+        # A last line matches though it lacks its ending.
+        unended = stop == len(target.exact.text)
+        if start == 0 or (unended and (old.trail or not old.core)):
             continue
-        first, last = target.exact.point(start), target.exact.point(stop)
+        first, last = target.exact.point(start), target.exact.point(stop - unended)
         head, tail = target.lines[first.row], target.lines[last.row]
         if splits_token(head, first.column) or splits_token(tail, last.column):
             continue

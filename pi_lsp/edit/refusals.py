@@ -35,6 +35,8 @@ class NoMatch(Refusal):
             if closest
             else f"The old text is not in {path}, nor is anything like it. Check the path."
         )
+        self.path = path
+        self.closest = closest
 
 
 class AlreadyApplied(Refusal):

@@ -1,7 +1,7 @@
 """The changes that put new text at a place."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, skeleton
 from pi_lsp.edit.indent import reindent
@@ -31,7 +31,9 @@ def land(target: Target, pair: Pair, place: Place) -> Landing:
     if place.exact and not pair.whole_lines and (ragged or respaced or not old.core):
         return _splice(target, place.row, place.start, place.end, pair.new.split("\n"))
     if place.exact and (respaced or not old.core):
-        return replace_rows(target, place.start.row, place.start.row + len(old.lines), new.lines)
+        return replace_rows(
+            target, place.start.row, place.start.row + len(old.lines), new.lines, pair.final_newline
+        )
     if place.whole:
         return _land_lines(target, pair, place)
     return _land_part(target, old, new, place)
@@ -48,8 +50,8 @@ def replace_rows(
     for i, j in shared_lines(before, lines):
         new[j] = lines[j] + (target.ending_of(first + i) or ending)
     unended = stop == len(target.lines)
-    at_end = unended or target.lines[stop:][:2] == [""]
-    if new and at_end and not (not unended if final_newline is None else final_newline):
+    at_end = unended or target.lines[stop : stop + 2] == [""]
+    if new and at_end and (unended if final_newline is None else not final_newline):
         new[-1] = lines[-1]
     starts = [target.offset(Point(first, 0))]
     for line in old:
@@ -58,7 +60,7 @@ def replace_rows(
         Replace(Span(starts[i1], starts[i2]), "".join(new[j1:j2]))
         for i1, i2, j1, j2 in differences(old, new)
     )
-    return Landing(first + 1, Span(starts[0], starts[-1]), "".join(new), changes)
+    return Landing(target.line_numbers[first], Span(starts[0], starts[-1]), "".join(new), changes)
 
 
 def _land_lines(target: Target, pair: Pair, place: Place) -> Landing:
@@ -73,12 +75,13 @@ def _land_lines(target: Target, pair: Pair, place: Place) -> Landing:
     first = place.row - lead
     for i, j in shared_lines(old.lines[old.lead - lead :][: stop + trail - first], asked):
         kept = target.lines[first + i]
-        if is_blank(kept) or indent_of(kept) == indent_of(lines[j]) or i == j:
+        if first + i != place.row or indent_of(kept) == indent_of(lines[j]):
             lines[j] = kept
-    if place.exact and not old.ends_line and lines and not is_blank(lines[-1]):
+    if place.exact and not old.ends_line and len(old.lines) == len(lines) == 1:
         untouched = target.lines[place.end.row][place.end.column :]
         lines[-1] = lines[-1].removesuffix(untouched) + untouched
-    return replace_rows(target, first, stop + trail, lines, pair.final_newline)
+    landing = replace_rows(target, first, stop + trail, lines, pair.final_newline)
+    return replace(landing, line=target.line_numbers[place.row])
 
 
 def _land_part(target: Target, old: Block, new: Block, place: Place) -> Landing:
@@ -87,8 +90,8 @@ def _land_part(target: Target, old: Block, new: Block, place: Place) -> Landing:
     if not place.exact:
         shared_end = old.text[len(old.text.rstrip(BLANKS + "\n")) :]
         text = text.removeprefix("\n" * old.lead).removesuffix(shared_end)
-    elif old.text.endswith("\n") and text and not text.endswith("\n"):
-        text += "\n"
+    elif old.text.endswith("\n") and (text or place.end.column):
+        text = text.removesuffix("\n") + ("" if place.end.column else "\n")
     head, *rest = text.split("\n")
     before = target.lines[start.row][: start.column]
     if not place.starts_line:
@@ -104,7 +107,7 @@ def _splice(target: Target, row: int, start: Point, end: Point, lines: list[str]
     span = Span(target.offset(start), target.offset(end))
     text = _ending(target, start.row, end.row + 1).join(lines)
     changed = text != target.file.text[span.start : span.end]
-    return Landing(row + 1, span, text, (Replace(span, text),) if changed else ())
+    return Landing(target.line_numbers[row], span, text, (Replace(span, text),) if changed else ())
 
 
 def _ending(target: Target, first: int, stop: int) -> str:

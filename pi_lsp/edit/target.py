@@ -2,17 +2,16 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from pi_lsp.edit.forms import content, is_freely_spaced, open_quotes, skeleton
 from pi_lsp.edit.nesting import Style
-from pi_lsp.text import File, Span, line_ending
+from pi_lsp.text import File, line_ending
 
 _STYLE_LINES = 200
-_HIDDEN = "\0"
 
 
 class Point(NamedTuple):
@@ -40,14 +39,12 @@ class Haystack:
 
 
 class Target:
-    """Nothing matches the lines in `hidden`: that is where an edit was pasted."""
+    """`line_numbers` gives each row's line as the user sees it, if rows were taken out."""
 
-    def __init__(self, file: File, hidden: Iterable[Span] = ()) -> None:
+    def __init__(self, file: File, line_numbers: Sequence[int] = ()) -> None:
         self.file = file
         self.lines = with_lf(file.text).split("\n")
-        for span in hidden:
-            for row in range(file.lines.line_at(span.start) - 1, file.lines.line_at(span.end - 1)):
-                self.lines[row] = _HIDDEN
+        self.line_numbers = line_numbers or range(1, len(self.lines) + 2)
         self.exact = Haystack("\n".join(self.lines))
         self._freely_spaced = is_freely_spaced(file.path)
         self._styles: dict[int, Style] = {}

@@ -50,6 +50,8 @@ class FileEdit:
     base: File | None
     changes: tuple[Replace, ...]
     delete: bool = False
+    moved_from: File | None = None
+    """For a created file: the one whose mode and BOM it takes over."""
 
     @staticmethod
     def create(path: RelPath, text: str) -> FileEdit:

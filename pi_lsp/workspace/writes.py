@@ -3,7 +3,7 @@
 import codecs
 import fcntl
 import os
-import shutil
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -36,29 +36,16 @@ def apply_to_disk(workspace: Workspace, edits: Sequence[FileEdit]) -> None:
     """Apply all of `edits` or none. Modes, links and BOMs are kept."""
     root = workspace.root
     try:
-        with _writer_lock(root), ExitStack() as cleanup:
-            check_unchanged(workspace.snapshot(), edits)
-            staged = {
-                edit.path: cleanup.enter_context(
-                    _staged(root / edit.path, _encode(edit, edit.after))
-                )
-                for edit in edits
-                if not edit.delete
-            }
-            check_unchanged(workspace.snapshot(), edits)
-            with ExitStack() as undo:
+        with _explained(str(root)), _writer_lock(root), ExitStack() as undo:
+            with ExitStack() as staging:
+                check_unchanged(workspace.snapshot(), edits)
+                staged = {edit.path: _stage(root, edit, staging, undo) for edit in edits}
+                # Again, since staging waits for the disk and an editor takes no lock.
+                check_unchanged(workspace.snapshot(), edits)
                 # Deletions come last, so that a kill in the middle of a move loses no text.
                 for edit in sorted(edits, key=lambda edit: edit.delete):
-                    if edit.delete:
-                        os.unlink(root / edit.path)
-                    else:
-                        os.replace(staged[edit.path], root / edit.path)
-                    undo.callback(_restore, root / edit.path, edit)
-                undo.pop_all()
-    except OSError as error:
-        raise Refusal(
-            f"Cannot write {error.filename or root}: {error.strerror}. Nothing was changed."
-        ) from error
+                    _commit(root / edit.path, edit, staged[edit.path], undo)
+            undo.pop_all()
     finally:
         for edit in edits:
             workspace.touch(edit.path)
@@ -76,18 +63,64 @@ def create_file(location: Path, data: bytes) -> None:
         os.link(temporary, location)
 
 
-def _encode(edit: FileEdit, text: str) -> bytes:
+def _stage(root: Path, edit: FileEdit, staging: ExitStack, undo: ExitStack) -> Path | None:
+    location, origin = root / edit.path, edit.base or edit.moved_from
+    with _explained(edit.path):
+        # A rename would get past a file's own permissions.
+        if edit.base and not os.access(location, os.W_OK):
+            raise Refusal(f"{edit.path} is read-only, so nothing was changed. Make it writable.")
+        if edit.delete:
+            return None
+        for folder in reversed([f for f in location.parents if not f.exists()]):
+            folder.mkdir()
+            undo.callback(_remove_if_empty, folder)
+        like = (root / origin.path).stat() if origin else None
+        return staging.enter_context(_staged(location, _encode(edit, edit.after), like))
+
+
+def _commit(location: Path, edit: FileEdit, staged: Path | None, undo: ExitStack) -> None:
+    with _explained(edit.path):
+        status = location.stat() if edit.base else None
+        if staged:
+            os.replace(staged, location)
+        else:
+            location.unlink()
+    undo.callback(_restore, location, edit, status)
+
+
+def _restore(location: Path, edit: FileEdit, status: os.stat_result | None) -> None:
     try:
-        return (codecs.BOM_UTF8 if edit.base and edit.base.bom else b"") + text.encode()
+        if edit.base is None:
+            location.unlink()
+        else:
+            with _staged(location, _encode(edit, edit.before), status) as temporary:
+                os.replace(temporary, location)
+    except OSError as error:
+        raise Refusal(
+            f"A write failed, and {edit.path} could not be put back: {error.strerror}."
+            " It stays edited; undo that by hand."
+        ) from error
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _encode(edit: FileEdit, text: str) -> bytes:
+    origin = edit.base or edit.moved_from
+    try:
+        return (codecs.BOM_UTF8 if origin and origin.bom else b"") + text.encode()
     except UnicodeEncodeError as error:
         raise Refusal(f"The new text for {edit.path} is not UTF-8. Convert it first.") from error
 
 
-def _restore(location: Path, edit: FileEdit) -> None:
-    if edit.base is None:
-        location.unlink()
-    else:
-        replace_file(location, _encode(edit, edit.before))
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Refusal(f"Cannot write {name}: {error.strerror}. Nothing was changed.") from error
 
 
 @contextmanager
@@ -105,15 +138,18 @@ def _writer_lock(root: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _staged(location: Path, data: bytes) -> Iterator[Path]:
-    """A synced temporary file beside `location`, with its mode."""
+def _staged(location: Path, data: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
+    """A synced temporary file beside `location`, with its mode and owner or those of `like`."""
     location.parent.mkdir(parents=True, exist_ok=True)
     _remove_leftovers(location.parent)
     temporary = location.with_name(f".{os.getpid()}-{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     try:
         with temporary.open("xb") as stream:
             with suppress(FileNotFoundError):
-                shutil.copymode(location, temporary)
+                like = like or location.stat()
+                with suppress(OSError):  # only root may give a file away
+                    os.fchown(stream.fileno(), like.st_uid, like.st_gid)
+                os.fchmod(stream.fileno(), stat.S_IMODE(like.st_mode))
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())

@@ -1,0 +1,92 @@
+"""Pasted edits: a diagnostic that says where each will land, and the actions that apply it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from pi_lsp.app.holders import possible_holders
+from pi_lsp.assists import Action, Document
+from pi_lsp.edit.files import Files
+from pi_lsp.edit.formats import may_hold_patch
+from pi_lsp.edit.pastes import Paste, Pastes
+from pi_lsp.edit.pieces import Placed
+from pi_lsp.edit.refusals import AlreadyApplied, NoMatch
+from pi_lsp.text import Finding, Link, Span
+
+_CODE = "edit"
+_PATCH_LANGUAGES = ("diff", "patch", "git-commit", "gitcommit", "gitsendemail", "mail")
+_PATCH_SUFFIXES = (".patch", ".diff", ".rej")
+_PROSE_SUFFIXES = (".md", ".markdown", ".txt", "")
+
+
+def findings(document: Document) -> Iterator[Finding]:
+    if not _is_patch_file(document) and (pastes := _pastes(document)):
+        yield from filter(None, (_finding(document, pastes, paste) for paste in pastes.all()))
+
+
+def actions(document: Document, selection: Span) -> Iterator[Action]:
+    pastes = _pastes(document)
+    paste = pastes and pastes.at(selection)
+    if not pastes or not paste:
+        return
+    quiet = _is_patch_file(document)
+    finding = None if quiet else _finding(document, pastes, paste)
+    for line, placed in paste.choices:
+        title = f"Apply edit at line {line}" if paste.refusal else "Apply edit"
+        yield Action(title, partial(pastes.apply, paste, placed), finding, not paste.refusal)
+    # A patch file may be long, so the rest of it is matched only once the action is chosen.
+    if pastes.are_several() and (quiet or pastes.can_apply_all()):
+        yield Action("Apply all", pastes.apply_all, finding)
+
+
+def _pastes(document: Document) -> Pastes | None:
+    if document.is_report or not may_hold_patch(document.file.text):
+        return None
+    snapshot = document.snapshot
+    files = Files(snapshot, partial(possible_holders, document.project, snapshot))
+    return Pastes(document.file, files, scratch=_is_scratch(document), inside=document.inside)
+
+
+def _is_patch_file(document: Document) -> bool:
+    named = document.file.path.lower().endswith(_PATCH_SUFFIXES)
+    return named or document.language in _PATCH_LANGUAGES
+
+
+def _is_scratch(document: Document) -> bool:
+    location = document.location
+    if location is None or _is_patch_file(document) or document.language == "markdown":
+        return True
+    if location.name.lower().endswith("file") or document.file.text.startswith("#!"):
+        return False
+    return location.suffix.lower() in _PROSE_SUFFIXES or location.stem.lower() == "scratch"
+
+
+def _finding(document: Document, pastes: Pastes, paste: Paste) -> Finding | None:
+    if paste.refusal is None:
+        line, placed = paste.choices[0]
+        message = _outcome(placed, "" if pastes.is_here(placed) else f" of {placed.path}")
+        links = _links(document, placed.path, line, "Lands here") if placed.landed else ()
+        return Finding(paste.span, message, "information", _CODE, links)
+    message = str(paste.refusal).partition("\n")[0]
+    if isinstance(paste.refusal, AlreadyApplied):
+        return None if _is_scratch(document) else Finding(paste.span, message, "hint", _CODE)
+    links = tuple(
+        link for line, one in paste.choices for link in _links(document, one.path, line, "Matches")
+    )
+    if isinstance(paste.refusal, NoMatch) and (near := paste.refusal.closest):
+        links = _links(document, paste.refusal.path, near.differs_at, near.diff)
+    return Finding(paste.span, message, "warning", _CODE, links)
+
+
+def _outcome(placed: Placed, where: str) -> str:
+    if placed.landed:
+        lines = [str(landing.line) for _, landing in placed.landed]
+        return f"This edit will land at line{'s' * (len(lines) > 1)} {', '.join(lines)}{where}."
+    made = next((edit.path for edit in placed.whole if edit.base is None), None)
+    if made and made != placed.path:
+        return f"This edit will move {placed.path} to {made}."
+    return f"This edit will {'create' if made else 'delete'} {placed.path}."
+
+
+def _links(document: Document, path: str, line: int, title: str) -> tuple[Link, ...]:
+    location = document.location if path == document.file.path else document.project.root / path
+    return (Link(location, title, line),) if location else ()

@@ -1,0 +1,100 @@
+"""`pi.edit`."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from pi_lsp import limits
+from pi_lsp.app.holders import possible_holders
+from pi_lsp.commands.arguments import arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.errors import BadArguments
+from pi_lsp.text import FileDiff, FileEdit
+
+
+@dataclass(frozen=True)
+class OldAndNew:
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class EditArgs:
+    path: str | None = arg(
+        "The file to edit. With a patch, the file for whatever names none.", None, path=True
+    )
+    old: str | None = arg("The text to replace. It must stand in one place only.", None)
+    new: str | None = arg("The text to put there; empty to delete.", None)
+    edits: tuple[OldAndNew, ...] | None = arg(
+        "Several pairs of old and new text, each matched against the file as it is now.", None
+    )
+    patch: str | None = arg(
+        "SEARCH/REPLACE blocks, a unified diff or a *** Begin Patch, with any prose around them.",
+        None,
+        stdin_unless=("old", "new", "edits"),
+    )
+    dry_run: bool = arg("Show the diff and change nothing.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edited(Result):
+    files: list[FileDiff]
+
+
+def _render(result: Edited) -> str:
+    return "".join(file.diff for file in result.files)
+
+
+@command(
+    "pi.edit",
+    effect=Effect.SOURCE,
+    render=_render,
+    mcp=True,
+    examples=(
+        "pi-lsp edit app.py --old 'retries = 3' --new 'retries = 5'",
+        "pi-lsp edit --dry-run < reply.md",
+    ),
+)
+async def edit(ctx: Context, args: EditArgs) -> Edited:
+    """Apply an edit exactly right, or not at all.
+
+    Give a path with old and new, a path with edits, or a patch. Indentation, spacing, line endings,
+    typographic quotes and pasted line numbers are forgiven; any other difference is refused with
+    the closest place. The new text is re-indented to suit the file. Every file changes, or none.
+    """
+    _check_form(args)
+    edits, result = await asyncio.to_thread(_prepare, ctx, args)
+    if not args.dry_run:
+        await ctx.apply("Apply edit", edits)
+    return result
+
+
+def _check_form(args: EditArgs) -> None:
+    is_pair = args.old is not None or args.new is not None
+    if is_pair + (args.edits is not None) + (args.patch is not None) != 1:
+        raise BadArguments("Give one of: `old` with `new`, `edits`, or `patch` (stdin in a shell).")
+    if is_pair and args.old is None:
+        raise BadArguments("`old` is missing. Give the text to replace.")
+    if is_pair and args.new is None:
+        raise BadArguments("`new` is missing. To delete the old text, give an empty one.")
+    if args.edits == ():
+        raise BadArguments("`edits` is empty. Give at least one {old, new}.")
+    if args.patch is None and not args.path:
+        raise BadArguments("`path` is missing. Name the file to edit.")
+
+
+def _prepare(ctx: Context, args: EditArgs) -> tuple[list[FileEdit], Edited]:
+    from pi_lsp.edit import Pair, edit_file
+    from pi_lsp.edit.files import Files
+    from pi_lsp.edit.patch import read_patch
+
+    files = Files(ctx.snapshot, partial(possible_holders, ctx.project, ctx.snapshot))
+    if args.patch is not None:
+        edits, warnings = read_patch(files, args.patch, args.path)
+    else:
+        given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
+        limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
+        file = files.target(files.resolve(args.path or "")).file
+        edits, warnings = [edit_file(file, [Pair(e.old, e.new) for e in given])], []
+    return edits, Edited(files=[edit.diff() for edit in edits], warnings=warnings)

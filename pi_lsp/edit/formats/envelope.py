@@ -1,0 +1,79 @@
+"""The `*** Begin Patch` format."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pi_lsp.edit.formats.hunks import has_changes, hunk_pair
+from pi_lsp.edit.formats.piece import Piece, joined, margin_of
+from pi_lsp.edit.request import Pair
+
+BEGIN = re.compile(r"\s*\*\*\* ?Begin Patch\b", re.IGNORECASE)
+END = re.compile(r"\s*\*\*\* ?End Patch\b", re.IGNORECASE)
+_FILE = re.compile(r"\*\*\* ?(Update|Add|Delete) File:(.*)", re.IGNORECASE)
+_MOVE = re.compile(r"\*\*\* ?Move to:(.*)", re.IGNORECASE)
+_END_OF_FILE = re.compile(r"\*\*\* ?End of File", re.IGNORECASE)
+_NUMBERS = re.compile(r"^[-+\d,. ]*@@")
+
+
+def read_envelope(lines: Sequence[str], start: int) -> tuple[list[Piece], int]:
+    """The piece for each file, and the row after the envelope."""
+    margin, stop = margin_of(lines[start]), start + 1
+    body = []
+    while stop < len(lines) and not _is_edge(line := lines[stop].removeprefix(margin)):
+        body.append(line)
+        stop += 1
+    heads = [n for n, line in enumerate(body) if _FILE.match(line)]
+    if stop == len(lines) or not END.match(lines[stop]):
+        problem = "The patch has no *** End Patch line, so it may be cut short. Complete it."
+        return [Piece(range(start, start + 1), problem=problem)] if heads else [], stop
+    if not heads or any(line.strip() for line in body[: heads[0]]):
+        problem = "A patch begins with *** Update File:, *** Add File: or *** Delete File:."
+        return [Piece(range(start, stop + 1), problem=problem)], stop + 1
+    return [
+        _read_file(body[head:end], range(start + 1 + head, start + 1 + end))
+        for head, end in zip(heads, [*heads[1:], len(body)], strict=True)
+    ], stop + 1
+
+
+def _is_edge(line: str) -> bool:
+    return line.startswith("*") and bool(BEGIN.match(line) or END.match(line))
+
+
+def _read_file(lines: list[str], rows: range) -> Piece:
+    verb, _, name = lines[0].partition(":")
+    piece, body = Piece(rows, name.strip()), _trimmed(lines[1:])
+    if "delete" in verb.lower():
+        return replace(piece, action="delete")
+    if "add" in verb.lower():
+        text = [line for line in body if not _END_OF_FILE.match(line) and line.strip() != "@@"]
+        if not all(line.startswith("+") or not line for line in text):
+            return replace(piece, problem="Each line of an added file must begin with +.")
+        return replace(piece, action="create", pairs=(Pair("", joined([t[1:] for t in text])),))
+    if body and (move := _MOVE.match(body[0])):
+        piece, body = replace(piece, move_to=move[1].strip()), body[1:]
+    piece = replace(piece, pairs=tuple(_read_hunks(body)))
+    return piece if piece.pairs or piece.move_to else replace(piece, problem="It changes no line.")
+
+
+def _read_hunks(body: list[str]) -> Iterator[Pair]:
+    below: list[str] = []
+    lines: list[str] = []
+    for line in [*body, "@@"]:
+        at_end = _END_OF_FILE.match(line) is not None
+        if not at_end and not line.startswith("@@"):
+            lines.append(line)
+            continue
+        if has_changes(lines):
+            pair = hunk_pair(_trimmed(lines))
+            yield replace(pair, below=tuple(below), at_end=at_end or not (pair.old or below))
+        if _trimmed(lines):
+            below = []
+        lines = []
+        if not at_end and (heading := _NUMBERS.sub("", line[2:]).removesuffix("@@").strip()):
+            below.append(heading)
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    filled = [n for n, line in enumerate(lines) if line]
+    return lines[filled[0] : filled[-1] + 1] if filled else []

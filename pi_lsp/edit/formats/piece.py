@@ -1,0 +1,47 @@
+"""What every patch format is read into."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pi_lsp.edit.request import Pair
+
+FENCE = re.compile(r"\s*(?:`{3,}|~{3,})([^`]*)$")
+
+
+@dataclass(frozen=True)
+class Label:
+    """A path that stands near a block. With `row`, that line holds nothing else."""
+
+    path: str
+    row: int | None = None
+    sure: bool = True
+    """False for a word that is a path only if there is such a file."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One SEARCH/REPLACE block, or one file's part of a diff, on `rows` (from 0) of the patch."""
+
+    rows: range
+    path: str | None = None
+    """As the format itself gives it. Failing that, `labels` may."""
+    labels: tuple[Label, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+    action: Literal["change", "create", "delete"] = "change"
+    move_to: str | None = None
+    splits: tuple[Pair, ...] = ()
+    """Each way to read a block that holds several dividers, the longest old text first."""
+    problem: str | None = None
+    """Why it cannot be read."""
+    may_be_conflict: bool = False
+    warning: str | None = None
+
+
+def joined(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def margin_of(line: str) -> str:
+    """The indentation that a whole patch took on, in a list item or under auto-indent."""
+    return line[: len(line) - len(line.lstrip(" \t"))]
