@@ -130,10 +130,12 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings
     values: dict[str, Any] = {}
     unusable: set[str] = set()
     for name, setting in declared.items():
-        raw = str(environment.get(name, from_file.get(name, ""))).strip()
+        raw = environment.get(name, from_file.get(name, ""))
         try:
-            if raw:
-                values[setting.name] = setting.metadata["parse"](raw)
+            if type(raw) not in (str, int, float):
+                raise ValueError("expected one value, as text in quotes or a number")
+            if text := str(raw).strip():
+                values[setting.name] = setting.metadata["parse"](text)
         except ValueError as error:
             problems.append(f"{name} is ignored: {error}.")
             unusable.add(setting.name)

@@ -21,13 +21,16 @@ MAX_PROJECTS = 5
 
 
 class App:
-    """Only a server passes `on_open`, which starts a new project's background work."""
+    """A `lasting` one serves many commands. `on_open` starts a new project's background work."""
 
-    def __init__(self, on_open: Callable[[Project], None] | None = None) -> None:
+    def __init__(
+        self, *, lasting: bool = False, on_open: Callable[[Project], None] | None = None
+    ) -> None:
         self.settings, self.settings_problems = load_settings()
         self.buffers = Buffers()
         self.meter = Meter()
         self.projects: OrderedDict[Path, Project] = OrderedDict()
+        self._lasting = lasting
         self._on_open = on_open
         self._lock = threading.Lock()
         self._wikis: dict[Path, Wiki] = {}
@@ -61,7 +64,7 @@ class App:
         vault = self.settings.wiki
         with self._lock:
             if vault not in self._wikis:
-                self._wikis[vault] = Wiki(vault, self.buffers, watch=self._on_open is not None)
+                self._wikis[vault] = Wiki(vault, self.buffers, watch=self._lasting)
             return self._wikis[vault]
 
     def close(self) -> None:

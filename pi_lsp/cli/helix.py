@@ -29,10 +29,13 @@ _EXCEPT_FEATURES = {
 }
 
 
+def config_home() -> Path:
+    """Helix and Neovim use this folder on macOS too."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
 def languages_file() -> Path:
-    return (
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "helix/languages.toml"
-    )
+    return config_home() / "helix/languages.toml"
 
 
 def find_helix() -> str | None:
@@ -94,6 +97,11 @@ def merge(text: str, defaults: dict[str, list[str]], program: str) -> str:
     return tomlkit.dumps(document)
 
 
+def is_enabled(language: Any) -> bool:
+    servers = language.get("language-servers", ())
+    return SERVER in (entry if isinstance(entry, str) else entry.get("name") for entry in servers)
+
+
 def _enable(language: Any, defaults: dict[str, list[str]]) -> None:
     name = language["name"]
     if "language-servers" not in language:
@@ -104,9 +112,8 @@ def _enable(language: Any, defaults: dict[str, list[str]]) -> None:
         language["language-servers"] = tomlkit.array()
         language["language-servers"].extend(_entry(name, s) for s in defaults.get(name, ()))
         body.extend(reversed(trailing))
-    servers = language["language-servers"]
-    if not any(SERVER == (s if isinstance(s, str) else s.get("name")) for s in servers):
-        servers.append(SERVER)
+    if not is_enabled(language):
+        language["language-servers"].append(SERVER)
 
 
 def _entry(language: str, server: str) -> object:

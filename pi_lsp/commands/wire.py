@@ -32,7 +32,7 @@ class Parameter:
 
     @property
     def key(self) -> str:
-        return _camel(self.name)
+        return camel_case(self.name)
 
     @property
     def required(self) -> bool:
@@ -84,7 +84,7 @@ def describe(kind: Any) -> str:
     if get_origin(kind) is tuple:
         return f"a list, each item {describe(get_args(kind)[0])}"
     if is_dataclass(kind):
-        return "{" + ", ".join(_camel(field.name) for field in fields(kind)) + "}"
+        return "{" + ", ".join(camel_case(field.name) for field in fields(kind)) + "}"
     return _WORDS[kind]
 
 
@@ -113,8 +113,8 @@ def _schema(kind: Any) -> dict[str, Any]:
         hints = get_type_hints(kind)
         return {
             "type": "object",
-            "properties": {_camel(n): _schema(_without_none(t)) for n, t in hints.items()},
-            "required": [_camel(f.name) for f in fields(kind) if f.default is MISSING],
+            "properties": {camel_case(n): _schema(_without_none(t)) for n, t in hints.items()},
+            "required": [camel_case(f.name) for f in fields(kind) if f.default is MISSING],
         }
     return {"type": _JSON_TYPES[kind]}
 
@@ -162,7 +162,7 @@ def _without_none(kind: Any) -> Any:
     return next(o for o in options if o is not NoneType) if NoneType in options else kind
 
 
-def _camel(name: str) -> str:
+def camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(map(str.capitalize, rest))
 
@@ -175,7 +175,7 @@ def _exactly(value: object, kind: type[Any]) -> object:
 
 def _renaming(make_hook: Any) -> Callable[[type[Any]], Any]:
     return lambda record: make_hook(
-        record, _converter, **{f.name: override(rename=_camel(f.name)) for f in fields(record)}
+        record, _converter, **{f.name: override(rename=camel_case(f.name)) for f in fields(record)}
     )
 
 

@@ -9,7 +9,7 @@ from pi_lsp.assists import Action, Document, Run
 from pi_lsp.assists.collect import actions_for
 from pi_lsp.errors import Refusal
 from pi_lsp.lsp.diagnostics import to_diagnostic
-from pi_lsp.lsp.edits import to_workspace_edit
+from pi_lsp.lsp.edits import in_project, to_workspace_edit
 from pi_lsp.lsp.execute import OPEN_COMMAND
 from pi_lsp.lsp.positions import to_span
 from pi_lsp.lsp.session import Session
@@ -68,8 +68,7 @@ class CodeActions:
         self, view: Document, compute: Callable[[], Sequence[FileEdit]]
     ) -> lsp.WorkspaceEdit:
         edits = await asyncio.to_thread(compute)
-        outside = None if view.inside else view.file.path
-        check_writable(view.project.root, [edit.path for edit in edits if edit.path != outside])
+        check_writable(view.project.root, [edit.path for edit in in_project(edits)])
         return await to_workspace_edit(self._session.documents, view.project, edits)
 
     def _convert(self, view: Document, action: Action) -> lsp.CodeAction:

@@ -15,7 +15,7 @@ _BOM = "\ufeff"
 
 @dataclass(frozen=True)
 class OpenDocument:
-    """`root` is None outside every repository and folder. `file.path` is the URI, so far."""
+    """`root` is None outside every repository and folder. `file.path` is an absolute name."""
 
     uri: str
     location: Path | None
@@ -25,9 +25,11 @@ class OpenDocument:
     file: File
 
     def path_in(self, root: Path) -> RelPath | None:
-        if self.location and self.location.is_relative_to(root):
-            return RelPath(self.location.relative_to(root).as_posix())
-        return None
+        """None outside `root`, and for git's own files, such as a commit message."""
+        if self.location is None or not self.location.is_relative_to(root):
+            return None
+        relative = self.location.relative_to(root)
+        return None if ".git" in relative.parts else RelPath(relative.as_posix())
 
 
 class Documents:
@@ -109,4 +111,4 @@ class Documents:
 
 
 def _file(uri: str, text: str, version: int) -> File:
-    return File(RelPath(uri), text.removeprefix(_BOM), version, text.startswith(_BOM))
+    return File(RelPath(f"/{uri}"), text.removeprefix(_BOM), version, text.startswith(_BOM))

@@ -65,7 +65,7 @@ async def to_workspace_edit(
     documents: Documents, project: Project, edits: Sequence[FileEdit]
 ) -> lsp.WorkspaceEdit:
     """Refuses stale edits itself: Helix stops halfway, and Neovim checks only the first file."""
-    on_disk = [edit for edit in edits if not _holder(documents, project, edit)]
+    on_disk = [edit for edit in in_project(edits) if not _holder(documents, project, edit)]
     await asyncio.to_thread(check_unchanged, project.workspace.snapshot(), on_disk)
     changes: list[_Change] = []
     for edit in edits:
@@ -87,9 +87,15 @@ async def to_workspace_edit(
     return lsp.WorkspaceEdit(document_changes=changes)
 
 
+def in_project(edits: Sequence[FileEdit]) -> list[FileEdit]:
+    """An action may also edit a scratch buffer or a wiki page, whose path is absolute."""
+    return [edit for edit in edits if not os.path.isabs(edit.path)]
+
+
 def _holder(documents: Documents, project: Project, edit: FileEdit) -> OpenDocument | None:
-    """The open document that an edit is for. One outside the project is named by its URI."""
-    return documents.open.get(edit.path) or documents.at(project.root / edit.path)
+    """The open document that an edit is for."""
+    named = (document for document in documents.open.values() if document.file.path == edit.path)
+    return next(named, None) or documents.at(project.root / edit.path)
 
 
 def _echoed(documents: Documents, project: Project, edit: FileEdit) -> bool:

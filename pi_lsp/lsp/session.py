@@ -21,7 +21,7 @@ T = TypeVar("T")
 class Session:
     def __init__(self, on_open: Callable[[Project], None]) -> None:
         self.editor = Connection()
-        self.app = App(on_open)
+        self.app = App(lasting=True, on_open=on_open)
         self.documents = Documents(self.app.buffers)
         self.options = Options()
         self.capabilities = lsp.ClientCapabilities()
@@ -51,7 +51,7 @@ class Session:
             project=project,
             snapshot=snapshot,
             file=snapshot.buffers[path] if path else document.file,
-            inside=path is not None and ".git" not in path.split("/"),
+            inside=path is not None,
             location=document.location,
             language=document.language,
             is_report=document.is_report,

@@ -55,7 +55,7 @@ async def serve(root: Path) -> None:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    with closing(App()) as app:
+    with closing(App(lasting=True)) as app:
         async with stdio_server() as streams:
             await server.run(*streams, server.create_initialization_options())
 

@@ -46,7 +46,7 @@ class Snapshot:
         """Whether a file there is, or would be, neither secret nor ignored."""
         if path in self.listing.files:
             return True
-        if is_secret(path):
+        if is_secret(path) or ".git" in path.split("/"):
             return False
         from pi_lsp.workspace.ignore import IgnoreRules
 

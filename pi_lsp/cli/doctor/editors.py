@@ -1,0 +1,61 @@
+"""Whether each installed editor is set up, judged from its files: none is started."""
+
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+from pi_lsp.attach.client import connect
+from pi_lsp.cli import helix
+from pi_lsp.cli.doctor.check import Check
+
+_VSCODE_EXTENSIONS = {
+    "code": ".vscode/extensions",
+    "codium": ".vscode-oss/extensions",
+    "code-server": ".local/share/code-server/extensions",
+}
+
+
+async def checks(root: Path) -> list[Check]:
+    found = [_neovim(), _helix(), _vscode()]
+    if connection := await connect(root):
+        connection[1].close()
+        found.append(Check("editor", "ok", "open here, so the CLI and agents see its buffers"))
+    return found
+
+
+def _neovim() -> Check:
+    if shutil.which("nvim") is None:
+        return Check("Neovim", "note", "not installed")
+    folder = helix.config_home() / os.environ.get("NVIM_APPNAME", "nvim")
+    for file in (*folder.glob("**/*.lua"), *folder.glob("**/*.vim")):
+        if file.is_file() and b"pi_lsp" in file.read_bytes():
+            return Check("Neovim", "ok", f"set up in {file}")
+    cure = "Add the plugin and `vim.lsp.enable('pi_lsp')`, as docs/neovim.md shows."
+    return Check("Neovim", "note", f"nothing in {folder} names pi_lsp", cure)
+
+
+def _helix() -> Check:
+    if helix.find_helix() is None:
+        return Check("Helix", "note", "not installed")
+    file, cure = helix.languages_file(), "Run `pi-lsp setup helix --write`."
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        count = sum(map(helix.is_enabled, table.get("language", ())))
+        declared = helix.SERVER in table.get("language-server", ())
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        return Check("Helix", "problem", f"{file}: {error}", f"Correct it. Then: {cure}")
+    if count and declared:
+        return Check("Helix", "ok", f"set up for {count} languages in {file}")
+    return Check("Helix", "note", f"{file} does not enable pi-lsp", cure)
+
+
+def _vscode() -> Check:
+    folders = [Path.home() / at for name, at in _VSCODE_EXTENSIONS.items() if shutil.which(name)]
+    if not folders:
+        return Check("VS Code", "note", "not installed")
+    for folder in folders:
+        for extension in folder.glob("*.pi-lsp-*"):
+            return Check("VS Code", "ok", f"set up in {extension}")
+    cure = "Build and install the .vsix, as docs/vscode.md shows."
+    return Check("VS Code", "note", "the extension is not installed", cure)

@@ -1,0 +1,66 @@
+"""The program itself, git, and this repository's index and rules."""
+
+import platform
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from pi_lsp import __version__
+from pi_lsp.app import App, Project
+from pi_lsp.cli.doctor.check import Check
+from pi_lsp.config import config_file
+from pi_lsp.errors import Refusal
+from pi_lsp.plans import mode
+from pi_lsp.rules.explain import every_rule, loading_warnings
+from pi_lsp.workspace import git
+
+
+def checks(app: App, root: Path) -> Iterator[Check]:
+    yield Check("version", "ok", f"pi-lsp {__version__} on Python {platform.python_version()}")
+    if shutil.which("pi-lsp") is None:
+        cure = "Run `pipx install .` in its clone, or link it into ~/.local/bin."
+        yield Check("program", "problem", "pi-lsp is not on PATH, where editors look.", cure)
+    yield _git()
+    found = "" if config_file().exists() else " (none yet)"
+    yield Check("settings", "ok", f"the environment, then {config_file()}{found}")
+    yield from (Check("settings", "problem", problem) for problem in app.settings_problems)
+    yield from _index(app.project(root))
+    yield from _rules(app.project(root))
+    if mode.is_on(root):
+        yield Check("plan mode", "note", "on: no source is written", "Run `pi-lsp plan stop`.")
+
+
+def _git() -> Check:
+    try:
+        return Check("git", "ok", git.version())
+    except Refusal as refusal:
+        return Check("git", "problem", str(refusal), "Install git. Until then, folders are walked.")
+
+
+def _index(project: Project) -> Iterator[Check]:
+    status = project.index.status()
+    message = f"{status.files:,} files of {project.root}"
+    if status.complete:
+        yield Check("index", "ok", message)
+    else:
+        cure = "The next query goes on with it; `pi-lsp index` builds it now."
+        yield Check("index", "note", f"{message}, not yet up to date", cure)
+    # An index that is merely unbuilt is no problem, but a folder that cannot be listed is.
+    warnings = status.warnings if status.complete else project.workspace.listing().warnings
+    yield from (Check("index", "problem", warning) for warning in warnings)
+
+
+def _rules(project: Project) -> Iterator[Check]:
+    shelf = project.rules.shelf(project.workspace.snapshot())
+    try:
+        rules = every_rule(shelf)
+    except Refusal as refusal:
+        yield Check("rules", "problem", str(refusal))
+        return
+    if rules:
+        names = ", ".join(rule.name for rule in rules)
+        yield Check("rules", "ok", f"{len(rules)} loaded: {names}")
+    else:
+        yield Check("rules", "note", "none", "Add Markdown files under .claude/rules/.")
+    for warning in loading_warnings(shelf):
+        yield Check("rules", "problem", warning, "`pi-lsp rules check` gives the lines.")

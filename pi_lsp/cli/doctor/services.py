@@ -1,0 +1,116 @@
+"""Each outside service's settings and, on request, whether it answers."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pi_lsp.agent import Budget, run, tool, user
+from pi_lsp.cli.doctor.check import Check
+from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
+from pi_lsp.providers import Chat, chat_for, embedder_for, reranker_for
+from pi_lsp.providers.endpoints import NO_KEY
+from pi_lsp.providers.local_embed import LocalEmbedder
+from pi_lsp.providers.replies import Model
+from pi_lsp.usage import Meter
+
+_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class _Service:
+    summary: str
+    probe: Callable[[], Awaitable[object]]
+    local: bool = False
+
+
+async def checks(settings: Settings, online: bool) -> list[Check]:
+    finders: dict[str, Callable[[Settings], _Service | str]] = {
+        "model": _cheap_model,
+        "main model": _main_model,
+        "fallback": _fallback,
+        "reranker": _reranker,
+        "embedder": _embedder,
+    }
+    pending = (_check(topic, partial(find, settings), online) for topic, find in finders.items())
+    return [*await asyncio.gather(*pending), _wiki(settings)]
+
+
+async def _check(topic: str, find: Callable[[], _Service | str], online: bool) -> Check:
+    """`find` gives the service or, when it is off, how to turn it on."""
+    try:
+        service = find()
+        if isinstance(service, str):
+            return Check(topic, "note", "off", service)
+        if not (online or service.local):
+            return Check(topic, "ok", service.summary)
+        async with asyncio.timeout(_SECONDS):
+            await service.probe()
+        return Check(topic, "ok", f"{service.summary}; it answers")
+    except Refusal as refusal:
+        return Check(topic, "problem", str(refusal))
+    except TimeoutError:
+        return Check(topic, "problem", f"no reply in {_SECONDS} s", "Check its URL and network.")
+
+
+def _cheap_model(settings: Settings) -> _Service | str:
+    if settings.cheap_model is None:
+        return "For answers, set CHEAP_MODEL with OPENROUTER_API_KEY or PI_LSP_MODEL_URL."
+    return _chat(chat_for(settings))
+
+
+def _main_model(settings: Settings) -> _Service | str:
+    if settings.main_model is None:
+        return "Plans use CHEAP_MODEL unless PI_LSP_MAIN_MODEL is set."
+    return _chat(chat_for(settings, main=True))
+
+
+def _fallback(settings: Settings) -> _Service | str:
+    if settings.fallback_model is None:
+        return "Set FALLBACK_MODEL for a second try after the retries."
+    chat = chat_for(settings, main=True)
+    return _chat(replace(chat, model=chat.fallback or chat.model))
+
+
+def _chat(chat: Chat) -> _Service:
+    def ready() -> str:
+        """Only here so that a model without tools is found out."""
+        return "ready"
+
+    alone = replace(chat, fallback=None, retries=0)
+    question = [user("Reply with the word ready.")]
+    budget = Budget(1, 2 * _SECONDS)
+    probe = partial(
+        run, alone, question, [tool(ready)], budget=budget, wrap_up="Reply now.", meter=Meter()
+    )
+    return _Service(_describe(chat.model), probe)
+
+
+def _reranker(settings: Settings) -> _Service | str:
+    if (reranker := reranker_for(settings)) is None:
+        return "Set PI_LSP_RERANK_MODEL to blend in a reranker."
+    return _Service(_describe(reranker.model), partial(reranker.scores, "a", ["a", "b"], Meter()))
+
+
+def _embedder(settings: Settings) -> _Service | str:
+    if settings.embed_model is None:
+        return "Set PI_LSP_EMBED_MODEL for the wiki to match meanings as well as words."
+    if embedder := embedder_for(settings):
+        return _Service(_describe(embedder.model), partial(embedder.embed, ["a"], Meter()))
+    local = LocalEmbedder()
+    return _Service(local.identity, partial(local.embed, ["a"], Meter()), local=True)
+
+
+def _wiki(settings: Settings) -> Check:
+    if settings.wiki.is_dir():
+        return Check("wiki", "ok", str(settings.wiki))
+    return Check(
+        "wiki", "note", f"{settings.wiki} does not exist", "Create it, or set PI_LSP_WIKI."
+    )
+
+
+def _describe(model: Model) -> str:
+    endpoint = model.endpoint
+    key = "no key" if endpoint.key == NO_KEY else f"key from {endpoint.key_setting}"
+    return f"{model.name} at {endpoint.host}, {key}"

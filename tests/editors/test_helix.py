@@ -1,0 +1,190 @@
+"""A real Helix in tmux, set up as the manual says, and `pi-lsp setup helix` itself."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+import tomllib
+
+import pytest
+
+from tests.editors.conftest import FINDINGS, PASTE
+from tests.support.programs import CHECKOUT, require
+from tests.support.services import held, says
+
+SAMPLES = CHECKOUT / "editor-clients/helix"
+
+
+class Helix:
+    def __init__(self, socket):
+        self._tmux = [require("tmux"), "-u", "-f", "/dev/null", "-S", socket]
+
+    def tmux(self, *arguments, text=None):
+        done = subprocess.run([*self._tmux, *arguments], input=text, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", text)
+
+    def press(self, key):
+        self.tmux("send-keys", key)
+
+    def enter(self, text):
+        self.type(text)
+        self.press("Enter")
+
+    def paste(self, text):
+        self.tmux("load-buffer", "-", text=text)
+        self.tmux("paste-buffer", "-p", "-r")
+
+    @property
+    def screen(self):
+        return self.tmux("capture-pane", "-p")
+
+    def shows(self, pattern, present=True):
+        deadline = time.monotonic() + 60
+        while bool(re.search(pattern, screen := self.screen)) != present:
+            assert time.monotonic() < deadline, f"waiting on {pattern!r}:\n{screen}"
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def languages(home):
+    require("hx")
+    file = home / ".config/helix/languages.toml"
+    file.parent.mkdir(parents=True)
+    return file
+
+
+@pytest.fixture
+def helix(repo, cli, languages):
+    """Helix on app.py, once the rule's diagnostic shows that pi-lsp has attached."""
+    languages.write_text('[[language]]\nname = "python"\nlanguage-servers = []\n')
+    assert cli("setup", "helix", "--write").code == 0
+    shutil.copy(SAMPLES / "config.toml", languages.parent)
+    with tempfile.TemporaryDirectory() as short:
+        session = Helix(f"{short}/tmux")
+        session.tmux("new", "-d", "-x", "200", "-y", "40", "-c", repo.root, "hx app.py:2:5")
+        try:
+            session.shows("Use the logger")
+            yield session
+        finally:
+            session.tmux("kill-server")
+
+
+def test_the_symbol_picker_finds_unsaved_text(helix):
+    helix.type("ge")
+    helix.paste("\ndef walrus_tusk():\n    pass\n")
+    helix.shows("walrus_tusk")
+    helix.type("gg ie")
+    helix.shows(r"\? +.*\d+/\d+")
+    helix.type("where is the walrus tusk")
+    helix.shows(r"walrus_tusk .*app\.py")
+    helix.press("Enter")
+    helix.shows(r"app\.py\[\+\].* [45]:1 ")
+
+
+def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, services):
+    answered = threading.Event()
+    services.chat(held(says(FINDINGS + "\nSee net/retry.py:5."), answered))
+    helix.type(" il")
+    helix.enter("how do I set a timeout")
+    services.wait_for(1)
+    helix.type("o# still typing")
+    helix.shows("still typing")
+    answered.set()
+    helix.shows("librarian is ready")
+    assert re.search(r"INS +app\.py", helix.screen)
+    helix.press("Escape")
+    helix.shows("NOR")
+    helix.type(" ir")
+    helix.shows("Pass a timeout to the client")
+    helix.enter("/retry.py:5")
+    helix.type("gd")
+    helix.shows(r"net/retry\.py .* 5:1 ")
+
+
+def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
+    original = repo.read("app.py")
+    helix.type("gex")
+    helix.paste(PASTE)
+    helix.shows(">>>>>>> REPLACE")
+    helix.enter("/<<<<<<< SEARCH")
+    helix.shows("line 3")
+    helix.enter(":w")
+    helix.shows("written")
+    pasted = repo.read("app.py")
+    helix.type(" a")
+    helix.shows("Apply edit")
+    helix.press("Enter")
+    helix.shows("REPLACE", present=False)
+    helix.enter(":w")
+    helix.shows("written")
+    assert repo.read("app.py") == original.replace("return name", "return name.upper()")
+    helix.type("u")
+    helix.shows(">>>>>>> REPLACE")
+    helix.enter(":w")
+    helix.shows(r"app\.py\[\+\]", present=False)
+    assert repo.read("app.py") == pasted
+
+
+OWN = """# My languages
+[[language]]
+name = "python" # formats on save
+auto-format = true
+
+# Rust has a server of its own
+[[language]]
+name = "rust"
+language-servers = [{ name = "mine", only-features = ["format"] }] # and no other
+
+[language-server.mine]
+command = "mine"
+"""
+
+
+def servers_of(language):
+    health = subprocess.run(["hx", "--health", language], capture_output=True, text=True).stdout
+    section = re.sub(r"\x1b\[[0-9;]*m", "", health).partition("Configured debug")[0]
+    return re.findall(r"[✓✘] ([^:]+):", section)
+
+
+@pytest.mark.parametrize("saved", [OWN, "\ufeff" + OWN.replace("\n", "\r\n")])
+def test_setup_appends_to_the_effective_servers_and_keeps_the_rest(cli, languages, saved):
+    defaults = {name: servers_of(name) for name in ("python", "go", "markdown", "gts")}
+    languages.write_bytes(saved.encode())
+    printed = cli("setup", "helix").out
+    assert languages.read_bytes() == saved.encode()
+
+    assert cli("setup", "helix", "--write").code == 0
+    written = languages.read_bytes()
+    assert languages.with_suffix(".toml.bak").read_bytes() == saved.encode()
+    assert tomllib.loads(printed) == tomllib.loads(written.decode("utf-8-sig"))
+    for name, servers in (defaults | {"rust": ["mine"], "text": []}).items():
+        assert servers_of(name) == [*servers, "pi-lsp"]
+    text = languages.read_text("utf-8-sig")
+    assert '# Rust has a server of its own\n[[language]]\nname = "rust"' in text
+    assert all(comment in text for comment in re.findall("#.*", OWN))
+    assert "except-features" in text.partition('name = "gts"')[2].partition("[[")[0]
+
+    assert "already" in cli("setup", "helix", "--write").out
+    assert languages.read_bytes() == written
+    assert len(list(languages.parent.iterdir())) == 2
+
+
+def test_setup_leaves_a_broken_file_alone(cli, languages):
+    languages.write_text("[[language]\n")
+    outcome = cli("setup", "helix", "--write")
+    assert outcome.code == 1
+    assert "line 1" in outcome.err
+    assert languages.read_text() == "[[language]\n"
+
+
+def test_the_sample_keeps_the_default_servers(languages):
+    defaults = {name: servers_of(name) for name in ("python", "markdown", "text")}
+    shutil.copy(SAMPLES / "languages.toml", languages)
+    for name, servers in defaults.items():
+        assert servers_of(name) == [*servers, "pi-lsp"]

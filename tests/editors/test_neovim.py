@@ -1,0 +1,212 @@
+"""The plugin in a real, headless Neovim."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.editors.conftest import PASTE
+from tests.support.programs import CHECKOUT, require
+from tests.support.services import held, says
+
+# The top of the checkout is what a plugin manager adds.
+INSTALL = f"""
+vim.opt.runtimepath:prepend({json.dumps(str(CHECKOUT))})
+vim.cmd.runtime('plugin/pi_lsp.lua')
+vim.lsp.enable('pi_lsp')
+"""
+
+
+@pytest.fixture
+def nvim(repo, tmp_path):
+    """Runs Lua in the repository, and returns what it gave to `Result`."""
+
+    def run(scenario, install=INSTALL):
+        script = tmp_path / "scenario.lua"
+        script.write_text(Path(__file__).with_name("prelude.lua").read_text() + install + scenario)
+        command = [require("nvim"), "--clean", "--headless", "-l", script]
+        done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    return run
+
+
+def test_explore_finds_unsaved_text_until_it_is_discarded(nvim):
+    found, gone = nvim("""
+        Open('app.py')
+        vim.fn.append('$', { '', 'def walrus_tusk():', '    pass' })
+        local found = Quickfix('PiExplore! walrus_tusk')
+        vim.cmd('cclose | bdelete! app.py')
+        Result({ found, Quickfix('PiExplore! walrus_tusk') })
+    """)
+    assert found == ["app.py:5"]
+    assert not gone
+
+
+def test_explore_works_before_any_file_is_open_and_keeps_rank_order(nvim, cli):
+    hits = cli.json("explore", "retry backoff request name", "--no-answer")["files"]
+    ranked = [f"{hit['path']}:{hit['line']}" for hit in hits]
+    assert ranked != sorted(ranked)
+    assert nvim("Result(Quickfix('PiExplore! retry backoff request name'))") == ranked
+
+
+def test_an_answer_opens_without_focus_and_its_locations_can_be_followed(nvim, services):
+    services.chat(says("## Summary\nIt sleeps, see net/retry.py:5."))
+    assert nvim("""
+        Open('app.py')
+        vim.cmd('PiExplore thoroughness=quick how does retry work')
+        local report = Showing('It sleeps')
+        local focused = report == vim.api.nvim_get_current_win()
+        vim.api.nvim_set_current_win(report)
+        Await('the client', function() return vim.lsp.get_clients({ bufnr = 0 })[1] end)
+        vim.fn.search('see \\\\zsnet')
+        vim.cmd('normal! \\29')
+        Result({ focused, vim.fn.expand('%:.'), vim.fn.line('.'), #vim.lsp.get_clients() })
+    """) == [False, "net/retry.py", 5, 1]
+
+
+def test_librarian_report(nvim):
+    filetype = nvim("""
+        Open('app.py')
+        vim.cmd('PiLibrarian library=httpx focus=api how do I set a timeout')
+        Result(vim.bo[vim.api.nvim_win_get_buf(Showing('Pass a timeout'))].filetype)
+    """)
+    assert filetype == "markdown"
+
+
+def test_rule_diagnostic_and_open_rule(nvim):
+    assert nvim("""
+        Open('app.py')
+        local found = Diagnostic('Use the logger')
+        Choose('Open rule logging')
+        Showing('Log, never print.')
+        Result({ found.lnum, found.col, found.end_col, found.code })
+    """) == [1, 4, 10, "logging"]
+
+
+def test_a_pasted_edit_is_applied_and_undone_in_one_step(nvim, repo):
+    original = repo.read("app.py")
+    applied, undone = nvim(f"""
+        Open('app.py')
+        vim.fn.append('$', vim.split({json.dumps(PASTE)}, '\\n', {{ trimempty = true }}))
+        vim.cmd('let &undolevels = &undolevels | 4')
+        Diagnostic('line 3')
+        Choose('Apply edit')
+        Await('the edit', function() return not Text():find('SEARCH') end)
+        local applied = Text()
+        vim.cmd('silent undo')
+        Result({{ applied, Text() }})
+    """)
+    assert applied == original.replace("return name", "return name.upper()")
+    assert undone == original + PASTE
+
+
+def test_a_shells_edit_lands_in_the_buffer_and_can_be_undone(nvim, repo):
+    original = repo.read("app.py")
+    applied, undone = nvim("""
+        Open('app.py')
+        Quickfix('PiExplore! greet')
+        vim.cmd.cclose()
+        local done
+        vim.system({ 'pi-lsp', 'edit', 'app.py', '--old', 'hello', '--new', 'héllo 😀' }, {},
+          function(result) done = result end)
+        assert(Await('the shell', function() return done end).code == 0, done.stderr)
+        local applied = Text()
+        vim.cmd('silent undo')
+        Result({ applied, Text() })
+    """)
+    assert applied == original.replace("hello", "héllo 😀")
+    assert undone == repo.read("app.py") == original
+
+
+def test_progress_shows_and_cancel_hangs_up(nvim, services, tmp_path):
+    asked = tmp_path / "asked"
+    services.chat(lambda request: asked.touch() or held())
+    shown = nvim(f"""
+        local shown = ''
+        vim.api.nvim_echo = function(chunks) shown = shown .. (chunks[1] or {{ '' }})[1] end
+        vim.cmd('PiExplore retry')
+        Await('the model', function() return vim.uv.fs_stat('{asked}') end)
+        Await('progress', function() return shown:find('Explore') end)
+        vim.cmd.PiCancel()
+        Await('the end', function() return not next(require('pi_lsp.progress').cancellable) end)
+        Result(shown)
+    """)
+    assert "pi-lsp: Explore: " in shown
+    assert services.chats[0].hung_up.wait(30)
+
+
+def test_clarify_asks_in_pickers_then_plans(nvim, services):
+    questions = [{"text": "Which cache?", "options": ["Disk", "Memory"]}]
+    questions.append({"text": "How large?", "options": ["Small", "Large"]})
+    services.chat(says(json.dumps({"questions": questions})), says("Plan:\n1. Add it to app.py"))
+    nvim("""
+        local picks = { 2, 3 }
+        vim.ui.select = function(items, _, chosen) chosen(items[table.remove(picks, 1)]) end
+        vim.ui.input = function(_, typed) typed('Two gigabytes') end
+        vim.cmd('PiClarify add a cache')
+        Result(Showing('Add it to app.py'))
+    """)
+    for said in ("Which cache?", "Memory", "How large?", "Two gigabytes"):
+        assert said in services.chats[1].prompt
+
+
+def test_todos_stash_and_wiki_search(nvim, repo, home, monkeypatch):
+    monkeypatch.delenv("CHEAP_MODEL")
+    (home / "Documents/wiki").mkdir(parents=True)
+    (page,) = nvim("""
+        vim.ui.select = function(items, _, chosen) chosen(items[1]) end
+        Open('net/retry.py')
+        vim.cmd('PiTodo add write tests')
+        Told('1 of 1 todos open')
+        vim.cmd('PiTodo toggle')
+        Told('0 of 1 todos open')
+        vim.cmd('4,5PiStash on waiting')
+        Told('stashed as')
+        Result(Quickfix('PiWiki backoff'))
+    """)
+    assert "[x] write tests" in repo.read(".pi/todo.md")
+    text = Path(page.rpartition(":")[0]).read_text()
+    assert "time.sleep(1)" in text
+    assert "import time" not in text
+
+
+def test_completion_help_and_health(nvim, tmp_path):
+    completions, undocumented, health = nvim("""
+        local completions = vim.tbl_map(function(line)
+          return vim.fn.getcompletion(line, 'cmdline')
+        end, { 'PiExplore th', 'PiExplore directory=n', 'PiLibrarian focus=a', 'PiPlan s' })
+        local help = io.open(vim.api.nvim_get_runtime_file('doc/pi-lsp.txt', false)[1]):read('*a')
+        local undocumented = vim.tbl_filter(function(name)
+          return not help:find('*:' .. name .. '*', 1, true)
+        end, vim.fn.getcompletion('Pi', 'command'))
+        Open('app.py')
+        vim.cmd('checkhealth pi_lsp')
+        Result({ completions, undocumented, Text(vim.api.nvim_win_get_buf(Showing('rules:'))) })
+    """)
+    assert completions == [
+        ["thoroughness="],
+        ["directory=net/"],
+        ["focus=api"],
+        ["show", "start", "stop"],
+    ]
+    assert not undocumented
+    assert "The server is running" in health
+    assert "1 loaded: logging" in health
+
+
+def test_the_config_file_works_without_the_plugin(nvim, tmp_path):
+    (tmp_path / "config/lsp").mkdir(parents=True)
+    (tmp_path / "config/lsp/pi_lsp.lua").write_bytes((CHECKOUT / "lsp/pi_lsp.lua").read_bytes())
+    install = f"vim.opt.runtimepath:prepend('{tmp_path}/config'); vim.lsp.enable('pi_lsp')\n"
+    found = nvim(
+        """
+        Open('app.py')
+        local hover = vim.fn.maparg('K', 'n')
+        Result({ Quickfix("lua vim.lsp.buf.workspace_symbol('? retry_with_backoff')"), hover })
+        """,
+        install,
+    )
+    assert found == [["net/retry.py:4"], ""]

@@ -1,0 +1,76 @@
+import re
+
+import pytest
+
+from pi_lsp.cli.program import OWN_COMMANDS
+from pi_lsp.commands.registry import all_commands
+
+
+def test_words_need_no_quotes_and_locations_are_clickable(cli):
+    outcome = cli("explore", "where", "is", "evict_oldest")
+    assert outcome.code == 0
+    assert "store/cache.py:4" in outcome.out
+    assert "store/cache.py:4" in cli("report").out
+
+
+def test_paths_start_at_the_current_folder(cli, repo):
+    inside = repo.root / "net"
+    assert "../store/cache.py:4" in cli("explore", "evict_oldest", cwd=inside).out
+    hits = cli.json("explore", "pages", "--directory", ".", cwd=inside)["files"]
+    assert [hit["path"] for hit in hits] == ["net/client.py"]
+
+
+def test_root_may_stand_before_or_after_the_command(cli, repo, home):
+    after = cli.json("explore", "evict_oldest", "--root", repo.root, cwd=home)
+    before = cli.json("--root", repo.root, "explore", "evict_oldest", cwd=home)
+    assert after == before
+    assert after["files"][0]["path"] == "store/cache.py"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "named"),
+    [
+        (["explore"], 2, "`query`"),
+        (["explore", "retry", "--limit", "many"], 2, "--limit"),
+        (["explore", "retry", "--thoroughness", "deep"], 2, "quick, medium, thorough"),
+        (["explore", "retry", "--root", "missing"], 2, "--root"),
+        (["exploer", "retry"], 2, "exploer"),
+        (["todo", "toggle", "first"], 2, "`id`"),
+        (["explore", "retry", "--directory", ".."], 1, "outside"),
+        (["explore", "x" * 4001], 1, "4,000"),
+    ],
+)
+def test_errors_name_their_cause_on_stderr(cli, arguments, code, named):
+    outcome = cli(*arguments, "--json")
+    assert (outcome.code, outcome.out) == (code, "")
+    assert named in outcome.err
+
+
+def test_every_command_has_help_with_an_example(cli):
+    calls = [command.words for command in all_commands()]
+    calls += [[name, "helix"] if name == "setup" else [name] for name in OWN_COMMANDS]
+    for words in calls:
+        examples = cli(*words, "--help").out.partition("Examples:")[2]
+        assert re.search(rf"pi-lsp {' '.join(words)}\b", examples), words
+
+
+def test_index_builds_it_all(cli, repo):
+    assert cli.json("index")["index"] == {"root": str(repo.root), "files": 4, "complete": True}
+    status = cli.json("status")
+    assert (status["index"]["files"], status["index"]["complete"]) == (4, True)
+
+
+def test_a_checkout_runs_none_of_its_modules_or_git_programs(cli, repo, tmp_path):
+    ran = tmp_path / "ran"
+    modules = ("cattrs", "numpy", "click", "tree_sitter", "pickle", "sitecustomize", "pi_lsp")
+    repo.write({f"{name}.py": f"open({str(ran)!r}, 'w')\n" for name in modules})
+    repo.write({".gitattributes": "* filter=x diff=x\n"})
+    for setting in ("core.fsmonitor", "filter.x.clean", "filter.x.smudge", "diff.x.textconv"):
+        repo.git("config", setting, f"touch {ran};")
+    assert cli.json("explore", "evict_oldest")["files"][0]["symbols"] == ["evict_oldest"]
+    assert cli("rules", "check").code == 0
+    assert cli("edit", "README.md", "--old", "Fetches", "--new", "Gets").code == 0
+    cli("doctor")
+    assert not ran.exists()
+    repo.git("ls-files", "-co")
+    assert ran.exists(), "the trap is armed for a plain git"

@@ -1,0 +1,138 @@
+"""Reports, messages and focus, for editors that discard a command's result."""
+
+import asyncio
+import threading
+
+import pytest
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from tests.support.editor import eventually, path_of
+from tests.support.services import held, says
+
+
+async def shown(session, count):
+    documents = session.client.shown_documents
+    await eventually(lambda: len(documents) >= count)
+    return path_of(documents[count - 1].uri)
+
+
+async def told(session, words):
+    messages = session.client.messages
+    return await eventually(lambda: next((m for m in messages if words in m.message), None))
+
+
+async def report_on(session, query):
+    """Explores, and opens the report, however long it took."""
+    report = (await session.run("pi.explore", query, {"delivery": "result"}))["report"]
+    session.open(report, language="markdown")
+    return report
+
+
+async def test_each_report_is_a_new_file_outside_the_repository(editor, repo, profile):
+    session = await editor(profile, delivery="report")
+    await report_on(session, "warm up")
+    await session.run("pi.explore", "retry_with_backoff")
+    await session.run("pi.explore", "evict_oldest")
+    first, second = await shown(session, 1), await shown(session, 2)
+    assert "net/retry.py:4" in first.read_text()
+    assert "store/cache.py:4" in second.read_text()
+    assert not first.is_relative_to(repo.root)
+    await session.run("pi.report")
+    assert await shown(session, 3) == second
+
+
+async def test_result_delivery_shows_nothing(editor):
+    session = await editor()
+    await session.run("pi.explore", "retry")
+    with pytest.raises(JsonRpcException):
+        await session.run("pi.explore")
+    await session.run("pi.status")
+    assert not session.client.shown_documents
+    assert not session.client.messages
+
+
+async def test_an_error_is_also_a_message_of_one_line(editor):
+    session = await editor("helix", delivery="report")
+    with pytest.raises(JsonRpcException, match="no report yet"):
+        await session.run("pi.report")
+    with pytest.raises(JsonRpcException, match="README"):
+        await session.run("pi.edit", "README.md", {"old": "Fetches cages.", "new": "x"})
+    message = await told(session, "README.md")
+    assert message.type == lsp.MessageType.Error
+    assert "\n" not in message.message
+
+
+async def test_an_answer_that_comes_while_typing_is_announced_not_opened(editor, services):
+    answered = threading.Event()
+    services.chat(held(says("## Summary\nIt backs off."), answered))
+    session = await editor("helix", env=services.env(), delivery="report")
+    session.open("README.md")
+    running = asyncio.ensure_future(session.run("pi.explore", "retry"))
+    await asyncio.to_thread(services.wait_for, 1)
+    session.change("README.md", "# Typing\n")
+    await session.run("pi.status")
+    before = len(session.client.shown_documents)
+    answered.set()
+    await running
+    await told(session, "pi.report")
+    assert len(session.client.shown_documents) == before
+    await session.run("pi.report")
+    assert "It backs off." in (await shown(session, before + 1)).read_text()
+
+
+async def test_a_reports_locations_can_be_followed(editor, repo, profile):
+    repo.write({"my notes/a#b.py": "\ndef narwhal(): pass\n"})
+    session = await editor(profile)
+    report = await report_on(session, "narwhal")
+    lines = session.text(report).split("\n")
+    row = next(n for n, line in enumerate(lines) if "a#b.py:2" in line)
+    target = await session.client.text_document_definition_async(
+        lsp.DefinitionParams(session.identifier(report), lsp.Position(row, 0))
+    )
+    assert (target.uri, target.range.start.line) == (session.uri("my notes/a#b.py"), 1)
+    (link,) = await session.client.text_document_document_link_async(
+        lsp.DocumentLinkParams(session.identifier(report))
+    )
+    assert link.target == session.uri("my notes/a#b.py") + "#L2"
+    assert session.marked(report, link.range) == "my notes/a#b.py:2"
+
+
+async def test_definition_is_left_to_other_servers_outside_reports(editor):
+    session = await editor()
+    session.open("notes.md", "net/retry.py:4\n")
+    params = lsp.DefinitionParams(session.identifier("notes.md"), lsp.Position(0, 2))
+    assert await session.client.text_document_definition_async(params) is None
+
+
+async def test_a_report_loads_nothing_and_leads_nowhere_outside(editor, services, tmp_path):
+    (tmp_path / "outside.txt").write_text("x\n")
+    answer = "![a](https://example.invalid/p.png) [b](command:workbench.do) ../outside.txt:1 Done."
+    services.chat(says(answer))
+    session = await editor(env=services.env())
+    report = await report_on(session, "evict_oldest")
+    assert "Done." in session.text(report)
+    assert "example.invalid" not in session.text(report)
+    assert "command:" not in session.text(report)
+    links = await session.client.text_document_document_link_async(
+        lsp.DocumentLinkParams(session.identifier(report))
+    )
+    assert links
+    assert not any("outside" in link.target for link in links)
+
+
+async def test_a_bad_option_is_named_and_the_others_hold(editor):
+    session = await editor(rulesNotice="loud")
+    await told(session, "`rulesNotice` must be one of")
+    await session.run("pi.explore", "retry")
+    assert not session.client.shown_documents
+
+
+async def test_editor_options_cannot_name_a_model(editor, services):
+    settings = services.env() | {"model": "x", "modelUrl": services.url}
+    session = await editor(**settings)
+    session.client.workspace_did_change_configuration(
+        lsp.DidChangeConfigurationParams({"piLsp": settings})
+    )
+    assert (await session.run("pi.explore", "retry"))["answer"] is None
+    assert not services.requests

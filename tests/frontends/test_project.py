@@ -1,0 +1,30 @@
+"""The package as it is installed, and its manual."""
+
+import re
+import subprocess
+import sys
+import zipfile
+
+from docs.generate_reference import PAGE, reference
+from tests.support.programs import CHECKOUT
+
+
+def test_the_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run: python docs/generate_reference.py"
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")):
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_a_built_wheel_runs_outside_the_checkout(cli, tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    env = {"PYTHONPATH": str(tmp_path / "site")}
+    assert cli.json("explore", "evict_oldest", env=env)["files"][0]["symbols"] == ["evict_oldest"]
+    where = [sys.executable, "-P", "-c", "import pi_lsp; print(pi_lsp.__file__)"]
+    assert subprocess.check_output(where, env=env, text=True).startswith(env["PYTHONPATH"])

@@ -1,0 +1,172 @@
+"""The traps of pygls, on the raw channel, where a test client would hide them."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+
+class Channel:
+    def __init__(self, process):
+        self.process = process
+
+    def write(self, body):
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def notify(self, method, params=None):
+        self.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}).encode())
+
+    def request(self, method, **fields):
+        self.write(json.dumps({"jsonrpc": "2.0", "id": 7, "method": method, **fields}).encode())
+        return self.response()
+
+    def command(self, name, *arguments):
+        params = {"command": name, "arguments": arguments}
+        return self.request("workspace/executeCommand", params=params)
+
+    def response(self):
+        while True:
+            header = self.process.stdout.readline()
+            assert header.startswith(b"Content-Length: "), header
+            while self.process.stdout.readline().strip():
+                pass
+            message = json.loads(self.process.stdout.read(int(header.split()[1])))
+            if "method" not in message:
+                return message
+
+    def initialize(self, root, parent=None):
+        options = {"delivery": "result"}
+        params = {"rootUri": root.as_uri(), "capabilities": {}, "initializationOptions": options}
+        reply = self.request("initialize", params=params | {"processId": parent})
+        self.notify("initialized", {})
+        return reply
+
+
+@pytest.fixture
+def channel(cli):
+    with cli.start("serve", "--stdio") as process:
+        yield Channel(process)
+        process.terminate()
+
+
+@pytest.fixture
+def server(channel, repo):
+    channel.initialize(repo.root)
+    return channel
+
+
+def test_advertises_little_and_always_utf16(channel, repo):
+    capabilities = channel.initialize(repo.root)["result"]["capabilities"]
+    assert capabilities["positionEncoding"] == "utf-16"
+    assert capabilities["textDocumentSync"]["change"] == 1
+    assert not {"hoverProvider", "diagnosticProvider", "renameProvider"} & capabilities.keys()
+
+
+def test_a_request_before_initialize_is_answered(channel):
+    assert channel.command("pi.status")["error"]["code"] == -32002
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        (b"{not json", -32700),
+        (b'[{"jsonrpc": "2.0", "id": 1, "method": "shutdown"}]', -32600),
+        (b'{"id": 1, "method": "shutdown"}', -32600),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "custom/thing"}', -32601),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "workspace/symbol"}', -32602),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "textDocument/codeAction", "params": {}}', -32602),
+    ],
+)
+def test_a_broken_message_is_answered_and_the_server_goes_on(server, body, code):
+    server.write(body)
+    assert server.response()["error"]["code"] == code
+    assert server.command("pi.status")["result"]["planMode"] is False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ([], "`query`"),
+        ([{"query": None}], "`query`"),
+        ([{"query": 3}], "`query`"),
+        (["  "], "`query`"),
+        (["retry", {"answer": "false"}], "`answer`"),
+        (["retry", {"limit": True}], "`limit`"),
+        (["retry", {"limit": 0}], "`limit`"),
+        (["retry", {"files": [1]}], "`files`"),
+        (["retry", {"files": {"a": 1}}], "`files`"),
+        (["retry", {"thoroughness": "deep"}], "quick, medium, thorough"),
+        (["retry", {"jsonrpc": "2.0"}], "`jsonrpc`"),
+        (["retry", {"root": "/no/such/folder"}], "`root`"),
+        (["how", "does", "retry"], "`query`"),
+    ],
+)
+def test_a_bad_argument_is_named(server, arguments, named):
+    error = server.command("pi.explore", *arguments)["error"]
+    assert error["code"] == -32602
+    assert named in error["message"]
+
+
+def test_an_unknown_command_lists_the_known(server):
+    assert "pi.wiki.search" in server.command("pi.wiki.find")["error"]["message"]
+
+
+def test_a_ranged_change_keeps_the_rest_of_the_buffer(server, repo):
+    uri = (repo.root / "new.py").as_uri()
+    text = "# \f \u2028 😀\ndef walrus_tusk(): pass"
+    item = {"uri": uri, "languageId": "python", "version": 1, "text": text}
+    server.notify("textDocument/didOpen", {"textDocument": item})
+    past_the_end = {"line": 1, "character": 99}
+    change = {"range": {"start": past_the_end, "end": past_the_end}, "text": "\ndef narwhal(): 1"}
+    params = {"textDocument": {"uri": uri, "version": 2}, "contentChanges": [change]}
+    server.notify("textDocument/didChange", params)
+    for name, line in [("walrus_tusk", 2), ("narwhal", 3)]:
+        hit = server.command("pi.explore", name)["result"]["files"][0]
+        assert (hit["path"], hit["line"]) == ("new.py", line)
+
+
+def test_exit_codes_tell_whether_shutdown_came_first(server, cli, repo):
+    assert server.request("shutdown")["result"] is None
+    assert server.command("pi.status")["error"]["code"] == -32600
+    server.notify("exit")
+    assert server.process.wait(30) == 0
+    with cli.start("serve") as process:
+        Channel(process).initialize(repo.root)
+        Channel(process).notify("exit")
+        assert process.wait(30) == 1
+
+
+@pytest.mark.parametrize("ending", ["editor dies", "input ends", "SIGINT", "SIGKILL"])
+def test_no_process_outlives_the_editor(channel, repo, ending):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        channel.initialize(repo.root, parent.pid)
+        item = {"uri": (repo.root / "a.py").as_uri(), "languageId": "python", "version": 1}
+        channel.notify("textDocument/didOpen", {"textDocument": item | {"text": "def f(): pass"}})
+        assert channel.command("pi.explore", "retry")["result"]["files"]
+        workers = psutil.Process(channel.process.pid).children(recursive=True)
+        assert workers
+        if ending == "editor dies":
+            parent.kill()
+        elif ending == "input ends":
+            channel.process.stdin.close()
+        else:
+            os.kill(channel.process.pid, getattr(signal, ending))
+        channel.process.wait(30)
+        parent.kill()
+    deadline = time.monotonic() + 30
+    while any(map(is_alive, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
