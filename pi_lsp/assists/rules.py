@@ -1,0 +1,108 @@
+"""Rules on an open document: which govern it, what they find, and a rule file's own faults."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.assists import Action, Document, Run
+from pi_lsp.errors import Refusal
+from pi_lsp.rules.lint import lint
+from pi_lsp.rules.records import Rule, Violation, one_line
+from pi_lsp.syntax import Language, language_of
+from pi_lsp.text import FileEdit, Finding, Replace, Span
+
+_TOP = Span(0, 0)
+_NAMED_IN_NOTICE = 8
+_OPENED_AT_TOP = 20
+
+
+class _Seen(NamedTuple):
+    rules: Sequence[Rule]
+    violations: Sequence[Violation]
+
+
+def findings(document: Document) -> Iterator[Finding]:
+    rules, violations = _look(document)
+    if notice := _notice(document, rules):
+        yield notice
+    yield from (violation.finding for violation in violations)
+
+
+def actions(document: Document, selection: Span) -> list[Action]:
+    """Those of the selected lines, since few users put the cursor on a finding's very column."""
+    rules, violations = _look(document)
+    lines = document.file.lines
+    first, last = lines.line_at(selection.start), lines.line_at(selection.end)
+    selected = Span(lines.span(first).start, lines.span(last).end)
+    here = [violation for violation in violations if violation.finding.span.touches(selected)]
+    here.sort(key=lambda violation: not violation.finding.span.touches(selection))
+    offered = [action for violation in here for action in _on_violation(document, violation)]
+    offered += _at_top(document, rules) if first == 1 else ()
+    by_title: dict[str, Action] = {}
+    for action in offered:
+        by_title.setdefault(action.title, action)
+    return list(by_title.values())
+
+
+def _look(document: Document) -> _Seen:
+    if document.location is None or document.is_report:
+        return _Seen((), ())
+    book, file = document.project.rules, document.file
+    shelf = book.shelf(document.snapshot)
+    try:
+        rules = [rule for rule, _ in shelf.governing(file.path)] if document.inside else []
+        violations = [*book.checker.run(file, rules), *book.remarks.standing(file, rules)]
+        own = shelf.kept_at(document.location)
+    except Refusal as refusal:
+        return _Seen((), [Violation(Finding(_TOP, one_line(str(refusal)), "warning", "rules"))])
+    if own and own.content.text == file.text:
+        violations += lint(document.snapshot, own, book.checker)
+    elif reason := shelf.refused.get(document.location):
+        violations.append(Violation(Finding(_TOP, reason, "error", "rule-file")))
+    return _Seen(rules, violations)
+
+
+def _notice(document: Document, rules: Sequence[Rule]) -> Finding | None:
+    scoped = [rule for rule in rules if rule.is_scoped]
+    if not scoped or document.rules_notice == "off":
+        return None
+    names = ", ".join(rule.name for rule in scoped[:_NAMED_IN_NOTICE])
+    more = f" and {len(scoped) - _NAMED_IN_NOTICE} more" if scoped[_NAMED_IN_NOTICE:] else ""
+    links = tuple(rule.link() for rule in scoped)
+    return Finding(_TOP, f"Rules: {names}{more}", document.rules_notice, "rules", links)
+
+
+def _at_top(document: Document, rules: Sequence[Rule]) -> Iterator[Action]:
+    notice = _notice(document, rules)
+    scoped = [rule for rule in rules if rule.is_scoped][:_OPENED_AT_TOP]
+    namesakes = Counter(rule.name for rule in scoped)
+    for rule in scoped:
+        name = rule.name if namesakes[rule.name] == 1 else one_line(rule.source.file)
+        yield Action(f"Open rule {name}", rule.link(), notice)
+    if document.app.settings.cheap_model and any(rule.text for rule in rules):
+        run = Run("pi.rules.review", {"paths": [document.file.path]})
+        yield Action("Review this file against its rules", run)
+
+
+def _on_violation(document: Document, violation: Violation) -> Iterator[Action]:
+    finding, fix, file = violation.finding, violation.fix, document.file
+    if fix:
+        yield Action(fix.title, partial(_change, document, fix.changes), finding, preferred=True)
+    language = language_of(file.path, file.text[:200])
+    if violation.check and language and language.comment[0]:
+        where = "in this file" if violation.check.is_for_whole_file else "on this line"
+        line = file.lines.line_at(finding.span.start)
+        silence = partial(_silence, document, language, line, finding.code)
+        yield Action(f"Silence {finding.code} {where}", silence, finding)
+    for link in finding.related:
+        yield Action(f"Open rule {link.title}", link, finding)
+
+
+def _change(document: Document, changes: Sequence[Replace]) -> list[FileEdit]:
+    return [FileEdit.change(document.file, *changes)]
+
+
+def _silence(document: Document, language: Language, line: int, rule: str) -> list[FileEdit]:
+    comment = document.project.rules.checker.silencing(document.file, language, line, rule)
+    return _change(document, [comment])

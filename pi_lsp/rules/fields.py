@@ -1,0 +1,179 @@
+"""The keys and values of frontmatter, with their places. Invalid YAML is read line by line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import yaml
+
+from pi_lsp.text import File, Span
+
+_KEY = re.compile(r"""(["']?)([A-Za-z][\w-]*+)\1[ \t]*+:[ \t]*+""")
+_QUOTED = re.compile(r""""((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'""")
+_COMMENT = re.compile(r"(?<![^ \t])#")
+
+
+class YamlError(NamedTuple):
+    offset: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    name_span: Span
+    span: Span
+    """The value as it is written."""
+    text: str | None
+    """What the value says, unless it is a list or a mapping."""
+    valid: bool = True
+
+    @property
+    def key(self) -> str:
+        """The name, whatever its letter case and however its words are joined."""
+        return self.name.lower().replace("-", "").replace("_", "")
+
+
+@dataclass(frozen=True)
+class Block:
+    fields: list[Field]
+    error: YamlError | None = None
+    strays: tuple[Span, ...] = ()
+    """The lines that belong to no field."""
+
+
+def read_block(file: File, span: Span) -> Block:
+    """The mapping at `span`."""
+    node, base = _compose(file, span)
+    if node is None:
+        return Block([])
+    if isinstance(node, yaml.MappingNode):
+        pairs = (pair for pair in node.value if isinstance(pair[0], yaml.ScalarNode))
+        fields = (_field(file, key, value, base) for key, value in pairs)
+        # Aliases could otherwise have one value read thousands of times.
+        return Block(list({(field.key, field.span): field for field in fields}.values()))
+    entries, strays = _split_entries(file, span)
+    error = node if isinstance(node, YamlError) else YamlError(span.start, "expected `key: value`")
+    return Block([_read_entry(file, entry) for entry in entries], error, tuple(strays))
+
+
+def list_items(file: File, span: Span) -> list[Span]:
+    """The items of the list at `span`. Anything that is no list is one item."""
+    node, base = _compose(file, span)
+    if isinstance(node, yaml.SequenceNode):
+        return [_span(item, base) for item in dict.fromkeys(node.value)]
+    starts: list[int] = []
+    ends: list[int] = []
+    margin = None
+    for line, indent in _lines(file, span):
+        if re.match(r"-(\s|$)", file.text[line.start : line.end]):
+            margin = indent if margin is None else margin
+            if indent <= margin + 1:
+                starts.append(line.start + 1)
+                ends.append(line.start)
+    if not starts:
+        return [span] if span.start < span.end else []
+    return [_strip(file, Span(*pair)) for pair in zip(starts, [*ends[1:], span.end], strict=True)]
+
+
+def unquote(written: str) -> str:
+    """A quoted value's text. Backslashes that YAML would reject are kept."""
+    if written.startswith("'"):
+        return written[1:-1].replace("''", "'")
+    if "\\" in written:
+        try:
+            return _join_surrogates(yaml.load(written, yaml.BaseLoader))
+        except (yaml.YAMLError, ValueError, OverflowError):
+            pass
+    return written[1:-1]
+
+
+def quote(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def yaml_error(file: File, span: Span) -> YamlError | None:
+    node, _ = _compose(file, span)
+    return node if isinstance(node, YamlError) else None
+
+
+def _compose(file: File, span: Span) -> tuple[yaml.Node | YamlError | None, int]:
+    """The nodes at `span`, and the offset that their marks count from. Aliases are not expanded."""
+    line = file.lines.full_span(file.lines.line_at(span.start))
+    base = line.start if span.end > line.end else span.start  # later lines align with the first
+    source = " " * (span.start - base) + file.text[span.start : span.end]
+    try:
+        return yaml.compose(source, yaml.BaseLoader), base
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
+        offset = base + mark.index if mark else span.start
+        return YamlError(min(offset, span.end - 1), error.problem or "it does not parse"), base
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return YamlError(span.start, "it holds a control character or a bad escape"), base
+    except RecursionError:
+        return YamlError(span.start, "it nests too deeply"), base
+
+
+def _span(node: yaml.Node, base: int) -> Span:
+    return Span(base + node.start_mark.index, base + node.end_mark.index)
+
+
+def _field(file: File, key: yaml.Node, value: yaml.Node, base: int) -> Field:
+    span = _strip(file, _span(value, base))
+    if not value.tag.startswith("tag:yaml.org"):  # `!important` was meant as text
+        return Field(key.value, _span(key, base), span, file.text[slice(*span)], valid=False)
+    text = _join_surrogates(value.value) if isinstance(value, yaml.ScalarNode) else None
+    return Field(key.value, _span(key, base), span, text)
+
+
+def _join_surrogates(text: str) -> str:
+    """JSON writes an emoji as two escapes, which PyYAML leaves apart."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _split_entries(file: File, span: Span) -> tuple[list[Span], list[Span]]:
+    entries: list[Span] = []
+    strays: list[Span] = []
+    margin, holds_more = 0, False
+    for line, indent in _lines(file, span):
+        key = _KEY.match(file.text, *line)
+        if key and not (holds_more and indent > margin):
+            entries.append(line)
+            margin, holds_more = indent, file.text[key.end() : line.end][:1] in "|>[{#&"
+        elif entries and (holds_more or indent > margin):
+            entries[-1] = Span(entries[-1].start, line.end)
+        else:
+            strays.append(line)
+    return entries, strays
+
+
+def _read_entry(file: File, entry: Span) -> Field:
+    node, base = _compose(file, entry)
+    if isinstance(node, yaml.MappingNode) and len(node.value) == 1:
+        return _field(file, node.value[0][0], node.value[0][1], base)
+    key = _KEY.match(file.text, *entry)
+    assert key
+    span = _strip(file, Span(key.end(), entry.end))
+    quoted = _QUOTED.match(file.text, *span)
+    comment = _COMMENT.search(file.text, quoted.end() if quoted else span.start, span.end)
+    if comment and not re.search(r"[\r\n]", file.text[slice(*span)]):
+        span = _strip(file, Span(span.start, comment.start()))
+    written = file.text[slice(*span)]
+    text = unquote(written) if _QUOTED.fullmatch(written) else written
+    return Field(key[2], Span(*key.span(2)), span, text, valid=False)
+
+
+def _lines(file: File, span: Span) -> Iterator[tuple[Span, int]]:
+    """What each line holds within `span`, and at which column. Comment lines are left out."""
+    for number in range(file.lines.line_at(span.start), file.lines.line_at(span.end) + 1):
+        whole = file.lines.span(number)
+        line = _strip(file, Span(max(whole.start, span.start), min(whole.end, span.end)))
+        if line.start < line.end and file.text[line.start] != "#":
+            yield line, len(file.text[whole.start : line.start].expandtabs(4))
+
+
+def _strip(file: File, span: Span) -> Span:
+    text = file.text[span.start : span.end]
+    start = span.start + len(text) - len(text.lstrip())
+    return Span(start, start + len(text.strip()))

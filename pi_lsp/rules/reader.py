@@ -1,0 +1,141 @@
+"""From a rule file's text to a Rule, with what is wrong in its frontmatter."""
+
+import re
+
+from pi_lsp.markdown import split_frontmatter
+from pi_lsp.rules.checks import read_checks
+from pi_lsp.rules.fields import Block, Field, quote, read_block
+from pi_lsp.rules.records import Fix, Rule, Source, Violation, problem
+from pi_lsp.rules.repair import repair_yaml
+from pi_lsp.rules.scope import Scope, compile_scope, written_globs
+from pi_lsp.text import File, Replace, Span, line_ending
+
+MAX_FRONTMATTER_CHARS = 64_000
+
+_SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyto")
+_READS = {
+    "claude": ("Claude Code", "paths"),
+    "cursor": ("Cursor", "globs"),
+    "copilot": ("Copilot", "applyTo"),
+}
+_LOOKS_SCOPED = re.compile(r"""\b(?:paths?|globs?|applyTo)["']?[ \t]*+[:=]""", re.IGNORECASE)
+_UNFENCED = re.compile(r"""(?:[-–—+ \t]*+\s++)*+(?=(?:paths|globs|applyTo):\s*+[-"'\[*])""", re.I)
+_FIELD_LINES = re.compile(r"""(?:(?:[ \t]*+[\r\n])*+(?:[ \t\]-]|[\w"'-]++:)[^\r\n]*+)*+""")
+
+
+def read_rule(source: Source, file: File) -> Rule:
+    """Never fails: whatever cannot be read becomes one of the rule's problems."""
+    span, body_start, problems = _find_frontmatter(file)
+    if span.end - span.start > MAX_FRONTMATTER_CHARS:
+        message = (
+            f"The frontmatter has over {MAX_FRONTMATTER_CHARS:,} characters, the limit,"
+            " so the rule governs nothing. Split the rule."
+        )
+        too_long = problem(_line(file, 0), message, "error")
+        return Rule(source, file, body_start, Scope(), problems=(too_long,))
+    block = read_block(file, span)
+    scopes = [field for field in block.fields if field.key in _SCOPE_KEYS]
+    if not scopes and block.error and (block.strays or _LOOKS_SCOPED.search(file.text, *span)):
+        message = (
+            f"The frontmatter cannot be read ({block.error.reason}), so the rule governs nothing."
+            " Write `paths:` and a list of quoted globs."
+        )
+        scope, scope_problems = Scope(), [problem(_line(file, block.error[0]), message, "error")]
+    else:
+        scope, scope_problems = _read_scope(source, file, block, scopes)
+        problems += _yaml_problems(source, file, span, block, scopes)
+    checks, check_problems = read_checks(source.name, file, block)
+    problems += [*scope_problems, *check_problems]
+    return Rule(source, file, body_start, scope, tuple(checks), tuple(problems))
+
+
+def _find_frontmatter(file: File) -> tuple[Span, int, list[Violation]]:
+    """Fields that lack a fence are still read, or the rule would become global."""
+    parts = split_frontmatter(file.text)
+    if parts.frontmatter:
+        return parts.frontmatter, parts.body_start, []
+    newline = line_ending(file.text)
+    if parts.unclosed:
+        start = file.lines.full_span(file.lines.line_at(file.text.index("---"))).end
+        message, changes = "The frontmatter is never closed. End it with a line of `---`.", []
+    elif unfenced := _UNFENCED.match(file.text):
+        start, message = unfenced.end(), "Frontmatter must stand between two lines of `---`."
+        changes = [Replace(Span(0, start), "---" + newline)]
+    else:
+        return Span(0, 0), 0, []
+    lines = _FIELD_LINES.match(file.text, start)
+    end = lines.end() if lines else start
+    last = _line(file, end)
+    if start < last.start and not file.text[slice(*last)].strip("-–— \t"):  # a mistyped fence
+        span, changes = Span(start, last.start), [*changes, Replace(last, "---")]
+    elif start < end:
+        span, changes = Span(start, end), [*changes, Replace(Span(end, end), newline + "---")]
+    else:
+        end = _line(file, start).end
+        span = Span(start, end)
+    fix = Fix("Put the frontmatter between `---` lines", tuple(changes)) if changes else None
+    return span, end, [problem(_line(file, max(start - 1, 0)), message, "warning", fix)]
+
+
+def _read_scope(
+    source: Source, file: File, block: Block, scopes: list[Field]
+) -> tuple[Scope, list[Violation]]:
+    globs = [glob for field in scopes for glob in written_globs(file, field)]
+    always = any(
+        field.key == "alwaysapply" and (field.text or "").lower() in ("true", "yes")
+        for field in block.fields
+    )
+    if always and (source.tool == "cursor" or not globs):
+        return Scope(everything=True), []
+    if source.tool == "copilot" and [glob.text for glob in globs] == ["**"]:
+        return Scope(everything=True), []
+    if not globs and source.tool != "claude":
+        return Scope(), []  # attached on request only
+    if not scopes:
+        return Scope(everything=True), []
+    if not globs:
+        message = f"`{scopes[0].name}` is empty, so the rule governs nothing. Add a glob."
+        return Scope(), [problem(scopes[0].name_span, message, "warning")]
+    scope, problems = compile_scope(globs, source.folder)
+    return scope, problems + _key_problems(source, scopes)
+
+
+def _key_problems(source: Source, scopes: list[Field]) -> list[Violation]:
+    tool, wanted = _READS[source.tool]
+    if any(field.name == wanted for field in scopes):
+        return []
+    field = scopes[0]
+    outcome = "loads this rule for every file" if source.tool == "claude" else "ignores these globs"
+    message = f"{tool} reads only `{wanted}:`, not `{field.name}:`, so it {outcome}."
+    fix = Fix(f"Rename `{field.name}` to `{wanted}`", (Replace(field.name_span, wanted),))
+    return [problem(field.name_span, message, "warning", fix)]
+
+
+def _yaml_problems(
+    source: Source, file: File, span: Span, block: Block, scopes: list[Field]
+) -> list[Violation]:
+    if block.error is None:
+        return [
+            problem(
+                glob.span,
+                "YAML takes an unquoted `!` for a tag, so other tools lose this glob. Quote it.",
+                "warning",
+                Fix("Quote the glob", (Replace(glob.span, quote(glob.text)),)),
+            )
+            for field in scopes
+            for glob in written_globs(file, field)
+            if not glob.quoted and file.text[: glob.span.start + 1].endswith(("- !", ": !"))
+        ]
+    if source.tool == "cursor" and not block.strays:
+        return []  # Cursor itself writes its values unquoted
+    message = (
+        f"The frontmatter is not valid YAML: {block.error.reason}."
+        " It is read line by line here, but other tools may ignore it."
+    )
+    changes = repair_yaml(file, span, block, scopes)
+    fix = Fix("Rewrite the frontmatter as valid YAML", changes) if changes else None
+    return [problem(_line(file, block.error.offset), message, "warning", fix)]
+
+
+def _line(file: File, offset: int) -> Span:
+    return file.lines.span(file.lines.line_at(offset))

@@ -1,0 +1,81 @@
+"""Syntax trees that follow typing, and what kind of text lies at a place. For workers only."""
+
+import re
+from bisect import bisect_left
+from collections import OrderedDict
+from functools import cache
+
+from tree_sitter import Node, Tree
+
+from pi_lsp.rules.records import Zone
+from pi_lsp.syntax import Language
+from pi_lsp.syntax.parsing import parse
+
+_KEPT_TREES = 3  # a tree takes about 28 times its source
+
+_ZONES: dict[Zone, re.Pattern[str]] = {
+    "code": re.compile(
+        r"(\w+_)?interpolation(_expression)?|interpolated_(expression|identifier)"
+        r"|(template|command)_substitution|(simple_|variable_|arithmetic_)?expansion"
+    ),
+    "comments": re.compile(r"(?!keyword_)(\w+_)?comment|marginalia|haddock|pod", re.IGNORECASE),
+    "strings": re.compile(
+        r"(?!keyword_|unquoted_|system_lib_|key_path_)(\w+_)?string(_lit|_literal|_value|_expression)?"
+        r"|(str|char|character|rune|regex)_lit(eral)?|regex|charlist|sigil|(here|now)doc(_body)?"
+        r"|(single|double)_quote_scalar|quoted_(argument|attribute_value|template)"
+        r"|heredoc_template|linestring|stringliteralsingle",
+        re.IGNORECASE,
+    ),
+}
+
+_kept: OrderedDict[tuple[str, Language], tuple[bytes, Tree]] = OrderedDict()
+
+
+def tree_of(path: str, language: Language, data: bytes) -> Tree:
+    """Parses only what changed since the last call for `path`. Raises `ParseTimeout`."""
+    before, tree = _kept.pop((path, language), (b"", None))
+    if tree is None:
+        tree = parse(language, data)
+    elif before != data:
+        _record_edit(tree, before, data)
+        tree = parse(language, data, old=tree)
+    _kept[path, language] = data, tree
+    if len(_kept) > _KEPT_TREES:
+        _kept.popitem(last=False)
+    return tree
+
+
+def nodes_at(tree: Tree, offset: int) -> list[Node]:
+    """The nodes that hold the byte at `offset`, outermost first."""
+    nodes = []
+    cursor = tree.walk()
+    while cursor.goto_first_child_for_byte(offset) is not None:
+        if cursor.node is None or cursor.node.start_byte > offset:
+            break
+        nodes.append(cursor.node)
+    return nodes
+
+
+def zone_at(tree: Tree, offset: int) -> tuple[Zone, Node | None]:
+    """The kind of text at `offset`, and the node that makes it so. Interpolations are code."""
+    for node in reversed(nodes_at(tree, offset)):
+        if node.is_named and (zone := _zone_of(node.type)):
+            return zone, node
+    return "code", None
+
+
+@cache
+def _zone_of(node_type: str) -> Zone | None:
+    return next((zone for zone, types in _ZONES.items() if types.fullmatch(node_type)), None)
+
+
+def _record_edit(tree: Tree, old: bytes, new: bytes) -> None:
+    lengths = range(1, min(len(old), len(new)) + 1)
+    head = bisect_left(lengths, True, key=lambda n: old[:n] != new[:n])
+    tail = bisect_left(lengths[: len(lengths) - head], True, key=lambda n: old[-n:] != new[-n:])
+    old_end, new_end = len(old) - tail, len(new) - tail
+    tree.edit(head, old_end, new_end, _point(old, head), _point(old, old_end), _point(new, new_end))
+
+
+def _point(data: bytes, offset: int) -> tuple[int, int]:
+    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1
