@@ -93,6 +93,7 @@ class Wiki:
     def _public(self, place: Place, files: Mapping[RelPath, Stamp], old: Vault | None) -> Listing:
         """What is neither ignored nor secret. Editing a page cannot change that."""
         if old and files.keys() == old.files.keys():
-            if all(path in old.saved for path in files if files[path] != old.files[path]):
+            changed = {path for path, stamp in files.items() if stamp != old.files[path]}
+            if changed <= old.saved.keys():
                 return old.snapshot.listing
         return Workspace(place.root, self._buffers).listing()
