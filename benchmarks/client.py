@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from itertools import count
@@ -31,11 +32,15 @@ class Server:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        self.progress: list[dict[str, Any]] = []
         self._numbers = count(1)
         self._replies: dict[int, Future[Any]] = {}
         self._sending = threading.Lock()
         threading.Thread(target=self._read, daemon=True).start()
-        options = {"initializationOptions": {"delivery": "result"}, "capabilities": {}}
+        options = {
+            "initializationOptions": {"delivery": "result"},
+            "capabilities": {"window": {"workDoneProgress": True}},
+        }
         self.request("initialize", {"processId": None, "rootUri": self.root.as_uri(), **options})
         self.notify("initialized", {})
 
@@ -51,6 +56,10 @@ class Server:
     def command(self, name: str, arguments: Mapping[str, Any] | None = None) -> Any:
         params = {"command": name, "arguments": [arguments or {}]}
         return self.request("workspace/executeCommand", params)
+
+    def wait_for_index(self) -> None:
+        while not self.command("pi.status")["index"]["complete"]:
+            time.sleep(0.05)
 
     def open(self, path: str, text: str) -> None:
         document = {**self.document(path), "languageId": "", "version": 0, "text": text}
@@ -84,7 +93,8 @@ class Server:
             self.process.stdin.flush()
 
     def _read(self) -> None:
-        assert (stream := self.process.stdout)
+        stream = self.process.stdout
+        assert stream
         try:
             while header := stream.readline():
                 while stream.readline().strip():
@@ -99,6 +109,8 @@ class Server:
         if "method" in message:
             if "id" in message:
                 self._send({"id": message["id"], "result": None})
+            elif message["method"] == "$/progress":
+                self.progress.append(message["params"]["value"])
         elif "error" in message:
             self._replies.pop(message["id"]).set_exception(RuntimeError(message["error"]))
         else:

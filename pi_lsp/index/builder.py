@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -12,21 +13,17 @@ import numpy as np
 from pi_lsp.index.crew import Crew
 from pi_lsp.index.extract import Job
 from pi_lsp.index.inventory import Holdings, Inventory
+from pi_lsp.index.progress import Tally
 from pi_lsp.index.segment import Segment, State
 from pi_lsp.index.store import Store
 from pi_lsp.syntax import Worker, WorkerClosed
 from pi_lsp.workspace import Listing
-
-Progress = Callable[[int, int], None]
-"""Told the work done and the total, from any thread. The last call has them equal."""
 
 _BATCH_BYTES = 768 << 10
 _BATCH_FILES = 256
 _BATCHES_PER_SAVE = 96
 _TEXT_FIRST_BYTES = 48 << 20
 """With more than this to parse, nobody should wait for it, so all the text goes ahead."""
-_QUIET_FILES = 100
-"""After the first build, catching up with fewer files shows no progress."""
 _MOST_WORKERS = 4
 
 _log = logging.getLogger(__name__)
@@ -41,10 +38,8 @@ class Builder:
     """Safe to use from any thread. Its own threads only wait for workers, merge and save."""
 
     def __init__(self, store: Store, crew: Crew) -> None:
-        self.progress: Progress | None = None
-        self.thorough = False
-        """Whether every byte of the cache is checksummed, as suits whoever is in no hurry."""
         self.failure: str | None = None
+        self.progress = Tally()
         self._store = store
         self._crew = crew
         self._changed = threading.Condition()
@@ -55,8 +50,8 @@ class Builder:
         self._queue: deque[_Batch] | None = None
         self._running: list[_Batch] = []
         self._workers: set[Worker] = set()
-        self._threads = self._unsaved = self._done = 0
-        self._reporting = self._built = self._closed = False
+        self._threads = self._unsaved = 0
+        self._closed = False
 
     def aim(self, newest: Callable[[], Listing]) -> None:
         """Want the files of the newest listing from now on."""
@@ -65,12 +60,12 @@ class Builder:
             listing = newest()
             if listing is not self._listing or (self._inventory.amended and not self._running):
                 if self._listing is None:
-                    self._store.adopt(thorough=self.thorough)
+                    self._store.adopt()
                 self._listing = listing
                 self._inventory = Inventory(listing.files, self._inventory)
                 self._holdings = self._queue = None
             if self.holdings().pending.any():
-                self._store.adopt(thorough=self.thorough)
+                self._store.adopt()
 
     def holdings(self) -> Holdings:
         """The same object until the listing or the segments change."""
@@ -83,31 +78,31 @@ class Builder:
     def go(self) -> None:
         """Start on whatever is pending."""
         with self._changed:
-            if self._closed or not self.holdings().pending.any():
-                self._built = True
+            if self._closed:
+                return
+            self.progress.update(self.holdings())
+            if not self.holdings().pending.any():
                 return
             self.failure = None
             queue = self._queue = self._queue or self._plan()
-            self._reporting |= not self._built or self._remaining() >= _QUIET_FILES
-            self._built = True
-            self._report()
             wanted = min(len(queue) + len(self._running), _processors(), _MOST_WORKERS)
             while self._threads < wanted:
                 self._threads += 1
                 threading.Thread(target=self._work, name="index", daemon=True).start()
 
-    def wait(self, seconds: float, *, for_long_parse: bool) -> None:
-        """Until nothing is pending, or nothing is being done about it."""
-
-        def ready() -> bool:
-            holdings = self.holdings()
-            if holdings.count(State.MISSING):
-                return False
-            unparsed = holdings.inventory.stamps[holdings.pending, 0]
-            return not len(unparsed) or (not for_long_parse and unparsed.sum() > _TEXT_FIRST_BYTES)
-
+    def wait(self, deadline: float, *, for_long_parse: bool) -> Holdings:
+        """The holdings, once nothing is pending or can be done, or at the monotonic `deadline`."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._threads or ready(), seconds)
+            while True:
+                holdings = self.holdings()
+                missing = holdings.count(State.MISSING)
+                sizes = holdings.inventory.stamps[holdings.pending, 0]
+                futile = not (missing or for_long_parse) and sizes.sum() > _TEXT_FIRST_BYTES
+                if not len(sizes) or futile or self._stopped or time.monotonic() >= deadline:
+                    return holdings
+                if not self._threads:
+                    self.go()
+                self._changed.wait(deadline - time.monotonic())
 
     def join(self) -> None:
         """Until the work has ended and is saved."""
@@ -172,8 +167,7 @@ class Builder:
                 self._store.add(segment)
                 self._inventory.amend(batch.jobs, segment)
                 self._unsaved += 1
-                self._done += len(batch.jobs)
-                self._report()
+                self.progress.update(self.holdings())
             self._changed.notify_all()
             due = self._unsaved >= _BATCHES_PER_SAVE
         if due:
@@ -197,19 +191,9 @@ class Builder:
         with self._changed:
             self._threads -= 1
             if not self._threads:
-                if self._reporting and self.progress:
-                    self.progress(max(self._done, 1), max(self._done, 1))
-                self._queue, self._done, self._reporting = None, 0, False
+                self._queue = None
+                self.progress.end()
             self._changed.notify_all()
-
-    def _report(self) -> None:
-        if self._reporting and self.progress and (remaining := self._remaining()):
-            self.progress(self._done, self._done + remaining)
-
-    def _remaining(self) -> int:
-        """A file whose text goes ahead counts twice."""
-        batches = (*(self._queue or ()), *self._running)
-        return sum(len(jobs) * (1 + (state == State.UNPARSED)) for jobs, state in batches)
 
     def _plan(self) -> deque[_Batch]:
         """The next pass: the missing files, else those whose outlines are still to come."""

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
-from pi_lsp.index.builder import Builder, Progress
+from pi_lsp.index.builder import Builder
 from pi_lsp.index.crew import Crew
 from pi_lsp.index.inventory import Holdings
 from pi_lsp.index.overlay import Overlay
+from pi_lsp.index.progress import Progress, Tally
 from pi_lsp.index.segment import State
 from pi_lsp.index.store import Store
 from pi_lsp.index.view import View
@@ -48,14 +49,14 @@ class Index:
 
     def start(self, progress: Progress | None = None) -> None:
         """Build in the background, as a server does. `progress` hears of later builds too."""
-        self._serving = self._builder.thorough = True
-        self._builder.progress = progress
+        self._serving = self._store.thorough = True
+        self._builder.progress = Tally(progress)
         threading.Thread(target=self.status, name="index", daemon=True).start()
 
     def build(self, progress: Progress | None = None) -> IndexStatus:
         """Index everything and save it."""
-        self._builder.thorough = True
-        self._builder.progress = progress
+        self._store.thorough = True
+        self._builder.progress = Tally(progress)
         listing = self._aim(self._workspace.listing())
         self._builder.go()
         self._builder.join()
@@ -71,8 +72,7 @@ class Index:
         except WorkerError as error:
             raise Refusal(f"The open files could not be indexed. {error} Try again.") from error
         # A one-shot command is the only thing that moves its build along, so it waits in any case.
-        self._builder.wait(deadline - time.monotonic(), for_long_parse=not self._serving)
-        disk = self._builder.holdings()
+        disk = self._builder.wait(deadline, for_long_parse=not self._serving)
         warnings = self._warnings(listing, disk)
         paths = []
         if self._latest:

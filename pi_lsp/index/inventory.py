@@ -57,20 +57,19 @@ class Inventory:
         states = np.full(len(self.paths), State.MISSING, np.uint8)
         states[sizes > limits.INDEXED_FILE_BYTES] = State.TOO_LARGE
         states[sizes < 0] = State.UNREADABLE
-        holders, docs = np.full((2, len(self.paths)), -1)
+        holders = np.full(len(self.paths) + 1, -1)  # the last one answers for slot -1
         for holder, segment in enumerate(segments):
             slots = self._slots_of(segment)
-            current = np.flatnonzero(slots >= 0)
-            same = self.stamps.take(slots[current], axis=0) == segment.stamps.take(current, axis=0)
-            current = current[same[:, 0] & same[:, 1]]
-            current = current[segment.states[current] <= states[slots[current]]]
-            slots = slots[current]
-            states[slots], holders[slots], docs[slots] = segment.states[current], holder, current
-        held = [np.full(len(segment.paths), -1) for segment in segments]
-        for holder, slots in enumerate(held):
-            mine = np.flatnonzero(holders == holder)
-            slots[docs[mine]] = mine
-        return Holdings(self, states, dict(zip(segments, held, strict=True)))
+            docs = np.flatnonzero(slots >= 0)
+            same = self.stamps.take(slots[docs], axis=0) == segment.stamps.take(docs, axis=0)
+            docs = docs[same[:, 0] & same[:, 1]]
+            docs = docs[segment.states[docs] <= states[slots[docs]]]
+            states[slots[docs]], holders[slots[docs]] = segment.states[docs], holder
+        held = {}
+        for holder, segment in enumerate(segments):
+            slots = self._slots_of(segment)
+            held[segment] = np.where(holders[slots] == holder, slots, -1)
+        return Holdings(self, states, held)
 
     def _slots_of(self, segment: Segment) -> Array:
         if segment not in self._slots_in:

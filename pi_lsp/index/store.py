@@ -5,6 +5,7 @@ deletes the parts, and the worst that a race or a kill can cost is reading some 
 """
 
 import os
+import shutil
 import threading
 import time
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from pi_lsp.search import Array
 _SUFFIX = ".segment"
 _MERGED_BYTES = 48 << 20
 """No merge takes in more, which bounds its memory and keeps a build linear."""
+_UNUSED_SECONDS = 30 * 24 * 3600
 _SMALL_BYTES = 64 << 10
 _CHECKED_BYTES = 64 << 20
 """A cache up to this size is checksummed in a few hundredths of a second, so it always is."""
@@ -26,7 +28,8 @@ _CHECKED_BYTES = 64 << 20
 
 class _Saved(NamedTuple):
     name: str
-    identity: tuple[int, int]
+    size: int
+    changed: int
 
 
 class Store:
@@ -35,6 +38,8 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.segments: tuple[Segment, ...] = ()
         """Unsaved ones first, then by age, so that every process prefers the same copy."""
+        self.thorough = False
+        """Whether even a large cache is checksummed, as suits whoever is in no hurry."""
         self.problem: str | None = None
         self._folder = folder
         self._version = segment_file.version()
@@ -47,33 +52,25 @@ class Store:
             self._saved[segment] = None
             self._publish()
 
-    def adopt(self, *, thorough: bool) -> None:
+    def adopt(self) -> None:
         """Open the segments that earlier and other processes saved. Delete damaged ones."""
+        with suppress(OSError):
+            os.utime(self._folder)  # it is in use
         with self._lock:
-            known = {self._writing, *(saved.name for saved in self._saved.values() if saved)}
-            names = {name for name in self._names() if name.startswith(self._version)} - known
-            found = [saved for name in names if (saved := self._look_at(name))]
-            trust = not thorough and sum(saved.identity[0] for saved in found) > _CHECKED_BYTES
-            for saved in found:
-                try:
-                    segment = segment_file.read(self._folder / saved.name, trust_seal=trust)
-                    self._saved[segment] = saved
-                except segment_file.Damaged:
-                    self._delete(saved.name)
-                except OSError:
-                    continue  # merged away meanwhile
-            self._publish()
+            self._adopt()
 
     def drop_altered(self) -> None:
-        """Let go of files that were written to: reading past a cut would kill this process."""
+        """Let go of files that were merged away or written to: a read past a cut is fatal."""
         with self._lock:
-            for segment, saved in list(self._saved.items()):
-                if saved and (now := self._look_at(saved.name)) != saved:
-                    if now:
-                        del self._saved[segment]
-                    else:
-                        self._saved[segment] = None  # deleted, but the mapping lasts
-            self._publish()
+            altered = [
+                segment
+                for segment, saved in self._saved.items()
+                if saved and self._look_at(saved.name) != saved
+            ]
+            for segment in altered:
+                del self._saved[segment]
+            if altered:
+                self._adopt()
 
     def tidy(self, slots: Mapping[Segment, Array]) -> None:
         """Drop what is out of date, merge what is small and save the rest. One call at a time."""
@@ -86,9 +83,33 @@ class Store:
         for segment in self.segments:
             if segment in slots and not self._saved.get(segment):
                 self._replace([segment], segment)
+        self._delete_obsolete()
+
+    def _delete_obsolete(self) -> None:
+        """Other versions' segments, and the folders of repositories that nobody opens any more."""
         for name in self._names():
             if not name.startswith(self._version):
                 self._delete(name)
+        with suppress(OSError):
+            for folder in self._folder.parent.iterdir():
+                if folder.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    def _adopt(self) -> None:
+        tried = {self._writing, *(saved.name for saved in self._saved.values() if saved)}
+        # A file may be merged away before it is opened, so look until there is nothing new.
+        while names := {name for name in self._names() if name.startswith(self._version)} - tried:
+            tried |= names
+            found = [saved for name in names if (saved := self._look_at(name))]
+            trust = not self.thorough and sum(saved.size for saved in found) > _CHECKED_BYTES
+            for saved in found:
+                with suppress(OSError):
+                    try:
+                        segment = segment_file.read(self._folder / saved.name, trust_seal=trust)
+                        self._saved[segment] = saved
+                    except segment_file.Damaged:
+                        self._delete(saved.name)
+        self._publish()
 
     def _replace(self, old: list[Segment], new: Segment | None) -> None:
         saved = None
@@ -98,6 +119,7 @@ class Store:
             replaced = [self._saved.pop(segment, None) for segment in old]
             if new:
                 self._saved[new] = saved
+            self._writing = ""
             self._publish()
             for file in replaced:
                 if file and (saved or not new):
@@ -135,7 +157,7 @@ class Store:
             status = os.stat(f"{self._folder}/{name}")
         except OSError:
             return None
-        return _Saved(name, (status.st_size, status.st_ctime_ns))
+        return _Saved(name, status.st_size, status.st_ctime_ns)
 
     def _delete(self, name: str) -> None:
         with suppress(OSError):

@@ -64,11 +64,8 @@ def run_terms(run: bytes) -> list[str]:
 
 def identifier(name: str) -> str:
     """The one spelling that `get_user`, `getUser` and `get-user` share."""
-    return (
-        (name if name.isascii() and name.isidentifier() else "".join(words(name)))
-        .replace("_", "")
-        .casefold()
-    )
+    plain = name if name.isascii() and name.isidentifier() else "".join(words(name))
+    return plain.replace("_", "").casefold()
 
 
 def _word_terms(word: str) -> list[str]:
@@ -88,6 +85,8 @@ def _word_terms(word: str) -> list[str]:
 def _ascii_terms(word: str) -> list[str]:
     if not 1 < len(word) <= LONGEST_WORD:
         return []
+    if word.isalpha() and word.islower():
+        return [_stem(word)]
     if word.startswith(("0x", "0X")):
         return [word.lower()]
     return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
@@ -105,4 +104,4 @@ def _cased_parts(word: str) -> list[str]:
 def _with_whole(parts: list[str]) -> list[str]:
     if len(parts) > 1:
         parts.append("".join(parts))
-    return [_stem(part) for part in parts if len(part) > 1]
+    return [_stem(part) if part.isascii() else part for part in parts if len(part) > 1]

@@ -1,0 +1,260 @@
+"""Speed and memory beside ctags, ripgrep, semble and a bare pygls server, in one run.
+
+python -m benchmarks.speed --django DIR --linux DIR [--semble PROGRAM]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from benchmarks.client import PI_LSP, Server
+from benchmarks.measure import (
+    MB,
+    Row,
+    at_most,
+    family,
+    percentile,
+    print_table,
+    questions,
+    ratio,
+    resident_bytes,
+    run,
+    source_files,
+    timed,
+)
+
+BARE_SERVER = "from pygls.lsp.server import LanguageServer as S; S('bare', '1').start_io()"
+TAGS_QUERY = """
+    (class_definition name: (identifier) @class)
+    (function_definition name: (identifier) @function)
+    [(import_statement) (import_from_statement)] @import
+"""
+IDLE_SECONDS = 60
+
+
+@dataclass
+class Corpus:
+    name: str
+    root: Path
+    builds: int
+    query_ratio: float
+    one_shot_ratio: float
+    server_mb: int
+    build_mb: int
+    cache: Path = Path()
+    text_bytes: int = 0
+    build_seconds: float = 0
+    build_peak: int = 0
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"XDG_CACHE_HOME": str(self.cache)}
+
+
+def cold_build(corpus: Corpus, semble: str | None) -> Iterator[Row]:
+    listed = run(["rg", "--hidden", "--glob=!.git", "-l0", "^", "."], corpus.root).split(b"\0")
+    corpus.text_bytes = sum((corpus.root / os.fsdecode(p)).stat().st_size for p in listed[:-1])
+    ctags, builds, sembles = [], [], []
+    for _ in range(corpus.builds):
+        with tempfile.TemporaryDirectory() as scratch:
+            ctags.append(timed(run, ["ctags", "-R", "-f", f"{scratch}/tags"], corpus.root))
+            if semble:
+                env = {"XDG_CACHE_HOME": scratch, "SEMBLE_CACHE_LOCATION": scratch}
+                sembles.append(timed(run, [semble, "search", "request"], corpus.root, env))
+        shutil.rmtree(corpus.cache)
+        builds.append(timed(build, corpus))
+    corpus.build_seconds = median(builds)
+    yield ratio(f"{corpus.name}: cold index, against ctags", median(builds), median(ctags), 8)
+    if semble:
+        yield ratio(
+            f"{corpus.name}: cold index, against semble", median(builds), median(sembles), 1
+        )
+    yield at_most(f"{corpus.name}: build peak", corpus.build_peak / MB, corpus.build_mb, " MB")
+    cached = sum(path.stat().st_size for path in corpus.cache.rglob("*"))
+    detail = f"{cached / MB:.1f} of {corpus.text_bytes / MB:,.1f} MB of text"
+    yield at_most(f"{corpus.name}: cache", 100 * cached / corpus.text_bytes, 50, "%", detail)
+
+
+def build(corpus: Corpus) -> None:
+    process = subprocess.Popen(
+        [PI_LSP, "index"], cwd=corpus.root, env=os.environ | corpus.env, stdout=subprocess.DEVNULL
+    )
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            processes = family(process.pid)
+            for _ in range(10):
+                corpus.build_peak = max(corpus.build_peak, resident_bytes(processes))
+                if process.poll() is None:
+                    time.sleep(0.02)
+    assert process.returncode == 0
+
+
+def warm(corpus: Corpus) -> Iterator[Row]:
+    name, asked = corpus.name, questions(corpus.root)
+    greps, shots = [], []
+    for question in islice(asked, 13):
+        greps.append(timed(run, ["rg", "-c", "request", "."], corpus.root))
+        shots.append(timed(run, [PI_LSP, "explore", question, "--json"], corpus.root, corpus.env))
+    rg = median(greps)
+    yield ratio(f"{name}: one-shot query, against rg", median(shots), rg, corpus.one_shot_ratio)
+
+    with Server(corpus.root, corpus.env) as server:
+        server.wait_for_index()
+        time.sleep(3)
+        times = [timed(server.command, "pi.explore", {"query": q}) for q in islice(asked, 320)]
+        p95 = percentile(times[20:], 0.95)
+        yield ratio(f"{name}: query over LSP, p95, against rg", p95, rg, corpus.query_ratio)
+        yield from outside_changes(corpus, server)
+        processes = family(server.process.pid)
+        used = resident_bytes(processes) / MB
+        yield at_most(f"{name}: server memory, worker included", used, corpus.server_mb, " MB")
+        time.sleep(3)
+        before = processor_seconds(processes)
+        time.sleep(IDLE_SECONDS)
+        share = 100 * (processor_seconds(processes) - before) / IDLE_SECONDS
+        yield at_most(f"{name}: idle server, of one core", share, 1, "%")
+
+    os.utime(corpus.root / source_files(corpus.root)[0])
+    with Server(corpus.root, corpus.env) as server:
+        server.wait_for_index()
+        while not server.progress:
+            time.sleep(0.05)
+        read = int(server.progress[0]["message"].split()[-2].replace(",", ""))
+        yield Row(f"{name}: files read again after one changes", "1", str(read), read == 1)
+
+
+def outside_changes(corpus: Corpus, server: Server) -> Iterator[Row]:
+    def until_found(word: str) -> None:
+        while not server.command("pi.explore", {"query": word})["files"]:
+            time.sleep(0.01)
+
+    times = []
+    for letter in "abcde":
+        with tempfile.TemporaryDirectory(dir=corpus.root) as folder:
+            Path(folder, "new.py").write_text(f"def zqxjv{letter}(): ...\n")
+            times.append(timed(until_found, f"zqxjv{letter}"))
+        time.sleep(3)
+    yield at_most(f"{corpus.name}: a file in a new folder shows, worst of 5", max(times), 1, " s")
+
+
+def processor_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def initialize(corpus: Corpus) -> Row:
+    times: dict[tuple[str, ...], list[float]] = {
+        (PI_LSP, "serve"): [],
+        (sys.executable, "-c", BARE_SERVER): [],
+    }
+    for _ in range(15):
+        for program, seconds in times.items():
+            started = time.perf_counter()
+            with Server(corpus.root, corpus.env, program):
+                seconds.append(time.perf_counter() - started)
+    ours, bare = map(median, times.values())
+    return ratio("`initialize`, against a bare pygls server", ours, bare, 1.3)
+
+
+def keystroke(corpus: Corpus) -> Row:
+    from tree_sitter import Query, QueryCursor
+    from tree_sitter_language_pack import get_language, get_parser
+
+    texts = {path: (corpus.root / path).read_text() for path in source_files(corpus.root)}
+    path = min(texts, key=lambda path: abs(texts[path].count("\n") - 5000))
+    parser, query = get_parser("python"), Query(get_language("python"), TAGS_QUERY)
+
+    def parse(text: str) -> None:
+        QueryCursor(query).captures(parser.parse(text.encode()).root_node)
+
+    def answer(text: str, name: str) -> None:
+        server.change(path, text)
+        assert server.command("pi.explore", {"query": name})["files"][0]["path"] == path
+
+    with Server(corpus.root, corpus.env) as server:
+        server.wait_for_index()
+        server.open(path, texts[path])
+        answers, parses = [], []
+        for number in range(30):
+            name = f"freshly_typed_{number}"
+            text = f"{texts[path]}\ndef {name}(): ...\n"
+            answers.append(timed(answer, text, name))
+            time.sleep(0.3)
+            parses.append(timed(parse, text))
+    figure = f"Keystroke to answer in {text.count(chr(10)):,} lines, against one parse"
+    return ratio(figure, median(answers), median(parses), 3)
+
+
+def while_indexing(corpus: Corpus) -> Row:
+    shutil.rmtree(corpus.cache)
+    path = source_files(corpus.root)[0]
+    with Server(corpus.root, corpus.env) as server:
+        server.open(path, (corpus.root / path).read_text())
+        start = {"line": 0, "character": 0}
+        params = {
+            "textDocument": server.document(path),
+            "range": {"start": start, "end": start},
+            "context": {"diagnostics": []},
+        }
+        actions, statuses = [], []
+        while not any(report["kind"] == "end" for report in server.progress):
+            actions.append(timed(server.request, "textDocument/codeAction", params))
+            statuses.append(timed(server.command, "pi.status"))
+            time.sleep(0.05)
+    times = actions + statuses
+    figure = f"{corpus.name}: code actions and status while it is indexed, p99"
+    detail = f"of {len(times):,}; the slowest {max(times) * 1000:,.0f} ms"
+    return at_most(figure, percentile(times, 0.99) * 1000, 100, " ms", detail)
+
+
+def growth(small: Corpus, large: Corpus) -> Iterator[Row]:
+    factor = large.text_bytes / small.text_bytes
+    for what, grown in (
+        ("time", large.build_seconds / small.build_seconds),
+        ("memory", large.build_peak / small.build_peak),
+    ):
+        yield at_most(f"Growth of build {what}, against the text's", grown, round(factor), "×")
+
+
+def measure(django: Corpus | None, linux: Corpus | None, semble: str | None) -> Iterator[Row]:
+    if django:
+        yield from cold_build(django, semble)
+        yield from warm(django)
+        yield initialize(django)
+        yield keystroke(django)
+    if linux:
+        yield from cold_build(linux, None)
+        yield from warm(linux)
+        yield while_indexing(linux)
+    if django and linux:
+        yield from growth(django, linux)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--django", type=Path, help="Django 5.2's sdist, after `git init`")
+    parser.add_argument("--linux", type=Path, help="Linux 6.1's source, after `git init`")
+    parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        django = args.django and Corpus("Django", args.django.resolve(), 5, 0.2, 5, 200, 400)
+        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 600, 2000)
+        for corpus in filter(None, (django, linux)):
+            corpus.cache = Path(scratch, corpus.name)
+            corpus.cache.mkdir()
+        sys.exit(not print_table(measure(django, linux, args.semble)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,167 @@
+"""Whatever happened before, a live server ranks as a fresh index of the same text does."""
+
+import shutil
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+
+from benchmarks.client import Server
+from pi_lsp.explore.search import search
+from pi_lsp.index import Index
+from pi_lsp.syntax import Worker
+from pi_lsp.workspace import Buffers, Workspace
+from tests.support.repo import Repo
+
+PATHS = st.sampled_from(["a.py", "b.py", "pkg/a.py", "pkg/c.py", "lib/a.py", "lib/d.md", "é #%.js"])
+LINES = st.sampled_from(
+    [
+        "def load_user():",
+        "def save_token():",
+        "    return load_user(token)",
+        "from a import load_user",
+        "import pkg.c",
+        "# Token cache 🎉",
+        "\f",
+        "# user\u2028token",
+        "\n" * 30,
+    ]
+)
+TEXTS = st.builds(str.join, st.sampled_from(["\n", "\r\n"]), st.lists(LINES, max_size=6))
+QUERIES = ["user token cache", "who uses load_user"]
+SETTLE_SECONDS = 8
+"""Less than the watcher waits between timed sweeps, so that they cannot hide a lost event."""
+
+
+@pytest.fixture(autouse=True)
+def parse_here(monkeypatch):
+    """The fresh index, built after every step, saves itself the start of a process."""
+    monkeypatch.setattr(Worker, "call", lambda _, function, *args, timeout: function(*args))
+
+
+class Editing(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.cleanup = ExitStack()
+        self.folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory())).resolve()
+        self.repo = Repo.create(self.folder / "repo")
+        self.repo.write({"a.py": "def load_user(): ...\n", "pkg/c.py": "from a import load_user\n"})
+        self.repo.commit()
+        self.repo.git("branch", "other")
+        self.buffers = {}
+        self.server = self.cleanup.enter_context(Server(self.repo.root))
+        self.unannounced = True
+        """Whether something happened that the editor did not tell the server."""
+
+    def teardown(self):
+        self.cleanup.close()
+
+    def pick(self, data, paths):
+        return data.draw(st.sampled_from(sorted(paths)))
+
+    def on_disk(self):
+        files = (path for path in self.repo.root.rglob("*") if path.is_file())
+        paths = (path.relative_to(self.repo.root).as_posix() for path in files)
+        return {path: self.repo.read(path) for path in paths if not path.startswith(".git/")}
+
+    @rule(path=PATHS, text=TEXTS)
+    def type(self, path, text):
+        (self.server.change if path in self.buffers else self.server.open)(path, text)
+        self.buffers[path] = text
+
+    @precondition(lambda self: self.buffers)
+    @rule(data=st.data(), save=st.booleans(), close=st.booleans())
+    def save_or_close(self, data, save, close):
+        path = self.pick(data, self.buffers)
+        if save:
+            self.repo.write({path: self.buffers[path]})
+            self.server.notify("textDocument/didSave", {"textDocument": self.server.document(path)})
+        if close or not save:
+            self.server.close(path)
+            del self.buffers[path]
+
+    @rule(path=PATHS, text=TEXTS)
+    def write_outside(self, path, text):
+        self.repo.write({path: text})
+        self.unannounced = True
+
+    @precondition(lambda self: self.on_disk())
+    @rule(data=st.data(), new=st.none() | PATHS)
+    def delete_or_rename(self, data, new):
+        source = self.repo.root / self.pick(data, self.on_disk())
+        if new:
+            (self.repo.root / new).parent.mkdir(exist_ok=True)
+            source.rename(self.repo.root / new)
+        else:
+            source.unlink()
+        self.unannounced = True
+
+    @rule()
+    def swap_folders(self):
+        for old, new in (("pkg", "spare"), ("lib", "pkg"), ("spare", "lib")):
+            if (self.repo.root / old).exists():
+                (self.repo.root / old).rename(self.repo.root / new)
+        self.unannounced = True
+
+    @rule()
+    def switch_branch(self):
+        self.repo.commit()
+        on_main = self.repo.git("branch", "--show-current").strip() == "main"
+        self.repo.git("switch", "-q", "other" if on_main else "main")
+        self.unannounced = True
+
+    @rule(kill=st.booleans())
+    def restart(self, kill):
+        if kill:
+            self.server.process.kill()
+            self.server.process.wait()
+        self.server.__exit__()
+        self.server = self.cleanup.enter_context(Server(self.repo.root))
+        for path, text in self.buffers.items():
+            self.server.open(path, text)
+
+    @invariant()
+    def ranks_as_a_fresh_index_does(self):
+        expected = self.fresh()
+        deadline = time.monotonic() + SETTLE_SECONDS * self.unannounced
+        while (found := self.live()) != expected and time.monotonic() < deadline:
+            time.sleep(0.02)
+        assert found == expected
+        # A change that made no difference yet may still be on its way.
+        self.unannounced = self.unannounced and bool(self.buffers)
+
+    def live(self):
+        self.server.wait_for_index()
+        results = [self.server.command("pi.explore", {"query": query}) for query in QUERIES]
+        return results[0]["index"]["files"], [
+            [(hit["path"], hit["line"], hit["relevance"], hit["why"]) for hit in result["files"]]
+            for result in results
+        ]
+
+    def fresh(self):
+        copy = Repo(Path(tempfile.mkdtemp(dir=self.folder)))
+        copy.write(self.on_disk() | self.buffers)
+        workspace = Workspace(copy.root, Buffers())
+        snapshot = workspace.snapshot()
+        with closing(Index(workspace)) as index:
+            view = index.view(snapshot, wait=120)
+            rankings = [search(view, snapshot, query) for query in QUERIES]
+        shutil.rmtree(copy.root)
+        return view.files, [
+            [(hit.path, hit.line, hit.relevance, list(hit.why)) for hit in ranking.hits]
+            for ranking in rankings
+        ]
+
+
+TestFreshness = Editing.TestCase
+TestFreshness.settings = settings(
+    max_examples=2,
+    stateful_step_count=15,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
