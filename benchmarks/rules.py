@@ -1,0 +1,126 @@
+"""What 100 rules add to a keystroke in a 5,000-line file, and what hostile rules cost.
+
+The file is the start of the standard library's `_pydecimal.py`. A keystroke's time is all that the
+server does for rules: reading the rule files again, matching globs, checking, and the notice.
+"""
+
+import importlib.util
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+from benchmarks.client import Server
+from benchmarks.measure import Row, at_most, percentile, print_table, ratio, timed
+from pi_lsp.app import App
+from pi_lsp.assists import Document
+from pi_lsp.assists.rules import findings
+from pi_lsp.syntax import LANGUAGES
+from pi_lsp.syntax.parsing import parse
+from pi_lsp.text import File, RelPath
+
+PATH = RelPath("src/numbers.py")
+TYPED = "total = round(sum(values), 2)"
+PLACES = 8
+
+# Most of these occur in the file's comments, strings or code, so the tree is always needed.
+COMMON = [r"\bprint\(", r"\bassert\b", r"\bXXX\b", r"\bglobal\b", r"except\s*:", r"\bisinstance\(s"]
+QUERIES = [
+    "(default_parameter value: [(list) (dictionary)] @it)",
+    "(wildcard_import) @it",
+    "(global_statement) @it",
+    "(lambda) @it",
+    '(call function: (identifier) @it (#eq? @it "eval"))',
+    '(class_definition name: (identifier) @it (#match? @it "^[a-z]"))',
+    "(delete_statement) @it",
+    "(while_statement alternative: (_) @it)",
+    "(try_statement (finally_clause) @it)",
+    "(named_expression) @it",
+]
+HOSTILE = {
+    "backtracking regex": ("'*.txt'", "(a|b|ab)+(a+)+c$"),
+    "regex that crawls even on RE2": ("'*.txt'", "a" + "[ab]{999}" * 4 + "[cd]"),
+    "brace bomb": ("'" + "{a,b}" * 500 + "'", "c"),
+    "backtracking glob": ("'" + "*a" * 500 + "b'", "c"),
+}
+
+
+def source() -> list[str]:
+    spec = importlib.util.find_spec("_pydecimal")
+    assert spec and spec.origin
+    return Path(spec.origin).read_text().splitlines(keepends=True)[:5000]
+
+
+def hundred_checks(queries: list[str]) -> list[dict[str, object]]:
+    checks: list[dict[str, object]] = [{"forbid": pattern} for pattern in COMMON]
+    checks += [{"query": query} for query in queries]
+    checks += [{"max-lines": 4000}, {"max-line-length": 100}, {"require": "Copyright"}]
+    return checks + [{"forbid": rf"\bold_api_{n}\s*\("} for n in range(100 - len(checks))]
+
+
+def write_rule(root: Path, name: str, paths: str, check: dict[str, object]) -> None:
+    (root / ".claude/rules").mkdir(parents=True, exist_ok=True)
+    text = f"---\npaths: {paths}\nchecks: [{json.dumps(check)}]\n---\nA rule.\n"
+    (root / f".claude/rules/{name}.md").write_text(text)
+
+
+def versions(lines: list[str]) -> Iterator[str]:
+    """The file after each key, as one statement is typed in several functions."""
+    starts = [n for n, line in enumerate(lines) if line.startswith("        return ")]
+    for at in Random(0).sample(starts, PLACES):
+        for length in range(1, len(TYPED) + 1):
+            yield "".join([*lines[:at], f"        {TYPED[:length]}\n", *lines[at:]])
+
+
+def keystrokes(title: str, queries: list[str]) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder, closing(App()) as app:
+        root = Path(folder).resolve()
+        for number, check in enumerate(hundred_checks(queries)):
+            write_rule(root, f"rule-{number}", "src/**/*.{py,pyi}", check)
+        project = app.project(root)
+
+        def press(text: str) -> None:
+            snapshot, file = project.workspace.snapshot(), File(PATH, text)
+            view = Document(app, project, snapshot, file, True, root / PATH, "", False, "hint")
+            assert len(list(findings(view))) > 2
+
+        lines = source()
+        press("".join(lines))
+        ours, parses = [], []
+        for text in versions(lines):
+            ours.append(timed(press, text))
+            parses.append(timed(parse, LANGUAGES["python"], text.encode()))
+    one_parse = statistics.median(parses)
+    yield ratio(
+        f"{title}: median keystroke against one parse", statistics.median(ours), one_parse, 1
+    )
+    yield ratio(f"{title}: 95th percentile", percentile(ours, 0.95), one_parse, 1)
+
+
+def hostile(title: str, paths: str, pattern: str) -> Row:
+    """How long other requests wait while the server first meets the rule."""
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
+        write_rule(server.root, "hostile", paths, {"forbid": pattern})
+        server.command("pi.status")
+        server.open("a" * 200 + ".txt", "".join(Random(0).choices("ab", k=300_000)))
+        waits, end = [], time.monotonic() + 3
+        while time.monotonic() < end:
+            waits.append(timed(server.command, "pi.status"))
+            time.sleep(0.01)
+    return at_most(f"Longest wait for a request beside a {title}", max(waits) * 1000, 250, " ms")
+
+
+def rows() -> Iterator[Row]:
+    yield from keystrokes("100 rules, no queries", [])
+    yield from keystrokes("100 rules, 10 of them queries", QUERIES)
+    for title, (paths, pattern) in HOSTILE.items():
+        yield hostile(title, paths, pattern)
+
+
+if __name__ == "__main__":
+    sys.exit(not print_table(rows()))
