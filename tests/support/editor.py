@@ -47,6 +47,11 @@ class Editor:
     def __init__(self, root):
         self.root = root
         self.client = make_test_lsp_client()
+        # lsprotocol takes any code action that holds a command for a bare Command.
+        converter = self.client.protocol._converter
+        converter.register_structure_hook(
+            lsp.Command | lsp.CodeAction, lambda raw, _: converter.structure(raw, lsp.CodeAction)
+        )
         self.buffers = {}
         self.versions = {}
         self.applied = []
@@ -78,7 +83,9 @@ class Editor:
         )
 
     async def stop(self):
-        if self.process.returncode is None:
+        if self.client.error and self.process.returncode is None:
+            self.process.kill()
+        elif self.process.returncode is None:
             await self.client.shutdown_session()
         await self.client.stop()
 
