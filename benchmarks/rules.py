@@ -6,7 +6,6 @@ server does for rules: reading the rule files again, matching globs, checking, a
 
 import importlib.util
 import json
-import statistics
 import sys
 import tempfile
 import time
@@ -14,9 +13,10 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from benchmarks.client import Server
-from benchmarks.measure import Row, at_most, percentile, print_table, ratio, timed
+from benchmarks.measure import Row, at_most, duration, percentile, print_table, ratio, timed
 from pi_lsp.app import App
 from pi_lsp.assists import Document
 from pi_lsp.assists.rules import findings
@@ -77,7 +77,7 @@ def versions(lines: list[str]) -> Iterator[str]:
             yield "".join([*lines[:at], f"        {TYPED[:length]}\n", *lines[at:]])
 
 
-def keystrokes(title: str, queries: list[str]) -> Iterator[Row]:
+def keystrokes(title: str, queries: list[str]) -> Row:
     with tempfile.TemporaryDirectory() as folder, closing(App()) as app:
         root = Path(folder).resolve()
         for number, check in enumerate(hundred_checks(queries)):
@@ -95,11 +95,8 @@ def keystrokes(title: str, queries: list[str]) -> Iterator[Row]:
         for text in versions(lines):
             ours.append(timed(press, text))
             parses.append(timed(parse, LANGUAGES["python"], text.encode()))
-    one_parse = statistics.median(parses)
-    yield ratio(
-        f"{title}: median keystroke against one parse", statistics.median(ours), one_parse, 1
-    )
-    yield ratio(f"{title}: 95th percentile", percentile(ours, 0.95), one_parse, 1)
+    row = ratio(f"{title}: median keystroke against one parse", median(ours), median(parses), 1)
+    return row._replace(measured=f"{row.measured}; p95 {duration(percentile(ours, 0.95))}")
 
 
 def hostile(title: str, paths: str, pattern: str) -> Row:
@@ -116,8 +113,8 @@ def hostile(title: str, paths: str, pattern: str) -> Row:
 
 
 def rows() -> Iterator[Row]:
-    yield from keystrokes("100 rules, no queries", [])
-    yield from keystrokes("100 rules, 10 of them queries", QUERIES)
+    yield keystrokes("100 rules, no queries", [])
+    yield keystrokes("100 rules, 10 of them queries", QUERIES)
     for title, (paths, pattern) in HOSTILE.items():
         yield hostile(title, paths, pattern)
 

@@ -193,7 +193,7 @@ class _Source:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self._data.split(b"\n"))]
+        return [0, *accumulate(map(len, (self._data + b"\n").splitlines(keepends=True)))]
 
     @cached_property
     def _original_lines(self) -> LineIndex:

@@ -115,7 +115,7 @@ async def test_a_rule_file_is_diagnosed_and_mended(editor, repo):
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("deep.md", ">" * 255 + " bad\n"),
+        ("deep.md", ">" * 1000 + " bad\n"),
         ("deep.yml", "".join(" " * n + "a:\n" for n in range(300)) + "bad: 1\n"),
         ("deep.py", "".join(" " * n + "if a:\n" for n in range(600)) + " " * 600 + "bad('a')\n"),
         ("slow.py", "if a:\n    bad\n" + "    # a\n" * 20_000),

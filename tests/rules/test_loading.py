@@ -199,7 +199,7 @@ def test_a_model_is_briefed_on_governing_rules_but_not_on_ignored_ones(rules):
     rules.repo.write(
         {
             ".gitignore": "*.local.md\n",
-            ".claude/rules/python.md": "---\npaths: '*.py'\nchecks:\n- forbid: eval\n---\nAnnotate.",
+            ".claude/rules/python.md": "---\npaths: '*.py'\nchecks:\n- forbid: eval\n---\nType.",
             ".claude/rules/go.md": "---\npaths: '*.go'\n---\nWrap errors.",
             ".claude/rules/me.local.md": "CANARY",
             ".claude/rules/huge.md": "word " * 20_000,
@@ -207,7 +207,7 @@ def test_a_model_is_briefed_on_governing_rules_but_not_on_ignored_ones(rules):
     )
     text, warnings = rules.project.rules.briefing(rules.shelf.snapshot, ["a.py", "b.py"])
     assert text == (
-        "## Rule python (for *.py)\n\nAnnotate.\n\n- Checked (forbid: `eval`): Forbidden: eval"
+        "## Rule python (for *.py)\n\nType.\n\n- Checked (forbid: `eval`): Forbidden: eval"
     )
     assert [warning.rpartition(": ")[2] for warning in warnings] == ["me.local.", "huge."]
 
