@@ -1,15 +1,13 @@
 """The place that a miss most resembles, and how it differs."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
-from pi_lsp.edit.forms import is_blank, skeleton
+from pi_lsp.edit.forms import skeleton
 from pi_lsp.edit.request import Block
-from pi_lsp.edit.target import Target
+from pi_lsp.edit.target import Target, rows_by_term
 from pi_lsp.text.diff import differences, shared_lines
 
-_WORD = re.compile(r"\w+|[^\w\s]")
 _VOTES_PER_LINE = 20
 _SHOWN_LINES = 60
 _SHOWN_COLUMNS = 300
@@ -49,27 +47,18 @@ def _distance(asked: list[str], found: list[str]) -> int:
 
 def _best_start(target: Target, lines: list[str]) -> int | None:
     """Each line and word votes for the starts that would put it right; rare ones weigh more."""
-    wanted: dict[str, list[int]] = defaultdict(list)
-    for n, line in enumerate(lines):
-        for term in _terms(line):
-            wanted[term].append(n)
-    rows: dict[str, list[int]] = defaultdict(list)
-    for row, line in enumerate(target.lines):
-        for term in _terms(line) & wanted.keys():
-            rows[term].append(row)
+    wanted, rows = rows_by_term(lines), target.rows_by_term
     votes: Counter[int] = Counter()
     effort = _VOTES_PER_LINE * (len(target.lines) + len(lines))
-    for term in sorted(rows, key=lambda term: (len(rows[term]) * len(wanted[term]), term)):
+    for term in sorted(
+        wanted.keys() & rows.keys(), key=lambda term: (len(rows[term]) * len(wanted[term]), term)
+    ):
         weight = len(term) * len(target.lines) // len(rows[term])
         for n in wanted[term][: max(1, effort // len(rows[term])) if effort > 0 else 0]:
             effort -= len(rows[term])
             for row in rows[term]:
                 votes[max(0, row - n)] += weight
     return min(votes, key=lambda start: (-votes[start], start), default=None)
-
-
-def _terms(line: str) -> set[str]:
-    return set() if is_blank(line) else {skeleton(line), *_WORD.findall(line)}
 
 
 def _compare(target: Target, asked: list[str], first: int, stop: int) -> Closest:

@@ -88,12 +88,11 @@ def _cleaned(pair: Pair) -> Pair:
 
 def _insert(target: Target, pair: Pair) -> Landing:
     """Text with nothing to match goes into an empty file, under a heading, or at the end."""
-    if not target.file.text and pair.new:
-        lines = Block(pair.new).lines
-        return replace_rows(
-            target, 0, 1, lines, pair.new.endswith("\n") and pair.final_newline is not False
-        )
-    if pair.new.strip() and with_lf(target.file.text) == pair.new:
+    lines = Block(pair.new).lines
+    if lines and not target.file.text.strip():  # Neovim's empty buffer holds a line ending
+        ended = pair.new.endswith("\n") and pair.final_newline is not False
+        return replace_rows(target, 0, len(target.lines), lines, ended)
+    if pair.new.strip() and with_lf(target.file.text).rstrip() == pair.new.rstrip():
         raise _already_applied(target.file.path, 1)
     end = len(target.lines) - (target.lines[-1] == "")
     row = _scope(target, pair.below).start if pair.below else end if pair.at_end else 0
@@ -102,7 +101,6 @@ def _insert(target: Target, pair: Pair) -> Landing:
             f"The old text is empty, and {target.file.path} is not. Quote the lines to replace,"
             " or those next to which the new text goes."
         )
-    lines = Block(pair.new).lines
     beside = target.lines[row:][: len(lines)] if pair.below else target.lines[:row][-len(lines) :]
     if beside == lines and pair.new.strip():
         raise _already_applied(target.file.path, target.line_numbers[row])

@@ -126,8 +126,8 @@ def _exact_places(target: Target, old: Block, whole_lines: bool) -> Iterator[Pla
         head, tail = target.lines[first.row], target.lines[last.row]
         if splits_token(head, first.column) or splits_token(tail, last.column):
             continue
-        starts = old.lead > 0 or _only_blanks(head, range(first.column - 1, -1, -1))
-        ends = old.ends_line or _only_blanks(tail, range(last.column, len(tail)))
+        starts = old.lead > 0 or first.column <= target.filled(first.row).start
+        ends = old.ends_line or last.column >= target.filled(last.row).end
         if starts and first.column and len(old.core) == 1 and indent_of(old.text) and not old.lead:
             continue  # the line is deeper than it was said to be
         yield Place(first, last, True, first.row + old.lead, starts, ends)
@@ -161,10 +161,6 @@ def _partial_places(target: Target, old: Block) -> Iterator[Place]:
 
 def _agree(target: Target, first: int, lines: list[str]) -> bool:
     return all(is_blank(line) or target.agrees(row, line) for row, line in enumerate(lines, first))
-
-
-def _only_blanks(line: str, columns: range) -> bool:
-    return all(line[column] in BLANKS for column in columns)
 
 
 def _occurrences(haystack: Haystack, needle: str, whole_line_cost: bool = False) -> list[int]:

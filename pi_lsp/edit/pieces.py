@@ -108,9 +108,9 @@ def _create(files: Files, piece: Piece, path: RelPath) -> Placed:
     if not files.snapshot.exists(path):
         return Placed(path, whole=(FileEdit.create(path, text),))
     target = files.target(path)
-    if with_lf(target.file.text) == text:
+    if with_lf(target.file.text).rstrip() == text.rstrip():
         raise AlreadyApplied(f"The edit is already applied: {path} exists with that text.")
-    if target.file.text:
+    if target.file.text.strip():
         raise Refusal(f"{path} exists, so it is not created. Quote the lines to replace.")
     return place_in(target, replace(piece, pairs=(Pair("", text),), splits=()))
 

@@ -17,9 +17,9 @@ class Ambiguous(Refusal):
     ) -> None:
         listed = ", ".join(map(str, lines[:_LISTED_LINES]))
         more = " and more" if len(lines) > _LISTED_LINES or not land else ""
-        count = f"{len(lines):,}" if land else "too many"
+        count = f"matches {len(lines):,}" if land else "resembles too many"
         super().__init__(
-            f"The old text is ambiguous: it matches {count} places in {path}, at lines"
+            f"The old text is ambiguous: it {count} places in {path}, at lines"
             f" {listed}{more}. Add neighbouring lines until it matches one."
         )
         self.lines = lines

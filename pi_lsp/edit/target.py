@@ -2,16 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from pi_lsp.edit.forms import content, is_freely_spaced, open_quotes, skeleton
+from pi_lsp.edit.forms import BLANKS, content, is_freely_spaced, open_quotes, skeleton
 from pi_lsp.edit.nesting import Style
-from pi_lsp.text import File, line_ending
+from pi_lsp.text import File, Span, line_ending
 
 _STYLE_LINES = 200
+_WORD = re.compile(r"\w+|[^\w\s]")
 
 
 class Point(NamedTuple):
@@ -23,6 +25,15 @@ class Point(NamedTuple):
 
 def with_lf(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
+
+
+def rows_by_term(lines: Sequence[str]) -> dict[str, list[int]]:
+    """The rows in which each word, sign and whole line stands."""
+    rows = defaultdict(list)
+    for row, line in enumerate(lines):
+        for term in {skeleton(line), *_WORD.findall(line)} - {""}:
+            rows[term].append(row)
+    return rows
 
 
 class Haystack:
@@ -48,6 +59,7 @@ class Target:
         self.exact = Haystack("\n".join(self.lines))
         self._freely_spaced = is_freely_spaced(file.path)
         self._styles: dict[int, Style] = {}
+        self._filled: dict[int, Span] = {}
         self._columns: dict[int, list[int]] = {}
 
     @cached_property
@@ -59,6 +71,10 @@ class Target:
         return list(open_quotes(self.lines))
 
     @cached_property
+    def rows_by_term(self) -> dict[str, list[int]]:
+        return rows_by_term(self.lines)
+
+    @cached_property
     def ending(self) -> str:
         return line_ending(self.file.text)
 
@@ -68,6 +84,13 @@ class Target:
     def ending_of(self, row: int) -> str:
         lines = self.file.lines
         return self.file.text[lines.span(row + 1).end : lines.full_span(row + 1).end]
+
+    def filled(self, row: int) -> Span:
+        """The columns between the row's leading and trailing blanks."""
+        if row not in self._filled:
+            line = self.lines[row]
+            self._filled[row] = Span(len(line) - len(line.lstrip(BLANKS)), len(line.rstrip(BLANKS)))
+        return self._filled[row]
 
     def style_near(self, row: int) -> Style:
         stretch = row // _STYLE_LINES

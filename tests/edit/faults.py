@@ -114,7 +114,7 @@ def over_indented(d):
 def first_line_bare(d):
     """What follows a bare line must show its own depth, or nobody could tell what was meant."""
     require(d.old[0].depth + d.shift > 0 and d.shift > -d.floor and not d.numbers)
-    require(not d.shift or len(d.old) > 2)
+    require(not d.shift or (len(d.old) > 2 and d.old[0].depth))
     d.bare = True
 
 
@@ -297,7 +297,7 @@ def _case(d):
     for extra in d.twins:
         twin = [Line(".", line.depth + max(extra, 0), "", line.found) for line in d.old]
         if extra < 0:
-            twin[0].found = "other_" + twin[0].found
+            twin[0].found = re.sub(r"\w+", r"\g<0>_other", twin[0].found, count=1)
         heads = [Line(".", depth, "", "spare:") for depth in range(twin[0].depth)]
         d.lines += [Line(".", 0, "", ""), *heads, *twin]
     return {

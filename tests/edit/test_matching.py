@@ -100,6 +100,7 @@ LANDS = {
     "numbers that are the file's own": ("1: a\n2: b\n", "1: a\n2: b", "1: a\n2: c", "1: a\n2: c\n"),
     "a BOM in the request": ("a\nb\n", "\ufeffa\n", "\ufeffx\n", "x\nb\n"),
     "an empty file is filled": ("", "", "a\n", "a\n"),
+    "Neovim's empty buffer is filled": ("\n", "", "a\n", "a\n"),
 }
 
 

@@ -45,6 +45,7 @@ PASTES = [
     block("setup()\nreturn 1\n", "setup()\nreturn 2\n"),
     f"app.py\n```python\n{block()}```\n",
     f"```\nsrc/app.py\n{block()}```\n",
+    f"```py\n# src/app.py\n{block()}```\n",
     f"--- a/src/app.py\n+++ b/src/app.py\n@@ -2,2 +2,2 @@\n{HUNK}",
     f"```diff\n@@ ... @@\n{HUNK}```\n",
     f"@@ -9,9 +9,9 @@\n{HUNK}",

@@ -26,7 +26,9 @@ def read_envelope(lines: Sequence[str], start: int) -> tuple[list[Piece], int]:
     heads = [n for n, line in enumerate(body) if _FILE.match(line)]
     if stop == len(lines) or not END.match(lines[stop]):
         problem = "The patch has no *** End Patch line, so it may be cut short. Complete it."
-        return [Piece(range(start, start + 1), problem=problem)] if heads else [], stop
+        return (
+            ([Piece(range(start, start + 1), problem=problem)], stop) if heads else ([], start + 1)
+        )
     if not heads or any(line.strip() for line in body[: heads[0]]):
         problem = "A patch begins with *** Update File:, *** Add File: or *** Delete File:."
         return [Piece(range(start, stop + 1), problem=problem)], stop + 1

@@ -34,16 +34,17 @@ def _labels(lines: Sequence[str], rows: range) -> Iterator[Label]:
             yield Label(tag[1].strip())
             return
         elif line and line.lower() != "<diff>":
-            yield from _on_its_own(line, row)
+            yield from _on_its_own(line, row, row > 0 and bool(FENCE.match(lines[row - 1])))
             yield from _mentions(line)
             return
 
 
-def _on_its_own(line: str, row: int) -> Iterator[Label]:
+def _on_its_own(line: str, row: int, fenced: bool) -> Iterator[Label]:
+    """A comment outside a fence may be the document's own, so its row is not the paste's."""
     if match := _LINE.fullmatch(line):
         path = match["path"].strip().replace("\\_", "_")
         sure = bool(match["word"] or _FILE_NAME.fullmatch(path))
-        yield Label(path, None if match["comment"] else row, sure)
+        yield Label(path, None if match["comment"] and not fenced else row, sure)
 
 
 def _mentions(text: str) -> Iterator[Label]:

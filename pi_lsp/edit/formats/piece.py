@@ -6,7 +6,7 @@ from typing import Literal
 
 from pi_lsp.edit.request import Pair
 
-FENCE = re.compile(r"\s*(?:`{3,}|~{3,})([^`]*)$")
+FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+)([^`]*)$")
 
 
 @dataclass(frozen=True)
