@@ -1,7 +1,7 @@
 """Code actions. Listing is cheap; an edit is computed when its action is chosen."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from lsprotocol import types as lsp
 
@@ -16,31 +16,27 @@ from pi_lsp.lsp.session import Session
 from pi_lsp.plans.mode import check_writable
 from pi_lsp.text import FileEdit, Link, Span
 
+_Compute = Callable[[], Sequence[FileEdit]]
+
 
 class CodeActions:
     def __init__(self, session: Session) -> None:
         self._session = session
 
-    async def offer(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    async def offer(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command]:
         document = self._session.documents.open.get(params.text_document.uri)
         if document is None:
             return []
         view = self._session.view(document)
         span = to_span(view.file, params.range)
         data = {"uri": document.uri, "version": document.file.version, "span": list(span)}
-        offered = []
+        only = params.context.only
+        offered: list[lsp.CodeAction | lsp.Command] = []
         for action in await asyncio.to_thread(actions_for, view, span):
-            converted = self._convert(view, action)
-            if params.context.only and converted.kind not in params.context.only:
-                continue
-            if callable(action.does) and self._can_resolve():
-                converted.data = data
-            elif callable(action.does):
-                try:
-                    converted.edit = await self._edit(view, action.does)
-                except Refusal as refusal:
-                    converted.disabled = lsp.CodeActionDisabled(reason=str(refusal))
-            offered.append(converted)
+            if not callable(action.does):
+                offered += [] if only else [_command(view, action.title, action.does)]
+            elif not only or lsp.CodeActionKind.QuickFix in only:
+                offered.append(await self._quick_fix(view, action, action.does, data))
         return offered
 
     async def resolve(self, chosen: lsp.CodeAction) -> lsp.CodeAction:
@@ -64,32 +60,29 @@ class CodeActions:
                     return await self._edit(view, action.does)
         raise Refusal("The text has changed since that action was offered. Ask for it again.")
 
-    async def _edit(
-        self, view: Document, compute: Callable[[], Sequence[FileEdit]]
-    ) -> lsp.WorkspaceEdit:
+    async def _edit(self, view: Document, compute: _Compute) -> lsp.WorkspaceEdit:
         edits = await asyncio.to_thread(compute)
         check_writable(view.project.root, [edit.path for edit in in_project(edits)])
         return await to_workspace_edit(self._session.documents, view.project, edits)
 
-    def _convert(self, view: Document, action: Action) -> lsp.CodeAction:
-        is_fix = action.fixes is not None or callable(action.does)
-        converted = lsp.CodeAction(
+    async def _quick_fix(
+        self, view: Document, action: Action, compute: _Compute, data: object
+    ) -> lsp.CodeAction:
+        fix = lsp.CodeAction(
             title=action.title,
-            kind=lsp.CodeActionKind.QuickFix if is_fix else None,
+            kind=lsp.CodeActionKind.QuickFix,
             is_preferred=action.preferred or None,
         )
         if action.fixes:
-            documents = self._session.documents
-            converted.diagnostics = [to_diagnostic(documents, view.file, action.fixes)]
-        match action.does:
-            case Run(command, arguments):
-                # Editors discard the result of an action's command, so the server shows it.
-                where = {"root": str(view.project.root), "delivery": "report"}
-                converted.command = _command(action.title, command, {**arguments, **where})
-            case Link(location, _, line):
-                place = {"path": str(location), "line": line}
-                converted.command = _command(action.title, OPEN_COMMAND, place)
-        return converted
+            fix.diagnostics = [to_diagnostic(self._session.documents, view.file, action.fixes)]
+        if self._can_resolve():
+            fix.data = data
+        else:
+            try:
+                fix.edit = await self._edit(view, compute)
+            except Refusal as refusal:
+                fix.disabled = lsp.CodeActionDisabled(reason=str(refusal))
+        return fix
 
     def _can_resolve(self) -> bool:
         text_document = self._session.capabilities.text_document
@@ -102,5 +95,11 @@ class CodeActions:
         )
 
 
-def _command(title: str, name: str, arguments: Mapping[str, object]) -> lsp.Command:
-    return lsp.Command(title=title, command=name, arguments=[arguments])
+def _command(view: Document, title: str, does: Run | Link) -> lsp.Command:
+    """A plain command: editors list those after other servers' fixes."""
+    if isinstance(does, Link):
+        place = {"path": str(does.location), "line": does.line}
+        return lsp.Command(title=title, command=OPEN_COMMAND, arguments=[place])
+    # Editors discard the result of an action's command, so the server shows it.
+    arguments = {**does.arguments, "root": str(view.project.root), "delivery": "report"}
+    return lsp.Command(title=title, command=does.command, arguments=[arguments])

@@ -47,11 +47,6 @@ class Editor:
     def __init__(self, root):
         self.root = root
         self.client = make_test_lsp_client()
-        # lsprotocol takes any code action that holds a command for a bare Command.
-        converter = self.client.protocol._converter
-        converter.register_structure_hook(
-            lsp.Command | lsp.CodeAction, lambda raw, _: converter.structure(raw, lsp.CodeAction)
-        )
         self.buffers = {}
         self.versions = {}
         self.applied = []
@@ -163,7 +158,10 @@ class Editor:
         params = lsp.CodeActionParams(
             text_document=self.identifier(path), range=range_, context=lsp.CodeActionContext([])
         )
-        return {a.title: a for a in await self.client.text_document_code_action_async(params)}
+        return {
+            a.title: a if isinstance(a, lsp.CodeAction) else lsp.CodeAction(a.title, command=a)
+            for a in await self.client.text_document_code_action_async(params)
+        }
 
     async def choose(self, action):
         """Resolves the action, applies its edit, and returns its command's result."""
