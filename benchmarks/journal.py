@@ -14,6 +14,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.client import PI_LSP
+from benchmarks.measure import MB, Row, duration, print_table, run, timed
 from pi_lsp.plans.journal import Journal, Run
 
 KILLS = 100
@@ -24,8 +26,8 @@ import itertools, pathlib, sys
 from pi_lsp.plans.journal import Journal, Run
 journal = Journal(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
-    size = 8_000_000 if number >= int(sys.argv[2]) else 1_000
-    assert not journal.add(Run("explore", None, str(number), [{"role": "user", "content": "x" * size}]))
+    text = "x" * (8_000_000 if number >= int(sys.argv[2]) else 1_000)
+    assert not journal.add(Run("explore", None, str(number), [{"role": "user", "content": text}]))
     print(number, flush=True)
 """
 
@@ -61,19 +63,16 @@ def kill_a_writer(root: Path, chance: random.Random) -> Kill:
 
 
 def _cli(root: Path, *arguments: str) -> dict:
-    command = ["pi-lsp", "kickoff", *arguments, "--root", str(root), "--json"]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return json.loads(run([str(PI_LSP), "kickoff", *arguments, "--root", ".", "--json"], root))
 
 
 def _seconds_to_list(root: Path) -> float:
     journal = Journal(root)
     journal.add(Run("explore", None, "a run", [{"role": "tool", "content": "x = 1\n" * 300}] * 50))
     record = json.loads(journal.location.read_bytes())
-    lines = (json.dumps(record | {"id": run + 1}) + "\n" for run in range(LONG_JOURNAL_RUNS))
+    lines = (json.dumps(record | {"id": n + 1}) + "\n" for n in range(LONG_JOURNAL_RUNS))
     journal.location.write_text("".join(lines))
-    started = time.perf_counter()
-    assert len(_cli(root, "list")["tree"]) == LONG_JOURNAL_RUNS
-    return time.perf_counter() - started
+    return timed(_cli, root, "list")
 
 
 def main() -> None:
@@ -86,14 +85,20 @@ def main() -> None:
                 kills.append(kill_a_writer(root, random.Random(seed)))
             else:
                 seconds = _seconds_to_list(root)
-                megabytes = Journal(root).location.stat().st_size / 1e6
+                megabytes = Journal(root).location.stat().st_size / MB
     faults = [fault for kill in kills for fault in kill.faults]
-    print("| Measure | Target | Measured |\n|---|---|---|")
-    print(f"| Faults after {KILLS} kills during a journal write | 0 | {len(faults)} |")
-    print(f"| Kills that left a record cut short | | {sum(kill.cut_a_record for kill in kills)} |")
-    print(
-        f"| `pi-lsp kickoff list` on {LONG_JOURNAL_RUNS} runs ({megabytes:.0f} MB) | |"
-        f" {seconds:.2f} s |"
+    cut = sum(kill.cut_a_record for kill in kills)
+    listing = f"`pi-lsp kickoff list` on {LONG_JOURNAL_RUNS} runs ({megabytes:.0f} MB)"
+    print_table(
+        [
+            Row(
+                f"Faults after {KILLS} kills of a journal write",
+                "0",
+                f"{len(faults)} ({cut} kills left a record cut short)",
+                not faults,
+            ),
+            Row(listing, "none", duration(seconds), True),
+        ]
     )
     sys.exit("\n".join(faults) or None)
 

@@ -9,6 +9,7 @@ from pi_lsp.commands.arguments import NoArgs, arg
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.commands.registry import Effect, command
 from pi_lsp.errors import BadArguments
+from pi_lsp.markdown.fences import fenced
 from pi_lsp.plans.items import one_line
 from pi_lsp.plans.journal import Journal, shorten
 from pi_lsp.plans.tree import Tree
@@ -65,7 +66,7 @@ def render(result: Points) -> str:
             here, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
             waiting.append((child, trunk + here, trunk + below))
     current = next(point for point in result.tree if point.id == result.current)
-    return "\n".join([f"At {_describe(current)}", "", "```text", *lines, "```"])
+    return "\n".join([f"At {_describe(current)}", "", fenced("\n".join(lines), "text")])
 
 
 def _describe(point: Point) -> str:
@@ -126,8 +127,9 @@ def _points(tree: Tree) -> Points:
     labels: defaultdict[int, list[str]] = defaultdict(list)
     for label, labelled in tree.labels.items():
         labels[labelled].append(label)
+    latest = {labelled: label for label, labelled in tree.labels.items()}
     points = [
-        Point(at, node.parent, (labels[at] or [None])[-1], labels[at], node.kind, node.summary)
+        Point(at, node.parent, latest.get(at), labels[at], node.kind, node.summary)
         for at, node in tree.nodes.items()
     ]
     return Points(points, tree.current, warnings=tree.warnings)

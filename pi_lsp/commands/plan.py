@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from pi_lsp.commands.arguments import NoArgs, arg
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.commands.registry import Effect, command
 from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.markdown.fences import fenced
 from pi_lsp.plans import files, mode
 from pi_lsp.plans.document import Plan
 from pi_lsp.plans.items import one_line
@@ -114,10 +114,9 @@ def render_step(result: StepResult) -> str:
     else:
         state = "is done" if result.done else "has its test. See it fail, then run the step again"
     diff = "".join(file.diff for file in result.files)
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", diff + "`")))
     parts = (
         f"Step {result.step} {state}: {result.text}",
-        diff and f"{fence}diff\n{diff}{fence}",
+        diff and fenced(diff, "diff").rstrip(),
         result.summary,
         str(result.usage or ""),
     )

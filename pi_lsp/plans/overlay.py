@@ -22,7 +22,9 @@ class Overlay(Snapshot):
         listing = workspace.sweep()
         super().__init__(start.root, start.buffers, lambda: listing)
         self._workspace = workspace
+        self._open = set(start.buffers)
         self._bases: dict[RelPath, File | None] = {}
+        self._targets: set[RelPath] = set()
 
     def writable(self, raw: str) -> RelPath:
         """The path that a model named, if it may be changed or created."""
@@ -33,6 +35,7 @@ class Overlay(Snapshot):
             raise Refusal(f"{raw!r} is not a usable file name. Choose another.")
         if self._is_folder(path) or raw.endswith("/"):
             raise Refusal(f"{raw} is a folder. Name a file.")
+        self._targets.add(path)
         if is_secret(raw) or not self.is_public(path):
             raise Refusal(f"{raw} is ignored, secret or not a regular file, so it is not written.")
         for folder in map(str, PurePosixPath(path).parents):
@@ -69,14 +72,13 @@ class Overlay(Snapshot):
         return [edit for edit in edits if edit.changes]
 
     def check_undisturbed(self) -> None:
-        """Refuse if a changed file was saved after the step began but before the model read it.
+        """Refuse if a file that the model tried to change was saved since the step began.
 
-        Its edit would look up to date, and yet could overwrite what was saved.
+        One that was saved before the model read it would look up to date, yet be overwritten.
         """
         now = self._workspace.sweep().files
-        for path, base in self._bases.items():
-            from_disk = base is not None and base.version is None
-            if from_disk and now.get(path) != self.listing.files.get(path):
+        for path in sorted(self._targets - self._open):
+            if now.get(path) != self.listing.files.get(path):
                 raise ChangedMeanwhile(
                     f"{path} changed meanwhile, so nothing was applied. Try again."
                 )

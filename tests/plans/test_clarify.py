@@ -2,6 +2,7 @@ import json
 
 import pytest
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 
 from tests.support.services import says
 
@@ -54,11 +55,12 @@ def test_all_of_a_replys_questions_are_kept_even_the_open_ones(cli, model):
     assert result["questions"] == [{"text": text, "options": []} for text in texts]
 
 
-@pytest.mark.parametrize("reply", ["It is clear.", '{"answer": 1}', '{"questions": [null]}'])
-def test_an_unusable_reply_is_not_taken_for_a_clear_request(cli, model, reply):
-    model.chat(says(reply))
-    outcome = cli("clarify", "improve it")
-    assert outcome.code == 1 and "CHEAP_MODEL" in outcome.err
+async def test_an_unusable_reply_is_not_taken_for_a_clear_request(editor, model):
+    session = await editor()
+    for reply in ("It is clear.", '{"answer": 1}', '{"questions": [null]}'):
+        model.chat(says(reply))
+        with pytest.raises(JsonRpcException, match="CHEAP_MODEL"):
+            await session.run("pi.clarify", "improve it")
 
 
 def test_ticked_answers_reach_the_planner_of_the_same_goal_only(cli, repo, model):

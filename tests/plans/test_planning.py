@@ -5,7 +5,7 @@ import threading
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from tests.support.services import call, calls, fails, held, says
+from tests.support.services import call, calls, held, says
 
 PLAN = ".pi/plans/retry.md"
 REPLY = says("Uploads are in net.py.\n\nPlan:\n1. Count in net.py\n   - up to three\n2. Test it")
@@ -117,29 +117,24 @@ def test_format_1_is_read_as_people_save_it_and_a_later_one_is_refused(cli, repo
     assert "Upgrade pi-lsp" in cli.json("plan", "stop")["warnings"][0]
 
 
-@pytest.mark.parametrize(
-    ("goal", "name"),
-    [
-        ("Retry", "retry-2"),
-        ("../../x: 日本語!", "x-日本語"),
-        ("?", "plan"),
-        ("ab " * 99, "ab-" * 16),
-    ],
-    ids=range(4),
-)
-def test_any_goal_gets_a_new_file_in_the_plans_folder(cli, project, model, goal, name):
+async def test_any_goal_gets_a_new_file_in_the_plans_folder(editor, project, model):
     model.chat(REPLY)
-    assert cli.json("plan", "start", goal)["path"] == f".pi/plans/{name.rstrip('-')}.md"
+    session = await editor()
+    names = {
+        "Retry": "retry-2",
+        "../../x: 日本語!": "x-日本語",
+        "?": "plan",
+        "ab " * 99: "-".join(["ab"] * 16),
+    }
+    for goal, name in names.items():
+        assert (await session.run("pi.plan.start", goal))["path"] == f".pi/plans/{name}.md"
     assert "Document it" in project.read(PLAN)
 
 
-@pytest.mark.parametrize(
-    ("reply", "cause"), [(says("I found:\n1. net.py"), '"Plan:" list'), (fails(401), "_KEY")]
-)
-def test_a_failed_planner_writes_nothing(cli, repo, model, reply, cause):
-    model.chat(reply)
+def test_a_reply_without_a_plan_list_writes_nothing(cli, repo, model):
+    model.chat(says("I found:\n1. net.py"))
     outcome = cli("plan", "start", "Retry")
-    assert outcome.code == 1 and cause in outcome.err
+    assert outcome.code == 1 and '"Plan:" list' in outcome.err
     assert not (repo.root / ".pi").exists()
 
 

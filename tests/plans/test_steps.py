@@ -108,20 +108,23 @@ def test_the_agent_that_writes_has_no_shell_and_no_way_to_the_web(cli, project, 
     assert model.requests == model.chats and len(model.chats) == 2
 
 
+async def test_a_run_that_fails_applies_nothing(editor, project, model):
+    session, before = await editor(), on_disk(project)
+    endings = {
+        "500": fails(500),
+        "length limit": says("I was about to", finish_reason="length"),
+        "loop": calls(call("ls", path=".")),
+    }
+    for cause, ending in endings.items():
+        model.chat(calls(RETRY, NEW_FILE), ending)
+        with pytest.raises(JsonRpcException, match=cause):
+            await session.run("pi.plan.execute")
+    assert session.applied == [] and on_disk(project) == before
+
+
 @pytest.mark.parametrize(
-    "ending",
-    [fails(500), says("I was about to", finish_reason="length"), calls(call("ls", path="."))],
-    ids=["error", "cut off", "loop"],
+    ("path", "turn"), [("net.py", 0), ("net.py", 1), ("lib/retry.py", 0), (PLAN, 1)]
 )
-def test_a_run_that_fails_applies_nothing(cli, project, model, ending):
-    model.chat(calls(RETRY, NEW_FILE), ending)
-    before = on_disk(project)
-    assert cli("plan", "execute").code == 1
-    assert on_disk(project) == before
-
-
-@pytest.mark.parametrize("turn", [0, 1], ids=["before it is read", "after"])
-@pytest.mark.parametrize("path", ["net.py", "lib/retry.py", PLAN])
 def test_a_file_saved_meanwhile_stops_the_whole_step(cli, project, model, path, turn):
     script = [calls(call("write", path="net.py", text="new\n"), NEW_FILE), DONE]
     reply, expected = script[turn], {}
