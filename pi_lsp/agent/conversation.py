@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 EMPTY_REPLIES = 3
 _SHORTEST_OUTPUT = 200
+_SMALLEST_CONTEXT = 2_000
+_MOST_CHARS_PER_TOKEN = 8
 _NUDGE = "Your reply was empty. Go on with the task, or give your final answer now."
 
 
@@ -97,11 +99,22 @@ class Conversation:
             self._check_cost()
             sent = [self._shortened.get(n, message) for n, message in enumerate(self.messages)]
             try:
-                return await complete(self._client, self._model, sent, options, self._meter)
+                reply = await complete(self._client, self._model, sent, options, self._meter)
+                self._check_all_was_read(sent, reply)
+                return reply
             except ContextOverflow:
                 if not await asyncio.to_thread(self._halve_tool_output, sent):
                     raise
                 self.warn(f"{self._model.name}'s context filled up, so tool output was shortened.")
+
+    def _check_all_was_read(self, sent: Sequence[Message], reply: Reply) -> None:
+        """Ollama drops what does not fit without a word. Only its token count tells."""
+        chars = sum(len(message.get("content") or "") for message in sent)
+        if _SMALLEST_CONTEXT <= reply.prompt_tokens < chars / _MOST_CHARS_PER_TOKEN:
+            self.warn(
+                f"{self._model.name} seems to have read only part of the conversation."
+                " Give it a larger context (in Ollama, OLLAMA_CONTEXT_LENGTH=64000)."
+            )
 
     def _check_cost(self) -> None:
         cap, cost = self._chat.max_cost, self._meter.total.cost

@@ -10,6 +10,7 @@ from pi_lsp.text import Location, RelPath, Span, cite, find_locations
 UNVERIFIED = " (unverified)"
 
 _IN_WORDS = re.compile(r"`([^`\n]{1,500})`,? \([Ll]ines? (\d{1,9}(?:[-–]\d{1,9})?)\)")
+_AS_ANCHOR = re.compile(r"(?<=\w)#L(\d{1,9})(?:(-)L?(\d{1,9}))?(?![\d)-])")
 _FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)")
 _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,9}$|^(?:~|\.{0,2})/\w|(?:^|/)\.\w")
 _HOST = re.compile(r"^[^/]*\.(?:com|org|net|io|dev|ai|local|internal|invalid|example)$|^//")
@@ -34,7 +35,7 @@ class Evidence:
 
 def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation]]:
     """The answer with full paths and each failing location marked, and its citations in order."""
-    answer = _IN_WORDS.sub(r"`\1:\2`", answer)
+    answer = _AS_ANCHOR.sub(r":\1\2\3", _IN_WORDS.sub(r"`\1:\2`", answer))
     code = [Span(*match.span()) for match in _FENCED.finditer(answer)]
     extensions = {posixpath.splitext(path)[1] for path in evidence.paths} - {""}
     pieces: list[str] = []
@@ -71,8 +72,8 @@ def _resolve(answer: str, location: Location, evidence: Evidence) -> tuple[int, 
     # A name with spaces or brackets is found only in part, unless the model quoted it.
     longer = [it for it in evidence.seen if len(it) > len(written) and answer.endswith(it, 0, end)]
     if longer:
-        path = max(longer, key=len)
-        return end - len(path), path
+        whole = max(longer, key=len)
+        return end - len(whole), whole
 
     if _normalise(written, evidence) not in evidence.paths:
         written = re.split(r"[ (]", written)[-1]  # `see a.py:1`

@@ -14,6 +14,7 @@ from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Hit
+from pi_lsp.explore.search import search
 from pi_lsp.index import Index
 from pi_lsp.providers import mask
 from pi_lsp.text import File, RelPath, cite, split_lines
@@ -49,8 +50,8 @@ class CodeTools:
         """The lines whose text the model was given."""
 
     def tools(self) -> list[Tool]:
-        reading = (self.read, self.grep, self.find, self.ls, self.search)
-        return [*map(tool, reading), tool(self.git_log), tool(self.git_blame)]
+        names = ("read", "grep", "find", "ls", "search", "git_log", "git_blame")
+        return [tool(getattr(self, name)) for name in names]
 
     def read(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
         """Read a file, with line numbers."""
@@ -103,8 +104,6 @@ class CodeTools:
 
     def search(self, query: Annotated[str, "A question, or names from the code."]) -> str:
         """Rank the repository's files for a query. Use it when you do not know the exact words."""
-        from pi_lsp.explore.search import search
-
         limits.check_length("The query", query, limits.QUERY_CHARS)
         ranking = search(self._index.view(self._snapshot), self._snapshot, query, limit=10)
         return "\n".join([*map(summarise, ranking.hits), *ranking.warnings]) or "No matches."

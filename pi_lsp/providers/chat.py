@@ -54,6 +54,7 @@ class Reply:
     text: str
     calls: tuple[ToolCall, ...]
     cut_off: bool
+    prompt_tokens: int
 
 
 def chat_for(settings: Settings, *, main: bool = False) -> Chat:
@@ -88,12 +89,13 @@ async def complete(
     error = dig(body, "error") or dig(choice, "error")
     failed = error or dig(choice, "finish_reason") == "error"
     answered = not failed and isinstance(dig(choice, "message"), dict)
-    meter.add(replace(chat_usage(body), turns=int(answered)))
+    usage = chat_usage(body)
+    meter.add(replace(usage, turns=int(answered)))
     if failed:
         raise model.failure(200, error, headers)
     if not answered:
         raise model.no_reply("it holds no message")
-    return _reply(model, choice)
+    return _reply(model, choice, usage.input_tokens)
 
 
 def _outbound(model: Model, messages: Sequence[Message]) -> list[Message]:
@@ -107,7 +109,7 @@ def _outbound(model: Model, messages: Sequence[Message]) -> list[Message]:
     return with_markers(outbound) if needs_markers(model.name) else outbound
 
 
-def _reply(model: Model, choice: dict[str, Any]) -> Reply:
+def _reply(model: Model, choice: dict[str, Any], prompt_tokens: int) -> Reply:
     received = choice["message"]
     content = received.get("content")
     if isinstance(content, list):
@@ -126,7 +128,9 @@ def _reply(model: Model, choice: dict[str, Any]) -> Reply:
     text = (content or "").strip()
     if text.startswith("<think>"):
         text = text.partition("</think>")[2].strip()
-    return Reply(message, text, tuple(calls), choice.get("finish_reason") == "length")
+    return Reply(
+        message, text, tuple(calls), choice.get("finish_reason") == "length", prompt_tokens
+    )
 
 
 def _tool_call(raw: dict[str, Any], earlier: Sequence[ToolCall]) -> tuple[ToolCall, Message]:

@@ -9,12 +9,12 @@ from pi_lsp.config import Settings
 
 MASK = "[masked secret]"
 
+_HIDDEN = MASK.encode()
 _SHORTEST_KEY = 12  # anything shorter is a placeholder such as "ollama", and an ordinary word too
 
-# In each shape, the first group is what stays.
 _TOKENS = (
     r"sk-(?:or|ant|proj|svcacct|admin)-[\w-]{16,}",  # OpenRouter, Anthropic, OpenAI
-    r"sk-[\w-]*[A-Za-z0-9]{20}[\w-]*",
+    r"sk-[\w-]*(?:[A-Za-z0-9]{20}|[A-Z0-9][\w-]{16})[\w-]*",
     r"[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}",  # Stripe
     r"gh[pousr]_\w{20,}|github_pat_\w{22,}|glpat-[\w-]{20,}",
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",
@@ -24,14 +24,16 @@ _TOKENS = (
     r"pypi-Ag[\w-]{30,}|ctx7sk[\w-]{16,}|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{50,}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",  # JSON Web Token
 )
+# In each shape, the first group is what stays.
 _SHAPES = (
     rf"(\b|\\[nrt]|_)(?:{'|'.join(_TOKENS)})",
     r"(?i)(aws_?secret_?(?:access_?)?key\W{1,6})[A-Za-z0-9/+]{40}",
     r"(\bBearer )[\w.~+/-]*[A-Za-z0-9]{24}[\w.~+/=-]*",
 )
 _URL_PASSWORD = r"""(://[^\s:/@'"]*:)[^\s/@'"$<{%*][^\s/@'"]{2,}@"""
-_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|\z)"
-_KEY_MATERIAL = r"[A-Za-z0-9+/=_-]{20,}"
+_PRIVATE_KEY = r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)((?s:.*?))(-----END [A-Z ]*-----|\z)"
+_BASE64_LINE = r"[A-Za-z0-9+/=]{40,}"
+_WORD = r"\[masked secret\]|[\w+/=-]{4,}"
 
 
 def keys_in(settings: Settings) -> tuple[str, ...]:
@@ -45,18 +47,20 @@ def mask(text: str, keys: Iterable[str] = ()) -> str:
     for key in keys:
         if len(key) >= _SHORTEST_KEY:
             text = text.replace(key, MASK)
-    data, hidden = text.encode(errors="replace"), MASK.encode()
+    data = text.encode(errors="replace")
     data = _compiled(_PRIVATE_KEY).sub(_without_key_material, data)
     for shape in _SHAPES:
-        data = _compiled(shape).sub(lambda match: match[1] + hidden, data)
-    data = _compiled(_URL_PASSWORD).sub(lambda match: match[1] + hidden + b"@", data)
+        data = _compiled(shape).sub(lambda match: match[1] + _HIDDEN, data)
+    data = _compiled(_URL_PASSWORD).sub(lambda match: match[1] + _HIDDEN + b"@", data)
     return str(data, "utf-8")
 
 
 def _without_key_material(block: Any) -> bytes:
-    """Code that merely names the markers keeps its short words, and so stays readable."""
-    masked: bytes = _compiled(_KEY_MATERIAL).sub(MASK.encode(), block[0])
-    return masked
+    """Code that merely names the markers stays readable, and so do line numbers."""
+    begin, body, end = block.groups()
+    is_key = end and (b"(" not in body or _compiled(_BASE64_LINE).search(body))
+    material = _compiled(_WORD if is_key else _BASE64_LINE)
+    return bytes(begin + material.sub(lambda it: it[0] if it[0].isdigit() else _HIDDEN, body) + end)
 
 
 @cache

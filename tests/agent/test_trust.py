@@ -1,0 +1,301 @@
+"""What never leaves the machine, and what a repository or a model can never make happen."""
+
+import asyncio
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
+from pi_lsp.providers import MASK, chat_for, embedder_for, mask, reranker_for
+from pi_lsp.text import split_lines
+from tests.support.services import Response, call, calls, fails, reranks, says
+
+VENDOR_KEYS = {
+    name: f"CANARY-{name}"
+    for name in (
+        *("OPENROUTER_API_KEY", "OPENAI_API_KEY", "COHERE_API_KEY", "CO_API_KEY", "EXA_API_KEY"),
+        *("OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"),
+    )
+} | {"OPENAI_CUSTOM_HEADERS": "Authorization: CANARY\nX-Team: CANARY"}
+
+# Joined here, so that no scanner takes this file for a leak.
+TOKENS = [
+    start + "CANARY0" * repeats
+    for start, repeats in {
+        "sk-": 6,
+        "sk-or-v1-": 9,
+        "sk-ant-api03-": 9,
+        "sk-proj-": 9,
+        "sk_live_": 4,
+        "ghp_": 5,
+        "github_pat_": 9,
+        "glpat-": 3,
+        "AKIA00": 2,
+        "AIza": 5,
+        "xoxb-1-": 3,
+        "hf_": 5,
+        "npm_": 5,
+        "ctx7sk-": 4,
+        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.": 4,
+        "Bearer ": 5,
+        "aws_secret_access_key = 00000": 5,
+    }.items()
+] + ["postgres://app:CANARY0@db/main"]
+PRIVATE_KEY = "-----{} RSA PRIVATE KEY-----\n".join(["", f"{'CANARY00' * 8}\nCANARY==\n", ""])
+PRIVATE_KEY = PRIVATE_KEY.format("BEGIN", "END")
+
+
+async def test_opening_and_typing_send_nothing(editor, project, services):
+    session = await editor(env=services.env(**services.rerank_env()))
+    session.open("src/retry.py")
+    session.change("src/retry.py", "def retry_request():\n    pass\n")
+    assert "Explain this" in await session.actions("src/retry.py", 1, 4, (1, 17))
+    query = {"query": "?retry request"}
+    assert await session.client.protocol.send_request_async("workspace/symbol", query)
+    await session.run("pi.explore", "retry request", {"answer": False, "rerank": False})
+    assert services.requests == []
+
+
+async def test_keys_and_urls_without_a_model_send_nothing(ask, services):
+    urls = {"PI_LSP_RERANK_URL": services.url, "PI_LSP_MODEL_KEY": "key", "CHEAP_MODEL": ""}
+    result = await ask(env=VENDOR_KEYS | urls)
+    assert (result["answer"], result["usage"], result["warnings"]) == (None, None, [])
+    assert services.requests == []
+
+
+async def test_a_repository_and_its_editor_settings_cannot_name_a_model(editor, project, services):
+    settings = services.env()
+    lines = "".join(f'{name} = "{value}"\n' for name, value in settings.items())
+    places = (".env", "config.toml", "pi-lsp/config.toml", ".pi/config.toml")
+    project.write(dict.fromkeys(places, lines))
+    camel = {"cheapModel": "test/cheap", "modelUrl": settings["PI_LSP_MODEL_URL"]}
+    session = await editor(**settings, **camel)
+    assert (await session.run("pi.explore", "retry request"))["answer"] is None
+    assert services.requests == []
+
+
+@pytest.mark.parametrize("own_key", ["", "my-own-key"])
+async def test_vendors_keys_never_go_to_another_server(ask, services, own_key):
+    services.rerank(reranks(lambda text: 1))
+    await ask(
+        says("Done."), env=VENDOR_KEYS | services.rerank_env() | {"PI_LSP_MODEL_KEY": own_key}
+    )
+    assert "CANARY" not in services.received
+    sent = [request.headers["authorization"] for request in services.requests]
+    assert sent == ["Bearer none", f"Bearer {own_key or 'none'}"]
+
+
+KEYS = {"openrouter_key": "router", "openai_key": "openai", "cohere_key": "cohere"}
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [
+        (None, "router"),
+        ("https://OpenRouter.ai:443/api/v1", "router"),
+        ("https://api.openai.com/v1", "openai"),
+        ("http://api.openai.com/v1", "none"),
+        ("https://api.openai.com:8443/v1", "none"),
+        ("https://api.openai.com.example.invalid/v1", "none"),
+        ("https://openrouter.ai@example.invalid/openrouter.ai", "none"),
+    ],
+)
+def test_a_key_belongs_to_one_origin(url, key):
+    settings = Settings(cheap_model="m", embed_model="e", model_url=url, **KEYS)
+    assert chat_for(settings).model.endpoint.key == key
+    assert embedder_for(settings).model.endpoint.key == key
+
+
+LOCAL = {"cheap_model": "m", "model_url": "http://localhost:1/v1", "model_key": "local"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, None),
+        (LOCAL, None),
+        ({"cheap_model": "m", "rerank_model": "OFF"}, None),
+        ({"cheap_model": "m"}, ("cohere/rerank-4-fast", "openrouter.ai", "router")),
+        ({**LOCAL, "rerank_model": "cohere/x"}, ("cohere/x", "openrouter.ai", "router")),
+        ({**LOCAL, "rerank_model": "rerank-v3.5"}, ("rerank-v3.5", "api.cohere.com", "cohere")),
+    ],
+)
+def test_the_reranker_is_on_by_default_only_on_openrouter(settings, expected):
+    reranker = reranker_for(Settings(**settings, **KEYS))
+    model = reranker and reranker.model
+    assert (model and (model.name, model.endpoint.host, model.endpoint.key)) == expected
+
+
+def test_a_local_rerankers_name_is_not_sent_to_a_hosted_one():
+    with pytest.raises(Refusal, match="PI_LSP_RERANK_URL"):
+        reranker_for(Settings(**LOCAL, **KEYS, rerank_model="BAAI/bge-reranker"))
+
+
+def test_a_missing_key_is_named_before_any_request():
+    with pytest.raises(Refusal, match="OPENROUTER_API_KEY"):
+        chat_for(Settings(cheap_model="m", openai_key="openai"))
+
+
+async def test_a_redirect_is_not_followed(ask, services):
+    result = await ask(Response("", 307, {"Location": f"{services.url}/elsewhere"}))
+    assert len(services.requests) == 1
+    assert "PI_LSP_MODEL_URL" in result["warnings"][0]
+
+
+async def test_a_local_server_is_not_reached_through_a_proxy(ask, services):
+    proxy = type(services)()
+    env = {"HTTP_PROXY": proxy.url, "http_proxy": proxy.url, "NO_PROXY": "", "no_proxy": ""}
+    await ask(says("Done."), env=env | services.rerank_env())
+    proxy.close()
+    assert (len(services.requests), proxy.requests) == (2, [])
+
+
+async def test_a_key_that_a_server_echoes_is_not_shown(ask):
+    key = "CANARY-model-key"
+    result = await ask(fails(401, f"{key} is wrong"), env={"PI_LSP_MODEL_KEY": key})
+    assert f"{MASK} is wrong" in result["warnings"][0]
+
+
+async def test_the_model_has_only_read_only_tools(ask, services):
+    await ask(says("Done."))
+    assert services.chats[0].tools == [
+        "read",
+        "grep",
+        "find",
+        "ls",
+        "search",
+        "git_log",
+        "git_blame",
+    ]
+
+
+async def test_the_git_tools_run_nothing_from_the_repository(use, project, tmp_path):
+    project.write({".gitattributes": "*.py diff=x filter=x\n", "--output=written": "x\n"})
+    project.commit("Start")
+    program, ran = tmp_path / "program", tmp_path / "ran"
+    program.write_text(f"#!/bin/sh\ntouch {ran}\n")
+    program.chmod(0o755)
+    hooks = ("diff.x.textconv", "diff.x.command", "diff.external", "filter.x.clean")
+    for name in (*hooks, "filter.x.smudge", "core.fsmonitor", "core.pager"):
+        project.git("config", name, str(program))
+    project.write({"src/retry.py": "changed = 1\n"})
+    log, blame, option = await use(
+        call("git_log", path="src/retry.py"),
+        call("git_blame", path="src/retry.py"),
+        call("git_log", path="--output=written"),
+    )
+    assert "Start" in log and "Start" in option and "def retry_request" in blame
+    assert not ran.exists()
+    assert not (project.root / "written").exists()
+
+
+async def test_no_tool_reaches_what_is_outside_ignored_or_secret(editor, project, services):
+    text = "retry request CANARY\n"
+    sibling = Path(f"{project.root}-private")
+    sibling.mkdir()
+    (sibling / "notes.txt").write_text(text)
+    private = [".env", "deep/.env.local", "id_rsa", "tls.pem", "build/out.txt", "tracked.log"]
+    project.write(dict.fromkeys(private, text))
+    project.commit()
+    project.write({".gitignore": "build/\n*.log\n", ".git/notes": text})
+    links = {"out.txt": sibling / "notes.txt", "outside": sibling, "env.txt": ".env"}
+    for name, target in links.items():
+        (project.root / name).symlink_to(target)
+    os.mkfifo(project.root / "pipe")
+    unsaved = [".env.new", "build/new.txt"]
+    paths = [*private, *unsaved, *links, "outside/notes.txt", "pipe", ".git/notes", "build"]
+    paths += [f"../{sibling.name}/notes.txt", str(sibling / "notes.txt"), "src/../.env", ".."]
+    tools = ("read", "grep", "ls", "git_blame", "git_log")
+    refused = [call(name, path=path, pattern=".") for name in tools for path in paths]
+    broad = [call("grep", pattern="."), call("search", query="retry"), call("find", pattern="*")]
+    services.chat(calls(*refused, *broad), says("Done."))
+    services.rerank(reranks(lambda text: 1))
+
+    session = await editor(env=services.env(**services.rerank_env()))
+    for path in (".env", "build/out.txt", *unsaved):
+        session.open(path, text)
+        assert "Explain this" not in await session.actions(path, 1, 0, (1, 13))
+    await session.run("pi.explore", "retry request", {"thoroughness": "thorough"})
+
+    *errors, _, _, found = services.chats[1].tool_results
+    assert "CANARY" not in services.received
+    assert [error[:6] for error in errors] == ["Error:"] * len(refused)
+    assert found.split() == [".gitignore", "docs/guide.md", "src/client.py", "src/retry.py"]
+
+
+@pytest.mark.parametrize("path", [".env", "../outside.py", "missing.py", "src"])
+async def test_files_to_read_first_are_held_to_the_same_rules(ask, project, services, path):
+    project.write({".env": "CANARY", "../outside.py": "CANARY"})
+    with pytest.raises(Refusal, match="`files`"):
+        await ask(says("Done."), files=[path])
+    assert services.requests == []
+
+
+async def test_tokens_are_masked_wherever_they_come_from(ask, project, services):
+    own = "CANARY-of-no-known-shape"
+    source = f'"""Retry a request with {TOKENS[0]}."""\n' + "\n".join([*TOKENS, own, PRIVATE_KEY])
+    project.write({"keys.py": source, ".claude/rules/keys.md": f"Always send {TOKENS[1]}.\n"})
+    project.commit(f"Use {TOKENS[2]}")
+    services.rerank(reranks(lambda text: 1))
+    in_key = len(TOKENS) + 4
+    await ask(
+        calls(
+            call("read", path="keys.py", offset=in_key, limit=2),
+            call("grep", pattern="ANAR"),
+            call("git_blame", path="keys.py", offset=in_key),
+            call("git_log"),
+        ),
+        says("Done."),
+        query=f"retry request with {TOKENS[5]}",
+        files=["keys.py"],
+        env=services.rerank_env() | {"EXA_API_KEY": own},
+    )
+    assert "canary" not in services.received.lower()
+    assert f"Always send {MASK}." in services.chats[0].prompt
+    assert services.chats[1].tool_results[0].startswith(f"{in_key}\t{MASK}\n")
+    assert services.chats[1].tool_results[1] == "No matches."
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'class="sk-folding-cube-animation" task-0123456789abcdef0123456789',
+        'f"postgres://{user}:{password}@host" "https://host:8080/a@b" "Bearer {token}"',
+        'if "-----BEGIN PRIVATE KEY-----" in text:\n    refuse_the_private_key_upload(text)\n',
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    ],
+)
+def test_ordinary_code_is_not_masked(code):
+    assert mask(code) == code
+
+
+@given(st.lists(st.sampled_from([*TOKENS, PRIVATE_KEY, "é😀", "\n", "\r\n", "\r", "x = 1"])))
+def test_masking_keeps_line_numbers_and_can_be_repeated(pieces):
+    text = " ".join(pieces)
+    assert "CANARY" not in mask(text)
+    assert len(split_lines(mask(text))) == len(split_lines(text))
+    assert mask(mask(text)) == mask(text)
+
+
+async def test_a_models_patterns_cannot_backtrack(use, project):
+    project.write({"a" * 200: "a" * 200 + "!\n"})
+    grep, find, lookahead = await use(
+        call("grep", pattern="^(a+)+$"),
+        call("find", pattern="*a" * 30 + "b"),
+        call("grep", pattern="a(?=a)"),
+    )
+    assert (grep, find) == ("No matches.", "No files match.")
+    assert "RE2 has no lookaround" in lookahead
+
+
+async def test_an_answer_carries_no_remote_image_or_command_link(editor, cli, project, services):
+    services.chat(says(f"![a]({services.url}/pixel.png) [Click here](command:workbench.quit)"))
+    result = await (await editor(env=services.env())).run("pi.explore", "retry request")
+    printed = await asyncio.to_thread(cli, "explore", "retry request", env=services.env())
+    for text in (result["answer"], Path(result["report"]).read_text(), printed.out):
+        assert "Click here" in text
+        assert "pixel.png" not in text and "command:" not in text
