@@ -1,0 +1,122 @@
+"""`pi.librarian`."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from pi_lsp import limits
+from pi_lsp.commands.arguments import arg
+from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.registry import Effect, command
+from pi_lsp.errors import Refusal
+from pi_lsp.librarian import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
+from pi_lsp.usage import Usage
+
+_UNCITED = 8
+
+
+@dataclass(frozen=True)
+class LibrarianArgs:
+    query: str = arg("What you want to know.", minimum=1, maximum=limits.QUERY_CHARS)
+    library: str | None = arg(
+        "The library that it is about: a name, `name@version` or a Context7 id.", None, maximum=500
+    )
+    focus: Focus | None = arg("What kind of material to look for.", None)
+    path: str | None = arg(
+        "A file or folder whose nearest manifest pins the version. Default: the root.",
+        None,
+        path=True,
+    )
+    max_tool_calls: int = arg("The model's budget of calls.", TOOL_CALLS, minimum=0)
+    timeout_ms: int = arg(
+        "The time limit, in milliseconds.", SECONDS * 1000, minimum=1, maximum=86_400_000
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings(Result):
+    query: str
+    answer: str
+    quoted: bool
+    sources: Sequence[Source]
+    pin: Pin | None
+    search_cost: float
+    usage: Usage | None
+
+
+def _render(result: Findings) -> str:
+    notes = []
+    if uncited := [f"- {source.link()}" for source in result.sources if not source.cited]:
+        more = [f"- and {len(uncited) - _UNCITED} more"] * (len(uncited) > _UNCITED)
+        notes.append("\n".join(["Also returned:", *uncited[:_UNCITED], *more]))
+    if result.pin and result.pin.path:
+        notes.append(f"Version: {result.pin}, from `{result.pin.path}`")
+    if result.usage:
+        notes.append(f"Usage: {result.usage}")
+    elif result.search_cost:
+        notes.append(f"Exa's cost: ${result.search_cost:.4f}")
+    title = f"# {' '.join(result.query.split())[:200]}"
+    return "\n\n".join([title, result.answer, *(["---", *notes] if notes else [])])
+
+
+@command(
+    "pi.librarian",
+    effect=Effect.READ,
+    render=_render,
+    report=True,
+    mcp=True,
+    online=True,
+    examples=(
+        'pi-lsp librarian "how do I set a timeout" --library httpx',
+        'pi-lsp librarian "what broke in routing" --library next@15 --focus changelog',
+        'pi-lsp librarian "how do I test a hook" --library react --path packages/web',
+    ),
+)
+async def librarian(ctx: Context, args: LibrarianArgs) -> Findings:
+    """Research a question in library documentation, on the web and in the wiki.
+
+    Asks about the version that the workspace pins, and lists only sources that were really
+    returned. Without a model, it quotes the best passages.
+    """
+    near = await asyncio.to_thread(_near, ctx, args.path) if args.path else None
+    question = Question(args.query, args.library, args.focus, near)
+    found = await consult(ctx, question, args.max_tool_calls, args.timeout_ms / 1000)
+    return Findings(
+        query=args.query,
+        answer=found.answer,
+        quoted=found.quoted,
+        sources=found.sources,
+        pin=found.pin,
+        search_cost=found.search_cost,
+        usage=ctx.meter.total if ctx.meter.total.turns else None,
+        warnings=found.warnings,
+    )
+
+
+async def consult(
+    ctx: Context, question: Question, tool_calls: int = TOOL_CALLS, seconds: float = SECONDS
+) -> Research:
+    """The librarian, for any command. What it spends is counted in `ctx.meter`."""
+    await asyncio.to_thread(import_module, "pi_lsp.librarian.research")
+    from pi_lsp.agent import Budget
+    from pi_lsp.librarian.research import research
+
+    return await research(
+        question,
+        ctx.settings,
+        ctx.snapshot,
+        await asyncio.to_thread(lambda: ctx.app.wiki),
+        meter=ctx.meter,
+        budget=Budget(tool_calls, seconds),
+        progress=ctx.caller.progress,
+    )
+
+
+def _near(ctx: Context, raw: str) -> str:
+    """The path need not exist: a file that is yet to be written has a nearest manifest too."""
+    try:
+        path = ctx.snapshot.confine(raw)
+    except Refusal as refusal:
+        raise Refusal(f"`path`: {refusal}") from refusal
+    return "" if path == "." else path

@@ -1,0 +1,84 @@
+"""A library's documentation from Context7, at the version that the workspace uses."""
+
+import asyncio
+from collections.abc import Callable
+
+from pi_lsp.librarian import Pin, names, versions
+from pi_lsp.librarian.cache import cached
+from pi_lsp.providers.context7 import Context7, Docs, Library, NoSuchVersion, split_id
+
+
+class Documentation:
+    """For one run. `pin_of` gives the version in use of a library by its name, and may block."""
+
+    def __init__(
+        self, client: Context7, pin_of: Callable[[str], Pin | None], warn: Callable[[str], None]
+    ) -> None:
+        self._client = client
+        self._pin_of = pin_of
+        self._warn = warn
+        self._account = (client.service.endpoint.url, client.service.endpoint.key)
+        self._found: dict[str, tuple[Library, Pin | None]] = {}
+
+    async def search(self, name: str, query: str) -> list[Library]:
+        """Those that are ready come first, and of them the ones that bear this very name."""
+        libraries = await cached(
+            [*self._account, "search", name, query],
+            list[Library],
+            lambda: self._client.search(name, query),
+            lambda found: found and all(library.ready for library in found[:1]),
+        )
+        libraries.sort(key=lambda library: (not library.ready, not _is_named(library, name)))
+        pin = await asyncio.to_thread(self._pin_of, name) if libraries else None
+        for library in libraries:
+            if library is libraries[0] or _is_named(library, name):
+                self._found[split_id(library.id)[0]] = library, pin
+        return libraries
+
+    def id_to_ask(self, library_id: str) -> str:
+        """With the version nearest to the pinned one, if a search listed any."""
+        base, version = split_id(library_id)
+        library, pin = self._found.get(base, (None, None))
+        if version is None and library and pin:
+            version = versions.nearest(pin.version, library.versions)
+        return f"{base}/{version}" if version else base
+
+    async def read(self, library_id: str, query: str) -> Docs:
+        """Where Context7 lacks the version, its default one answers, with a warning."""
+        base, given = split_id(library_id)
+        pin = self._found[base][1] if base in self._found else None
+        pin = pin or await asyncio.to_thread(self._pin_of, base.rpartition("/")[2])
+        asked = library_id.strip() if given else self.id_to_ask(library_id)
+        try:
+            docs = await self._read(asked, query, pin)
+        except NoSuchVersion:
+            if asked == base:
+                raise
+            docs = await self._read(base, query, pin)
+            if given:
+                self._warn(f"Context7 has no {asked}, so its default version of {base} was read.")
+        if pin and docs.passages and not given:
+            self._compare(pin, docs.library_id)
+        return docs
+
+    async def _read(self, library_id: str, query: str, pin: Pin | None) -> Docs:
+        if pin and split_id(library_id)[1] is None and pin.version not in query:
+            query = f"{pin.name} {pin.version}: {query}"
+        return await cached(
+            [*self._account, "docs", library_id, query],
+            Docs,
+            lambda: self._client.docs(library_id, query),
+            lambda docs: docs.passages,
+        )
+
+    def _compare(self, pin: Pin, library_id: str) -> None:
+        tag = split_id(library_id)[1]
+        if tag is None or (pin.exact and not versions.same(tag, pin.version)):
+            self._warn(
+                f"Context7 gave no documentation of {pin.name} {pin.version} itself, so"
+                f" {tag or 'its default version'} was read. The two may differ."
+            )
+
+
+def _is_named(library: Library, name: str) -> bool:
+    return names.short(name) in (names.short(library.title), names.short(split_id(library.id)[0]))

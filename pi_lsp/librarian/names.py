@@ -1,0 +1,69 @@
+"""The several names of one library: in an import, in a manifest, and in prose."""
+
+import re
+
+PYTHON_PACKAGES = {
+    "attr": "attrs",
+    "bs4": "beautifulsoup4",
+    "cairo": "pycairo",
+    "corsheaders": "django-cors-headers",
+    "Crypto": "pycryptodome",
+    "cv2": "opencv-python",
+    "dateutil": "python-dateutil",
+    "discord": "discord.py",
+    "dns": "dnspython",
+    "docx": "python-docx",
+    "dotenv": "python-dotenv",
+    "fitz": "PyMuPDF",
+    "gi": "PyGObject",
+    "git": "GitPython",
+    "github": "PyGithub",
+    "google.protobuf": "protobuf",
+    "googleapiclient": "google-api-python-client",
+    "grpc": "grpcio",
+    "jose": "python-jose",
+    "jwt": "PyJWT",
+    "markdown_it": "markdown-it-py",
+    "mpl_toolkits": "matplotlib",
+    "MySQLdb": "mysqlclient",
+    "nacl": "PyNaCl",
+    "OpenSSL": "pyOpenSSL",
+    "PIL": "pillow",
+    "pkg_resources": "setuptools",
+    "pptx": "python-pptx",
+    "re2": "google-re2",
+    "rest_framework": "djangorestframework",
+    "serial": "pyserial",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "telegram": "python-telegram-bot",
+    "usb": "pyusb",
+    "websocket": "websocket-client",
+    "win32api": "pywin32",
+    "wx": "wxPython",
+    "yaml": "PyYAML",
+    "zmq": "pyzmq",
+}
+"""Well-known modules whose package has another name."""
+
+_PYTHON_FORMS = ("python-{}", "{}-python", "py{}", "{}-py", "{}-binary", "{}-headless")
+
+
+def key(name: str) -> str:
+    """Letter case and the choice of separator tell no two libraries apart."""
+    return re.sub(r"[-_. ]+", "-", name.strip().lower())
+
+
+def short(name: str) -> str:
+    """What people call it: `gin` for github.com/gin-gonic/gin, `next` for Next.js."""
+    last = re.sub(r"[/.]v\d+$", "", name.strip()).rpartition("/")[2]
+    return re.sub(r"(?<=\w\w)-?js$", "", key(last))
+
+
+def python_forms(module: str) -> list[str]:
+    """The keys that a module's package may have, likeliest first."""
+    parts = module.split(".")
+    prefixes = [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
+    known = {key(name): package for name, package in PYTHON_PACKAGES.items()}
+    names = [key(it) for name in prefixes for it in (name, known.get(key(name), name))]
+    return [*names, *(form.format(name) for name in names for form in _PYTHON_FORMS)]

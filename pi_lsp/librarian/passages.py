@@ -1,0 +1,89 @@
+"""The best of what the sources returned, quoted in place of a model's answer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from pi_lsp.librarian import Kind, Source
+from pi_lsp.providers.rest import Passage
+from pi_lsp.search import Corpus, Weight, bm25f, idf, invert
+from pi_lsp.search.vectors import fuse
+from pi_lsp.wiki.query import parse_query
+from pi_lsp.wiki.snippets import best_start
+
+PASSAGES = 8
+PASSAGE_CHARS = 1_200
+
+_WEIGHTS = {"title": Weight(2.0, 0.4), "body": Weight()}
+_ORIGINS: dict[Kind, str] = {"wiki": "your wiki", "context7": "Context7", "web": "the web"}
+_FENCE = re.compile(r"^ *(`{3,}|~{3,}).*", re.MULTILINE)
+
+
+def quote_passages(query: str, returned: Sequence[tuple[Kind, Passage]]) -> str:
+    """Sources, Findings and Summary, under a label that says that no model wrote them."""
+    usable = list({it.text: (kind, it) for kind, it in returned if it.text}.values())
+    if not usable:
+        return "No model answered, and the sources returned no passages for this question."
+    best, weights = _ranked(query, usable)
+    listed = {Source(kind, it.title, it.url).link(): _ORIGINS[kind] for kind, it in best}
+    quotes = (
+        f"### {Source(kind, it.title, it.url).link()}\n\n{_quoted(_excerpt(it.text, weights))}"
+        for kind, it in best
+    )
+    return "\n\n".join(
+        [
+            "**No model wrote this.** These are passages quoted from the sources, best first.",
+            "## Sources",
+            "\n".join(f"- {source}, from {origin}" for source, origin in listed.items()),
+            "## Findings",
+            *quotes,
+            "## Summary",
+            f"None was written. Of {len(usable)} passages found, {len(best)} are quoted above.",
+        ]
+    )
+
+
+def _ranked(
+    query: str, returned: Sequence[tuple[Kind, Passage]]
+) -> tuple[list[tuple[Kind, Passage]], dict[str, float]]:
+    """Each source's own order is fused with BM25, and the sources then take turns."""
+    corpus = Corpus.of(
+        {
+            "title": invert([it.title.encode() for _, it in returned]),
+            "body": invert([it.text.encode() for _, it in returned]),
+        }
+    )
+    by_term = {term: bm25f(corpus, term, _WEIGHTS) for term in parse_query(query).terms}
+    scores = sum(by_term.values(), np.zeros(len(returned)))
+    queues = []
+    for origin in _ORIGINS:
+        if own := [n for n, (kind, _) in enumerate(returned) if kind == origin]:
+            matching = sorted((n for n in own if scores[n]), key=lambda n: -scores[n])
+            fused = fuse([[*map(str, matching)], [*map(str, own)]])
+            queues.append([*map(int, fused)])
+    queues.sort(key=lambda queue: -scores[queue[0]])
+    order = [n for n in chain.from_iterable(zip_longest(*queues)) if n is not None]
+    weights = {term: idf(int(np.count_nonzero(it)), len(corpus)) for term, it in by_term.items()}
+    return [returned[n] for n in order[:PASSAGES]], weights
+
+
+def _excerpt(text: str, weights: Mapping[str, float]) -> str:
+    """The stretch that holds the telling terms. One that starts inside code reopens its fence."""
+    if len(text) <= PASSAGE_CHARS:
+        return text
+    start = best_start(text, 0, weights) or 0
+    start = 0 if start < PASSAGE_CHARS // 2 else start
+    end = start + PASSAGE_CHARS
+    if end < len(text):
+        end = max(text.rfind("\n", end - PASSAGE_CHARS // 4, end), 0) or end
+    fences = list(_FENCE.finditer(text, 0, start))
+    opening = f"{fences[-1][0]}\n" if len(fences) % 2 else ""
+    before, after = "…\n" * (start > 0), "\n…" * (end < len(text))
+    return f"{opening}{before}{text[start:end]}{after}"
+
+
+def _quoted(text: str) -> str:
+    """A block quote also ends whatever the text leaves open."""
+    return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())
