@@ -15,9 +15,9 @@ from pi_lsp.index.outline import Symbol
 from pi_lsp.search import WINDOWS, Array, Weight, bm25f, window_height
 from pi_lsp.text import RelPath
 
-POOL = 400
+POOL = 300
 """How many of the best text matches have their role looked at."""
-CANDIDATES = 80
+CANDIDATES = 60
 UNWANTED_ROLE_FACTOR = 0.6
 
 _FIELDS = {

@@ -1,14 +1,23 @@
 """Finding where the names in a question are defined."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.index.outline import Symbol
 from pi_lsp.search import identifier
 
-_KIND_SURENESS = {"heading": 0.0, "declaration": 0.4, "variable": 0.8, "property": 0.7}
+_KIND_SURENESS = {
+    "heading": 0.0,
+    "declaration": 0.4,
+    "variable": 0.8,
+    "property": 0.7,
+    "method": 0.9,
+}
 _OTHER_SPELLING = 0.5
 _OTHER_OWNER = 0.7
+
+_key = lru_cache(maxsize=32_768)(identifier)
 
 
 class Definition(NamedTuple):
@@ -24,7 +33,7 @@ def find_definition(
     wanted = identifier(name[-1])
     best = None
     for symbol in symbols:
-        if len(symbol.name) >= len(wanted) and identifier(symbol.name) == wanted:
+        if _key(symbol.name) == wanted:
             sureness = _KIND_SURENESS.get(symbol.kind, 1.0)
             if symbol.name != name[-1]:
                 sureness *= _OTHER_SPELLING

@@ -7,13 +7,12 @@ the units of the fitted score, where 1 multiplies a file's odds by e.
 import fnmatch
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from pi_lsp.explore.candidates import Candidates, best_of
-from pi_lsp.explore.lines import lines_of
+from pi_lsp.explore.lines import text_of
 from pi_lsp.explore.names import file_name
 from pi_lsp.explore.planner import Plan
 from pi_lsp.explore.query_terms import parts_of
@@ -31,7 +30,8 @@ PATTERN = 12.0
 SOLE_DEFINITION = 14.0
 
 _ADMITTED = 20
-"""How many files one hint may add to the candidates, or have read."""
+"""How many files one hint may add to the candidates."""
+_PHRASE_READS = 12
 
 
 class Hint(NamedTuple):
@@ -96,7 +96,7 @@ def _sole_definitions(found: Candidates) -> Iterator[Hint]:
     is_plain = len(name) == 1 and name[0].islower() and len(parts_of(name[0])) == 1
     for at, (sureness, symbol) in found.definitions[name].items():
         if not is_plain:
-            yield Hint(at, SOLE_DEFINITION * sureness, "", symbol.line)
+            yield Hint(at, SOLE_DEFINITION * sureness**2, "", symbol.line)
         elif found.roles[at] is Role.CODE:
             yield Hint(at, SEED * sureness, "", symbol.line)
 
@@ -121,12 +121,11 @@ def _matcher(patterns: list[str]) -> re.Pattern[str]:
 
 
 def _phrases(found: Candidates, snapshot: Snapshot) -> Iterator[Hint]:
-    phrases = [phrase.casefold() for phrase in found.plan.phrases]
+    phrases = [phrase.lower() for phrase in found.plan.phrases]
     if not phrases:
         return
     order = np.lexsort((-found.scores, -found.window_shares.max(axis=1).round(6)))
-    for at in islice(order.tolist(), _ADMITTED):
-        for number, line in enumerate(lines_of(snapshot, found.paths[at]), 1):
-            if any(phrase in line.casefold() for phrase in phrases):
-                yield Hint(at, PHRASE, "has the quoted text", number)
-                break
+    for at in order[:_PHRASE_READS].tolist():
+        text = text_of(snapshot, found.paths[at]).lower()
+        if (start := next((i for i in map(text.find, phrases) if i >= 0), None)) is not None:
+            yield Hint(at, PHRASE, "has the quoted text", text.count("\n", 0, start) + 1)

@@ -59,8 +59,8 @@ class NameMatcher:
         self._folder_matches: dict[str, dict[str, float]] = {"": {}}
 
     def fit(self, parts: tuple[str, ...]) -> Fit:
-        fits = [fit for fit in map(self._part_fit, parts) if fit.matched]
-        if not fits:
+        fits = [self._part_fits.get(part) or self._part_fit(part) for part in parts]
+        if fits.count(_NO_FIT) == len(fits):
             return _NO_FIT
         matched = _surest([fit.matched for fit in fits])
         return Fit(sum(fit.share for fit in fits) / len(parts), matched)
@@ -69,14 +69,13 @@ class NameMatcher:
         """The question's terms that a folder, or one above it, is named by."""
         if folder not in self._folder_matches:
             above, _, name = folder.rpartition("/")
-            found = [self.in_folders(above), self.fit(parts_of(name)).matched]
-            self._folder_matches[folder] = _surest(found)
+            outer, own = self.in_folders(above), self.fit(parts_of(name)).matched
+            self._folder_matches[folder] = _surest([outer, own]) if own else outer
         return self._folder_matches[folder]
 
     def _part_fit(self, part: str) -> Fit:
-        if part not in self._part_fits:
-            self._part_fits[part] = self._compare(part)
-        return self._part_fits[part]
+        fit = self._part_fits[part] = self._compare(part)
+        return fit
 
     def _compare(self, part: str) -> Fit:
         if part in self._terms:
@@ -91,7 +90,7 @@ class NameMatcher:
                 share, matched[term] = min(1.0, share + COMPOUND * len(term) / len(part)), COMPOUND
         if not matched and part in self._initials:
             return Fit(ABBREVIATION, dict.fromkeys(self._initials[part], ABBREVIATION))
-        return Fit(share, matched)
+        return Fit(share, matched) if matched else _NO_FIT
 
 
 def _stands_in(term: str, part: str) -> bool:

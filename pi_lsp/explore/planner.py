@@ -55,7 +55,7 @@ def plan_query(query: str) -> Plan:
     spelled = _unique(_code_tokens(tokens, quoted))[:MAX_WORDS]
     names = [tuple(words(name)) for name in spelled if not _is_file_name(name) and words(name)]
     identifiers = frozenset(word for name in names for word in name)
-    prose = " ".join(token.lower() for token in tokens if not _IDENTIFIER.search(token))
+    prose = " ".join(token.lower() for token in tokens if token.replace("-", "").isalnum())
     asks_for = _roles(vocabulary.ASKS_FOR, prose)
     subject = _subject(text)
     searched = _search_words(tokens, identifiers, asks_for)

@@ -1,13 +1,14 @@
 """The index terms of a question, each weighted by how much it tells."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import cache, cached_property, lru_cache
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from pi_lsp.explore.planner import Plan
-from pi_lsp.explore.vocabulary import STOP_WORDS
+from pi_lsp.explore.vocabulary import SHORT_FORMS, STOP_WORDS
 from pi_lsp.index import View
 from pi_lsp.search import Array, idf, terms, words
 
@@ -15,10 +16,14 @@ MAX_TERMS = 64
 IDENTIFIER_EMPHASIS = 1.3
 PAIR_EMPHASIS = 0.3
 """Of two neighbouring words read as one name: "thread pool" finds `ThreadPool`."""
+SHORT_FORM_EMPHASIS = 0.4
 PART_DECAY = 0.3
 """Each of an identifier's n parts counts for n to the minus this."""
 RARITY_POWER = 0.7
 """Below 1, since the rarest word of a question is often only the asker's way of putting it."""
+
+_Spelling = tuple[str, str, float, tuple[str, ...]]
+"""A term's text, word, emphasis and parts."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,20 @@ class Term:
     """How many files have it."""
     rarity: float
     parts: tuple[str, ...] = ()
-    """The terms that this one joins, if any."""
+    """The terms that this one joins or abbreviates, if any."""
+    is_guess: bool = False
+    """Whether it is only how code might put what the question says."""
 
-    @property
+    @cached_property
     def spelling(self) -> str:
-        """The word, or this part of it."""
-        return self.word if self.text == whole_of(self.word) else self.text
+        """The word, or this part of it, as the question has it."""
+        start = self.word.lower().find(self.text[:-1])
+        if start < 0 or self.text == whole_of(self.word):
+            return self.word
+        end = start + len(self.text)
+        return self.word[start:end] + "".join(takewhile(str.islower, self.word[end:]))
 
-    @property
+    @cached_property
     def weight(self) -> float:
         return self.emphasis * self.rarity
 
@@ -47,7 +58,7 @@ class Term:
 class QueryTerms:
     all: list[Term]
     unmatched: list[str]
-    """The question's words that no file has, whole or in parts."""
+    """The question's words that no file has."""
 
     @cached_property
     def simple(self) -> list[Term]:
@@ -82,26 +93,45 @@ def whole_of(word: str) -> str:
 
 def weigh(plan: Plan, view: View) -> QueryTerms:
     chosen: dict[str, Term] = {}
+    for is_guess, spellings in ((False, _said(plan)), (True, _guessed(plan))):
+        for text, word, emphasis, parts in spellings:
+            if text and text not in chosen and len(chosen) < MAX_TERMS:
+                holders = _holders(view, text)
+                rarity = idf(max(holders, 1), len(view)) ** RARITY_POWER
+                if holders or not is_guess:
+                    chosen[text] = Term(text, word, emphasis, holders, rarity, parts, is_guess)
+    guessed = {term.word for term in chosen.values() if term.is_guess}
+    unmatched = [
+        word
+        for word in plan.words
+        if word not in guessed and whole_of(word) and not _holders(view, whole_of(word))
+    ]
+    return QueryTerms(list(chosen.values()), unmatched)
 
-    def add(text: str, word: str, emphasis: float, parts: tuple[str, ...] = ()) -> None:
-        if text and text not in chosen and len(chosen) < MAX_TERMS:
-            holders = _holders(view, text)
-            rarity = idf(max(holders, 1), len(view)) ** RARITY_POWER
-            chosen[text] = Term(text, word, emphasis, holders, rarity, parts)
 
+def _said(plan: Plan) -> Iterator[_Spelling]:
     for word in plan.words:
         emphasis = IDENTIFIER_EMPHASIS if word in plan.identifiers else 1.0
         parts = parts_of(word)
         for part in parts:
             if len(parts) == 1 or part not in STOP_WORDS:
-                add(part, word, emphasis / len(parts) ** PART_DECAY)
-        add(whole_of(word), word, emphasis, parts)
+                yield part, word, emphasis / len(parts) ** PART_DECAY, ()
+        yield whole_of(word), word, emphasis, parts
+
+
+def _guessed(plan: Plan) -> Iterator[_Spelling]:
     for first, second in pairwise(plan.words):
         for start in (first, whole_of(first)):
-            if _holders(view, joined := whole_of(f"{start}_{second}")):
-                add(joined, f"{first} {second}", PAIR_EMPHASIS, parts_of(first) + parts_of(second))
-    unmatched = [word for word in plan.words if not _holders(view, whole_of(word) or word)]
-    return QueryTerms(list(chosen.values()), [word for word in unmatched if whole_of(word)])
+            parts = parts_of(first) + parts_of(second)
+            yield whole_of(f"{start}_{second}"), f"{first} {second}", PAIR_EMPHASIS, parts
+    for word in plan.words:
+        if short := _short_forms().get(whole_of(word)):
+            yield short, word, SHORT_FORM_EMPHASIS, parts_of(word)
+
+
+@cache
+def _short_forms() -> dict[str, str]:
+    return {whole_of(word): whole_of(short) for word, short in SHORT_FORMS.items()}
 
 
 def _holders(view: View, term: str) -> int:

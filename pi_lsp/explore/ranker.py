@@ -11,7 +11,7 @@ from pi_lsp.explore.hints import Hint, hints_for, neighbours, pointed_at
 from pi_lsp.explore.hits import Hit
 from pi_lsp.explore.lines import best_place
 from pi_lsp.explore.planner import Plan
-from pi_lsp.explore.query_terms import QueryTerms
+from pi_lsp.explore.query_terms import QueryTerms, weigh
 from pi_lsp.explore.reasons import reasons_for
 from pi_lsp.explore.signals import measure
 from pi_lsp.index import View
@@ -19,13 +19,21 @@ from pi_lsp.search import Array
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
+MOST_HITS = 500
+
 
 class Question(NamedTuple):
     plan: Plan
     terms: QueryTerms
-    directory: str = ""
-    seeds: Sequence[RelPath] = ()
-    limit: int = 15
+    directory: str
+    seeds: Sequence[RelPath]
+    limit: int
+
+    @staticmethod
+    def of(
+        plan: Plan, view: View, directory: str = "", seeds: Sequence[RelPath] = (), limit: int = 15
+    ) -> "Question":
+        return Question(plan, weigh(plan, view), directory, seeds, min(limit, MOST_HITS))
 
 
 class Measured(NamedTuple):

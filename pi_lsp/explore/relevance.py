@@ -3,42 +3,59 @@
 import numpy as np
 
 from pi_lsp.explore.candidates import Candidates
-from pi_lsp.search import Array
+from pi_lsp.search import WINDOWS, Array
+
+IN_PASSING = 0.75
+"""What a word counts for when the file has it only in its text, and in no name."""
+CEILING_BY_COVERAGE = ((0.0, 0.3, 0.34, 0.45), (0.0, 0.09, 0.4, 1.0))
+"""Some file always comes first, even for nonsense. It must also hold enough of the question."""
+FULL_COVERAGE_FLOOR = 0.2
+"""A file with all of the question is worth a mention, however much better another is."""
+MISSING_NAME_CEILING = 0.25
+"""For files that have only the parts of the one name asked for."""
 
 
-def evidence(found: Candidates, scores: Array) -> dict[str, Array]:
+def evidence(scores: Array, covered: Array) -> dict[str, Array]:
     """What the chance is judged from. None of it grows with the size of the repository."""
     behind = scores - scores.max()
     return {
-        "base": np.ones(len(found)),
+        "base": np.ones(len(scores)),
         "standing": behind - np.log(np.exp(behind).sum()),
         "leads": (behind == 0).astype(float),
-        "coverage": coverage(found),
-        "known": np.full(len(found), known(found)),
+        "coverage": covered,
     }
 
 
-def known(found: Candidates) -> float:
-    asked = [term for term in found.query.all if " " not in term.word]
-    total = sum(term.weight for term in asked)
-    return sum(term.weight for term in asked if term.holders) / total if total else 0.0
-
-
 def coverage(found: Candidates) -> Array:
-    """The share of the whole question, unknown words too, in a file's name and best window."""
-    terms = found.query.found
-    total = sum(term.weight for term in found.query.all if " " not in term.word) or 1
-    shares = np.array([term.weight * (" " not in term.word) / total for term in terms])
-    named = np.zeros((len(terms), len(found), 1))
+    """The share of the whole question, unknown words too, in a file's path and best window."""
+    asked = [term for term in found.query.all if not term.is_guess]
+    if not asked:
+        return np.full(len(found), float(bool(found.plan.patterns or found.plan.paths)))
+    held = np.zeros((len(asked), len(found), WINDOWS), np.float32)
+    rows = {term.text: row for row, term in enumerate(asked)}
+    for term, windows, counts in zip(
+        found.query.found, found.windows, found.symbol_counts, strict=True
+    ):
+        if not term.is_guess:
+            held[rows[term.text]] = windows * np.where(counts, 1, IN_PASSING)[:, None]
+    named = np.zeros((len(asked), len(found), 1), np.float32)
     for at, fit in enumerate(found.name_fits):
-        if matched := found.folder_matches[at] | fit.matched:
-            named[:, at, 0] = [matched.get(term.text, 0.0) for term in terms]
-    return np.asarray((np.maximum(found.windows, named) * shares[:, None, None]).sum(0).max(1))
+        for text, sureness in (found.folder_matches[at] | fit.matched).items():
+            if text in rows:
+                named[rows[text], at] = sureness
+    weights = np.array([term.weight for term in asked], np.float32)
+    shares = (np.maximum(held, named) * weights[:, None, None]).sum(axis=0) / weights.sum()
+    return np.asarray(shares.max(axis=1))
 
 
 def chances(
     found: Candidates, scores: Array, order: Array, weights: dict[str, float]
 ) -> list[float]:
     """For the files in `order`, never rising."""
-    odds = sum(weights[name] * values[order] for name, values in evidence(found, scores).items())
-    return list(np.minimum.accumulate(0.5 + 0.5 * np.tanh(odds / 2)).tolist())
+    covered = coverage(found)
+    odds = sum(weights[name] * values for name, values in evidence(scores, covered).items())
+    chance = np.maximum(0.5 + 0.5 * np.tanh(odds / 2), FULL_COVERAGE_FLOOR * covered**2)
+    chance = np.minimum(chance, np.interp(covered, *CEILING_BY_COVERAGE))
+    if found.plan.words and found.query.unmatched == found.plan.words:
+        chance = np.minimum(chance, MISSING_NAME_CEILING)
+    return list(np.minimum.accumulate(chance[order]).tolist())

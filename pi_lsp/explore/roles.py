@@ -158,16 +158,23 @@ _TEST_FOLDER = re.compile(
     r"|.*[a-z]Tests?|testFixtures"
 )
 _TEST_FILE = re.compile(
-    r"^(tests?|spec)_|^tests\.|^conftest\.|[-_.](tests?|specs?|unittest|cy|test-d)\.\w+$"
-    r"|[a-z0-9](Tests?|TestCase|IT)\.\w+$|[a-z](Spec|Suite)\.(scala|groovy|hs)$"
+    r"^tests?_|^tests\.|^conftest\.|[-_.](tests?|unittest)\.\w+$|\.(spec|cy|e2e|test-d)\.\w+$"
+    r"|[-_]spec\.(rb|lua|[jt]sx?)$|[a-z0-9](Tests?|IT)\.\w+$|[a-z](Spec|Suite)\.(scala|groovy|hs)$"
 )
 _EXAMPLE_FOLDER = re.compile(
     r"(?i:(.*[-_.])?(examples?|samples?|demos?|bench(es|marks?)?|playgrounds?|fuzz(ing)?)"
     r"|(example|sample|demo)s?[-_.].*|docs?(_src)?|documentation|website|tutorials?)"
 )
-_PACKAGE_ROOTS = frozenset(("java", "kotlin", "scala"))
+_JVM_PACKAGE = re.compile(r"\bsrc/\w+/(java|kotlin|scala|groovy)/")
+_TOP_FOLDERS = {
+    "deps": Role.FOREIGN,
+    "extern": Role.FOREIGN,
+    "external": Role.FOREIGN,
+    "testing": Role.TEST,
+}
+"""Names that are ordinary further down."""
 _HISTORY = re.compile(r"(?i:change(log|s)|history|news|release[-_]?notes|releases|\.changeset)\b")
-_DOCS_FILE = re.compile(r"(?i:readme|licen[cs]e|copying|notice|authors|maintainers|install)\b")
+_DOCS_FILE = re.compile(r"((?i:readme)|LICEN[CS]E|COPYING|NOTICE|AUTHORS|MAINTAINERS|INSTALL)\b")
 _CONFIG_FILE = re.compile(
     r"\.config\.\w+$|\.gradle(\.kts)?$|^(setup|noxfile)\.py$|^Package\.swift$|^mix\.exs$"
     r"|^(CMakeLists|requirements.*|constraints.*)\.txt$|^\."
@@ -189,11 +196,13 @@ def role_of(path: str) -> Role:
         return Role.TEST if _TEST_FILE.search(name) else place
     if place is Role.TEST:
         return place if suffix in _CODE_SUFFIXES or not suffix else Role.FOREIGN
-    if _CONFIG_FILE.search(name) or suffix not in ("", *_DOCS_SUFFIXES):
+    if _DOCS_FILE.match(name):
+        return Role.DOCS
+    if _CONFIG_FILE.search(name) or (suffix and suffix not in _DOCS_SUFFIXES):
         return Role.CONFIG
     if any(map(_HISTORY.match, path.split("/"))):
         return Role.HISTORY
-    if suffix or _DOCS_FILE.match(name):
+    if suffix:
         return Role.DOCS
     return Role.CONFIG if name.lower().endswith("file") or name[0].isupper() else place
 
@@ -201,14 +210,12 @@ def role_of(path: str) -> Role:
 @lru_cache(maxsize=8_192)
 def _folder_role(folder: str) -> Role:
     """The role of the code in a folder. The names in a JVM package say nothing of it."""
-    role = Role.CODE
-    for name in folder.split("/"):
-        if name in _PACKAGE_ROOTS:
-            break
-        if _FOREIGN_FOLDER.fullmatch(name.lower()):
-            return Role.FOREIGN
-        if _TEST_FOLDER.fullmatch(name):
-            role = Role.TEST
-        elif role is Role.CODE and _EXAMPLE_FOLDER.fullmatch(name):
-            role = Role.EXAMPLE
-    return role
+    above, _, name = folder.rpartition("/")
+    role = _folder_role(above) if above else _TOP_FOLDERS.get(name, Role.CODE)
+    if role is Role.FOREIGN or _JVM_PACKAGE.search(folder):
+        return role
+    if _FOREIGN_FOLDER.fullmatch(name.lower()):
+        return Role.FOREIGN
+    if _TEST_FOLDER.fullmatch(name):
+        return Role.TEST
+    return Role.EXAMPLE if role is Role.CODE and _EXAMPLE_FOLDER.fullmatch(name) else role

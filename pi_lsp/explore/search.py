@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pi_lsp.explore.hits import Ranking
+from pi_lsp.explore.hits import Hit, Ranking
 from pi_lsp.explore.planner import plan_query
-from pi_lsp.explore.query_terms import weigh
-from pi_lsp.explore.ranker import Question, rank
+from pi_lsp.explore.ranker import MOST_HITS, Question, rank
+from pi_lsp.explore.roles import Role
 from pi_lsp.explore.users import rank_users
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
@@ -26,13 +26,22 @@ def search(
     The result depends on the files' text alone, and equal files are in path order.
     """
     plan = plan_query(query)
-    asked = plan_query(plan.subject) if plan.subject else plan
-    question = Question(asked, weigh(asked, view), directory, files, limit)
-    hits = rank_users(view, snapshot, question, plan.asks_for) if plan.subject else []
+    hits: list[Hit] = []
+    if plan.subject:
+        question = Question.of(plan_query(plan.subject), view, directory, files, limit)
+        hits = rank_users(view, snapshot, question, tests=Role.TEST in plan.asks_for)
+    else:
+        question = Question.of(plan, view, directory, files, limit)
     hits = hits or rank(view, snapshot, question)
+    return Ranking(plan.intent, question.plan.entities, hits, _warnings(question, hits, limit))
+
+
+def _warnings(question: Question, hits: list[Hit], limit: int) -> list[str]:
     warnings = []
     if unmatched := question.terms.unmatched:
-        warnings.append(f"Nothing matches: {', '.join(unmatched)}.")
+        warnings.append(f"No file has {', '.join(unmatched)}.")
     elif not hits:
-        warnings.append(f"No file{f' in {directory}' * bool(directory)} matches the question.")
-    return Ranking(plan.intent, asked.entities, hits, warnings)
+        warnings.append(f"Nothing in {question.directory or 'the workspace'} matches the question.")
+    if limit > len(hits) == MOST_HITS:
+        warnings.append(f"Only the best {MOST_HITS} files are listed. Narrow the question.")
+    return warnings

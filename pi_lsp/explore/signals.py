@@ -1,41 +1,35 @@
 """The named signals whose weighted sum ranks a file. `benchmarks/fit.py` fits the weights."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+import math
+from itertools import pairwise
 
 import numpy as np
 
 from pi_lsp.explore.candidates import Candidates
-from pi_lsp.explore.names import file_name
+from pi_lsp.explore.query_terms import whole_of
 from pi_lsp.explore.roles import Role
 from pi_lsp.search import Array
-
-Signal = Callable[[Candidates], Array | Sequence[float]]
 
 BODY_SATURATION = 6.0
 """BM25's k1, set high: the file that is about a word repeats it many times."""
 SYMBOL_SATURATION = 0.7
-LENGTH_DILUTION = 0.6
+LENGTH_DILUTION = 0.5
 LENGTH_POWER = 0.3
 """A longer question's text score grows with it, but a little less than in proportion."""
 ORDER_DECAY = 0.7
+TYPICAL_LENGTH = 1_000
 
 
 def text(found: Candidates) -> Array:
     """BM25 over the whole file."""
     weights = found.query.weights
     saturated = _saturate(found, "body", found.body_counts, BODY_SATURATION)
-    return _weighted(saturated, weights) / max(weights.sum(), 1e-9) ** LENGTH_POWER
+    return _weighted(saturated, weights / (weights.sum() or 1) ** LENGTH_POWER)
 
 
 def passage(found: Candidates) -> Array:
     """The share of the question that the file's best window of lines holds."""
     return np.asarray(found.window_shares.max(axis=1))
-
-
-def passages(found: Candidates) -> Array:
-    """How many windows come near the best of any file."""
-    return _scaled(np.log1p((_scaled(found.window_shares) ** 3).sum(axis=1)))
 
 
 def symbols(found: Candidates) -> Array:
@@ -48,13 +42,23 @@ def symbols(found: Candidates) -> Array:
 
 
 def defines(found: Candidates) -> Array:
-    """The share of the question's words that are names defined here, and in few other files."""
+    """The file defines a name in the question, or two of its words as one, and few others do."""
     shares = np.zeros(len(found))
     for definitions in found.definitions.values():
         total = sum(definition.sureness for definition in definitions.values())
         for at, definition in definitions.items():
             shares[at] += definition.sureness / max(total, 1) ** 0.5
-    return shares / max(len(found.plan.words), len(found.definitions), 1)
+    for first, second in pairwise(found.plan.words):
+        if len(docs := found.view.defining(first + second)):
+            shares[found.among(docs)] += 1 / len(docs) ** 0.5
+    return shares / math.sqrt(max(len(found.plan.words), len(found.definitions), 1))
+
+
+def mentions(found: Candidates) -> Array:
+    """The share of the question's identifiers that the file has whole."""
+    wholes = {whole_of(word) for word in found.plan.identifiers}
+    weights = found.query.weights * [term.text in wholes for term in found.query.found]
+    return _weighted(found.body_counts > 0, weights / (weights.sum() or 1))
 
 
 def name(found: Candidates) -> list[float]:
@@ -77,33 +81,12 @@ def folder(found: Candidates) -> list[float]:
     shares = _term_shares(found)
     return [
         _held(shares, {term: sure for term, sure in matched.items() if term not in fit.matched})
+        if matched
+        else 0.0
         for matched, fit in zip(found.folder_matches, found.name_fits, strict=True)
     ]
 
 
-def size(found: Candidates) -> Array:
-    return np.asarray(np.log1p(found.view.lengths("body")[found.docs]) / 10)
-
-
-def tested(found: Candidates) -> list[float]:
-    """The text score of a test with the same name: tests spell out what code leaves unsaid."""
-    best: defaultdict[tuple[str, ...], float] = defaultdict(float)
-    for path, role, score in zip(found.paths, found.roles, _scaled(found.scores), strict=True):
-        if role is Role.TEST:
-            best[file_name(path)] = max(best[file_name(path)], score)
-    files = zip(found.paths, found.roles, strict=True)
-    return [best[file_name(path)] if role is Role.CODE else 0.0 for path, role in files]
-
-
-def top_level(found: Candidates) -> list[float]:
-    """Nearness to the root, where a project keeps its main documents and settings."""
-    return [1 / (1 + path.count("/")) for path in found.paths]
-
-
-SIGNALS: dict[str, Signal] = {
-    signal.__name__: signal
-    for signal in (text, passage, symbols, defines, name, name_leads, folder, size, tested)
-}
 _PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
@@ -118,11 +101,14 @@ _PRIORS = {
 
 def measure(found: Candidates) -> dict[str, Array]:
     """Each signal's value for each candidate."""
-    values = {label: np.asarray(signal(found), float) for label, signal in SIGNALS.items()}
+    signals = (text, passage, symbols, defines, mentions, name, name_leads, folder)
+    values = {signal.__name__: np.asarray(signal(found), float) for signal in signals}
     is_prose = np.array([role in _PROSE_ROLES for role in found.roles])
+    lengths = found.view.lengths("body")[found.docs]
+    values["code_size"] = np.log((1 + lengths) / TYPICAL_LENGTH) * ~is_prose
     values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.plan.is_edit
     values["prose_name"] = values["name"] * is_prose
-    values["prose_top_level"] = np.multiply(top_level(found), is_prose)
+    values["prose_top_level"] = is_prose / [1 + path.count("/") for path in found.paths]
     values["prose_in_edit"] = is_prose * float(found.plan.is_edit)
     return values | _priors(found)
 
