@@ -68,9 +68,9 @@ async def run(
     """Continue `messages` until the model answers or a limit is reached.
 
     `wrap_up` tells the model what to write when it must conclude. A model that fails for good
-    raises a Refusal that names the setting to fix. Cancelling closes the connection.
+    raises a Refusal that names the setting to fix. Cancelling closes the connection. The cost
+    limit holds for all that `meter` counts, paid tools included.
     """
-    meter = Meter(meter)
     async with connect(chat.model.endpoint) as client:
         deadline = asyncio.get_running_loop().time() + budget.seconds
         conversation = Conversation(client, chat, messages, meter, deadline, progress)

@@ -28,7 +28,10 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
     if not document.snapshot.is_public(file.path):
         return
 
-    name = _subject(selected[:_SCANNED_CHARS])
+    from pi_lsp.providers import MASK, mask
+
+    # A part of a token can look like a name, and would then escape the mask.
+    name = _subject(mask(selected[:_SCANNED_CHARS]).replace(MASK, ""))
     first, last = file.lines.line_at(selection.start), file.lines.line_at(selection.end - 1)
     place = f"`{file.path}:{first}-{last}`" if last > first else f"`{file.path}:{first}`"
     query = f"Explain `{name}` at {place}" if name else f"Explain {place}"

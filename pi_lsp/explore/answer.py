@@ -90,7 +90,7 @@ async def answer(
     progress: Callable[[str], None],
 ) -> Answer:
     """Raises a Refusal when the model fails."""
-    code = CodeTools(snapshot, index)
+    code = CodeTools(snapshot, index, chat.model.endpoint.secrets)
     parts = await asyncio.to_thread(list, _opening(question, budget, snapshot, code))
     outcome = await agent.run(
         chat,

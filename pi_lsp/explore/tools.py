@@ -40,12 +40,13 @@ Limit = Annotated[int, "How many lines."]
 class CodeTools:
     """Sees unsaved buffers, and nothing that is ignored, secret or outside the workspace.
 
-    The docstrings of the tools are what the model reads.
+    `keys` are the user's own, to be masked. The docstrings of the tools are what the model reads.
     """
 
-    def __init__(self, snapshot: Snapshot, index: Index) -> None:
+    def __init__(self, snapshot: Snapshot, index: Index, keys: Sequence[str] = ()) -> None:
         self._snapshot = snapshot
         self._index = index
+        self._keys = keys
         self.seen: defaultdict[RelPath, set[int]] = defaultdict(set)
         """The lines whose text the model was given."""
 
@@ -58,7 +59,7 @@ class CodeTools:
         return self.excerpt(self._file(path), offset, limit, _PAGE_CHARS)
 
     def excerpt(self, file: File, offset: int, limit: int, chars: int) -> str:
-        lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text))]
+        lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text, self._keys))]
         numbered = [f"{n}\t{line}" for n, line in enumerate(lines, 1)]
         text, shown = _page(numbered, offset, limit, chars)
         self.seen[file.path].update(shown)
@@ -106,7 +107,8 @@ class CodeTools:
         """Rank the repository's files for a query. Use it when you do not know the exact words."""
         limits.check_length("The query", query, limits.QUERY_CHARS)
         ranking = search(self._index.view(self._snapshot), self._snapshot, query, limit=10)
-        return "\n".join([*map(summarise, ranking.hits), *ranking.warnings]) or "No matches."
+        rows = (f"{summarise(hit)}: {'; '.join(hit.why)}" for hit in ranking.hits)
+        return "\n".join([*rows, *ranking.warnings]) or "No matches."
 
     def git_log(
         self, path: Annotated[str, "A file or folder. Default: the whole repository."] = ""
@@ -120,7 +122,7 @@ class CodeTools:
     def git_blame(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
         """Show which commit last changed each line of a file, as it was last committed."""
         blame = git.blame(*self._repository_of(self._file(path).path))
-        return _page(mask(blame).split("\n")[:-1], offset, limit, _PAGE_CHARS)[0]
+        return _page(mask(blame, self._keys).split("\n")[:-1], offset, limit, _PAGE_CHARS)[0]
 
     def _confine(self, raw: str) -> RelPath:
         try:
@@ -158,7 +160,7 @@ class CodeTools:
         try:
             if not regex.search(_searchable(self._snapshot.peek(path).text)):
                 return
-            data = _searchable(mask(self._snapshot.read(path).text))
+            data = _searchable(mask(self._snapshot.read(path).text, self._keys))
         except Refusal:  # binary, too large or gone
             return
         for number, line in enumerate(data.removesuffix(b"\n").split(b"\n"), 1):
@@ -167,9 +169,11 @@ class CodeTools:
 
 
 def summarise(hit: Hit) -> str:
-    """A ranked file on one line, without any of its text."""
+    """A ranked file without its text, or its reasons: they quote the query in pieces, and a piece
+    of a token escapes the mask.
+    """
     symbols = f" ({', '.join(hit.symbols)})" if hit.symbols else ""
-    return f"- {cite(hit.path, hit.line)}{symbols}: {'; '.join(hit.why)}"
+    return f"- {cite(hit.path, hit.line)}{symbols}"
 
 
 def _searchable(text: str) -> bytes:

@@ -66,7 +66,9 @@ class Reranker:
                 )
             return reply.model_dump(warnings=False)
         except ApiError as error:
-            raise self.model.failure(error.status_code or 200, error.body, {}) from error
+            if error.status_code in (None, 200):
+                raise self.model.no_reply("it is not JSON") from error
+            raise self.model.failure(error.status_code, error.body, {}) from error
         except TimeoutError as error:
             raise self.model.no_reply(f"it timed out after {TIMEOUT_SECONDS:g} s") from error
         except Exception as error:  # the SDK fails in many ways on a reply of another shape

@@ -97,7 +97,9 @@ async def test_a_cancel_stops_the_spending_and_status_keeps_the_total(editor, pr
 
 
 async def test_four_explores_wait_side_by_side_while_diagnostics_flow(editor, project, services):
-    project.write({".claude/rules/print.md": "---\npaths: '**/*.py'\nforbid: print\n---\nLog.\n"})
+    project.write(
+        {".claude/rules/print.md": "---\npaths: '**/*.py'\nchecks:\n- forbid: print\n---\nLog.\n"}
+    )
     finish = threading.Event()
     services.chat(held(says("Done."), finish))
     session = await editor(env=services.env(), previews=True)

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lsprotocol.types import WorkspaceSymbolParams
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
@@ -54,8 +56,7 @@ async def test_opening_and_typing_send_nothing(editor, project, services):
     session.open("src/retry.py")
     session.change("src/retry.py", "def retry_request():\n    pass\n")
     assert "Explain this" in await session.actions("src/retry.py", 1, 4, (1, 17))
-    query = {"query": "?retry request"}
-    assert await session.client.protocol.send_request_async("workspace/symbol", query)
+    assert await session.client.workspace_symbol_async(WorkspaceSymbolParams("?retry request"))
     await session.run("pi.explore", "retry request", {"answer": False, "rerank": False})
     assert services.requests == []
 
@@ -254,10 +255,17 @@ async def test_tokens_are_masked_wherever_they_come_from(ask, project, services)
         files=["keys.py"],
         env=services.rerank_env() | {"EXA_API_KEY": own},
     )
-    assert "canary" not in services.received.lower()
+    assert re.findall(r"(?i).{0,40}canary", services.received) == []
     assert f"Always send {MASK}." in services.chats[0].prompt
     assert services.chats[1].tool_results[0].startswith(f"{in_key}\t{MASK}\n")
     assert services.chats[1].tool_results[1] == "No matches."
+
+
+async def test_no_part_of_a_selected_token_becomes_the_question(editor, project):
+    session = await editor()
+    session.open("notes.txt", f"use {TOKENS[1]}\n")
+    actions = await session.actions("notes.txt", 1, 0, (2, 0))
+    assert "CANARY" not in str([actions["Explain this"], actions["Who uses this"]])
 
 
 @pytest.mark.parametrize(
