@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,12 +93,13 @@ class Executor:
         context = Context(session.app, session.app.project(root), delivery)
 
         async def run() -> dict[str, Any]:
-            return await delivery.deliver(await command.run(context, args))
+            # The progress ends first: in Helix, its end would wipe the result's message.
+            with closing(progress):
+                progress.begin_after(_QUIET_SECONDS)
+                result = await command.run(context, args)
+            return await delivery.deliver(result)
 
         task: asyncio.Task[dict[str, Any]] = asyncio.create_task(run())
-        timer = asyncio.get_running_loop().call_later(_QUIET_SECONDS, progress.begin)
-        task.add_done_callback(lambda _: timer.cancel())
-        task.add_done_callback(lambda _: progress.end())
         return task
 
     async def _reply_in_time(self, work: asyncio.Task[dict[str, Any]]) -> dict[str, Any] | None:

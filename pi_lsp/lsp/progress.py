@@ -29,14 +29,16 @@ class Progress:
         self.token = f"pi-lsp/{uuid.uuid4()}" if token is None else token
         self._ready = token is not None
         self._begun = False
+        self._timer: asyncio.TimerHandle | None = None
         self._waiting: list[object] = []
         if cancel:
             session.cancels[self.token] = cancel
 
-    def begin(self) -> None:
-        """Show that the work is under way, and can be cancelled, if nothing has yet."""
-        if not self._begun:
-            self.report("Working")
+    def begin_after(self, seconds: float) -> None:
+        """Show that the work is under way, and can be cancelled, if no report has by then."""
+        self._timer = asyncio.get_running_loop().call_later(
+            seconds, lambda: self._begun or self.report("Working")
+        )
 
     def report(self, message: str, percentage: int | None = None) -> None:
         message = " ".join(message.split())
@@ -56,7 +58,9 @@ class Progress:
         if not self._ready and window and window.work_done_progress:
             self._session.spawn(self._create())
 
-    def end(self) -> None:
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
         self._session.cancels.pop(self.token, None)
         if self._begun:
             self._send(lsp.WorkDoneProgressEnd())
@@ -95,5 +99,5 @@ class IndexProgress:
             self._percent = percent
             self._progress.report(f"{done:,} of {total:,} files", percent)
         if done >= total:
-            self._progress.end()
+            self._progress.close()
             self._progress, self._percent = None, -1

@@ -1,5 +1,5 @@
 -- Runs before each scenario in test_neovim.py.
-vim.o.columns, vim.o.lines, vim.o.swapfile = 200, 50, false
+vim.o.swapfile = false
 
 Notes = {}
 vim.notify = function(message)
@@ -9,7 +9,7 @@ end
 --- The first true value of `condition()`.
 function Await(what, condition)
   local value
-  local came = vim.wait(60000, function()
+  local came = vim.wait(30000, function()
     value = condition()
     return value
   end, 20)

@@ -45,7 +45,7 @@ class Helix:
         return self.tmux("capture-pane", "-p")
 
     def shows(self, pattern, present=True):
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 30
         while bool(re.search(pattern, screen := self.screen)) != present:
             assert time.monotonic() < deadline, f"waiting on {pattern!r}:\n{screen}"
             time.sleep(0.05)
@@ -76,15 +76,15 @@ def helix(repo, cli, languages):
 
 
 def test_the_symbol_picker_finds_unsaved_text(helix):
-    helix.type("ge")
-    helix.paste("\ndef walrus_tusk():\n    pass\n")
+    helix.type("gg")
+    helix.paste("import os\ndef walrus_tusk():\n    pass\n")
     helix.shows("walrus_tusk")
-    helix.type("gg ie")
+    helix.type("ge ie")
     helix.shows(r"\? +.*\d+/\d+")
     helix.type("where is the walrus tusk")
     helix.shows(r"walrus_tusk .*app\.py")
     helix.press("Enter")
-    helix.shows(r"app\.py\[\+\].* [45]:1 ")
+    helix.shows(r"app\.py \[\+\].* 2:1\b")
 
 
 def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, services):
@@ -104,19 +104,16 @@ def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, ser
     helix.shows("Pass a timeout to the client")
     helix.enter("/retry.py:5")
     helix.type("gd")
-    helix.shows(r"net/retry\.py .* 5:1 ")
+    helix.shows(r"net/retry\.py .* 5:1\b")
 
 
 def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     original = repo.read("app.py")
-    helix.type("gex")
+    helix.type("gg")
     helix.paste(PASTE)
     helix.shows(">>>>>>> REPLACE")
     helix.enter("/<<<<<<< SEARCH")
-    helix.shows("line 3")
-    helix.enter(":w")
-    helix.shows("written")
-    pasted = repo.read("app.py")
+    helix.shows("This edit will land")
     helix.type(" a")
     helix.shows("Apply edit")
     helix.press("Enter")
@@ -127,8 +124,8 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     helix.type("u")
     helix.shows(">>>>>>> REPLACE")
     helix.enter(":w")
-    helix.shows(r"app\.py\[\+\]", present=False)
-    assert repo.read("app.py") == pasted
+    helix.shows(r"app\.py \[\+\]", present=False)
+    assert repo.read("app.py") == PASTE + original
 
 
 OWN = """# My languages

@@ -92,7 +92,7 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(nvim, repo):
         Open('app.py')
         vim.fn.append('$', vim.split({json.dumps(PASTE)}, '\\n', {{ trimempty = true }}))
         vim.cmd('let &undolevels = &undolevels | 4')
-        Diagnostic('line 3')
+        Diagnostic('will land at line 3')
         Choose('Apply edit')
         Await('the edit', function() return not Text():find('SEARCH') end)
         local applied = Text()
