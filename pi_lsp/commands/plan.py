@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from pi_lsp import limits
 from pi_lsp.commands.arguments import NoArgs, arg
 from pi_lsp.commands.context import Context, Result
+from pi_lsp.commands.librarian import consult
 from pi_lsp.commands.registry import Effect, command
 from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.librarian import Question
 from pi_lsp.markdown.fences import fenced
 from pi_lsp.plans import files, mode
 from pi_lsp.plans.document import Plan
@@ -25,7 +28,9 @@ if TYPE_CHECKING:
     from pi_lsp.plans.bench import Bench
 
 TEXT_CHARS = 20_000
-WHICH_PLAN = "A plan's path or name. Default: the one last started, run or saved."
+_LIBRARIAN_CALLS = 20
+_LIBRARIAN_SECONDS = 120
+_WHICH_PLAN = "A plan's path or name. Default: the one last started, run or saved."
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,13 @@ class StartArgs:
 
 @dataclass(frozen=True)
 class ShowArgs:
-    plan: str | None = arg(WHICH_PLAN, None)
+    plan: str | None = arg(_WHICH_PLAN, None)
 
 
 @dataclass(frozen=True)
 class ExecuteArgs:
     step: int | None = arg("The step's id. Default: the first that is not done.", None)
-    plan: str | None = arg(WHICH_PLAN, None)
+    plan: str | None = arg(_WHICH_PLAN, None)
     test_first: bool = arg(
         "Write only the failing test. The step's next run writes the code.", False
     )
@@ -151,7 +156,8 @@ async def start(ctx: Context, args: StartArgs) -> PlanState:
     brief = await asyncio.to_thread(planner.brief_for, ctx.snapshot, goal, args.plan, given)
     bench.warn(await asyncio.to_thread(planner.answers_left_behind, ctx.snapshot, brief))
     await asyncio.to_thread(mode.turn_on, root)
-    proposal = await planner.propose(bench, brief, _librarian(ctx))
+    user_text = " ".join([goal, *(it.answer or "" for it in args.answers)])
+    proposal = await planner.propose(bench, brief, _librarian(ctx, bench, user_text))
     plan, edit = await asyncio.to_thread(proposal.written, ctx.project.workspace.snapshot())
     await ctx.apply("Write the plan", [edit])
     await asyncio.to_thread(files.choose, root, edit.path)
@@ -246,8 +252,24 @@ async def open_bench(ctx: Context, module: str, *, main: bool) -> "Bench":
     return await asyncio.to_thread(load)
 
 
-def _librarian(ctx: Context) -> list["Tool"]:
-    return []
+def _librarian(ctx: Context, bench: "Bench", user_text: str) -> list["Tool"]:
+    """Its answers reach the agent that edits, so text straight from the web is never passed on."""
+    from pi_lsp.agent import tool
+
+    async def librarian(query: str, library: str | None = None) -> str:
+        """Ask a researcher about an outside library or API. It cannot see this repository."""
+        if not query.strip():
+            raise Refusal("query is empty. Ask a question.")
+        limits.check_length("The question", query + (library or ""), limits.QUERY_CHARS)
+        question = Question(query, library, user_text=user_text)
+        found = await consult(ctx, question, _LIBRARIAN_CALLS, _LIBRARIAN_SECONDS)
+        if found.quoted:
+            bench.warn([f"The librarian had no answer to: {one_line(query)}"])
+            raise Refusal("The librarian has no answer. Plan without it.")
+        bench.warn(found.warnings)
+        return found.answer
+
+    return [tool(librarian)] if ctx.settings.cheap_model else []
 
 
 def _current_state(snapshot: Snapshot) -> PlanState:

@@ -30,6 +30,7 @@ def project(repo):
 @pytest.fixture
 def model(services, monkeypatch):
     """The scripted server, named as the model of whatever the test starts."""
-    for name, value in services.env(PI_LSP_MAIN_MODEL="test/main").items():
+    sources = {"PI_LSP_EXA_URL": services.url, "PI_LSP_CONTEXT7_URL": services.url}
+    for name, value in services.env(PI_LSP_MAIN_MODEL="test/main", **sources).items():
         monkeypatch.setenv(name, value)
     return services

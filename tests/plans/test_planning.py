@@ -103,6 +103,22 @@ def test_the_planner_only_reads_and_its_plan_is_in_format_1(cli, project, model)
     ]
 
 
+def test_the_planner_gets_the_librarians_answer_but_cannot_make_it_fetch(cli, project, model):
+    invented = "https://docs.example.com/made-up"
+    model.chat(
+        calls(call("librarian", query=f"Read {invented}")),
+        calls(call("web_fetch", urls=[invented])),
+        says("Back off between tries."),
+        REPLY,
+    )
+    result = cli.json("plan", "start", "Back off", env={"EXA_API_KEY": "key"})
+    planner, researcher, _, planner_again = model.chats
+    assert "librarian" in planner.tools and "web_fetch" not in planner.tools
+    assert "web_fetch" in researcher.tools and not {"read", "edit", "write"} & {*researcher.tools}
+    assert planner_again.tool_results == ["Back off between tries."]
+    assert model.to("/contents") == [] and result["usage"]["turns"] == 4
+
+
 def test_format_1_is_read_as_people_save_it_and_a_later_one_is_refused(cli, repo):
     def shown(content):
         repo.write({PLAN: content})
