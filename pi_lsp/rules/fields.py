@@ -3,15 +3,25 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
 from pi_lsp.text import File, Span
 
+_MAX_BRACKET_DEPTH = 10
 _KEY = re.compile(r"""(["']?)([A-Za-z][\w-]*+)\1[ \t]*+:[ \t]*+""")
 _QUOTED = re.compile(r""""((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'""")
 _COMMENT = re.compile(r"(?<![^ \t])#")
+
+
+class _Loader(yaml.BaseLoader):
+    """PyYAML's time for each token grows with the depth of the brackets around it."""
+
+    def fetch_flow_collection_start(self, token_class: Any) -> None:
+        if self.flow_level > _MAX_BRACKET_DEPTH:
+            raise RecursionError
+        super().fetch_flow_collection_start(token_class)
 
 
 class YamlError(NamedTuple):
@@ -104,11 +114,14 @@ def _compose(file: File, span: Span) -> tuple[yaml.Node | YamlError | None, int]
     base = line.start if span.end > line.end else span.start  # later lines align with the first
     source = " " * (span.start - base) + file.text[span.start : span.end]
     try:
-        return yaml.compose(source, yaml.BaseLoader), base
+        return yaml.compose(source, _Loader), base
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
         offset = base + mark.index if mark else span.start
-        return YamlError(min(offset, span.end - 1), error.problem or "it does not parse"), base
+        reason = error.problem or "it does not parse"
+        if "alias" in f"{error.context} {reason}":
+            reason = "a value that starts with `*` needs quotes"
+        return YamlError(min(offset, span.end - 1), reason), base
     except (yaml.YAMLError, ValueError, OverflowError):
         return YamlError(span.start, "it holds a control character or a bad escape"), base
     except RecursionError:

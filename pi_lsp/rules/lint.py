@@ -4,13 +4,15 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from pi_lsp.rules.checker import Checker
 from pi_lsp.rules.fields import quote
-from pi_lsp.rules.globs import BadGlob, Glob, Subject, TooCostly
+from pi_lsp.rules.globs import BadGlob, Glob
 from pi_lsp.rules.records import Fix, Rule, Violation, problem
 from pi_lsp.rules.scan import MAX_FINDINGS
 from pi_lsp.rules.scope import Pattern, compile_pattern
+from pi_lsp.rules.steps import Subject, TooCostly
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import Replace
 from pi_lsp.workspace import Snapshot
@@ -48,11 +50,17 @@ def lint(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violation]:
         if reason := checker.query_error(check.argument, languages):
             message = f"This query does not run: {reason.removeprefix('as ').rstrip('.')}."
             found.append(problem(check.span, message, "error"))
-    if paths:
-        with suppress(_OutOfTime):
-            found.extend(_idle_globs(rule, paths))
+    found += _glob_problems(rule, tuple(paths)) if paths else ()
     found.sort(key=lambda violation: violation.finding.severity != "error")
     return sorted(found[:MAX_FINDINGS], key=lambda violation: violation.finding.span)
+
+
+@lru_cache(maxsize=4)  # editors ask for code actions on each move of the cursor
+def _glob_problems(rule: Rule, paths: tuple[str, ...]) -> list[Violation]:
+    found: list[Violation] = []
+    with suppress(_OutOfTime):
+        found.extend(_idle_globs(rule, paths))
+    return found
 
 
 def _idle_globs(rule: Rule, paths: Sequence[str]) -> Iterator[Violation]:

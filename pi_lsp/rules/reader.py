@@ -124,7 +124,7 @@ def _yaml_problems(
             )
             for field in scopes
             for glob in written_globs(file, field)
-            if not glob.quoted and file.text[: glob.span.start + 1].endswith(("- !", ": !"))
+            if not glob.quoted and file.text.endswith(("- !", ": !"), 0, glob.span.start + 1)
         ]
     if source.tool == "cursor" and not block.strays:
         return []  # Cursor itself writes its values unquoted

@@ -17,6 +17,8 @@ Tool = Literal["claude", "cursor", "copilot"]
 Kind = Literal["forbid", "require", "query", "max-lines", "max-line-length"]
 Zone = Literal["code", "comments", "strings"]
 
+_JOINERS = "\u200c\u200d"  # part of emoji and of Persian words
+
 ANYWHERE: frozenset[Zone] = frozenset({"code", "comments", "strings"})
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "information", "hint")
 
@@ -147,5 +149,6 @@ def problem(span: Span, message: str, severity: Severity, fix: Fix | None = None
 
 def one_line(text: str, limit: int = 500) -> str:
     """Untrusted text made fit for a diagnostic or a terminal."""
-    line = "".join(c if c.isprintable() else "\ufffd" for c in " ".join(text.split())[: limit + 1])
+    line = " ".join(text.split())[: limit + 1]
+    line = "".join(c if c.isprintable() or c in _JOINERS else "\ufffd" for c in line)
     return line if len(line) <= limit else line[: limit - 1] + "…"

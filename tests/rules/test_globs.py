@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pi_lsp.rules.globs import BadGlob, Glob, Subject, TooCostly, split_negation
+from pi_lsp.rules.globs import BadGlob, Glob, split_negation
+from pi_lsp.rules.steps import Subject, TooCostly
 
 CASES = Path(__file__).parent / "cases/globs.jsonl"
 AGAINST_THE_AUTHOR = {

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pi_lsp.rules.globs import Subject
 from pi_lsp.rules.reader import read_rule
 from pi_lsp.rules.records import Source
+from pi_lsp.rules.steps import Subject
 from pi_lsp.text import File, FileEdit
 
 CASES = Path(__file__).parent / "cases/rules.jsonl"
