@@ -26,8 +26,6 @@ def _ask(question: str, document: Document, *arguments: object) -> list[Any]:
             module = importlib.import_module(f"pi_lsp.assists.{source}")
             if function := getattr(module, question, None):
                 answers += function(document, *arguments)
-        except ModuleNotFoundError:  # SCAFFOLD
-            continue  # SCAFFOLD
         except Exception:
             logger.exception("The %s of %s failed on %s", question, source, document.file.path)
     return answers

@@ -80,7 +80,7 @@ def merge(text: str, defaults: dict[str, list[str]], program: str) -> str:
         declared.setdefault(SERVER, {"command": program, "args": ["serve"]})
         languages = document.setdefault("language", tomlkit.aot())
         own = {language["name"] for language in languages}
-        missing = [{"name": name} for name in defaults if name not in own]
+        missing: list[Any] = [{"name": name} for name in defaults if name not in own]
         claims_text = any("txt" in language.get("file-types", ()) for language in languages)
         if _PLAIN_TEXT["name"] not in {*own, *defaults} and not claims_text:
             missing.append(_PLAIN_TEXT)

@@ -1,7 +1,6 @@
 """Declaring, finding and running commands."""
 
 import importlib
-import importlib.util  # SCAFFOLD
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
@@ -101,8 +100,6 @@ def command(
 
 
 def commands_in(group: str) -> list[AnyCommand]:
-    if not importlib.util.find_spec(f"pi_lsp.commands.{group}"):  # SCAFFOLD
-        return []  # SCAFFOLD
     module = importlib.import_module(f"pi_lsp.commands.{group}")
     return [
         value

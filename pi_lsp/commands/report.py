@@ -16,11 +16,19 @@ class Report(Result):
     text: str
 
 
+def _text(report: Report) -> str:
+    return report.text
+
+
+def _path(report: Report) -> str:
+    return report.path
+
+
 @command(
     "pi.report",
     effect=Effect.READ,
-    render=lambda report: report.text,
-    opens=lambda report: report.path,
+    render=_text,
+    opens=_path,
     examples=("pi-lsp report",),
 )
 async def report(ctx: Context, args: NoArgs) -> Report:

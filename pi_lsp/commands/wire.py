@@ -44,13 +44,16 @@ class Parameter:
         return get_args(self.type)[0] if get_origin(self.type) is tuple else None
 
 
-@cache
-def parameters(args: type[Any]) -> tuple[Parameter, ...]:
+def _parameters(args: Any) -> tuple[Parameter, ...]:
     hints = get_type_hints(args)
     return tuple(
         Parameter(f.name, _without_none(hints[f.name]), f.default, f.metadata["about"])
         for f in fields(args)
     )
+
+
+parameters: Callable[[type[Any]], tuple[Parameter, ...]] = cache(_parameters)
+"""The arguments that a dataclass declares, in order."""
 
 
 def parse_arguments(args: type[T], raw: Mapping[str, object]) -> T:

@@ -37,7 +37,7 @@ class Progress:
     def begin_after(self, seconds: float) -> None:
         """Show that the work is under way, and can be cancelled, if no report has by then."""
         self._timer = asyncio.get_running_loop().call_later(
-            seconds, lambda: self._begun or self.report("Working")
+            seconds, lambda: None if self._begun else self.report("Working")
         )
 
     def report(self, message: str, percentage: int | None = None) -> None:

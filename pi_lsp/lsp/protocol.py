@@ -59,7 +59,7 @@ class _Protocol(LanguageServerProtocol):
         if method in (lsp.SHUTDOWN, lsp.EXIT):
             message.pop("params", None)
         try:
-            structured = super().structure_message(message)  # type: ignore[no-untyped-call]
+            structured = super().structure_message(message)
         except JsonRpcException as error:
             cause = "; ".join(cattrs.transform_error(error.__cause__))  # type: ignore[arg-type]
             return lsp.ErrorCodes.InvalidParams, f"Bad parameters for {method}: {cause}"

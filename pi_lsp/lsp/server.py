@@ -6,7 +6,6 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
@@ -117,10 +116,16 @@ class _Server:
 
     def _open_project(self, project: Project) -> None:
         session, loop = self._session, asyncio.get_running_loop()
-        refresh = partial(loop.call_soon_threadsafe, self._diagnostics.refresh, project.root)
+        indexing = IndexProgress(session, project.root)
+
+        def refresh() -> None:
+            loop.call_soon_threadsafe(self._diagnostics.refresh, project.root)
+
+        def progress(done: int, total: int) -> None:
+            loop.call_soon_threadsafe(indexing.update, done, total)
+
         project.workspace.subscribe(refresh)
         project.workspace.watch()
-        progress = partial(loop.call_soon_threadsafe, IndexProgress(session, project.root).update)
         session.spawn(asyncio.to_thread(lambda: project.index.start(progress)))
         session.spawn(self._listener.serve(project.root))
 

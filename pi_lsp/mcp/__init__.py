@@ -56,8 +56,8 @@ async def serve(root: Path) -> None:
         on_call_tool=call_tool,
     )
     with closing(App(lasting=True)) as app:
-        async with stdio_server() as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 class _Agent(Caller):

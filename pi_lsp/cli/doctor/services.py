@@ -10,7 +10,9 @@ from pi_lsp.cli.doctor.check import Check
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import Chat, chat_for, embedder_for, reranker_for
-from pi_lsp.providers.endpoints import NO_KEY
+from pi_lsp.providers.context7 import context7_for
+from pi_lsp.providers.endpoints import NO_KEY, Endpoint
+from pi_lsp.providers.exa import exa_for
 from pi_lsp.providers.local_embed import LocalEmbedder
 from pi_lsp.providers.replies import Model
 from pi_lsp.usage import Meter
@@ -32,6 +34,8 @@ async def checks(settings: Settings, online: bool) -> list[Check]:
         "fallback": _fallback,
         "reranker": _reranker,
         "embedder": _embedder,
+        "Exa": _exa,
+        "Context7": _context7,
     }
     pending = (_check(topic, partial(find, settings), online) for topic, find in finders.items())
     return [*await asyncio.gather(*pending), _wiki(settings)]
@@ -102,6 +106,17 @@ def _embedder(settings: Settings) -> _Service | str:
     return _Service(local.identity, partial(local.embed, ["a"], Meter()), local=True)
 
 
+def _exa(settings: Settings) -> _Service | str:
+    if (exa := exa_for(settings)) is None:
+        return "Set EXA_API_KEY for the librarian to search the web."
+    return _Service(_place(exa.service.endpoint), partial(exa.search, "python", Meter(), count=1))
+
+
+def _context7(settings: Settings) -> _Service:
+    client = context7_for(settings)
+    return _Service(_place(client.service.endpoint), partial(client.search, "python", "python"))
+
+
 def _wiki(settings: Settings) -> Check:
     if settings.wiki.is_dir():
         return Check("wiki", "ok", str(settings.wiki))
@@ -111,6 +126,9 @@ def _wiki(settings: Settings) -> Check:
 
 
 def _describe(model: Model) -> str:
-    endpoint = model.endpoint
-    key = "no key" if endpoint.key == NO_KEY else f"key from {endpoint.key_setting}"
-    return f"{model.name} at {endpoint.host}, {key}"
+    return f"{model.name} at {_place(model.endpoint)}"
+
+
+def _place(endpoint: Endpoint) -> str:
+    key = "no key" if endpoint.key in (NO_KEY, "") else f"key from {endpoint.key_setting}"
+    return f"{endpoint.host}, {key}"
