@@ -83,10 +83,8 @@ def name_of(path: str) -> str:
 
 def choose(root: Path, path: RelPath) -> None:
     """Make `path` the current plan, though its latest change may be only in a buffer."""
-    try:
+    with suppress(OSError):  # then the plan that was saved last is the current one
         replace_file(_choice_file(root), json.dumps({"version": 1, "path": path}).encode())
-    except OSError as error:
-        raise mode.state_refusal(error) from error
 
 
 def _read_plan(snapshot: Snapshot, name: str) -> Plan:

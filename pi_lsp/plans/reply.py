@@ -14,7 +14,7 @@ from pi_lsp.plans.items import Item, Prose, indent_of, literal_lines, read_block
 from pi_lsp.plans.records import PlanQuestion
 from pi_lsp.text import File, RelPath
 
-_PLAN_HEADING = re.compile(r"(?:[\w-]+ ){0,2}plan|plan ?:.*|.*\bplan\b[^:]{0,80}:", re.I)
+_PLAN_HEADING = re.compile(r"(?:[\w-]{1,30} ){0,2}plan|plan ?:.*|.*\bplan\b[^:]{0,80}:", re.I)
 _PLAIN_HEADING = re.compile("plan:?", re.I)
 _FIRST_STEP_INLINE = re.compile(r"^(\**plan\**:\**) +(?=1[.)] )", re.I | re.M)
 _QUESTIONS_HEADING = re.compile(r"(?:open |clarifying )?questions:?", re.I)
@@ -24,6 +24,7 @@ _STEP = re.compile(
     re.I,
 )
 _BULLET = re.compile(r"[-*+]\s")
+_HEADING_CHARS = 300
 _NAME = RelPath("reply")
 
 
@@ -59,9 +60,7 @@ def _is_plain(heading: str) -> bool:
 
 
 def _is_plan_heading(line: str) -> bool:
-    if len(line) > 300 or _STEP.match(line):
-        return False
-    return bool(_PLAN_HEADING.fullmatch(_bare(line)))
+    return not _STEP.match(line) and bool(_PLAN_HEADING.fullmatch(_bare(line)[-_HEADING_CHARS:]))
 
 
 def _steps_from(lines: list[str], heading: int, literal: set[int]) -> tuple[list[str], int]:

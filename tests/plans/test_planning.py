@@ -5,6 +5,7 @@ import threading
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from pi_lsp.plans.mode import state_folder
 from tests.support.services import call, calls, held, says
 
 PLAN = ".pi/plans/retry.md"
@@ -186,6 +187,24 @@ def test_the_current_plan_is_the_one_last_saved_or_run(cli, project, model):
     model.chat(says("There is nothing to do."))
     cli("plan", "execute", "--plan", PLAN)
     assert cli.json("plan", "show")["path"] == PLAN
+
+
+def test_the_state_files_of_format_1_are_read(cli, project):
+    project.write({".pi/plans/other.md": "- [ ] Other step\n"})
+    folder = state_folder(project.root)
+    folder.mkdir(parents=True)
+    (folder / "plan-mode").touch()
+    (folder / "current-plan.json").write_text('{"version": 1, "path": ".pi/plans/retry.md"}')
+    shown = cli.json("plan", "show")
+    assert (shown["planMode"], shown["path"]) == (True, PLAN)
+
+
+def test_an_unusable_state_folder_stops_the_mode_but_not_a_step(cli, project, model):
+    broken = {"XDG_STATE_HOME": str(project.root / "net.py")}
+    assert "XDG_STATE_HOME" in cli("plan", "start", env=broken).err
+    model.chat(calls(call("write", path="new.py", text="")), says("Done."))
+    result = cli.json("plan", "execute", env=broken)
+    assert result["done"] and "not recorded" in result["warnings"][0]
 
 
 def test_a_plan_that_links_to_a_secret_is_not_sent(cli, repo, model):

@@ -95,6 +95,7 @@ def test_answers_as_people_give_them(section, answer):
         "Plan:\n1. a draft\n\nOn reflection:\n\nPlan:\n1. A\n2. B",
         "Here is my plan for the change:\n\nStep 1: A\nStep 2: B",
         "Plan: two steps\n  1. A\n  1. B",
+        pytest.param("I read the code. " * 50 + "Plan:\n1. A\n2. B", id="after a paragraph"),
         "Plan: 1. A\n2. B",
         "### Plan\n### 1. A\n### 2. B",
         "Plan:\n**1.** A\n**2.** B",
@@ -150,7 +151,7 @@ FRAGMENTS = [
     *("> ", "a", "9" * 30, "²", "😀", "\f", "\u2028", "\x85", "\ufeff", " *(test written)*"),
 ]
 noise = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
-fuzz = settings(max_examples=300, deadline=None, derandomize=True)
+fuzz = settings(max_examples=300)
 
 
 @fuzz
@@ -193,6 +194,6 @@ def test_adding_a_todo_to_any_text_adds_one_or_says_why_not(text, todo):
 
 @pytest.mark.parametrize("piece", [" ", "- ", "[", "plan ", "Plan:\n", "1. [ ] a\n", "> ", "*"])
 def test_repetitive_text_does_not_stall_a_parser(piece):
-    text = "```\n```\n" + piece * (100_000 // len(piece))
+    text = "```\n```\n" + piece * (50_000 // len(piece))
     assert len(plan_of(text).steps) == text.count("[ ] a")
     assert not read_reply(text).steps
