@@ -145,6 +145,8 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings
         problems.append(f"The models at PI_LSP_{url.upper()} are off until it is corrected.")
     if "rerank_url" in unusable:
         values["rerank_model"] = "off"
+    if "exa_url" in unusable:
+        values["exa_key"] = None
     return Settings(**values), problems
 
 

@@ -1,4 +1,5 @@
 import os
+import socket
 import sys
 from dataclasses import fields
 from pathlib import Path
@@ -16,8 +17,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session")
+def refusing_port():
+    """A loopback port that we hold, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, refusing_port):
     """A private home folder and no settings, for the test and for whatever it starts."""
     folder = tmp_path / "home"
     folder.mkdir()
@@ -26,6 +35,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
     for setting in fields(Settings):
         monkeypatch.delenv(setting.metadata["name"], raising=False)
+    # Context7 needs no key, so a test that forgets its own server must not reach the real one.
+    monkeypatch.setenv("PI_LSP_CONTEXT7_URL", f"http://127.0.0.1:{refusing_port}")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     return folder
 

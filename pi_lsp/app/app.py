@@ -53,8 +53,9 @@ class App:
         return self.projects[root]
 
     def close_project(self, root: Path) -> None:
+        """Returns at once: closing saves the index, which can take a second."""
         if project := self.projects.pop(root, None):
-            project.close()
+            threading.Thread(target=project.close, name="close").start()
 
     @property
     def wiki(self) -> Wiki:
@@ -68,7 +69,7 @@ class App:
             return self._wikis[vault]
 
     def close(self) -> None:
-        for root in list(self.projects):
-            self.close_project(root)
+        while self.projects:
+            self.projects.popitem()[1].close()
         for wiki in self._wikis.values():
             wiki.close()

@@ -35,6 +35,7 @@ async def run(
         "root": str(root),
         "command": command.name,
         "arguments": raw,
+        "isModel": caller.is_model,
         "environment": settings_in_environment(),
     }
     with closing(writer):

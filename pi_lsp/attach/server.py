@@ -72,6 +72,7 @@ class Listener:
     async def _answer(self, client: "_Client", line: bytes) -> None:
         try:
             request = json.loads(line)
+            client.is_model = request["isModel"]
             command = find_command(request["command"])
             args = parse_arguments(command.args, request["arguments"])
             app = self._app.with_settings(*load_settings(request["environment"]))

@@ -9,6 +9,8 @@ import click
 
 from pi_lsp.app import App
 from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
+from pi_lsp.commands.status import IndexState
+from pi_lsp.commands.wire import to_json
 
 
 @click.command(params=[root_option(), json_option()], epilog=examples("pi-lsp index"))
@@ -18,7 +20,7 @@ def index(**_: object) -> None:
     with closing(App()) as app, _progress_bar() as progress:
         status = app.project(root).index.build(progress)
     if wants_json():
-        state = {"root": str(root), "files": status.files, "complete": status.complete}
+        state = to_json(IndexState.of(root, status))
         click.echo(json.dumps({"index": state, "warnings": list(status.warnings)}, indent=2))
     else:
         click.echo(f"{status.files:,} files indexed in {root}")

@@ -22,6 +22,9 @@ class Result:
 class Caller:
     """The front end that runs a command. By default it shows nothing and writes to disk."""
 
+    is_model = False
+    """A model reads the result, so it may hold nothing of an ignored or secret file."""
+
     def progress(self, message: str) -> None:
         """Say what is happening now. Call it on the event loop."""
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pi_lsp import __version__
 from pi_lsp.commands.arguments import NoArgs
@@ -12,6 +14,9 @@ from pi_lsp.commands.context import Context, Result
 from pi_lsp.commands.registry import Effect, command
 from pi_lsp.plans import mode
 from pi_lsp.usage import Usage
+
+if TYPE_CHECKING:
+    from pi_lsp.index import IndexStatus
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,10 @@ class IndexState:
     complete: bool
     skipped: Mapping[str, int]
     text_only: Mapping[str, int]
+
+    @staticmethod
+    def of(root: Path, index: IndexStatus) -> IndexState:
+        return IndexState(str(root), index.files, index.complete, index.skipped, index.text_only)
 
 
 @dataclass(frozen=True)
@@ -60,7 +69,7 @@ async def status(ctx: Context, args: NoArgs) -> Status:
     index = await asyncio.to_thread(lambda: ctx.project.index.status())
     return Status(
         version=__version__,
-        index=IndexState(str(root), index.files, index.complete, index.skipped, index.text_only),
+        index=IndexState.of(root, index),
         indexes=[str(root) for root in ctx.app.projects],
         plan_mode=mode.is_on(root),
         usage=ctx.app.meter.spent(),

@@ -40,6 +40,8 @@ class Documents:
         self.folders: list[Path] = []
         self.edits = 0
         """How many changes the user has made, to tell whether they are typing."""
+        self.created: set[Path] = set()
+        """Files that an edit has asked the editor to create, and that it has not yet opened."""
         self._buffers = buffers
         self._latest_root: Path | None = None
         self._changed = asyncio.Event()

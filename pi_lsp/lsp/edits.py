@@ -79,6 +79,7 @@ async def to_workspace_edit(
         if edit.base is None:  # without the option, Helix and Neovim empty an existing file
             options = lsp.CreateFileOptions(ignore_if_exists=True)
             changes.append(lsp.CreateFile(uri=uri, options=options))
+            documents.created.add(project.root / edit.path)
         base = document.file if document else File(edit.path, edit.before)
         target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=base.version)
         narrowed = (_narrow(base.text, c) for c in sorted(edit.changes, key=lambda c: c.span))

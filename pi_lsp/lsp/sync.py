@@ -1,6 +1,7 @@
 """Notifications about documents and folders. Each records its change and returns."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -25,7 +26,13 @@ class Sync:
     def did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         language = getattr(item.language_id, "value", item.language_id)
-        self._used(self._documents.add(item.uri, language, item.text, item.version))
+        document = self._documents.add(item.uri, language, item.text, item.version)
+        # Told to keep an existing file, Neovim makes no folder for a new one, and cannot save it.
+        if document.location and document.location in self._documents.created:
+            self._documents.created.remove(document.location)
+            with suppress(OSError):
+                document.location.parent.mkdir(parents=True, exist_ok=True)
+        self._used(document)
 
     def did_change(self, params: lsp.DidChangeTextDocumentParams) -> None:
         uri, version = params.text_document.uri, params.text_document.version

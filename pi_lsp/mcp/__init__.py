@@ -61,6 +61,8 @@ async def serve(root: Path) -> None:
 
 
 class _Agent(Caller):
+    is_model = True
+
     def __init__(self, ctx: ServerRequestContext, reports: asyncio.TaskGroup) -> None:
         self._ctx = ctx
         self._reports = reports

@@ -121,6 +121,18 @@ def test_a_shells_edit_lands_in_the_buffer_and_can_be_undone(nvim, repo):
     assert undone == repo.read("app.py") == original
 
 
+def test_a_file_created_in_a_new_folder_can_be_saved(nvim, repo):
+    patch = "docs/new/NOTES\n<<<<<<< SEARCH\n=======\nhello\n>>>>>>> REPLACE\n"
+    nvim(f"""
+        vim.fn.setreg('a', {json.dumps(patch)})
+        vim.cmd('PiEdit a')
+        Told('edited 1 file')
+        vim.cmd('silent wall')
+        Result(true)
+    """)
+    assert repo.read("docs/new/NOTES") == "hello\n"
+
+
 def test_progress_shows_and_cancel_hangs_up(nvim, services, tmp_path):
     asked = tmp_path / "asked"
     services.chat(lambda request: asked.touch() or held())

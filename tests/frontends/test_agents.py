@@ -85,6 +85,18 @@ async def test_an_agent_searches_and_edits_the_editors_buffers(editor, repo, hom
         assert "the buffer is locked" in refused.content[0].text
 
 
+async def test_an_agent_cannot_read_a_secret_through_an_edit(editor, repo, home):
+    repo.write({".env": "TOKEN=canary\n"})
+    probe = {"path": ".env", "old": "TOKEN=", "new": "T=", "dryRun": True}
+    async with agent(repo) as client:
+        alone = await client.call_tool("edit", probe)
+        await editor_with_unsaved_text(editor, home)
+        attached = await client.call_tool("edit", probe)
+    for result in (alone, attached):
+        assert result.is_error
+        assert "canary" not in result.content[0].text
+
+
 async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(editor, home):
     session, link = await editor_with_unsaved_text(editor, home)
     socket = link.readlink()

@@ -55,9 +55,9 @@ def test_every_command_has_help_with_an_example(cli):
 
 
 def test_index_builds_it_all(cli, repo):
-    assert cli.json("index")["index"] == {"root": str(repo.root), "files": 4, "complete": True}
-    status = cli.json("status")
-    assert (status["index"]["files"], status["index"]["complete"]) == (4, True)
+    built = cli.json("index")["index"]
+    assert (built["root"], built["files"], built["complete"]) == (str(repo.root), 4, True)
+    assert cli.json("status")["index"] == built
 
 
 def test_a_checkout_runs_none_of_its_modules_or_git_programs(cli, repo, tmp_path):

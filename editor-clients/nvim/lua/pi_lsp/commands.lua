@@ -80,7 +80,9 @@ M.PiLibrarian = with_text({
   desc = 'Research a question in docs, on the web and in the wiki',
   options = { library = 'text', focus = { 'docs', 'examples', 'api', 'best-practices', 'changelog' } },
   does = function(text, options)
-    report('pi.librarian', vim.tbl_extend('force', options, { query = text }))
+    options.query = text
+    options.path = vim.fs.relpath(vim.fn.getcwd(), this_file()) and this_file() ~= '' and this_file() or nil
+    report('pi.librarian', options)
   end,
 })
 
