@@ -24,6 +24,7 @@ from pi_lsp.workspace import Snapshot
 
 SEED = 2.0
 SCOPE = 4.0
+SOLE_WORD = 5.0
 PHRASE = 6.0
 NAMED_FILE = 10.0
 PATTERN = 12.0
@@ -89,16 +90,15 @@ def _sole_definitions(found: Candidates) -> Iterator[Hint]:
 
     A plain word may be a topic too, so then a local in some test does not count, and a module does.
     """
-    plan = found.plan
-    if len(plan.names) != 1 or not plan.identifiers.issuperset(plan.words) or plan.asks_for:
+    if not found.plan.is_only_a_name:
         return
-    name = plan.names[0]
+    name = found.plan.names[0]
     is_plain = len(name) == 1 and name[0].islower() and len(parts_of(name[0])) == 1
     for at, (sureness, symbol) in found.definitions[name].items():
         if not is_plain:
             yield Hint(at, SOLE_DEFINITION * sureness**2, "", symbol.line)
         elif found.roles[at] is Role.CODE:
-            yield Hint(at, SEED * sureness, "", symbol.line)
+            yield Hint(at, SOLE_WORD * sureness**2, "", symbol.line)
 
 
 def _places(found: Candidates) -> Iterator[Hint]:

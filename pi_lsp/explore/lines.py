@@ -8,6 +8,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.explore.candidates import Candidates
 from pi_lsp.explore.query_terms import parts_of
 from pi_lsp.index.outline import Symbol
+from pi_lsp.search import words
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
@@ -22,6 +23,7 @@ IMPORT_LINE = re.compile(
     r"|(?:pub(?:\(\w+\))? )?use \S+[;{,]|using [\w.]+;|package \S+$"
     r"|(?:local|const|let|var) [^=]*= *require\b)"
 )
+_LINE_CHARS = 1_000
 _MINOR_KINDS = ("declaration", "variable", "property", "constant")
 
 
@@ -77,7 +79,7 @@ def _matching_symbols(
     if not any(counts):
         return []
     symbols = found.symbols(at)
-    names = [symbol.name.lower() for symbol in symbols]
+    names = [_folded(symbol.name) for symbol in symbols]
     held: defaultdict[int, float] = defaultdict(float)
     letters: defaultdict[int, int] = defaultdict(int)
     for term, weight, count in zip(found.query.found, weights, counts, strict=True):
@@ -104,16 +106,21 @@ def _best_line(
     numbers = found.view.window_lines(int(found.docs[at]), window)
     first, last = numbers.start, numbers.stop - 1
     text = text_of(snapshot, found.paths[at])
-    lines = [line.lower() for line in text.split("\n", last)[first - 1 : last]]
+    lines = [_folded(line) for line in text.split("\n", last)[first - 1 : last]]
     scores: defaultdict[int, float] = defaultdict(float)
     present = found.windows[:, at, window].tolist()
     for term, weight, is_there in zip(found.query.found, weights, present, strict=True):
         if is_there:
             spelling = _spelling(term.text)
             for n in [n for n, line in enumerate(lines) if spelling in line]:
-                scores[n] += weight / 2 if IMPORT_LINE.match(lines[n][:200]) else weight
+                scores[n] += weight / 2 if IMPORT_LINE.match(lines[n][:_LINE_CHARS]) else weight
     best = min(scores, key=lambda n: (-scores[n], n), default=0)
     return scores[best], first + best
+
+
+def _folded(text: str) -> str:
+    """Without the letter case and accents that terms lack."""
+    return text.lower() if text.isascii() else " ".join(words(text[:_LINE_CHARS])).casefold()
 
 
 def _spelling(term: str) -> str:

@@ -31,6 +31,8 @@ class Plan:
     """What is written as code, split at its qualifiers: `Queue.push` is ("Queue", "push")."""
     identifiers: frozenset[str]
     """The words of those names."""
+    is_only_a_name: bool
+    """Whether it asks for one name and nothing else."""
     phrases: list[str]
     """Quoted text of several words."""
     paths: list[str]
@@ -67,6 +69,9 @@ def plan_query(query: str) -> Plan:
         words=searched,
         names=names,
         identifiers=identifiers,
+        is_only_a_name=len(names) == 1
+        and identifiers.issuperset(searched)
+        and (len(tokens) == 1 or not asks_for),
         phrases=[phrase for phrase in quoted if " " in phrase][:MAX_WORDS],
         paths=_unique([_as_path(token) for token in tokens if _is_path(token)])[:MAX_WORDS],
         patterns=patterns[:MAX_WORDS],
@@ -100,7 +105,7 @@ def _search_words(
     """Without the words that say what kind of answer is wanted, unless they are all there is."""
     said = words(" ".join(t.rpartition(".")[0] or t if _is_file_name(t) else t for t in tokens))
     kept = [w for w in said if w in identifiers or w.lower() not in vocabulary.STOP_WORDS] or said
-    if len(kept) > 1 and kept[0].lower() in vocabulary.EMPTY_VERBS:
+    if len(kept) > 1 and kept[0].lower() in vocabulary.EMPTY_VERBS and kept[0] not in identifiers:
         del kept[0]
     for kind_words, applies in (
         (vocabulary.TEST_WORDS, Role.TEST in asks_for),

@@ -151,7 +151,7 @@ _FOREIGN_FOLDER = re.compile(
     r"|pods|dist|_*generated_*|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
 )
 _FOREIGN_FILE = re.compile(
-    r"[.-]min\.\w+$|[.-]lock\.\w+$|\.pb\.\w+$|_pb2\w*\.py$|[._](generated|designer|g)\.\w+$"
+    r"[.-]min\.\w+$|[.-]lock\.\w+$|\.pb\.\w+$|_pb2\w*\.py$|[._](generated|[dD]esigner|g)\.\w+$"
 )
 _TEST_FOLDER = re.compile(
     r"(?i:(.*[-_.])?(tests?|specs?|e2e)([-_.].*)?|testsuite|unittests?|selftests|cypress|t)"

@@ -92,9 +92,9 @@ _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
     Role.DOCS: ("docs", "docs_hinted", "docs_asked"),
     Role.CONFIG: ("config", "config_hinted", "config_asked"),
-    Role.HISTORY: ("foreign", "foreign", "docs_asked"),
-    Role.EXAMPLE: ("example", "example", "docs_asked"),
-    Role.FOREIGN: ("foreign", "foreign", "foreign"),
+    Role.HISTORY: ("aside", "aside", "docs_asked"),
+    Role.EXAMPLE: ("aside", "aside", "docs_asked"),
+    Role.FOREIGN: ("aside", "aside", "aside"),
 }
 """The prior that a role takes when the question ignores it, hints at it and asks for it."""
 

@@ -151,7 +151,8 @@ ASKS_FOR_USERS = [
         rf"^(?:\w+ ){{0,2}}(?:where|how) (?:else )?(?:is |are )?(.{{1,200}}?) "
         rf"(?:is |are |gets? |being )?{_USED}(?: from| by)?$",
         rf"^(?:\w+ ){{0,3}}(?:{_USERS} of|(?:references|calls) to) (.+)",
-        r"^(?:find |show |list )?(\S+) (?:callers|call ?sites|usages?|importers|dependents)$",
+        r"^(?:find |show |list )?(\S+) (?:callers|call ?sites|usages|importers|dependents)$",
+        r"^(?-i:(\w+[_A-Z]\S*)) usage$",
     )
 ]
 """Each captures what is used."""

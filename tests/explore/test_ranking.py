@@ -1,0 +1,217 @@
+import asyncio
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from pi_lsp.explore import tier_of
+from pi_lsp.explore.ranker import MOST_HITS
+from tests.support.asking import Asker
+
+SHOP = '''
+    -- shop/auth.py --
+    """Signing in."""
+    import hmac
+
+
+    def hash_password(password):
+        return hmac.digest(b"", password, "sha256")
+
+
+    def check_token(token):
+        if not token:
+            raise ValueError("the pass has run out")
+    -- shop/retry.py --
+    import time
+
+    LIMIT = 3
+
+
+    def with_backoff(request):
+        for attempt in range(LIMIT):
+            time.sleep(2**attempt)
+    -- shop/billing/invoice.py --
+    from shop.retry import with_backoff
+
+
+    class Invoice:
+        def send(self):
+            return with_backoff(self)
+    -- shop/mail.py --
+    # It has run out of things to pass on.
+    class Letter:
+        def send(self):
+            pass
+    -- tests/test_retry.py --
+    from shop.retry import with_backoff
+
+
+    def make_flaky_request():
+        pass
+
+
+    def test_backoff_doubles():
+        assert with_backoff(with_backoff(with_backoff))
+    -- examples/retry.py --
+    def retry_with_backoff_forever():
+        pass
+    -- vendor/retry/retry.py --
+    def with_backoff(request):
+        pass
+    -- README.md --
+    # Shop
+
+    It signs in, and retries with backoff.
+
+    ## Installation
+
+    pip install shop
+    -- CHANGELOG.md --
+    - Retry with backoff. Fix the backoff of a retry. Install faster.
+    -- .github/workflows/publish.yml --
+    name: Publish
+    on:
+      release:
+    -- pyproject.toml --
+    [project]
+    dependencies = ["httpx"]
+'''
+
+
+@pytest.fixture
+def ask(repo):
+    return Asker.of(repo, SHOP)
+
+
+def test_the_first_hit_is_the_answer_at_its_line(ask):
+    expected = {
+        "check_token": ("shop/auth.py", "def check_token(token):"),
+        "checkToken": ("shop/auth.py", "def check_token(token):"),
+        "where is the hash_password function defined": (
+            "shop/auth.py",
+            "def hash_password(password):",
+        ),
+        "where are tokens checked": ("shop/auth.py", "def check_token(token):"),
+        "authentication": ("shop/auth.py", '"""Signing in."""'),
+        "how does retry backoff work": ("shop/retry.py", "def with_backoff(request):"),
+        "with_backoff": ("shop/retry.py", "def with_backoff(request):"),
+        "sleep between attempts": ("shop/retry.py", "time.sleep(2**attempt)"),
+        "Invoice.send": ("shop/billing/invoice.py", "def send(self):"),
+        "Letter::send": ("shop/mail.py", "def send(self):"),
+        '"pass has run out"': ("shop/auth.py", 'raise ValueError("the pass has run out")'),
+        "make_flaky_request": ("tests/test_retry.py", "def make_flaky_request():"),
+        "tests for backoff doubling": ("tests/test_retry.py", "def test_backoff_doubles():"),
+        "example of retry": ("examples/retry.py", "def retry_with_backoff_forever():"),
+        "how do I install": ("README.md", "## Installation"),
+        "CI workflow for releases": (".github/workflows/publish.yml", "release:"),
+        "dependencies": ("pyproject.toml", 'dependencies = ["httpx"]'),
+    }
+    assert {query: ask.place(query) for query in expected} == expected
+    assert {query: ask(query).hits[0].tier for query in expected} == dict.fromkeys(expected, "high")
+
+
+def test_a_hit_says_which_symbols_match_and_why(ask):
+    hit = ask("invoice billing send").hits[0]
+    assert hit.symbols == ["send", "Invoice"]
+    assert hit.why == ["name matches invoice", "folder matches billing", "symbols match send"]
+    assert ask("check_token").hits[0].why[0] == "defines check_token"
+
+
+def test_nonsense_earns_no_tier_and_its_words_are_named(ask):
+    ranking = ask("purple elephant smoothie time")
+    assert ranking.hits
+    assert {hit.tier for hit in ranking.hits} == {None}
+    assert ranking.warnings == ["No file has purple, elephant, smoothie."]
+    assert ask("xyzzy").hits == []
+    assert ask("???").warnings == ["Nothing in the workspace matches the question."]
+
+
+def test_one_unknown_word_does_not_lose_the_answer(ask):
+    ranking = ask("exponential retry backoff")
+    assert (ranking.hits[0].path, ranking.hits[0].tier) == ("shop/retry.py", "high")
+    assert ranking.warnings == ["No file has exponential."]
+
+
+def test_the_parts_of_a_missing_name_are_only_a_mention(ask):
+    ranking = ask("check_password")
+    assert (ranking.hits[0].path, ranking.hits[0].tier) == ("shop/auth.py", "mentioned")
+    assert ranking.warnings == ["No file has check_password."]
+
+
+def test_the_question_can_point_at_places(ask):
+    assert ask.paths("send in shop/billing")[0] == "shop/billing/invoice.py"
+    assert ask.paths("send in mail.py")[0] == "shop/mail.py"
+    assert ask.paths("backoff *.md")[0].endswith(".md")
+    assert ask.paths("backoff vendor/**/*.py")[0] == "vendor/retry/retry.py"
+    assert ask.paths("*.toml") == ["pyproject.toml"]
+    assert ask.paths("pyproject.toml")[0] == "pyproject.toml"
+
+
+def test_directory_and_limit(ask):
+    assert ask.paths("backoff", directory="tests") == ["tests/test_retry.py"]
+    assert ask("backoff", directory="tests").hits[0].tier == "high"
+    assert ask.paths("backoff", directory="sho") == []
+    assert ask("backoff", limit=2).hits == ask("backoff").hits[:2]
+
+
+def test_a_seeds_neighbours_rise_and_ties_go_by_path(repo):
+    files = {f"{name}.py": "def load():\n    pass\n" for name in "cab"}
+    ask = Asker.of(repo, files | {"main.py": "import c\n"})
+    assert ask.paths("load") == ["a.py", "b.py", "c.py"]
+    hits = ask("load", files=["main.py"]).hits
+    assert [hit.path for hit in hits[:3]] == ["c.py", "a.py", "b.py"]
+    assert hits[0].why[0] == "imported by main.py"
+
+
+def test_a_huge_limit_is_capped_with_a_warning(repo):
+    ask = Asker.of(repo, {f"notes/{n}.txt": "needle" for n in range(MOST_HITS + 1)})
+    ranking = ask("needle", limit=10**9)
+    assert len(ranking.hits) == MOST_HITS
+    assert f"best {MOST_HITS} files" in ranking.warnings[0]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_are_counted_as_editors_count_them(repo, ending):
+    lines = ["\ufeffintro \x0c \u2028", *["filler"] * 2_000, "the größe of 日本語", "end"]
+    ask = Asker.of(repo, {"notes.txt": ending.join(lines), "other.txt": "other"})
+    assert [ask(query).hits[0].line for query in ("größe", "日本語")] == [2_002, 2_002]
+
+
+def test_a_file_that_has_gone_since_it_was_indexed_is_still_a_hit(ask, repo):
+    (repo.root / "shop/retry.py").unlink()
+    assert ask.paths("sleep between attempts") == ["shop/retry.py"]
+
+
+PIECES = "who uses retry with_backoff Invoice.send tests for *.py a/b . :: ` \" ' ( [ \\ * _ é 語 x"
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*PIECES.split(), *" " * 12]) | st.text(max_size=3)).map("".join))
+def test_any_question_gets_a_well_formed_ranking(ask, query):
+    hits = ask(query).hits
+    relevances = [hit.relevance for hit in hits]
+    assert relevances == sorted(relevances, reverse=True)
+    for hit in hits:
+        assert 0 <= hit.relevance <= 1
+        assert hit.tier == tier_of(hit.relevance)
+        assert 1 <= hit.line <= len(ask.snapshot.read(hit.path).lines)
+        assert hit.why
+
+
+async def test_unsaved_text_ranks_as_it_will_once_saved(repo, editor, cli):
+    repo.write(SHOP)
+    typed = repo.read("shop/mail.py") + "\n\ndef fold_envelope():\n    return with_backoff(1)\n"
+    queries = ("fold_envelope", "how are envelopes folded", "who uses with_backoff")
+    session = await editor()
+    session.open("shop/mail.py", typed)
+    unsaved = [(await session.run("pi.explore", query))["files"] for query in queries]
+    assert [(hits[0]["path"], hits[0]["line"], hits[0]["tier"]) for hits in unsaved[:2]] == [
+        ("shop/mail.py", 7, "high")
+    ] * 2
+
+    session.close("shop/mail.py")
+    assert (await session.run("pi.explore", "fold_envelope"))["files"] == []
+    repo.write({"shop/mail.py": typed})
+    await session.stop()
+    saved = [(await asyncio.to_thread(cli.json, "explore", query))["files"] for query in queries]
+    assert saved == unsaved
