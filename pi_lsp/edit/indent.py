@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, open_quotes
 from pi_lsp.edit.match import Fit, Place, fits, is_in_string
 from pi_lsp.edit.nesting import Levels, Style, width
-from pi_lsp.edit.oddness import BROKEN, Setting
+from pi_lsp.edit.oddness import BROKEN, UNUSUAL, Setting
 from pi_lsp.edit.request import Block
 from pi_lsp.edit.target import Target
 
@@ -24,6 +24,8 @@ class _Reading:
     fit: Fit
     asked: int = 0
     unit: str = ""
+    doubt: int = 0
+    """For a unit that nothing in the old text suggests."""
 
     def indent(self, written: str) -> str:
         indents, tab = self.fit.levels.indents, self.fit.levels.tab
@@ -62,7 +64,7 @@ def reindent(
     blanks = {indent_of(line)[:1] for line in (*old.core, *new) if not is_blank(line)}
     depth_is_unsure = any(fit.bare for fit in found) or blanks >= {" ", "\t"}
     results = []
-    for reading in _readings(target, old, place, found, setting.style.unit or "    "):
+    for reading in _readings(target, old, place, found, setting.style.unit or "    ", blanks):
         lines = [
             line if frozen and quotes[n] and n != leading else reading.line(line)
             for n, line in enumerate(new)
@@ -73,7 +75,7 @@ def reindent(
         judged = [line for n, line in enumerate(lines) if not quotes[n]]
         oddness = setting.broken(judged) + depth_is_unsure * setting.leaves_block(judged)
         if reading.asked:
-            oddness += setting.unusual(judged)
+            oddness += reading.doubt + setting.unusual(judged)
             oddness += BROKEN * (not reading.keeps_nesting([new[n] for n in code[bare:]]))
         if not oddness:
             return lines
@@ -96,17 +98,17 @@ def _widths(target: Target, rows: range) -> Iterator[int]:
 
 
 def _readings(
-    target: Target, old: Block, place: Place, found: list[Fit], unit: str
+    target: Target, old: Block, place: Place, found: list[Fit], unit: str, blanks: set[str]
 ) -> Iterator[_Reading]:
-    """Likeliest first."""
+    """Likeliest first. `blanks` are those that the request indents with."""
     rows = [(line, target.lines[row]) for row, line in enumerate(old.core, place.row)]
     alike = [is_blank(a) or indent_of(a) == indent_of(b) for a, b in rows]
     yield from [_Reading(fit) for fit in found if all(alike[fit.bare :])][:1]
-    has_tabs = any("\t" in indent_of(line) for line in old.core)
     for fit in found:
-        if has_tabs:
+        if "\t" in blanks:
             yield _Reading(fit, fit.levels.tab, unit)
-        yield from (_Reading(fit, asked, own) for asked, own in _units(fit.levels, unit))
+        if " " in blanks or "\t" not in blanks or fit.levels.steps():
+            yield from _by_unit(fit, unit)
     if len(old.core) == 1 and any(fit.bare for fit in found):
         # One bare line says nothing of how wide the request's levels are.
         base = indent_of(rows[0][1])
@@ -115,19 +117,20 @@ def _readings(
             yield _Reading(Fit(levels, bare=True), asked, unit)
 
 
-def _units(levels: Levels, unit: str) -> list[tuple[int, str]]:
-    """What the request's unit may be, each with the file's."""
-    own = width(unit, levels.tab)
-    steps = levels.steps()
+def _by_unit(fit: Fit, unit: str) -> list[_Reading]:
+    """A reading for each unit that the request may have."""
+    own, steps = width(unit, fit.levels.tab), fit.levels.steps()
     if not steps:
-        scaled = levels.scaled_unit(own)
-        likeliest = (scaled, levels.tab) if unit == "\t" else (own, scaled)
-        units = dict.fromkeys((*likeliest, *_COMMON_UNITS, 1, 5, 6, 7))
-        return [(asked, unit) for asked in units if asked]
+        scaled = fit.levels.scaled_unit(own)
+        likely = (scaled, 4, 2, 8) if unit == "\t" else (own, scaled)
+        doubts = dict.fromkeys(filter(None, likely), 0)
+        for asked in (*_COMMON_UNITS, 1, 5, 6, 7):
+            doubts.setdefault(asked, UNUSUAL * (1 if asked in _COMMON_UNITS else 2))
+        return [_Reading(fit, asked, unit, doubt) for asked, doubt in doubts.items()]
     if all(asked == found for asked, found in steps):
-        return [(own, unit)]
+        return [_Reading(fit, own, unit)]
     steps.sort(key=lambda step: step[1] != own)
     for asked, found in steps:
         if found % own == 0 and asked * own % found == 0:
-            return [(asked * own // found, unit)]
-    return [(steps[0][0], " " * steps[0][1])]
+            return [_Reading(fit, asked * own // found, unit)]
+    return [_Reading(fit, steps[0][0], " " * steps[0][1])]

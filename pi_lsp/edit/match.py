@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, skeleton, splits_token
 from pi_lsp.edit.nesting import TAB, Levels, width
@@ -66,14 +67,21 @@ def find(target: Target, old: Block, whole_lines: bool) -> list[Place]:
 def fits(target: Target, old: Block, place: Place, whole_lines: bool) -> list[Fit]:
     """Each way in which the old lines nest as those at `place` do."""
     first, *rest = _indents(target, old, place)
-    blanks = "".join(asked + found for asked, found in (first, *rest))
-    unit = target.style_near(place.row).unit
     is_entered = not place.starts_line or (place.exact and place.start.column > 0)
     may_be_bare = is_entered or (first[1] and not first[0] and (rest or not whole_lines))
+    first = first if place.starts_line else ("", first[1])
+    return _fits(first, tuple(rest), target.style_near(place.row).unit, bool(may_be_bare))
+
+
+@lru_cache(16)
+def _fits(
+    first: tuple[str, str], rest: tuple[tuple[str, str], ...], unit: str, may_be_bare: bool
+) -> list[Fit]:
+    """Cached, since the thousands of places in a repetitive file are mostly indented alike."""
+    has_tabs = any("\t" in asked + found for asked, found in (first, *rest))
     found = []
-    for tab in (TAB, 4, 2) if "\t" in blanks else (TAB,):
-        # A line that is entered in the middle stands for the indentation that it has.
-        full = Levels.fit([first if place.starts_line else ("", first[1]), *rest], tab)
+    for tab in (TAB, 4, 2) if has_tabs else (TAB,):
+        full = Levels.fit([first, *rest], tab)
         if full and not full.skips_a_level(width(unit, tab)):
             found.append(Fit(full, bare=False))
         bare = Levels.fit(rest or [(first[1], first[1])], tab) if may_be_bare else None

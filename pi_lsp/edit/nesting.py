@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from pi_lsp.edit.forms import indent_of, is_blank
 
 TAB = 8
-_OPENS_BLOCK = re.compile(r"(?:[:{]|\b(?:then|do|else))$")
+_OPENS_BLOCK = re.compile(r"(?:[:{]|[-:] [|>][-+]?|\b(?:then|do|else))$")
 _BULLET = re.compile(r"[-*+] ")
 _TABS_ONLY = re.compile(r"(gnu)?makefile.*|.*\.(mk|go)")
 
@@ -25,7 +25,9 @@ def opens_block(line: str) -> bool:
 
 def nests_by_one(parent: str, child: str) -> bool:
     """Whether `child`, if it is deeper than `parent`, should be deeper by exactly one level."""
-    return opens_block(parent) or all(_BULLET.match(line.lstrip()) for line in (parent, child))
+    if _BULLET.match(parent.lstrip()):  # under YAML's `- key:`, the dash counts as a level too
+        return not opens_block(parent) and _BULLET.match(child.lstrip()) is not None
+    return opens_block(parent)
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,25 @@ class Style:
 
     unit: str
     uses: frozenset[str]
+    steps: frozenset[str] = frozenset()
+    """Each indentation by which some block nests. A file may quote code in another style."""
 
     @staticmethod
     def of(path: str, lines: Sequence[str]) -> "Style":
         filled = [(line, indent_of(line)) for line in lines if not is_blank(line)]
         votes: Counter[str] = Counter()
+        steps = set()
         for (parent, outer), (child, inner) in pairwise(filled):
             step = inner[len(outer) :]
             if inner.startswith(outer) and (step == "\t" or (len(step) > 1 and "\t" not in step)):
-                votes[step] += 5 if nests_by_one(parent, child) else 1
+                votes[step] += 1
+                if nests_by_one(parent, child):
+                    votes[step] += 4
+                    steps.add(step)
         uses = frozenset(indent[0] for _, indent in filled if indent not in ("", " "))
         if " " not in uses and _TABS_ONLY.fullmatch(PurePosixPath(path).name.lower()):
             return Style("\t", frozenset("\t"))
-        return Style(max(votes, key=votes.__getitem__, default=""), uses)
+        return Style(max(votes, key=votes.__getitem__, default=""), uses, frozenset(steps))
 
 
 @dataclass(frozen=True)

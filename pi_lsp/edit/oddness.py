@@ -10,10 +10,12 @@ from pi_lsp.edit.nesting import Style, nests_by_one, opens_block, width
 
 BROKEN = 4
 _LEAVES_BLOCK = 3
-_UNUSUAL = 1
+_OFF_GRID = 2
+UNUSUAL = 1
 
 _CLOSES = re.compile(r"[})\]]|end\b")
 _STATEMENT = re.compile(r"(?!if|for|while|switch|else)[\w.]+(?:\(| = ).*[);]")
+_MAKE_CONDITION = re.compile(r"ifn?(?:eq|def)\b")
 _DEFINES = re.compile(
     r"(?:def|class|func|fn|function|export|pub|impl|async|type|if __name__)\b|@\w|#+ |[\w./-]+:"
 )
@@ -31,11 +33,19 @@ class Setting:
         """For blanks that the file never indents with, and blocks that do not nest."""
         blanks = {indent[0] for indent in map(indent_of, _filled(lines)) if indent not in ("", " ")}
         foreign = bool(self.style.uses and blanks - self.style.uses)
+        # Under a Makefile's `ifeq`, spaces are right and a tab would begin a recipe.
+        foreign &= not any(map(_MAKE_CONDITION.match, lines))
         pairs = (pair for pair in pairwise(lines) if not any(map(is_blank, pair)))
         return BROKEN * (foreign + sum(self._breaks_nesting(*pair) for pair in pairs))
 
     def unusual(self, lines: Sequence[str]) -> int:
-        return _UNUSUAL * sum(self._is_unusual(*pair) for pair in pairwise(_filled(lines)))
+        filled = _filled(lines)
+        steps = [self._step(*pair) for pair in pairwise(filled)]
+        # The rest of the file would nest under a last line that opens nothing.
+        strands = (
+            filled and _depth(filled[-1]) < self.follows <= self.floor and not _opens(filled[-1])
+        )
+        return max([*steps, _OFF_GRID if strands else 0])
 
     def leaves_block(self, lines: Sequence[str]) -> int:
         """For a line shallower than every old one, other than a definition after their block."""
@@ -52,22 +62,27 @@ class Setting:
             return _opens(above) and not line.lstrip().startswith(("- ", "case ", "default:"))
         if _STATEMENT.fullmatch(above.strip()) and line.lstrip()[0].isalpha():
             return above.count("(") == above.count(")")
-        unit = self.style.unit
-        return (
-            bool(unit) and nests_by_one(above, line) and indent_of(line) != indent_of(above) + unit
-        )
-
-    def _is_unusual(self, above: str, line: str) -> bool:
-        unit, step = width(self.style.unit), _depth(line) - _depth(above)
-        if not unit or abs(step) <= 1:
+        if not self.style.unit or not nests_by_one(above, line) or above.strip() == "else":
             return False
-        if _opens(above):
-            return step != unit
+        steps = (self.style.unit, *self.style.steps)
+        return all(indent_of(line) != indent_of(above) + step for step in steps)
+
+    def _step(self, above: str, line: str) -> int:
+        unit, step = width(self.style.unit), _depth(line) - _depth(above)
+        if not unit or not step or (abs(step) == 1 and "*" in above[-2:] + line.lstrip()[:1]):
+            return 0
+        if step > 0 and above.lstrip().startswith("- ") and above.endswith(":"):
+            return _OFF_GRID * (step != unit + len("- ") and not line.lstrip().startswith("- "))
+        if nests_by_one(above, line) or above.rstrip().endswith(("(", "[")):
+            is_usual = step == unit or " " * step in self.style.steps
+            return _OFF_GRID * (not is_usual if step > 0 else step % unit != 0)
         if above.count("(") != above.count(")"):
-            return False  # aligned with a bracket
+            return 0  # aligned with a bracket
+        if step % unit:
+            return _OFF_GRID
         if step > 0:
-            return step != unit or not (nests_by_one(above, line) or above.endswith("\\"))
-        return step % unit != 0 or (step != -unit and _depth(line) < self.floor)
+            return _OFF_GRID if step > unit else UNUSUAL * (not opens_block(above))
+        return UNUSUAL * (step < -unit and _depth(line) < self.floor)
 
 
 def _opens(line: str) -> bool:

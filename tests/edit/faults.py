@@ -280,9 +280,17 @@ def cases(size, tries, seed):
             try:
                 for fault in faults:
                     fault(draft)
+                require(not _is_undecidable(draft))
             except DoesNotFit:
                 continue
             yield {"kind": "+".join(fault.__name__ for fault in faults), **_case(draft)}
+
+
+def _is_undecidable(d):
+    """Width and depth can cancel out. Then a wider hanging indent may well be meant as written."""
+    cancel = all(d.asked_unit * (x.depth + d.shift) == d.unit * x.depth for x in d.old)
+    hangs = any(line.mark == "+" and line.asked.endswith("(") for line in d.lines)
+    return cancel and hangs and d.asked_unit != d.unit
 
 
 def _draft(rng):

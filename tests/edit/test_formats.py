@@ -204,6 +204,14 @@ def test_refusals_name_their_cause(apply, reason):
         apply(REFUSED[reason])
 
 
+def test_a_model_is_shown_no_secret_or_ignored_file(repo):
+    repo.write({".env": "KEY=hush\n", ".gitignore": "*.log\n", "a.log": "KEY=hush\n"})
+    files = Files(Workspace(repo.root, Buffers()).snapshot(), lambda _: (), public_only=True)
+    for path in (".env", "a.log"):
+        with pytest.raises(Refusal, match="ignored, secret"):
+            read_patch(files, "@@\n-KEY=guess\n+KEY=\n", path)
+
+
 def test_what_git_writes_is_applied_as_git_would(repo):
     rng = random.Random(0)
     words = ["a", "b", "-- c", "++ d", "", "  e", "- f", "@@", "```", "\tg"]

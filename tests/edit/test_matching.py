@@ -85,6 +85,18 @@ LANDS = {
         "  f(\n      b,\n      c)\n  long(d,\n       e)\n",
         "if a:\n  f(\n      b,\n      c)\n  long(d,\n       e)\n",
     ),
+    "an exact edit keeps the depth under a YAML item": (
+        "a:\n  b:\n    c: 1\n",
+        "  b:\n",
+        "  z:\n    - key:\n        deep: 1\n  b:\n",
+        "a:\n  z:\n    - key:\n        deep: 1\n  b:\n    c: 1\n",
+    ),
+    "a dedented edit leaves two levels at once": (
+        "a:\n  b:\n    c:\n      - x\n",
+        "    - x\n",
+        "    - x\n    - y\nd:\n  e: 1\n",
+        "a:\n  b:\n    c:\n      - x\n      - y\n  d:\n    e: 1\n",
+    ),
     "a string at the margin stays there": (
         'def f():\n\ts = """\nkey:\n  one\n"""\n\treturn s\n',
         '    s = """\nkey:\n  one\n"""\n    return s\n',
