@@ -89,7 +89,8 @@ def _prepare(ctx: Context, args: EditArgs) -> tuple[list[FileEdit], Edited]:
     from pi_lsp.edit.files import Files
     from pi_lsp.edit.patch import read_patch
 
-    files = Files(ctx.snapshot, partial(possible_holders, ctx.project, ctx.snapshot))
+    candidates = partial(possible_holders, ctx.project, ctx.snapshot)
+    files = Files(ctx.snapshot, candidates, public_only=ctx.caller.is_model)
     if args.patch is not None:
         edits, warnings = read_patch(files, args.patch, args.path)
     else:
