@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -92,15 +93,16 @@ async def answer(
     """Raises a Refusal when the model fails."""
     code = CodeTools(snapshot, index, chat.model.endpoint.secrets)
     parts = await asyncio.to_thread(list, _opening(question, budget, snapshot, code))
-    outcome = await agent.run(
-        chat,
-        [agent.system(SYSTEM_PROMPT), agent.user("\n\n".join(parts))],
-        code.tools(),
-        budget=budget,
-        wrap_up=_WRAP_UP,
-        meter=meter,
-        progress=progress,
-    )
+    with closing(code):
+        outcome = await agent.run(
+            chat,
+            [agent.system(SYSTEM_PROMPT), agent.user("\n\n".join(parts))],
+            code.tools(),
+            budget=budget,
+            wrap_up=_WRAP_UP,
+            meter=meter,
+            progress=progress,
+        )
     return await asyncio.to_thread(_checked, outcome, snapshot, code)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,8 @@ GREP_SECONDS = 15.0
 
 # Below the runner's cap, which would otherwise cut lines that count as seen.
 _PAGE_CHARS = limits.TOOL_OUTPUT_CHARS * 4 // 5
+# Side by side, searches finish no sooner, and they crowd out the editor's diagnostics.
+_SEARCHING = threading.Lock()
 _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", ",": "|", "}": ")"}
 
 FilePath = Annotated[str, "Relative to the repository's root."]
@@ -47,12 +50,17 @@ class CodeTools:
         self._snapshot = snapshot
         self._index = index
         self._keys = keys
+        self._closed = False
         self.seen: defaultdict[RelPath, set[int]] = defaultdict(set)
         """The lines whose text the model was given."""
 
     def tools(self) -> list[Tool]:
         names = ("read", "grep", "find", "ls", "search", "git_log", "git_blame")
         return [tool(getattr(self, name)) for name in names]
+
+    def close(self) -> None:
+        """End a search that the run no longer waits for: nothing else can stop its thread."""
+        self._closed = True
 
     def read(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
         """Read a file, with line numbers."""
@@ -76,7 +84,7 @@ class CodeTools:
         deadline = time.monotonic() + GREP_SECONDS
         found: list[str] = []
         for searched, file in enumerate(paths):
-            if time.monotonic() > deadline:
+            if self._closed or time.monotonic() > deadline:
                 found.append(f"[Only {searched:,} of {len(paths):,} files searched. Give a path.]")
                 break
             for number, line in self._matches(regex, file):
@@ -158,8 +166,9 @@ class CodeTools:
     def _matches(self, regex: Any, path: RelPath) -> Iterator[tuple[int, str]]:
         """Only masked text is matched, or a pattern could spell out a token."""
         try:
-            if not regex.search(_searchable(self._snapshot.peek(path).text)):
-                return
+            with _SEARCHING:
+                if not regex.search(_searchable(self._snapshot.peek(path).text)):
+                    return
             data = _searchable(mask(self._snapshot.read(path).text, self._keys))
         except Refusal:  # binary, too large or gone
             return

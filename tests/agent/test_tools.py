@@ -58,6 +58,11 @@ async def test_long_output_is_paged(use, project):
     assert "has 900 lines" in past
 
 
+async def test_a_slow_search_says_how_far_it_came(use, monkeypatch):
+    monkeypatch.setattr("pi_lsp.explore.tools.GREP_SECONDS", -1)
+    assert await use(call("grep", pattern="x")) == ["[Only 0 of 3 files searched. Give a path.]"]
+
+
 async def test_history_comes_from_the_repository_that_holds_the_file(use, project):
     project.commit("Add retries")
     inner = Repo.create(project.root / "lib")
