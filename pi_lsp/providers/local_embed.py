@@ -86,10 +86,13 @@ def _open(folder: Path) -> tuple[Any, Any]:
     from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Threads that spin while they wait take the cores from the editor, and from each other.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         session = onnxruntime.InferenceSession(
-            folder / _WEIGHTS, providers=["CPUExecutionProvider"]
+            folder / _WEIGHTS, options, providers=["CPUExecutionProvider"]
         )
     except Exception as error:  # neither library has a narrower base class
         raise Refusal(f"The model in {folder} is damaged. {_AGAIN}") from error

@@ -49,9 +49,7 @@ def adding(target: File, addition: Addition, source: RelPath) -> FileEdit:
     """Puts the text, with a link to its source, above the Related list or else at the end."""
     newline = line_ending(target.text)
     related = _RELATED.search(without_code(target.text, lay_out(target.text).blocks))
-    at = related.start() if related else len(target.text)
-    before = target.text[:at]
-    gap = before[len(before.rstrip("\r\n")) :].count(newline)
-    lines = [*addition.lines, "", f"From [[{stem(source)}]].", *[""] * (2 if related else 1)]
-    text = newline * (max(2 - gap, 0) if before else 0) + newline.join(lines)
+    at = len(target.text[: related.start() if related else None].rstrip("\r\n"))
+    lines = [*addition.lines, "", f"From [[{stem(source)}]]."]
+    text = newline.join(["", "", *lines] if at else [*lines, "", ""])
     return FileEdit.change(target, Replace(Span(at, at), text))

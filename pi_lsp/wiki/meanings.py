@@ -1,6 +1,7 @@
 """Ranking pages by meaning: each is cut into passages, and its nearest one speaks for it."""
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,6 @@ from pi_lsp.wiki.titles import titles_of
 from pi_lsp.wiki.vault import Place, Vault
 from pi_lsp.workspace import Stamp
 
-_LEAST_COSINE = 0.25  # below it, a passage is about something else
 _PASSAGE_CHARS = 900  # about the 256 tokens that the local model reads
 _PASSAGES_A_PAGE = 64
 _BATCH = 64
@@ -174,11 +174,16 @@ def _stack(space: _Space) -> None:
     space.rows, space.matrix = rows, np.array([space.vectors[row.key] for row in rows])
 
 
+def _least_cosine(passages: int) -> float:
+    """Below it, a passage is about something else. Among more of them, chance gets nearer."""
+    return min(0.23 + 0.04 * math.log10(passages), 0.35)
+
+
 def _nearest(space: _Space, wanted: Array) -> dict[RelPath, int]:
     lines: dict[RelPath, int] = {}
     if space.rows:
         cosines = space.matrix @ wanted
-        near = np.flatnonzero(cosines >= _LEAST_COSINE)
+        near = np.flatnonzero(cosines >= _least_cosine(len(cosines)))
         for row in near[np.argsort(-cosines[near], kind="stable")]:
             lines.setdefault(space.rows[row].path, space.rows[row].line)
     return lines

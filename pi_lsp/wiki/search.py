@@ -22,6 +22,7 @@ from pi_lsp.wiki.wiki import Wiki
 
 _CANDIDATES = 50  # from each ranking
 _RERANKED = 20
+_CONVINCING = 0.3  # a keyword score below it is a stray word or two, and yields ties to the vectors
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,10 @@ async def _with_vectors(
 
     lines, warnings = await index.nearest(ranking.vault, query, settings, meter, progress)
     near = list(islice(lines, max(_CANDIDATES, len(ranking.scores))))
-    return replace(ranking, scores=fuse([list(ranking.scores), near]), lines=lines), warnings
+    rankings = [list(ranking.scores), near]
+    if max(ranking.scores.values(), default=0) < _CONVINCING:
+        rankings.reverse()
+    return replace(ranking, scores=fuse(rankings), lines=lines), warnings
 
 
 async def _reranked(

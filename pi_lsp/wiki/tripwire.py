@@ -54,7 +54,7 @@ class Tripwire:
 def _is_local(root: Path) -> bool:
     try:
         device = root.stat().st_dev
-        mounts = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
+        mounts = Path("/proc/self/mountinfo").read_text(errors="replace").split("\n")
     except OSError:
         return False
     number = f" {os.major(device)}:{os.minor(device)} "

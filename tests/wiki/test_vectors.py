@@ -48,6 +48,7 @@ def test_vectors_join_the_keywords(search):
     result = search("feline")
     assert paths(result) == ["cat.md"] and result["pages"][0]["line"] > 60
     assert paths(search("feline sleeps")) == ["cat.md", "dog.md"]
+    assert paths(search("canine to file away somewhere")) == ["dog.md", "tax.md"]
     assert paths(search("zorblax")) == []
 
 
