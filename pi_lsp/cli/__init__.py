@@ -1,11 +1,23 @@
 """The `pi-lsp` program. It translates a shell's words, and knows no feature."""
 
+import gc
 import os
+import threading
+
+_START_SECONDS = 2
 
 
 def main() -> None:
     # numpy otherwise starts a thread per core on import, which doubles its cost.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Starting up makes many objects and no garbage, so collecting then only costs time.
+    gc.disable()
+    collect_later = threading.Timer(_START_SECONDS, gc.enable)
+    collect_later.daemon = True
+    collect_later.start()
     from pi_lsp.cli.program import program
 
-    program(prog_name="pi-lsp")
+    try:
+        program(prog_name="pi-lsp")
+    finally:
+        gc.freeze()  # and so does the collection on exit

@@ -38,6 +38,7 @@ class Builder:
     """Safe to use from any thread. Its own threads only wait for workers, merge and save."""
 
     def __init__(self, store: Store, crew: Crew) -> None:
+        self.text_first = True
         self.failure: str | None = None
         self.progress = Tally()
         self._store = store
@@ -203,7 +204,7 @@ class Builder:
         waiting[[slot for slot in running if slot is not None]] = False
         missing = waiting & (holdings.states == State.MISSING)
         slots = np.flatnonzero(missing if missing.any() else waiting)
-        ahead = inventory.stamps[missing, 0].sum() > _TEXT_FIRST_BYTES
+        ahead = self.text_first and inventory.stamps[missing, 0].sum() > _TEXT_FIRST_BYTES
         return deque(_batches(inventory.jobs(slots), State.UNPARSED if ahead else State.WHOLE))
 
 

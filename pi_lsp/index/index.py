@@ -56,6 +56,7 @@ class Index:
     def build(self, progress: Progress | None = None) -> IndexStatus:
         """Index everything and save it."""
         self._store.thorough = True
+        self._builder.text_first = False  # no query is waiting, and one pass is quicker than two
         self._builder.progress = Tally(progress)
         listing = self._aim(self._workspace.listing())
         self._builder.go()

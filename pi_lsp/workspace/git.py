@@ -45,13 +45,13 @@ def _ls_files(root: Path, *options: str) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def list_files(root: Path) -> list[str]:
-    """Tracked and untracked paths. A submodule or nested repository is one entry."""
-    return _ls_files(root, "-co")
+def list_files(root: Path, *paths: str) -> list[str]:
+    """Tracked and untracked paths, all or among `paths`. A nested repository is one entry."""
+    return _ls_files(root, "-co", "--", *paths)
 
 
-def list_tracked_but_ignored(root: Path) -> list[str]:
-    return _ls_files(root, "-ci")
+def list_tracked_but_ignored(root: Path, *paths: str) -> list[str]:
+    return _ls_files(root, "-ci", "--", *paths)
 
 
 def log(root: Path, path: str, count: int) -> str:

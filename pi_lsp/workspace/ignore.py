@@ -1,6 +1,8 @@
 """Ignore files, for the paths that git cannot judge: unsaved ones, or all where there is no git."""
 
 import os
+import re
+from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -24,6 +26,17 @@ _DEFAULTS = [
     ".pytest_cache/",
     ".ruff_cache/",
 ]
+# Git knows POSIX's classes, as in `[[:digit:]]`, and pathspec does not.
+_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "digit": "0-9",
+    "lower": "a-z",
+    "space": " \t",
+    "upper": "A-Z",
+    "xdigit": "a-fA-F0-9",
+}
+_CLASS = re.compile(rf"\[:({'|'.join(_CLASSES)}):\]")
 
 
 class IgnoreRules:
@@ -41,6 +54,7 @@ class IgnoreRules:
 
     def matches(self, entry: str) -> bool:
         """Whether this entry itself is ignored. A folder ends in a slash."""
+        entry = os.fsencode(entry).decode(errors="replace")  # RE2 takes only UTF-8
         parts = entry.rstrip("/").split("/")
         for depth in reversed(range(len(parts))):
             folder = "".join(f"{part}/" for part in parts[:depth])
@@ -58,8 +72,8 @@ class IgnoreRules:
                 self._root / folder / ".gitignore",
                 self._root / folder / ".ignore",
             ):
-                lines += filter(_is_pattern, _lines(file))
-            self._specs[folder] = GitIgnoreSpec.from_lines(lines)
+                lines += _lines(file)
+            self._specs[folder] = _compile(tuple(lines))
         return self._specs[folder]
 
 
@@ -74,13 +88,20 @@ def _lines(file: Path) -> list[str]:
         data = read_bytes(file, file.name, limits.INDEXED_FILE_BYTES)
     except Refusal:
         return []
-    return data.decode("utf-8-sig", "surrogateescape").splitlines()
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
 
 
-def _is_pattern(line: str) -> bool:
+@lru_cache(256)
+def _compile(lines: tuple[str, ...]) -> GitIgnoreSpec:
     """Git skips a malformed line, where pathspec would reject the whole file."""
+    spelled = [_CLASS.sub(lambda match: _CLASSES[match[1]], line) for line in lines]
+    return _try_compile(spelled) or GitIgnoreSpec.from_lines(
+        [line for line in spelled if _try_compile([line])]
+    )
+
+
+def _try_compile(lines: list[str]) -> GitIgnoreSpec | None:
     try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
+        return GitIgnoreSpec.from_lines(lines)
+    except Exception:  # pathspec, `re` and RE2 each raise their own
+        return None

@@ -3,8 +3,9 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pi_lsp.errors import Refusal
@@ -17,7 +18,13 @@ TEMPORARY_SUFFIX = ".pi-lsp-tmp"
 """Ends the name of a file that is still being written. It is never listed."""
 
 Stamp = tuple[int, int]
-"""Size and change time in nanoseconds. Unlike mtime, no tool can set the change time back."""
+"""The size, and a mark made of the change time and the inode.
+
+Unlike mtime, no tool can set the change time back. The inode tells apart files that were written
+in the same instant, when their folders trade names.
+"""
+
+_INODE_BITS = (1 << 20) - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +32,19 @@ class Listing:
     """Regular files that are neither ignored nor secret. The same object means the same files."""
 
     files: Mapping[RelPath, Stamp] = field(default_factory=dict)
-    skipped: Mapping[str, int] = field(default_factory=dict)
-    """How many entries were left out, by reason."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The other entries that are not ignored, each with its reason."""
     warnings: tuple[str, ...] = ()
+    repositories: tuple[str, ...] = ()
+    """If git listed the root: "" for it, then each repository inside it, with a final slash."""
+
+    @property
+    def skipped(self) -> Mapping[str, int]:
+        return Counter(self.left_out.values())
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_ctime_ns
+    return status.st_size, status.st_ctime_ns ^ (status.st_ino & _INODE_BITS)
 
 
 def sweep(root: Path) -> Listing:
@@ -43,36 +56,117 @@ def sweep(root: Path) -> Listing:
                 " Open a project's folder, or pass --root.",
             )
         )
-    if not root.is_dir():
+    if not os.path.isdir(root):
         return Listing(warnings=(f"{root} no longer exists. Open another folder.",))
 
-    files: dict[RelPath, Stamp] = {}
-    skipped: Counter[str] = Counter()
-    warnings: list[str] = []
-    base = f"{root}/"
-    repositories = [""]
-    for prefix in repositories:
+    survey = _Survey(root)
+    warnings, by_git = [], False
+    for prefix in survey.folders:
+        try:
+            if find_repository(root / prefix) and survey.add_from_git(prefix):
+                by_git |= not prefix
+                continue
+        except Refusal as refusal:
+            warnings.append(f"Files were listed without git. {refusal}")
+        survey.add(prefix + name for name in _walk(root / prefix))
+    repositories = tuple(survey.folders) if by_git else ()
+    return Listing(survey.files, survey.left_out, tuple(warnings), repositories)
+
+
+def revise(root: Path, listing: Listing, paths: Collection[str]) -> Listing | None:
+    """`listing` after another look at `paths`, or None if only a sweep can tell."""
+    known = [path for path in paths if path in listing.files or path in listing.left_out]
+    new = [path for path in paths if path not in known]
+    if any(_reaches_far(root, path) for path in paths) or not _git_can_judge(listing, new):
+        return None
+    survey = _Survey(root)
+    try:
+        if new:
+            survey.add_from_git("", *new)
+    except Refusal:
+        return None
+    survey.add(known)
+    if all(
+        listing.files.get(path) == survey.files.get(path)
+        and listing.left_out.get(path) == survey.left_out.get(path)
+        for path in map(RelPath, paths)
+    ):
+        return listing
+    files, left_out = dict(listing.files), dict(listing.left_out)
+    for path in known:
+        files.pop(RelPath(path), None)
+        left_out.pop(path, None)
+    return replace(listing, files=files | survey.files, left_out=left_out | survey.left_out)
+
+
+def _reaches_far(root: Path, path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name in ("", ".git", ".gitignore", ".ignore") or os.path.isdir(root / path)
+
+
+def _git_can_judge(listing: Listing, new: list[str]) -> bool:
+    """Whether these unlisted paths belong to the root's repository, and none was a folder."""
+    if not new:
+        return True
+    if not listing.repositories:
+        return False
+    folders = tuple(f"{path}/" for path in new)
+    return not (
+        any(path.startswith(listing.repositories[1:]) for path in new)
+        or any(path.startswith(folders) for path in (*listing.files, *listing.left_out))
+    )
+
+
+class _Survey:
+    """Sorts entries into files, those left out, and the folders that git does not look into."""
+
+    def __init__(self, root: Path) -> None:
+        self.files: dict[RelPath, Stamp] = {}
+        self.left_out: dict[str, str] = {}
+        self.folders = [""]
+        self._root = root
+
+    def add_from_git(self, prefix: str, *paths: str) -> bool:
+        """False if git lists nothing, as in a folder that the repository around it ignores."""
+        folder = self._root / prefix
+        with ThreadPoolExecutor(1) as pool:
+            # This takes as long as the listing and the stats together.
+            ignored = pool.submit(git.list_tracked_but_ignored, folder, *paths)
+            names = git.list_files(folder, *paths)
+            found = _Survey(self._root)
+            found.add([prefix + name for name in names] if prefix else names)
+        for name in ignored.result():
+            found.files.pop(RelPath(prefix + name), None)
+            found.left_out.pop(prefix + name, None)
+        self.files |= found.files
+        self.left_out |= found.left_out
+        self.folders += found.folders[1:]
+        return bool(names)
+
+    def add(self, paths: Iterable[str]) -> None:
+        base = f"{self._root}/"
         linked = _LinkedFolders(base)
-        for name in _names(root / prefix, warnings):
-            path = prefix + name
+        for path in paths:
             try:
                 status = os.lstat(base + path)
             except OSError:
                 continue  # tracked, but deleted
-            if stat.S_ISDIR(status.st_mode):
-                if os.path.lexists(f"{base}{path}/.git"):
-                    repositories.append(path.rstrip("/") + "/")
-            elif stat.S_ISLNK(status.st_mode) or linked[path.rpartition("/")[0]]:
-                skipped["symbolic link"] += 1
+            if linked[path.rpartition("/")[0]]:
+                self.left_out[path] = "symbolic link"
             elif not stat.S_ISREG(status.st_mode):
-                skipped["not a regular file"] += 1
+                self._add_irregular(path, status.st_mode)
             elif not path.isascii() and path != path.encode(errors="replace").decode():
-                skipped["name is not UTF-8"] += 1
+                self.left_out[path] = "name is not UTF-8"
             elif is_secret(path):
-                skipped["secret"] += 1
+                self.left_out[path] = "secret"
             elif not path.endswith(TEMPORARY_SUFFIX):
-                files[RelPath(path)] = stamp_of(status)
-    return Listing(files, dict(skipped), tuple(warnings))
+                self.files[RelPath(path)] = stamp_of(status)
+
+    def _add_irregular(self, path: str, mode: int) -> None:
+        if not stat.S_ISDIR(mode):
+            self.left_out[path] = "symbolic link" if stat.S_ISLNK(mode) else "not a regular file"
+        elif os.path.lexists(self._root / path / ".git") and path.strip("./"):
+            self.folders.append(path.rstrip("/") + "/")
 
 
 class _LinkedFolders(dict[str, bool]):
@@ -85,17 +179,6 @@ class _LinkedFolders(dict[str, bool]):
     def __missing__(self, folder: str) -> bool:
         self[folder] = self[folder.rpartition("/")[0]] or os.path.islink(self._base + folder)
         return self[folder]
-
-
-def _names(folder: Path, warnings: list[str]) -> list[str]:
-    if find_repository(folder):
-        try:
-            if names := git.list_files(folder):
-                ignored = set(git.list_tracked_but_ignored(folder))
-                return [name for name in names if name not in ignored]
-        except Refusal as refusal:
-            warnings.append(f"Files were listed without git. {refusal}")
-    return _walk(folder)
 
 
 def _walk(root: Path) -> list[str]:

@@ -2,19 +2,22 @@
 
 import re
 
-_SECRET = re.compile(
-    r"""(?:^|/)(?:
+_FLAGS = re.IGNORECASE | re.VERBOSE
+_NAME = re.compile(
+    r"""(?:
         \.env[^/]* | [^/]*\.env
       | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)?(?:\.(?:bak|old|orig))?
       | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)
       | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|vault-token)
       | \.?credentials(?:\.(?:json|toml|ya?ml))? | \.?secrets?\.(?:json|toml|ya?ml)
       | (?:service[-_]account|client_secret)[^/]*\.json
-      | \.(?:ssh|gnupg|aws|kube)/.* | \.docker/config\.json | pi-lsp/config\.toml
     )\Z""",
-    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+    _FLAGS,
+)
+_PLACE = re.compile(
+    r"/(?: \.(?:ssh|gnupg|aws|kube)/ | (?:\.docker/config\.json | pi-lsp/config\.toml)\Z )", _FLAGS
 )
 
 
 def is_secret(path: str) -> bool:
-    return _SECRET.search(path) is not None
+    return bool(_NAME.match(path, path.rfind("/") + 1) or _PLACE.search("/" + path))

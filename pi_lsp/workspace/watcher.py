@@ -25,9 +25,10 @@ logger = logging.getLogger(__name__)
 _QUIET_MS = 40
 _LONGEST_BATCH_MS = 250
 _TICK_MS = 200
-_BURST = 100
-_SWEEP_SECONDS = 30
-_SWEEP_SHARE = 0.003
+_RETRY_SECONDS = (0.1, 300)
+"""The first and the longest pause after a watch could not be set."""
+_SWEEP_SECONDS = 10
+_SWEEP_SHARE = 0.002
 """Timed sweeps may take this share of an idle server's time."""
 
 
@@ -49,24 +50,33 @@ class Watcher:
         self._stopped.set()
 
     def _run(self) -> None:
+        pause, longest_pause = _RETRY_SECONDS
         while not self._stopped.is_set():
             try:
                 self._watch_until_folders_change()
             except Exception as error:
                 # A name that is not UTF-8, a folder that just vanished, or the inotify limit.
                 logger.info("Watching %s failed: %s", self._workspace.root, error)
-                was_live, self.live = self.live, False
-                if not was_live:
-                    self._stopped.wait(_SWEEP_SECONDS / 10)
-                    if time.monotonic() > self._sweep_due:
-                        self._sweep()
-                        self._workspace.notify()
-            self.live = False
+            was_live, self.live = self.live, False
+            if was_live:
+                pause = _RETRY_SECONDS[0]
+            else:
+                self._sweep_for(pause)
+                pause = min(2 * pause, longest_pause)
+
+    def _sweep_for(self, seconds: float) -> None:
+        """Without watches, each request sweeps for itself, and subscribers rely on the timer."""
+        end = time.monotonic() + seconds
+        while not self._stopped.wait(min(end, self._sweep_due) - time.monotonic()):
+            if time.monotonic() >= end:
+                return
+            self._sweep()
+            self._workspace.notify()
 
     def _watch_until_folders_change(self) -> None:
         import watchfiles
 
-        extra = self._extra
+        extra, root = self._extra, _inode(self._workspace.root)
         folders = self._folders(self._workspace.latest or self._sweep())
         batches = watchfiles.watch(
             *folders,
@@ -81,10 +91,15 @@ class Watcher:
         )
         seen = None
         for batch in batches:
+            # No event tells that the root was deleted while it is some process's current folder.
+            if _inode(self._workspace.root) != root:
+                self._sweep()
+                self._workspace.notify()
+                return
             paths = {path for _, path in batch}
             self._touch(paths)
             # The first batch shows that the watches are set: look for what happened before that.
-            if not self.live or len(paths) >= _BURST or time.monotonic() > self._sweep_due:
+            if not self.live or time.monotonic() > self._sweep_due:
                 listing = self._sweep()
             else:
                 listing = self._workspace.listing()
@@ -133,6 +148,13 @@ class Watcher:
         return {
             folder for folder in (*inside, *map(str, nearest)) if os.access(folder, os.R_OK)
         } or {root}
+
+
+def _inode(folder: Path) -> int | None:
+    try:
+        return folder.stat().st_ino
+    except OSError:
+        return None
 
 
 def _subfolders(root: str, folder: str) -> list[str]:

@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import os
-import stat
 import threading
+import time
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pi_lsp.text import RelPath
 from pi_lsp.workspace.buffers import Buffers
-from pi_lsp.workspace.listing import Listing, stamp_of, sweep
+from pi_lsp.workspace.listing import Listing, revise, sweep
 from pi_lsp.workspace.roots import is_too_wide
 from pi_lsp.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from pi_lsp.workspace.watcher import Watcher
 
-_IGNORE_FILES = (".gitignore", ".ignore")
+BURST = 100
+"""So many changes at once end in a sweep: the system may have dropped some without a word."""
 
 
 class Workspace:
@@ -34,13 +33,16 @@ class Workspace:
         self.buffers = buffers
         self.latest: Listing | None = None
         self._touched: set[str] = set()
-        self._unlisted: set[str] = set()
+        self._ignored: set[str] = set()
+        self._sweep_began = 0.0
+        self._sweep_owed = False
         self._lock = threading.Lock()
         self._watcher: Watcher | None = None
         self._listeners: list[Callable[[], None]] = []
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.root, self.buffers.under(self.root), self.listing)
+        buffers = self.buffers.under(self.root)
+        return Snapshot(self.root, buffers, lambda: self._listing_for(buffers))
 
     def touch(self, path: str) -> None:
         """Record that `path` may have changed on disk. The next listing looks."""
@@ -73,53 +75,59 @@ class Workspace:
             watcher.stop()
 
     def listing(self) -> Listing:
-        if not (self._watcher and self._watcher.live):
-            return self.sweep()
-        with self._lock:
-            if self.latest and self._restat_touched(self.latest):
-                return self.latest
+        if self._watcher and self._watcher.live:
+            with self._lock:
+                if self.latest and (revised := self._revise(self.latest)):
+                    self.latest = revised
+                    return revised
         return self.sweep()
 
     def sweep(self) -> Listing:
         """List the disk afresh."""
+        asked = time.monotonic()
         with self._lock:
-            touched = self._take_touched()
-            old, new = self.latest, sweep(self.root)
-            if old is None or vars(old) != vars(new):
-                self.latest = old = new
-                self._unlisted.clear()
-            self._unlisted.update(
-                path
-                for path in touched
-                if path not in old.files and os.path.isfile(self.root / path)
-            )
-            return old
+            # A sweep that began while this call waited is as good as its own.
+            if self.latest is None or self._sweep_began <= asked or self._sweep_owed:
+                self._sweep_began, self._sweep_owed = time.monotonic(), False
+                self._take_touched()
+                self._ignored.clear()
+                new = sweep(self.root)
+                if self.latest is None or vars(self.latest) != vars(new):
+                    self.latest = new
+            return self.latest
 
-    def _take_touched(self) -> list[str]:
-        return [self._touched.pop() for _ in range(len(self._touched))]
+    def _listing_for(self, open_paths: Iterable[str]) -> Listing:
+        """An open file that has just appeared on disk must not wait for the watcher's word."""
+        if self._watcher and self.latest:
+            for path in _unlisted(self.root, open_paths, self.latest):
+                if not _is_ignored(self.root, path):
+                    self.touch(path)
+        return self.listing()
 
-    def _restat_touched(self, listing: Listing) -> bool:
-        """Bring known files up to date. False when the set of files may have changed."""
-        touched = self._take_touched()
-        stamps = {}
-        for path in touched:
-            if path.endswith(_IGNORE_FILES):
-                break
-            try:
-                status = os.lstat(self.root / path)
-            except OSError:
-                if path in self._unlisted:
-                    continue
-                break
-            if not stat.S_ISREG(status.st_mode):
-                break
-            if path in listing.files:
-                stamps[RelPath(path)] = stamp_of(status)
-            elif path not in self._unlisted:
-                break
-        else:
-            if any(listing.files[path] != stamp for path, stamp in stamps.items()):
-                self.latest = replace(listing, files={**listing.files, **stamps})
-            return True
-        self._touched.update(touched)
-        return False
+    def _take_touched(self) -> set[str]:
+        return {self._touched.pop() for _ in range(len(self._touched))}
+
+    def _revise(self, listing: Listing) -> Listing | None:
+        paths = self._take_touched()
+        # A log or a swap file is written all day, and asking git once is enough.
+        paths -= {path for path in paths & self._ignored if not os.path.isdir(self.root / path)}
+        if not (paths or self._sweep_owed):
+            return listing
+        if self._sweep_owed or len(paths) >= BURST:
+            revised = None
+        elif revised := revise(self.root, listing, paths):
+            unlisted = _unlisted(self.root, paths, revised)
+            self._ignored.update(path for path in unlisted if _is_ignored(self.root, path))
+        self._sweep_owed = revised is None
+        return revised
+
+
+def _unlisted(root: Path, paths: Iterable[str], listing: Listing) -> list[str]:
+    unknown = (path for path in paths if path not in listing.files and path not in listing.left_out)
+    return [path for path in unknown if os.path.isfile(root / path)]
+
+
+def _is_ignored(root: Path, path: str) -> bool:
+    from pi_lsp.workspace.ignore import IgnoreRules
+
+    return IgnoreRules(root).excludes(path)

@@ -1,0 +1,161 @@
+"""Which files a workspace has, in repositories as people really keep them."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from pi_lsp.workspace.listing import revise, sweep
+from tests.support.repo import Repo
+
+
+def listed(root):
+    return sorted(sweep(root).files)
+
+
+def test_tracked_and_untracked_files_are_listed_but_not_ignored_deleted_or_secret_ones(repo):
+    repo.write({"kept.py": "", "deleted.py": "", "late.log": "", ".env": "", "id_rsa": ""})
+    repo.commit()
+    repo.write({".gitignore": "*.log\nbuild/\n", "new.py": "", "build/out.py": "", "run": ""})
+    (repo.root / "deleted.py").unlink()
+    assert listed(repo.root) == [".gitignore", "kept.py", "new.py", "run"]
+    assert sweep(repo.root).skipped == {"secret": 2}
+
+
+def test_odd_names_are_listed_as_they_are(repo):
+    names = ["a b.py", "a#b.py", "100%.py", 'quo"te.py', "naïve.py", "new\nline.py", "-x", "[a]*"]
+    repo.write(dict.fromkeys([*names, os.fsdecode(b"caf\xe9.py")], ""))
+    assert listed(repo.root) == sorted(names)
+    assert sweep(repo.root).skipped == {"name is not UTF-8": 1}
+
+
+def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
+    repo.write({"a.py": "", "pipe": "", "folder/b.py": ""})
+    repo.commit()
+    (repo.root / "pipe").unlink()
+    os.mkfifo(repo.root / "pipe")
+    shutil.move(repo.root / "folder", tmp_path / "outside")
+    (repo.root / "folder").symlink_to(tmp_path / "outside")
+    (repo.root / "loop").symlink_to("loop")
+    (repo.root / "out.py").symlink_to(tmp_path / "outside/b.py")
+    assert listed(repo.root) == ["a.py"]
+    assert sweep(repo.root).skipped == {"symbolic link": 4, "not a regular file": 1}
+
+
+def test_submodules_and_nested_repositories_follow_their_own_ignore_files(repo, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    library.write({"lib.py": "", ".gitignore": "*.o\n"})
+    library.commit()
+    repo.git("submodule", "add", "-q", str(library.root), "deps/library")
+    Repo.create(repo.root / "nested").write({"inner.py": ""})
+    repo.write({"deps/library/lib.o": "", "deps/library/new.py": ""})
+    inside = [f"deps/library/{name}" for name in (".gitignore", "lib.py", "new.py")]
+    assert listed(repo.root) == [".gitmodules", *inside, "nested/inner.py"]
+
+
+def test_a_worktree_lists_its_own_files(repo, tmp_path):
+    repo.write({"a.py": ""})
+    repo.commit()
+    repo.git("worktree", "add", "-q", str(tmp_path / "tree"))
+    (tmp_path / "tree/b.py").touch()
+    assert listed(tmp_path / "tree") == ["a.py", "b.py"]
+
+
+def test_a_conflicted_file_is_listed_once(repo):
+    repo.commit()
+    for branch in ("one", "two"):
+        repo.git("switch", "-qc", branch, "main")
+        repo.write({"a.py": branch})
+        repo.commit()
+    with pytest.raises(subprocess.CalledProcessError):
+        repo.git("merge", "one")
+    assert listed(repo.root) == ["a.py"]
+
+
+def test_listing_runs_no_fsmonitor(repo, tmp_path):
+    repo.write({"a.py": ""})
+    repo.commit()
+    repo.git("config", "core.fsmonitor", f"touch {tmp_path}/ran #")
+    assert listed(repo.root) == ["a.py"]
+    assert not (tmp_path / "ran").exists()
+    repo.git("ls-files", "-co")
+    assert (tmp_path / "ran").exists()
+
+
+FILES = {
+    ".gitignore": "\ufeff*.log\r\n\r\n!keep.log\r\nbuild/\r\n",
+    "src/.gitignore": b"[z-a]\n\\\n# caf\xe9\n/local.py\nv[[:digit:]]\n",
+    "src/v1": "",
+    os.fsdecode(b"caf\xe9.py"): "",
+    **dict.fromkeys(["a.log", "keep.log", "build/x.py", "src/local.py", "src/deep/local.py"], ""),
+}
+KEPT = [".gitignore", "keep.log", "src/.gitignore", "src/deep/local.py"]
+
+
+def test_without_a_repository_a_walk_honours_ignore_files(repo):
+    repo.write(FILES)
+    assert listed(repo.root) == KEPT
+    shutil.rmtree(repo.root / ".git")
+    repo.write({"node_modules/x/index.js": ""})
+    assert listed(repo.root) == KEPT
+    assert not sweep(repo.root).warnings
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [("PATH", "", "git did not run"), ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1", "ownership")],
+)
+def test_when_git_is_missing_or_refuses_a_walk_stands_in(repo, monkeypatch, variable, value, cause):
+    repo.write(FILES)
+    monkeypatch.setenv(variable, value or "/nowhere")
+    listing = sweep(repo.root)
+    assert sorted(listing.files) == KEPT
+    assert cause in listing.warnings[0]
+
+
+def test_a_folder_that_its_repository_ignores_can_be_a_root(repo):
+    repo.write({".gitignore": "vendor/\n", "vendor/lib/a.py": ""})
+    assert listed(repo.root / "vendor/lib") == ["a.py"]
+
+
+def test_the_home_folder_is_not_crawled(home):
+    (home / "notes.txt").touch()
+    for root in (home, home.parent):
+        assert not sweep(root).files
+        assert "too wide" in sweep(root).warnings[0]
+
+
+def test_a_stamp_changes_though_size_and_modification_time_do_not(repo):
+    repo.write({"a/x.py": "one", "b/x.py": "two"})
+    before = sweep(repo.root).files
+    (repo.root / "a").rename(repo.root / "c")
+    (repo.root / "b").rename(repo.root / "a")
+    assert sweep(repo.root).files["a/x.py"] != before["a/x.py"]
+
+
+@pytest.mark.parametrize(
+    ("script", "paths", "needs_sweep"),
+    [
+        ("echo more >> a.py", "a.py", False),
+        ("mv a.py b.py", "a.py b.py", False),
+        ("touch x.log .env '*.py'", "x.log .env *.py", False),
+        ("rm a.py; ln -s src a.py", "a.py", True),
+        ("rm a.py; ln -s nowhere a.py", "a.py", False),
+        ("rm id_rsa", "id_rsa", False),
+        ("touch forced.log; git add -f forced.log", "forced.log", False),
+        ("rm -r src", "src", True),
+        ("rm -r src; touch src", "src", True),
+        ("mkdir new; touch new/c.py", "new", True),
+        ("echo a.py >> .gitignore", ".gitignore", True),
+        ("touch nested/d.py", "nested/d.py", True),
+    ],
+)
+def test_looking_at_the_touched_paths_gives_what_a_sweep_would(repo, script, paths, needs_sweep):
+    repo.write({".gitignore": "*.log\n", "a.py": "", "src/b.py": "", "id_rsa": ""})
+    repo.commit()
+    Repo.create(repo.root / "nested").write({"c.py": ""})
+    before = sweep(repo.root)
+    subprocess.run(script, shell=True, cwd=repo.root, check=True)
+    revised = revise(repo.root, before, paths.split())
+    assert (revised and vars(revised)) == (None if needs_sweep else vars(sweep(repo.root)))
