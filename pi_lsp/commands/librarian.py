@@ -116,7 +116,6 @@ async def consult(
 def _near(ctx: Context, raw: str) -> str:
     """The path need not exist: a file that is yet to be written has a nearest manifest too."""
     try:
-        path = ctx.snapshot.confine(raw)
+        return ctx.snapshot.confine(raw)
     except Refusal as refusal:
         raise Refusal(f"`path`: {refusal}") from refusal
-    return "" if path == "." else path

@@ -26,7 +26,7 @@ class Documentation:
             [*self._account, "search", name, query],
             list[Library],
             lambda: self._client.search(name, query),
-            lambda found: found and all(library.ready for library in found[:1]),
+            lambda found: found and found[0].ready,
         )
         libraries.sort(key=lambda library: (not library.ready, not _is_named(library, name)))
         pin = await asyncio.to_thread(self._pin_of, name) if libraries else None
@@ -81,4 +81,9 @@ class Documentation:
 
 
 def _is_named(library: Library, name: str) -> bool:
-    return names.short(name) in (names.short(library.title), names.short(split_id(library.id)[0]))
+    """Of @angular/core, the scope tells which library it is and the last word does not."""
+    library_id = split_id(library.id)[0]
+    if name.startswith("@"):
+        scope = names.key(name[1:].partition("/")[0])
+        return scope in map(names.key, library_id.split("/"))
+    return names.short(name) in (names.short(library.title), names.short(library_id))

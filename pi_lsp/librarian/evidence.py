@@ -1,6 +1,5 @@
 """What the sources really returned in one run, and which URLs the user or a source supplied."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -23,7 +22,7 @@ class Evidence:
         for passage in passages:
             title = " ".join(passage.title.split())[:_TITLE_CHARS]
             self.passages.append((kind, replace(passage, title=title)))
-            if re.match("(?i)https?://", passage.url):
+            if kind != "wiki":
                 self._supply([passage.url])
             self.note(passage.text)
 

@@ -10,6 +10,7 @@ from pi_lsp.librarian import Kind, Source
 from pi_lsp.providers.rest import Passage
 from pi_lsp.search import Corpus, Weight, bm25f, idf, invert
 from pi_lsp.search.vectors import fuse
+from pi_lsp.text import split_lines
 from pi_lsp.wiki.query import parse_query
 from pi_lsp.wiki.snippets import best_start
 
@@ -86,4 +87,4 @@ def _excerpt(text: str, weights: Mapping[str, float]) -> str:
 
 def _quoted(text: str) -> str:
     """A block quote also ends whatever the text leaves open."""
-    return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())
+    return "\n".join(f"> {line}".rstrip() for line in split_lines(text.strip()))

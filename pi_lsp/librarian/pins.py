@@ -21,7 +21,10 @@ _ECOSYSTEMS: dict[str, Ecosystem] = {
     **dict.fromkeys(("javascript", "typescript", "tsx", "vue", "svelte", "astro"), "npm"),
 }
 _PACKAGE = re.compile(r"@?[\w./-]{1,214}", re.ASCII)
-_WORD = re.compile(r"@?\w[\w./-]*\w")
+_WORD = re.compile(r"(`|\b(?:in|with|using|of) )?(@?\w(?:[\w./:-]*\w)?)")
+_NOT_OURS = re.compile(
+    r"(?:^|/)(?:node_modules|vendor|third_party|testdata|(?:__)?fixtures(?:__)?|examples?)/"
+)
 
 
 @dataclass(frozen=True)
@@ -64,37 +67,33 @@ class Pins:
         return None
 
     def mentioned(self, query: str) -> list[str]:
-        """The words of `query` that name a direct dependency, those written as code first."""
-        declared = {
-            form(name)
-            for file in self._files
-            if not file.format.is_lock
-            for entry in self._read(file)
-            for name in (entry.name, entry.alias or entry.name)
-            for form in (names.key, names.short)[: 1 if name.startswith("@") else 2]
-        }
-        words = [
-            word
-            for word in dict.fromkeys(_WORD.findall(query))
-            if {names.key(word), names.short(word), names.key(word.partition(".")[0])} & declared
-        ]
-        return sorted(words, key=lambda word: f"`{word}" not in query)
+        """The words of `query` that name a direct dependency, the likeliest subject first."""
+        declared = set()
+        for file in self._files:
+            for entry in () if file.format.is_lock else self._read(file):
+                declared |= {names.key(entry.alias or entry.name), _nickname(entry)}
+        found = {}
+        for cue, written in _WORD.findall(query):
+            for word in (written, re.split(r"\.|::", written)[0]):
+                if {names.key(word), names.short(word)} & declared:
+                    found[word] = bool(cue)
+                    break
+        return sorted(found, key=lambda word: not found[word])
 
     @cached_property
     def _files(self) -> list[_File]:
-        """Those above the file, deepest first; then the others, shallowest first."""
+        """Those above the path, deepest first, then those below it; failing both, any."""
         files = [
             _File(path, known[1], known[0])
             for path in self._snapshot.paths()
-            if (known := format_of(path)) and "node_modules/" not in path
+            if (known := format_of(path)) and self._ecosystem in (None, known[0].ecosystem)
         ]
-
-        def distance(file: _File) -> tuple[bool, int]:
-            above, depth = self._near.startswith(file.folder), file.folder.count("/")
-            return not above, -depth if above else depth
-
-        usable = (file for file in files if self._ecosystem in (None, file.format.ecosystem))
-        return sorted(usable, key=distance)[:MANIFESTS]
+        files.sort(key=lambda file: file.folder.count("/"))
+        above = [file for file in files if self._near.startswith(file.folder)]
+        above.sort(key=lambda file: -len(file.folder))
+        others = [it for it in files if it not in above and not _NOT_OURS.search(it.folder)]
+        below = [file for file in others if file.folder.startswith(self._near)]
+        return (above + below or others)[:MANIFESTS]
 
     def _read(self, file: _File) -> list[Entry]:
         if file.path not in self._entries:
@@ -103,7 +102,7 @@ class Pins:
                 entries = [it for it in file.format.read(text) if _PACKAGE.fullmatch(it.name)]
             except (Refusal, ValueError, RecursionError) as error:
                 entries = []
-                # A stray fixture deep in the tree is nothing that the user asked about.
+                # One in some other folder is nothing that the user asked about.
                 if self._near.startswith(file.folder):
                     reason = str(error).rstrip(".")
                     self.warnings.append(f"No version is taken from {file.path}: {reason}.")
@@ -114,10 +113,7 @@ class Pins:
         for file in files:
             entries = self._read(file)
             if loosely:
-                wanted = names.short(library)
-                named = [
-                    it for it in entries if it.name[0] != "@" and names.short(it.name) == wanted
-                ]
+                named = (it for it in entries if _nickname(it) == names.short(library))
                 yield from (_Found(file, it) for it in named if "/" not in library)
                 continue
             by_key = {names.key(it.name): it for it in reversed(entries)}
@@ -138,12 +134,17 @@ class Pins:
             for entry in self._read(other)
             if entry.version and names.key(entry.name) == names.key(wanted.name)
         ]
+        exact = [it for it in related if it.entry.exact and _allows(wanted, it.entry)]
         # A member of a workspace may leave the range to the root's manifest.
         ranges = (it for it in (declared, *related) if it.entry.version and not it.entry.exact)
-        limit = next(ranges, None)
-        exact = [it for it in related if it.entry.exact and _allows(limit, it)]
-        best = max(exact, key=lambda it: _fit(declared, it), default=limit)
+        series = next(ranges, None)
+        best = max(exact, key=lambda it: _fit(it, declared, series), default=series)
         return best.pin() if best else None
+
+
+def _nickname(entry: Entry) -> str:
+    """Nobody calls @babel/core "core"."""
+    return names.key(entry.name) if entry.name.startswith("@") else names.short(entry.name)
 
 
 def _forms(library: str, ecosystem: Ecosystem) -> list[str]:
@@ -155,22 +156,23 @@ def _forms(library: str, ecosystem: Ecosystem) -> list[str]:
     return [names.key(name) for name in (*prefixes, library.partition(".")[0])]
 
 
-def _allows(limit: _Found | None, candidate: _Found) -> bool:
+def _allows(wanted: Entry, candidate: Entry) -> bool:
     """A lock file that the range has left behind pins nothing."""
-    if limit is None or limit.entry.version is None or candidate.entry.version is None:
+    if wanted.exact or wanted.version is None or candidate.version is None:
         return True
-    return versions.numbers(candidate.entry.version) >= versions.numbers(limit.entry.version)
+    recent = versions.numbers(candidate.version) >= versions.numbers(wanted.version)
+    return recent and versions.compatible(wanted.version, candidate.version)
 
 
-def _fit(declared: _Found, candidate: _Found) -> tuple[object, ...]:
+def _fit(candidate: _Found, declared: _Found, series: _Found | None) -> tuple[object, ...]:
     """Higher is likelier to be the copy that the declaring folder gets."""
-    wanted, entry, file = declared.entry, candidate.entry, candidate.file
+    entry, file, version = candidate.entry, candidate.file, candidate.entry.version or ""
     return (
         len(file.folder),
         file.format.is_lock,
         entry.user is not None and file.folder + entry.user == declared.file.folder,
-        entry.spec is not None and entry.spec == wanted.spec,
-        not wanted.exact and versions.compatible(wanted.version or "", entry.version or ""),
+        entry.spec is not None and entry.spec == declared.entry.spec,
+        series is not None and versions.compatible(series.entry.version or "", version),
         entry.user == "",
-        versions.numbers(entry.version or ""),
+        versions.numbers(version),
     )

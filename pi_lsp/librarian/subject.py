@@ -24,7 +24,7 @@ class Subject:
         found: list[Pin | None]
         written = _WITH_VERSION.fullmatch(given)
         if written and (version := version_in(written[2])) and not given.startswith("/"):
-            self.library, found = written[1], [Pin(written[1], version)]
+            self.library, found = written[1], [Pin(written[1], version, "." in version)]
         else:
             found = [workspace.find(name) for name in mentioned]
         self.pin = found[0] if found else None
@@ -34,6 +34,8 @@ class Subject:
 
     def pin_of(self, name: str) -> Pin | None:
         """For any library that a model asks about. A version that the user gave wins."""
-        if self.pin and names.short(name) == names.short(self.pin.name):
+        if self.pin and names.key(name) == names.key(self.pin.name):
+            return self.pin
+        if self.pin and "/" not in name and names.short(name) == names.short(self.pin.name):
             return self.pin
         return self._workspace.find(name)

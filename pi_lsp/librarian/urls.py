@@ -32,4 +32,4 @@ def page_key(url: str) -> str:
     """The scheme, `www.`, the host's case, a last slash and the fragment make no difference."""
     address = re.sub(r"(?i)^(https?://)?(www\.)?", "", url.strip().partition("#")[0])
     host, slash, rest = address.partition("/")
-    return f"{host.lower()}{slash}{unquote(rest)}".rstrip("/")
+    return f"{host.lower()}{slash}{unquote(rest)}".rstrip(f"/{_PUNCTUATION}")

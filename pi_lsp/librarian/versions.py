@@ -16,18 +16,30 @@ def version_in(text: object) -> str | None:
 
 
 def pinned_by(spec: object, *, bare_is_exact: bool = True) -> tuple[str | None, bool]:
-    """The lowest version of a range with a ceiling, and whether it is the only one allowed."""
-    if not isinstance(spec, str) or "||" in spec:
+    """The lowest version that `spec` allows, and whether it is the only one.
+
+    A range pins nothing if it reaches past the releases that are compatible with its lowest.
+    """
+    if not isinstance(spec, str) or "||" in spec or " - " in spec:
         return None, False
     for clause in spec.split(","):
         if bound := _BOUND.match(clause.strip()):
             operator, written, star = bound.groups()
             version = re.sub(r"(\.[xX])+$|\.$", "", written)
-            if operator.startswith(">") and "<" not in spec:
+            if operator.startswith(">") and not _has_near_ceiling(spec, version):
                 continue
-            alone = not star and version == written and " - " not in spec
+            if operator == "~=" and re.fullmatch(r"0\.\d+", version):
+                continue
+            alone = not star and version == written
             return version, alone and (operator.startswith("=") or (bare_is_exact and not operator))
     return None, False
+
+
+def _has_near_ceiling(spec: str, floor: str) -> bool:
+    major, minor, *_ = _padded(floor)
+    ceiling = re.search(r"<=?\s*+(\d[\d.]*)", spec)
+    next_series = (major + 1, 0, 0, 0) if major else (0, minor + 1, 0, 0)
+    return ceiling is not None and _padded(ceiling[1]) <= next_series
 
 
 def numbers(version: str) -> tuple[int, ...]:

@@ -126,13 +126,15 @@ class Context7:
     def _passages(self, received: Received, library_id: str) -> list[Passage]:
         if isinstance(received.json, dict):
             found = self._from_json(received.json)
-        elif re.match(r"\s*(\{|<!doctype|<html)", received.text, re.IGNORECASE):
+        elif received.json is not None or re.match(
+            r"\s*(\{|<!doctype|<html)", received.text, re.IGNORECASE
+        ):
             raise Refusal(self.service.unusable("it is not documentation"))
         else:
             found = _from_text(self.service.string(received.text))
         page = SITE + quote(library_id, "/@")
         return [
-            Passage(it.title or library_id, it.url if "://" in it.url else page, it.text)
+            Passage(it.title or library_id, self.service.url(it.url) or page, it.text)
             for it in found
             if it.text
         ]

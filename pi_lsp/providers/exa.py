@@ -63,12 +63,10 @@ class Exa:
         string = self.service.string
         pages = []
         for row in rows(body, "results"):
-            if url := string(row, "url") or string(row, "id"):
+            if url := self.service.url(row, "url") or self.service.url(row, "id"):
                 highlights = "\n\n".join(filter(None, map(string, rows(row, "highlights"))))
-                parts = [highlights, string(row, "text")]
-                # A search asks for highlights and a fetch for text, but either may bring both.
-                first, second = parts if chars == HIGHLIGHT_CHARS else reversed(parts)
-                text = (first or second or string(row, "summary"))[:chars]
+                parts = (highlights, string(row, "text"), string(row, "summary"))
+                text = "\n\n".join(part[:chars] for part in parts if part)
                 if date := string(row, "publishedDate")[:10]:
                     text = f"Published {date}.\n{text}"
                 pages.append(Passage(string(row, "title") or url, url, text))

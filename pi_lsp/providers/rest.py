@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -22,6 +23,7 @@ RETRIES = 2
 _SECONDS = 60
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 30
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")  # a terminal would obey them
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,9 @@ class Service:
     def failure(self, received: Received, cure: str | None = None) -> ServiceError:
         parts = (dig(received.json, field) for field in ("tag", "error", "message"))
         said = ": ".join(str(part) for part in parts if part) or received.text
+        said = self.endpoint.quote(self.string(said)) or "no reason given"
         return ServiceError(
-            f"{self.name} answered {received.status}:"
-            f" {self.endpoint.quote(said) or 'no reason given'}. {cure or self._cure(received)}",
+            f"{self.name} answered {received.status}: {said}. {cure or self._cure(received)}",
             received.status,
             received.wait,
         )
@@ -75,9 +77,14 @@ class Service:
         )
 
     def string(self, value: object, *keys: str) -> str:
-        """A field of a reply as valid, masked text; "" when it is missing or of another type."""
+        """A field of a reply as plain, masked text; "" when it is missing or of another type."""
         found = dig(value, *keys)
-        return self.endpoint.mask(found).strip() if isinstance(found, str) else ""
+        return self.endpoint.mask(_CONTROL.sub("", found)).strip() if isinstance(found, str) else ""
+
+    def url(self, value: object, *keys: str) -> str:
+        """As `string`, but "" too unless it is a web address."""
+        found = self.string(value, *keys)
+        return found if re.fullmatch(r"(?i)https?://.+", found) else ""
 
     def _cure(self, received: Received) -> str:
         key = self.endpoint.key_setting

@@ -13,7 +13,7 @@ _NAME = r"@?[^@\s\"']++"
 _ALIAS = re.compile(rf"npm:({_NAME})@(.*)")
 _YARN_BLOCK = re.compile(r"""^([^\s#].*):[ \t]*+\n++ ++version:? ++"?([^"\s]++)""", re.MULTILINE)
 _YAML_PAIR = re.compile(r"""^( *+)["']?([^\s"':]++)["']?:(?: ++["']?([^\s"']*+)|$)""", re.MULTILINE)
-_BUN_PACKAGE = re.compile(rf'^\s*+"([^"\n]++)": *+\["({_NAME})@([^"]++)"', re.MULTILINE)
+_BUN_PACKAGE = re.compile(rf'^[ \t]*+"([^"\n]++)": *+\["({_NAME})@([^"]++)"', re.MULTILINE)
 
 
 def package_json(text: str) -> Iterator[Entry]:

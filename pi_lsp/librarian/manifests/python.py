@@ -1,5 +1,6 @@
 """Python's manifests and lock files."""
 
+import configparser
 import json
 import re
 import tomllib
@@ -40,12 +41,14 @@ def pipfile(text: str) -> Iterator[Entry]:
 
 
 def setup_cfg(text: str) -> Iterator[Entry]:
-    """The lines that follow `install_requires =`, and those of `[options.extras_require]`."""
-    lists = (
-        r"^install_requires *[=:](.*(?:\n+[ \t]+.*)*)|^\[options\.extras_require\]((?:\n(?!\[).*)*)"
-    )
-    for required, extras in re.findall(lists, text, re.MULTILINE | re.IGNORECASE):
-        yield from requirements(required + re.sub(r"(?m)^[\w.-]+ *[=:]", "", extras))
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError("it is not in INI form") from error
+    sections = {name: dict(section) for name, section in parser.items()}
+    required = table(sections, "options").get("install_requires", "")
+    return requirements("\n".join([required, *table(sections, "options.extras_require").values()]))
 
 
 def setup_py(text: str) -> Iterator[Entry]:
