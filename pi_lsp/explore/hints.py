@@ -22,7 +22,9 @@ from pi_lsp.search import Array
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
-SEED = 2.0
+SEED = 2.5
+UNMATCHED_SEED = -8.0
+"""A neighbour with no word of the question is listed, but after the files that have one."""
 SCOPE = 4.0
 SOLE_WORD = 5.0
 PHRASE = 6.0
@@ -81,18 +83,20 @@ def files_named(view: View, ending: str) -> list[int]:
 
 
 def hints_for(found: Candidates, snapshot: Snapshot, near: dict[RelPath, str]) -> list[Hint]:
-    seeded = [Hint(at, SEED, near[path]) for at, path in enumerate(found.paths) if path in near]
-    return [*_sole_definitions(found), *_places(found), *_phrases(found, snapshot), *seeded]
+    hints = [*_places(found), *_phrases(found, snapshot)]
+    if found.plan.is_only_a_name and not any(hint.bonus == NAMED_FILE for hint in hints):
+        hints += _sole_definitions(found, found.plan.names[0])
+    for at, path in enumerate(found.paths):
+        if path in near:
+            hints.append(Hint(at, SEED if found.scores[at] else UNMATCHED_SEED, near[path]))
+    return hints
 
 
-def _sole_definitions(found: Candidates) -> Iterator[Hint]:
+def _sole_definitions(found: Candidates, name: tuple[str, ...]) -> Iterator[Hint]:
     """A question that is only a name wants its definition.
 
-    A plain word may be a topic too, so then a local in some test does not count, and a module does.
+    A plain word may be a topic too, so it earns less, and nothing outside the code proper.
     """
-    if not found.plan.is_only_a_name:
-        return
-    name = found.plan.names[0]
     is_plain = len(name) == 1 and name[0].islower() and len(parts_of(name[0])) == 1
     for at, (sureness, symbol) in found.definitions[name].items():
         if not is_plain:

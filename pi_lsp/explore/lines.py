@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.candidates import Candidates
 from pi_lsp.explore.query_terms import parts_of
+from pi_lsp.explore.roles import PROSE_ROLES
 from pi_lsp.index.outline import Symbol
 from pi_lsp.search import words
 from pi_lsp.text import RelPath
@@ -19,7 +20,8 @@ SYMBOL_PREFERENCE = 2.0
 """A symbol is chosen over a line of text unless the line holds this many times its weight."""
 
 IMPORT_LINE = re.compile(
-    r"\s*(?:import\b|from \S+ import\b|export .*\bfrom\b|#\s*include\b|(?:require|autoload)\b"
+    r"\s*(?:import\b|from \S+ import\b|export .* from ['\"]|#\s*include\b|autoload\b"
+    r"|require\w*[ (]+['\"]"
     r"|(?:pub(?:\(\w+\))? )?use \S+[;{,]|using [\w.]+;|package \S+$"
     r"|(?:local|const|let|var) [^=]*= *require\b)"
 )
@@ -63,8 +65,9 @@ def best_place(found: Candidates, at: int, snapshot: Snapshot) -> Place:
     names = list(dict.fromkeys(symbol.name for symbol in symbols))[:SHOWN_SYMBOLS]
     to_beat = ranked[0][0] * SYMBOL_PREFERENCE if ranked else 0.0
     if not defined and max(windows) > to_beat:
-        # The first window, which is mostly imports, wins no tie.
-        window = windows.index(max(windows), max(windows) in windows[1:])
+        # In code the first window is mostly imports, so it wins no tie.
+        skip_first = found.roles[at] not in PROSE_ROLES and max(windows) in windows[1:]
+        window = windows.index(max(windows), skip_first)
         score, line = _best_line(found, at, window, weights, snapshot)
         if score > to_beat or not symbols:
             return Place(line, names)
@@ -79,7 +82,7 @@ def _matching_symbols(
     if not any(counts):
         return []
     symbols = found.symbols(at)
-    names = [_folded(symbol.name) for symbol in symbols]
+    names = _folded("\n".join([symbol.name for symbol in symbols]))
     held: defaultdict[int, float] = defaultdict(float)
     letters: defaultdict[int, int] = defaultdict(int)
     for term, weight, count in zip(found.query.found, weights, counts, strict=True):
@@ -106,7 +109,7 @@ def _best_line(
     numbers = found.view.window_lines(int(found.docs[at]), window)
     first, last = numbers.start, numbers.stop - 1
     text = text_of(snapshot, found.paths[at])
-    lines = [_folded(line) for line in text.split("\n", last)[first - 1 : last]]
+    lines = _folded("\n".join(text.split("\n", last)[first - 1 : last]))
     scores: defaultdict[int, float] = defaultdict(float)
     present = found.windows[:, at, window].tolist()
     for term, weight, is_there in zip(found.query.found, weights, present, strict=True):
@@ -118,9 +121,12 @@ def _best_line(
     return scores[best], first + best
 
 
-def _folded(text: str) -> str:
-    """Without the letter case and accents that terms lack."""
-    return text.lower() if text.isascii() else " ".join(words(text[:_LINE_CHARS])).casefold()
+def _folded(text: str) -> list[str]:
+    """Its lines, without the letter case and accents that terms lack."""
+    return [
+        line if line.isascii() else " ".join(words(line[:_LINE_CHARS])).casefold()
+        for line in text.lower().split("\n")
+    ]
 
 
 def _spelling(term: str) -> str:

@@ -21,6 +21,7 @@ _REACH = 2_000
 _COMMENT = re.compile(
     r"^\s*(?:\*(?:\s|$)|--|#(?!\[|\s*(?:define|if)))|(?:^|\s)(?://|#\s|--\s)|/\*(?!.*\*/)"
 )
+_BOUND = re.compile(r"\s*:?=(?![=>~])")
 _CLOSED_STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
 _OPEN_PLAIN_STRING = re.compile(r"(?:\"|(?<![\w&<])')[^{$]*$")
 _IMPORT_LIST = re.compile(
@@ -42,6 +43,7 @@ class Mention(NamedTuple):
     lines: list[int]
     inside: list[str]
     """The symbols in which it is used."""
+    is_imported: bool
 
 
 class _Occurrence(NamedTuple):
@@ -66,9 +68,11 @@ def strongest_mention(
         found[Kind.PROSE if is_prose else kind].append(place.line)
         if len(found[Kind.USE]) == _MOST_USES:
             break
-    mentions = (Mention(kind, lines, []) for kind, lines in found.items() if lines)
-    best = next(mentions, None)
-    return best and best._replace(inside=_enclosing(symbols, found[Kind.USE]))
+    for kind, lines in found.items():
+        if lines:
+            inside = _enclosing(symbols, found[Kind.USE])
+            return Mention(kind, lines, inside, bool(found[Kind.IMPORT]))
+    return None
 
 
 def first_import(snapshot: Snapshot, path: RelPath, module: str) -> int:
@@ -98,11 +102,11 @@ def _occurrences(text: str, name: str) -> Iterator[_Occurrence]:
 def _kind(text: str, place: _Occurrence) -> Kind:
     if place.in_docstring:
         return Kind.PROSE
-    if _is_import(text, place):
-        is_renamed = place.after.startswith(" as ") and not place.before.startswith(
-            ("export", "pub")
-        )
-        return Kind.USE if is_renamed else Kind.IMPORT
+    if not place.after.startswith("(") and _is_import(text, place):
+        is_passed_on = place.before.startswith(("export", "pub"))
+        return Kind.USE if place.after.startswith(" as ") and not is_passed_on else Kind.IMPORT
+    if _BOUND.match(place.after) and not place.before.endswith((".", "->", ": ")):
+        return Kind.DEFINITION
     code = _CLOSED_STRING.sub("", place.before)
     return Kind.PROSE if _COMMENT.search(code) or _OPEN_PLAIN_STRING.search(code) else Kind.USE
 

@@ -31,8 +31,8 @@ def file_name(path: str) -> tuple[str, ...]:
     """The terms of a file's name. `index.js` is named by its folder, and `test_x.py` by x."""
     folder, _, name = path.rpartition("/")
     parts = parts_of(os.path.splitext(name)[0])
-    if parts in _HUBS and folder:
-        return parts_of(folder.rpartition("/")[2])
+    if (parts in _HUBS and folder) or (parts == ("test",) and role_of(path) is Role.TEST):
+        parts = parts_of(folder.rpartition("/")[2]) or parts
     if role_of(path) is Role.TEST:
         return tuple(part for part in parts if part not in _TEST_MARKS) or parts
     return parts

@@ -15,8 +15,10 @@ MAX_WORDS = 32
 _URL = re.compile(r"\b[a-z][a-z0-9+]{1,10}://\S+")
 _QUOTED = re.compile(r"`([^`\n]+)`|[\"“]([^\"“”\n]+)[\"”]|(?<!\w)'([^'\n]+)'(?!\w)")
 _CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
-_TOKEN = re.compile(r"(?:(?<!\w)\.)?[\w*](?:[\w*]|(?:::|->|\*?[-./\\:#])+(?=[\w*]))*(?:/|\(\))?")
+_LETTER = r"[\w*\u0300-\u1fff]"  # with the marks that many scripts build their words from
+_TOKEN = re.compile(rf"(?:(?<!\w)\.)?{_LETTER}+(?:(?:->|[-./\\:#]){{1,4}}{_LETTER}+)*(?:/|\(\))?")
 _IDENTIFIER = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w(?:::|->|[.:#])[^\W\d]\w|\(\)$")
+_METHOD_LIKE = ("json", "html", "xml", "css", "sql")
 _PATTERN = re.compile(r"\*\.\w|\*/|/\*|\w\*\.|\.\*$")
 
 
@@ -85,6 +87,8 @@ def plan_query(query: str) -> Plan:
 def _code_tokens(tokens: list[str], quoted: list[str]) -> list[str]:
     """The tokens that are code by their form or their place. A lone word is taken for a name."""
     content = [token for token in tokens if token.lower() not in vocabulary.STOP_WORDS]
+    if len(content) == 2 and content[1].lower() in vocabulary.SYMBOL_WORDS:
+        del content[1]
     headline = len(content) > 2 and all(token[0].isupper() for token in content)
     return [
         token.removesuffix("()")
@@ -107,12 +111,13 @@ def _search_words(
     kept = [w for w in said if w in identifiers or w.lower() not in vocabulary.STOP_WORDS] or said
     if len(kept) > 1 and kept[0].lower() in vocabulary.EMPTY_VERBS and kept[0] not in identifiers:
         del kept[0]
-    for kind_words, applies in (
-        (vocabulary.TEST_WORDS, Role.TEST in asks_for),
-        (vocabulary.SYMBOL_WORDS, bool(identifiers)),
-    ):
-        if applies:
-            kept = [w for w in kept if w in identifiers or w.lower() not in kind_words] or kept
+    plain = [word for word in kept if word not in identifiers]
+    if vocabulary.SYMBOL_WORDS.issuperset(map(str.lower, plain)):
+        kept = [word for word in kept if word in identifiers] or kept
+    elif Role.TEST in asks_for:
+        kept = [
+            w for w in kept if w in identifiers or w.lower() not in vocabulary.TEST_WORDS
+        ] or kept
     kept = _unique(kept)
     chosen = set(sorted(kept, key=lambda word: word not in identifiers)[:MAX_WORDS])
     return [word for word in kept if word in chosen]
@@ -138,8 +143,10 @@ def _intent(prose: list[str], subject: str | None) -> Intent:
 
 
 def _is_file_name(token: str) -> bool:
+    """Beyond doubt: `response.json` may as well be a method."""
     _, dot, suffix = _as_path(token).rpartition(".")
-    return bool(dot) and (is_known_suffix(suffix) or token.startswith("."))
+    is_suffix = is_known_suffix(suffix) and (suffix not in _METHOD_LIKE or "/" in token)
+    return bool(dot) and (is_suffix or token.startswith("."))
 
 
 def _is_path(token: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from pi_lsp.explore.planner import Plan
+from pi_lsp.explore.roles import is_known_suffix
 from pi_lsp.explore.vocabulary import SHORT_FORMS, STOP_WORDS
 from pi_lsp.index import View
 from pi_lsp.search import Array, idf, terms, words
@@ -101,11 +102,9 @@ def weigh(plan: Plan, view: View) -> QueryTerms:
                 if holders or not is_guess:
                     chosen[text] = Term(text, word, emphasis, holders, rarity, parts, is_guess)
     guessed = {term.word for term in chosen.values() if term.is_guess}
-    unmatched = [
-        word
-        for word in plan.words
-        if word not in guessed and whole_of(word) and not _holders(view, whole_of(word))
-    ]
+    suffixes = {path.rpartition(".")[2] for path in plan.paths if "." in path}
+    excused = guessed | set(filter(is_known_suffix, suffixes))
+    unmatched = [word for word in plan.words if word not in excused and _is_missing(view, word)]
     return QueryTerms(list(chosen.values()), unmatched)
 
 
@@ -132,6 +131,12 @@ def _guessed(plan: Plan) -> Iterator[_Spelling]:
 @cache
 def _short_forms() -> dict[str, str]:
     return {whole_of(word): whole_of(short) for word, short in SHORT_FORMS.items()}
+
+
+def _is_missing(view: View, word: str) -> bool:
+    """An identifier must be there whole. Of a run of Chinese or Thai, any word will do."""
+    wanted = terms(word)[-1:] if word.isascii() else terms(word)
+    return bool(wanted) and not any(_holders(view, term) for term in wanted)
 
 
 def _holders(view: View, term: str) -> int:

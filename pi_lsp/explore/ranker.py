@@ -73,11 +73,11 @@ def rank(view: View, snapshot: Snapshot, question: Question) -> list[Hit]:
         return []
     found, _, hints = measured
     scores = measured.scores(weights.SIGNALS)
-    order = np.argsort(-scores, kind="stable")[: question.limit]
+    order = np.argsort(-scores, kind="stable")
     chances = relevance.chances(found, scores, order, weights.RELEVANCE)
     return [
         _hit(found, at, chance, [hint for hint in hints if hint.at == at], snapshot)
-        for at, chance in zip(order.tolist(), chances, strict=True)
+        for at, chance in zip(order[: question.limit].tolist(), chances, strict=False)
     ]
 
 

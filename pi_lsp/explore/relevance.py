@@ -11,6 +11,8 @@ CEILING_BY_COVERAGE = ((0.0, 0.3, 0.34, 0.45), (0.0, 0.09, 0.4, 1.0))
 """Some file always comes first, even for nonsense. It must also hold enough of the question."""
 FULL_COVERAGE_FLOOR = 0.2
 """A file with all of the question is worth a mention, however much better another is."""
+_FLOOR_REACH = 5
+"""Among the first few, such a file lifts those above it rather than sink to their level."""
 MISSING_NAME_CEILING = 0.25
 """For files that have only the parts of the one name asked for."""
 
@@ -51,11 +53,12 @@ def coverage(found: Candidates) -> Array:
 def chances(
     found: Candidates, scores: Array, order: Array, weights: dict[str, float]
 ) -> list[float]:
-    """For the files in `order`, never rising."""
+    """For all the files in `order`, never rising."""
     covered = coverage(found)
     odds = sum(weights[name] * values for name, values in evidence(scores, covered).items())
-    chance = np.maximum(0.5 + 0.5 * np.tanh(odds / 2), FULL_COVERAGE_FLOOR * covered**2)
-    chance = np.minimum(chance, np.interp(covered, *CEILING_BY_COVERAGE))
+    chance = np.minimum(0.5 + 0.5 * np.tanh(odds / 2), np.interp(covered, *CEILING_BY_COVERAGE))
     if found.plan.words and found.query.unmatched == found.plan.words:
         chance = np.minimum(chance, MISSING_NAME_CEILING)
-    return list(np.minimum.accumulate(chance[order]).tolist())
+    floor = FULL_COVERAGE_FLOOR * covered[order] ** 2
+    floor[:_FLOOR_REACH] = np.maximum.accumulate(floor[:_FLOOR_REACH][::-1])[::-1]
+    return list(np.minimum.accumulate(np.maximum(chance[order], floor)).tolist())

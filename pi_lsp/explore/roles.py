@@ -16,6 +16,8 @@ class Role(Enum):
     FOREIGN = "vendored, generated or data"
 
 
+PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
+
 _CODE_SUFFIXES = frozenset(
     [
         "asm",
@@ -161,6 +163,8 @@ _TEST_FILE = re.compile(
     r"^tests?_|^tests\.|^conftest\.|[-_.](tests?|unittest)\.\w+$|\.(spec|cy|e2e|test-d)\.\w+$"
     r"|[-_]spec\.(rb|lua|[jt]sx?)$|[a-z0-9](Tests?|IT)\.\w+$|[a-z](Spec|Suite)\.(scala|groovy|hs)$"
 )
+_TEST_LIBRARY = re.compile(r"(src/)?(?!src/|tests?/)\w+/test/\w+\.py")
+"""What a Python package ships for its users' tests."""
 _EXAMPLE_FOLDER = re.compile(
     r"(?i:(.*[-_.])?(examples?|samples?|demos?|bench(es|marks?)?|playgrounds?|fuzz(ing)?)"
     r"|(example|sample|demo)s?[-_.].*|docs?(_src)?|documentation|website|tutorials?)"
@@ -193,7 +197,9 @@ def role_of(path: str) -> Role:
     if place is Role.FOREIGN or suffix in _DATA_SUFFIXES or _FOREIGN_FILE.search(name):
         return Role.FOREIGN
     if suffix in _CODE_SUFFIXES and not _CONFIG_FILE.search(name):
-        return Role.TEST if _TEST_FILE.search(name) else place
+        if _TEST_FILE.search(name):
+            return Role.TEST
+        return Role.CODE if _TEST_LIBRARY.fullmatch(path) else place
     if place is Role.TEST:
         return place if suffix in _CODE_SUFFIXES or not suffix else Role.FOREIGN
     if _DOCS_FILE.match(name):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pi_lsp.explore.candidates import Candidates
 from pi_lsp.explore.query_terms import whole_of
-from pi_lsp.explore.roles import Role
+from pi_lsp.explore.roles import PROSE_ROLES, Role
 from pi_lsp.search import Array
 
 BODY_SATURATION = 6.0
@@ -87,7 +87,6 @@ def folder(found: Candidates) -> list[float]:
     ]
 
 
-_PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
     Role.DOCS: ("docs", "docs_hinted", "docs_asked"),
@@ -103,7 +102,7 @@ def measure(found: Candidates) -> dict[str, Array]:
     """Each signal's value for each candidate."""
     signals = (text, passage, symbols, defines, mentions, name, name_leads, folder)
     values = {signal.__name__: np.asarray(signal(found), float) for signal in signals}
-    is_prose = np.array([role in _PROSE_ROLES for role in found.roles])
+    is_prose = np.array([role in PROSE_ROLES for role in found.roles])
     lengths = found.view.lengths("body")[found.docs]
     values["code_size"] = np.log((1 + lengths) / TYPICAL_LENGTH) * ~is_prose
     values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.plan.is_edit

@@ -21,7 +21,7 @@ from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
 CALLER = 0.9
-"""Has the name in its code, and imports its file or shares its package."""
+"""Has the name in its code, and imports it or its file, or shares its package."""
 UNLINKED_CALLER = 0.68
 CALLING_DEFINITION = 0.55
 DEFINITION = 0.45
@@ -137,7 +137,9 @@ class _Search:
                 self.snapshot, path, name, self.view.outline(doc).symbols
             ):
                 tie = tie_of(path)
-                relevance = _relevance(mention, bool(tie), path in target.homes)
+                relevance = _relevance(
+                    mention, bool(tie) or mention.is_imported, path in target.homes
+                )
                 why = [f"{mention.kind.value} {name}", *filter(None, [tie])]
                 symbols = list(dict.fromkeys([name, *mention.inside]))
                 self._add(path, _Use(relevance, mention.lines[0], why, symbols))

@@ -23,8 +23,8 @@ STOP_WORDS = _words(
     than that the their them then there these they this those through to too under until up upon
     us very via vs want was we were what when where whether which while who whom whose why will
     with within without wo would yet you your
-    use used uses using work works happen happens explain tell defined located implemented
-    implementation implements handled
+    use used uses using work works happen happens explain tell declared defined definition located
+    implemented implementation implements handled
     """
 )
 
@@ -45,7 +45,8 @@ IMPERATIVES = _words(
     """
 )
 TEST_WORDS = _words("case cases coverage regression spec specs test tested testing tests unit")
-SYMBOL_WORDS = _words("class declaration declared definition func function method struct symbol")
+SYMBOL_WORDS = _words("class constant enum function interface method module struct symbol")
+"""Beside a name, these add nothing to it."""
 
 CHANGE_WORDS = _words(
     """

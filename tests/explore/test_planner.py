@@ -67,6 +67,7 @@ ROLES = {
     Role.CODE: """
         src/app.py lib/contest.rb src/latest.ts src/Manifest.java bin/deploy src/testing.py
         src/main/java/com/example/demo/App.java src/main/kotlin/org/spec/Parser.kt
+        shop/test/client.py
         src/optimizer/deps/scan.ts pkg/type_spec.go Sources/App/Request.swift src/install.rs
     """,
     Role.TEST: """
@@ -75,6 +76,7 @@ ROLES = {
         App.Tests/Helper.cs App.UnitTests/Helper.cs Tests/AppTests/Util.swift src/ParserTest.php
         lib/src/commonTest/kotlin/Util.kt app/src/androidTest/Util.kt base/url_unittest.cc
         cypress/e2e/login.cy.ts test/app_test.exs packages/a/test/util.ts testing/util.py
+        src/test/util.py shop/test/test_client.py
     """,
     Role.EXAMPLE: "examples/a.py Samples/App/Program.cs benches/map.rs docs/conf.py demo-app/a.js",
     Role.DOCS: "README README.md docs/guide.rst LICENSE INSTALL docs/topics/install.txt",

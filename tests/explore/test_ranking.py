@@ -163,6 +163,33 @@ def test_a_seeds_neighbours_rise_and_ties_go_by_path(repo):
     assert hits[0].why[0] == "imported by main.py"
 
 
+def test_a_seed_that_matches_nothing_comes_last(ask):
+    hits = ask("flaky", files=["shop/mail.py"]).hits
+    assert [(hit.path, hit.tier) for hit in hits] == [
+        ("tests/test_retry.py", "high"),
+        ("shop/mail.py", None),
+    ]
+
+
+def test_a_dotted_word_is_a_method_or_a_file_whichever_exists(repo):
+    reply = "class Reply:\n    def json(self):\n        pass\n"
+    ask = Asker.of(repo, {"http.py": reply, "package.json": "{}"})
+    assert ask.place("Reply.json") == ("http.py", "def json(self):")
+    assert ask.paths("package.json")[0] == "package.json"
+
+
+def test_questions_in_other_scripts(repo):
+    ask = Asker.of(repo, {"a.txt": "用户登录验证", "b.txt": "किताब खोजें", "c.txt": "Überprüfung"})
+    for query, path in {
+        "用户登录验证在哪": "a.txt",
+        "किताब": "b.txt",
+        "uberprufung": "c.txt",
+    }.items():
+        ranking = ask(query)
+        assert [(hit.path, hit.tier) for hit in ranking.hits] == [(path, "high")]
+        assert ranking.warnings == []
+
+
 def test_a_huge_limit_is_capped_with_a_warning(repo):
     ask = Asker.of(repo, {f"notes/{n}.txt": "needle" for n in range(MOST_HITS + 1)})
     ranking = ask("needle", limit=10**9)

@@ -80,6 +80,13 @@ def test_the_subject_may_be_a_file_a_module_or_a_description(ask):
         assert ask.paths(f"who uses {subject}")[:2] == ["app/views.py", "app/session.py"], subject
 
 
+def test_words_around_the_name_change_nothing(ask):
+    plain = ask("who uses resume").hits
+    assert plain[0].why == ["defines resume"]
+    for subject in ("the resume function", "`resume`", "resume()"):
+        assert ask(f"who calls {subject}?").hits == plain
+
+
 def test_options_narrow_and_reorder_the_users(ask):
     assert ask.paths("which tests call parse_token")[0] == "tests/test_tokens.py"
     assert ask.paths("who uses parse_token", directory="tests") == ["tests/test_tokens.py"]
@@ -149,6 +156,15 @@ LANGUAGES = {
         -- src/caller.rs --
         use crate::a::Verify;
         fn login<'a>(name: &'a str) -> Verify { todo!() }
+    """,
+    "kotlin": """
+        -- a/A.kt --
+        fun Verify() = true
+        -- a/caller.kt --
+        fun check() {
+            configure(Verify = false)
+            require(Verify() && login)
+        }
     """,
     "c#": """
         -- Core/A.cs --
