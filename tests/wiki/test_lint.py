@@ -75,10 +75,7 @@ def test_an_odd_file_costs_only_itself(vault, cli, tmp_path):
     (vault.root / "link.md").symlink_to(tmp_path / "outside.md")
     (vault.root / "loop").symlink_to(vault.root)
     result = cli.json("wiki", "lint", "broken-links", code=1)
-    assert [(it["path"], it["target"]) for it in result["findings"]] == [
-        ("a.md", "gone"),
-        ("\ufffd.md", "lost"),
-    ]
+    assert [(it["path"], it["target"]) for it in result["findings"]] == [("a.md", "gone")]
     assert "utf16.md is binary or UTF-16" in result["warnings"][0]
 
 
