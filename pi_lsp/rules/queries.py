@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor, Tree
 
 from pi_lsp.rules.regexes import BadRegex, compile_regex
+from pi_lsp.rules.trees import Parsed
 from pi_lsp.syntax import BadQuery, Language, ParseTimeout
 from pi_lsp.syntax.parsing import DEADLINE_SECONDS, compile_query, deadline
 
@@ -18,6 +21,34 @@ _TOKEN = re.compile(
 )
 _MATCHING = ("match?", "not-match?", "any-match?", "any-not-match?")
 _BUILT_IN = ("eq?", "not-eq?", "any-eq?", "any-not-eq?", "any-of?", "not-any-of?")
+_ROOT = "_pi.root"
+# tree-sitter starts `(_ (child))` at the child, which may lie outside the part that is walked.
+_NOT_LOCAL = re.compile(r"\(\s*+_(?!\s*+\))")
+
+_Bytes = tuple[int, int]
+
+
+class _Match(NamedTuple):
+    pattern: int
+    root: _Bytes
+    captured: list[_Bytes]
+
+    def moved(self, shift: int) -> "_Match":
+        root, *captured = ((a + shift, b + shift) for a, b in (self.root, *self.captured))
+        return _Match(self.pattern, root, captured)
+
+
+@dataclass
+class _Walk:
+    """Several queries as one, and what it last matched."""
+
+    query: Query
+    owners: list[str]
+    """The source of each pattern."""
+    is_local: bool
+    """Whether each match depends only on what lies within its root node."""
+    serial: int = -1
+    matches: Sequence[_Match] = ()
 
 
 def query_error(source: str, languages: Sequence[Language]) -> str | None:
@@ -28,50 +59,82 @@ def query_error(source: str, languages: Sequence[Language]) -> str | None:
         return str(error)
     errors = []
     for language in languages:
-        if not isinstance(compiled := _compile(language, source), str):
+        if not isinstance(compiled := _patterns(language, source), str):
             return None
         errors.append(f"as {language.name}: {compiled}")
     return errors[0] if errors else None
 
 
 def usable(language: Language, source: str) -> bool:
-    return not isinstance(_compile(language, source), str)
+    return not isinstance(_patterns(language, source), str)
 
 
 def run_queries(
-    language: Language, tree: Tree, sources: Sequence[str]
-) -> dict[str, set[tuple[int, int]]]:
-    """The bytes that each usable query captures, from one walk. Raises `ParseTimeout`."""
-    query, owners = _together(language, tuple(sources))
-    overdue = deadline(DEADLINE_SECONDS)
-    matches = QueryCursor(query).matches(tree.root_node, _matches, overdue)
-    if overdue():
-        raise ParseTimeout(f"The queries took over {DEADLINE_SECONDS:g} s.")
-    found: dict[str, set[tuple[int, int]]] = {source: set() for source in sources}
-    for pattern, captured in matches:
-        for name, nodes in captured.items():
-            if not name.startswith("_"):
-                found[owners[pattern]].update(node.byte_range for node in nodes)
+    language: Language, parsed: Parsed, sources: Sequence[str]
+) -> dict[str, set[_Bytes]]:
+    """The bytes that each usable query captures. Raises `ParseTimeout`.
+
+    All share one walk, which after a keystroke covers only the part of the tree that changed.
+    """
+    walk = _together(language, tuple(sources))
+    if walk.is_local and walk.serial == parsed.follows:
+        start, end, shift = parsed.change
+        matches = [match for match in walk.matches if match.root[1] <= start]
+        matches += [match.moved(shift) for match in walk.matches if match.root[0] + shift >= end]
+        around = _matches_in(walk.query, parsed.tree, start, end)
+        matches += [match for match in around if match.root[1] > start and match.root[0] < end]
+    else:
+        matches = _matches_in(walk.query, parsed.tree, 0, len(parsed.data) + 1)
+    walk.serial, walk.matches = parsed.serial, matches
+    found: dict[str, set[_Bytes]] = {source: set() for source in sources}
+    for match in matches:
+        found[walk.owners[match.pattern]].update(match.captured)
     return found
 
 
+def _matches_in(query: Query, tree: Tree, start: int, end: int) -> list[_Match]:
+    overdue = deadline(DEADLINE_SECONDS)
+    cursor = QueryCursor(query)
+    cursor.set_byte_range(start, end)
+    matches = cursor.matches(tree.root_node, _predicate_holds, overdue)
+    if overdue():
+        raise ParseTimeout(f"The queries took over {DEADLINE_SECONDS:g} s.")
+    return [
+        _Match(
+            pattern,
+            captured[_ROOT][0].byte_range if captured.get(_ROOT) else (start, end),
+            [node.byte_range for name in captured if name[0] != "_" for node in captured[name]],
+        )
+        for pattern, captured in matches
+    ]
+
+
 @lru_cache(maxsize=1024)
-def _compile(language: Language, source: str) -> Query | str:
+def _patterns(language: Language, source: str) -> list[str] | str:
+    """The text of each of the query's patterns, or why the query is unusable."""
     try:
-        return compile_query(language, _on_re2(source))
+        query = compile_query(language, text := _on_re2(source))
     except BadQuery as error:
         return str(error)
+    patterns = [
+        text.encode()[query.start_byte_for_pattern(n) : query.end_byte_for_pattern(n)].decode()
+        for n in range(query.pattern_count)
+    ]
+    if any(re.match(r"\s*\(\s*#", pattern) for pattern in patterns):
+        return "a predicate stands alone. Put it and its pattern inside one pair of parentheses"
+    return patterns
 
 
 @lru_cache(maxsize=32)
-def _together(language: Language, sources: tuple[str, ...]) -> tuple[Query, list[str]]:
-    parts = [_on_re2(source) for source in sources]
-    owners = [
-        source
-        for source, part in zip(sources, parts, strict=True)
-        for _ in range(compile_query(language, part).pattern_count)
-    ]
-    return compile_query(language, "\n".join(parts)), owners
+def _together(language: Language, sources: tuple[str, ...]) -> _Walk:
+    owners = [source for source in sources for _ in _patterns(language, source)]
+    patterns = [pattern for source in sources for pattern in _patterns(language, source)]
+    query = compile_query(language, "\n".join(patterns))
+    rooted = all(query.is_pattern_rooted(index) for index in range(query.pattern_count))
+    if not rooted or any(_NOT_LOCAL.search(pattern) for pattern in patterns):
+        return _Walk(query, owners, is_local=False)
+    marked = "".join(f"{pattern}\n@{_ROOT}\n" for pattern in patterns)
+    return _Walk(compile_query(language, marked), owners, is_local=True)
 
 
 def _on_re2(source: str) -> str:
@@ -97,7 +160,7 @@ def _on_re2(source: str) -> str:
     return _TOKEN.sub(renamed, source)
 
 
-def _matches(
+def _predicate_holds(
     predicate: str,
     args: Sequence[tuple[str, str]],
     pattern_index: int,

@@ -17,7 +17,7 @@ from pi_lsp.syntax import Language
 from pi_lsp.text import LineIndex, Span
 
 if TYPE_CHECKING:
-    from tree_sitter import Tree
+    from pi_lsp.rules.trees import Parsed
 
 MAX_FINDINGS = 100
 """In one file."""
@@ -132,11 +132,11 @@ class _Source:
         """Where to search on, if the check does not look at the text at `offset`."""
         if check.zones == ANYWHERE:
             return None
-        if self._tree is None:
+        if self._parsed is None:
             return None if "code" in check.zones else len(self._data)
         from pi_lsp.rules.trees import zone_at
 
-        zone, node = zone_at(self._tree, offset)
+        zone, node = zone_at(self._parsed.tree, offset)
         if zone in check.zones:
             return None
         return node.end_byte if node and not node.child_count else offset + 1
@@ -157,14 +157,14 @@ class _Source:
         return present(list(dict.fromkeys(patterns)), self._data)
 
     @cached_property
-    def _tree(self) -> Tree | None:
+    def _parsed(self) -> Parsed | None:
         self.wanted_tree = True
         if self._language is None:
             return None
         with _processor_time(_PARSER_SECONDS):
-            from pi_lsp.rules.trees import tree_of
+            from pi_lsp.rules.trees import parse_again
 
-            return tree_of(self._path, self._language, self._data)
+            return parse_again(self._path, self._language, self._data)
 
     @cached_property
     def _captured(self) -> dict[str, set[tuple[int, int]]]:
@@ -176,8 +176,8 @@ class _Source:
             from pi_lsp.rules.queries import run_queries, usable
 
             usables = [source for source in sources if usable(self._language, source)]
-            tree = self._tree if usables else None
-            return run_queries(self._language, tree, usables) if tree else {}
+            parsed = self._parsed if usables else None
+            return run_queries(self._language, parsed, usables) if parsed else {}
 
     @cached_property
     def _silenced(self) -> dict[int, set[str]]:

@@ -48,9 +48,9 @@ def comment_for(file: File, language: Language, line: int, rule: str) -> Replace
 
 
 def _comment(file: File, language: Language, offset: int, rule: str) -> str | None:
-    from pi_lsp.rules.trees import nodes_at, tree_of, zone_at
+    from pi_lsp.rules.trees import nodes_at, parse_again, zone_at
 
-    tree = tree_of(file.path, language, file.text.encode(errors="replace"))
+    tree = parse_again(file.path, language, file.text.encode(errors="replace")).tree
     place = len(file.text[:offset].encode(errors="replace"))
     zone, node = zone_at(tree, place)
     if zone == "strings" and node and node.start_byte < place:

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_left
 from collections import OrderedDict
 from functools import cache
+from itertools import count
+from typing import NamedTuple
 
 from tree_sitter import Node, Tree
 
@@ -28,21 +30,44 @@ _ZONES: dict[Zone, re.Pattern[str]] = {
     ),
 }
 
-_kept: OrderedDict[tuple[str, Language], tuple[bytes, Tree]] = OrderedDict()
+
+class Change(NamedTuple):
+    """Outside `start:end` the tree is as it was, and what follows has moved by `shift` bytes."""
+
+    start: int
+    end: int
+    shift: int
 
 
-def tree_of(path: str, language: Language, data: bytes) -> Tree:
+class Parsed(NamedTuple):
+    data: bytes
+    tree: Tree
+    serial: int
+    follows: int | None = None
+    change: Change = Change(0, 0, 0)
+    """Since the tree whose serial is `follows`."""
+
+
+_kept: OrderedDict[tuple[str, Language], Parsed] = OrderedDict()
+_serials = count()
+
+
+def parse_again(path: str, language: Language, data: bytes) -> Parsed:
     """Parses only what changed since the last call for `path`. Raises `ParseTimeout`."""
-    before, tree = _kept.pop((path, language), (b"", None))
-    if tree is None:
-        tree = parse(language, data)
-    elif before != data:
-        _record_edit(tree, before, data)
-        tree = parse(language, data, old=tree)
-    _kept[path, language] = data, tree
+    parsed = _kept.pop((path, language), None) or Parsed(
+        data, parse(language, data), next(_serials)
+    )
+    if parsed.data != data:
+        start, end = _record_edit(parsed.tree, parsed.data, data)
+        tree = parse(language, data, old=parsed.tree)
+        for changed in parsed.tree.changed_ranges(tree):
+            start, end = min(start, changed.start_byte), max(end, changed.end_byte)
+        change = Change(max(start - 1, 0), end + 1, len(data) - len(parsed.data))
+        parsed = Parsed(data, tree, next(_serials), parsed.serial, change)
+    _kept[path, language] = parsed
     if len(_kept) > _KEPT_TREES:
         _kept.popitem(last=False)
-    return tree
+    return parsed
 
 
 def nodes_at(tree: Tree, offset: int) -> list[Node]:
@@ -69,12 +94,14 @@ def _zone_of(node_type: str) -> Zone | None:
     return next((zone for zone, types in _ZONES.items() if types.fullmatch(node_type)), None)
 
 
-def _record_edit(tree: Tree, old: bytes, new: bytes) -> None:
+def _record_edit(tree: Tree, old: bytes, new: bytes) -> tuple[int, int]:
+    """Returns the bytes of `new` that differ."""
     lengths = range(1, min(len(old), len(new)) + 1)
     head = bisect_left(lengths, True, key=lambda n: old[:n] != new[:n])
     tail = bisect_left(lengths[: len(lengths) - head], True, key=lambda n: old[-n:] != new[-n:])
     old_end, new_end = len(old) - tail, len(new) - tail
     tree.edit(head, old_end, new_end, _point(old, head), _point(old, old_end), _point(new, new_end))
+    return head, new_end
 
 
 def _point(data: bytes, offset: int) -> tuple[int, int]:

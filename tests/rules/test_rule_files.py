@@ -54,6 +54,7 @@ def sources(repo):
         ("checks:\n" + "- forbid: a\n" * 201, "forbid: a", "200 checks", None),
         ("paths: '*.py'\nchecks:\n- query: (nope) @a", "(nope) @a", "python", None),
         ("paths: src/**\nchecks:\n- query: (call @a", "(call @a", "python", None),
+        ("""paths: '*.py'\nchecks:\n- query: (call) @a (#eq? @a "b")""", None, "alone", None),
         ("checks:\n- query: (call)", "(call)", "captures nothing", None),
         ("""checks:\n- query: '((call) @a (#match? @a "(?=b)"))'""", None, "lookaround", None),
         ("""checks:\n- query: '((call) @a (#lua-match? @a "b"))'""", None, "not known", None),
