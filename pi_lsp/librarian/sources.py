@@ -61,7 +61,6 @@ class Sources:
 
     async def search_web(self, exa: Exa, query: str) -> list[Passage]:
         with self.reported():
-            self._check_cost()
             pages = await exa.search(query, self.search_meter)
         await self.record("web", pages)
         return pages
@@ -78,7 +77,6 @@ class Sources:
         if not allowed:
             return Fetched([], failures)
         with self.reported():
-            self._check_cost()
             fetched = await exa.fetch(allowed, self.search_meter)
         await self.record("web", fetched.pages)
         self.warn(*(f"Exa could not read {url}: {why}." for url, why in fetched.failures.items()))
@@ -91,8 +89,3 @@ class Sources:
         except Refusal as refusal:
             self.warn(str(refusal))
             raise
-
-    def _check_cost(self) -> None:
-        cap, cost = self.settings.max_cost, self.meter.total.cost
-        if cap is not None and cost >= cap:
-            raise Refusal(f"Exa was asked no more, since PI_LSP_MAX_COST (${cap:g}) was reached.")
