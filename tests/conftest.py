@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import sys
 from dataclasses import fields
@@ -12,6 +13,9 @@ from tests.support.cli import Cli
 from tests.support.editor import PROFILES, Editor
 from tests.support.repo import Repo
 from tests.support.services import services  # noqa: F401
+
+# A background job starts with Ctrl-C ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
