@@ -1,0 +1,35 @@
+/** Clarify: the model's questions in pickers, then a plan from the answers. */
+
+import { type QuickPickItem, window } from "vscode";
+import { writePlan } from "./plans";
+import { askOptional, askText, given, selectedText } from "./prompts";
+import type { Question } from "./results";
+import type { Server } from "./server";
+
+const OWN: QuickPickItem = { label: "$(edit) Something else…", alwaysShow: true };
+const SKIP: QuickPickItem = { label: "$(debug-step-over) Skip", alwaysShow: true };
+
+export async function clarify(server: Server): Promise<void> {
+  const goal = selectedText().trim() || (await askText("What do you want done?"));
+  const { questions, root } = await server.run("pi.clarify", { text: goal, write: false });
+  const answers = [];
+  for (const [position, question] of questions.entries()) {
+    const answer = await answerTo(question, `${position + 1}/${questions.length} ${question.text}`);
+    answers.push({ question: question.text, options: question.options, answer });
+  }
+  await writePlan(server, { goal, answers, root });
+}
+
+/** Undefined for a skipped question, which becomes a warning on the plan. */
+async function answerTo({ options }: Question, title: string): Promise<string | undefined> {
+  const typeAnswer = () => askOptional(title, "Your answer. Leave it empty to skip the question.");
+  if (options.length === 0) {
+    return typeAnswer();
+  }
+  const items = [...options.map((label) => ({ label })), OWN, SKIP];
+  const picked = given(await window.showQuickPick(items, { title, ignoreFocusOut: true }));
+  if (picked === OWN) {
+    return typeAnswer();
+  }
+  return picked === SKIP ? undefined : picked.label;
+}

@@ -1,0 +1,70 @@
+/** Where the user is working, and opening files without getting in their way. */
+
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
+import { Range, type TextDocumentShowOptions, Uri, ViewColumn, window, workspace } from "vscode";
+import type { Result } from "./results";
+
+/** Later than this, the user may have gone back to typing. */
+const PROMPT_MS = 2500;
+
+/** The argument that makes the server run a command in the active file's repository. */
+export function here(): { uri?: string } {
+  const uri = window.activeTextEditor?.document.uri;
+  return uri?.scheme === "file" ? { uri: uri.toString() } : {};
+}
+
+/** The active file, if it is in one of the window's folders. */
+export function activePath(): string | undefined {
+  const uri = window.activeTextEditor?.document.uri;
+  return uri?.scheme === "file" && workspace.getWorkspaceFolder(uri) ? uri.fsPath : undefined;
+}
+
+/** The server resolves links, and VS Code would open a file twice under two names. */
+export function locate(folder: string, path: string): Uri {
+  const location = resolve(folder, path);
+  for (const { uri } of workspace.workspaceFolders ?? []) {
+    const real = existsSync(uri.fsPath) && realpathSync(uri.fsPath) + sep;
+    if (real && location.startsWith(real)) {
+      return Uri.file(join(uri.fsPath, location.slice(real.length)));
+    }
+  }
+  return Uri.file(location);
+}
+
+export async function showLine(
+  uri: Uri,
+  line: number,
+  options: TextDocumentShowOptions = {},
+): Promise<void> {
+  await window.showTextDocument(uri, {
+    selection: new Range(line - 1, 0, line - 1, 0),
+    ...options,
+  });
+}
+
+export async function showBeside(uri: Uri): Promise<void> {
+  const options = { viewColumn: ViewColumn.Beside, preserveFocus: true, preview: false };
+  await window.showTextDocument(uri, options);
+}
+
+/** Opens the file that `work` gives: with the focus if the user is still waiting, else beside. */
+export async function showWhenReady(work: Promise<Uri>): Promise<void> {
+  const deadline = Date.now() + PROMPT_MS;
+  const editor = window.activeTextEditor;
+  const version = editor?.document.version;
+  const uri = await work;
+  const unmoved = window.activeTextEditor === editor && editor?.document.version === version;
+  await (unmoved && Date.now() < deadline ? window.showTextDocument(uri) : showBeside(uri));
+}
+
+export function reportOf(result: Result): Uri {
+  if (!result.report) {
+    throw new Error("The report could not be saved. Make pi-lsp's cache folder writable.");
+  }
+  return Uri.file(result.report);
+}
+
+export function showReport(work: Promise<Result>): Promise<void> {
+  return showWhenReady(work.then(reportOf));
+}

@@ -1,0 +1,144 @@
+/** Explore: a quick pick that ranks as the user types, previews each hit, and can ask the model. */
+
+import {
+  CancellationTokenSource,
+  type QuickPickItem,
+  ThemeIcon,
+  type Uri,
+  window,
+  workspace,
+} from "vscode";
+import { here, locate, reportOf, showBeside, showLine } from "./editors";
+import { describe, inform, showFailure } from "./messages";
+import { Preview } from "./preview";
+import { selectedText } from "./prompts";
+import type { Exploration } from "./results";
+import type { Server } from "./server";
+
+const TITLE = "Explore";
+const PAUSE_MS = 80;
+const ASK = "Ask the model";
+
+/** A hit has a `place`; the way on to an answer has the `question` that it would send. */
+interface Item extends QuickPickItem {
+  place?: { uri: Uri; line: number };
+  question?: string;
+}
+
+export async function explore(server: Server): Promise<void> {
+  await server.running();
+  new Explorer(server).show(selectedText().includes("\n") ? "" : selectedText());
+}
+
+class Explorer {
+  private readonly picker = window.createQuickPick<Item>();
+  private readonly preview = new Preview();
+  /** Fixed now, since a preview changes the active file. */
+  private readonly repository = here();
+  private search = new CancellationTokenSource();
+  private asked: string | undefined;
+  private open = true;
+
+  constructor(private readonly server: Server) {}
+
+  show(query: string): void {
+    const { picker } = this;
+    picker.title = TITLE;
+    picker.placeholder = "A question, or names from the code. Typing sends nothing anywhere.";
+    picker.buttons = [{ iconPath: new ThemeIcon("sparkle"), tooltip: ASK }];
+    // Untyped, but the only way to stop VS Code from moving labels that match above better hits.
+    Object.assign(picker, { sortByLabel: false });
+    picker.value = query;
+    picker.onDidChangeValue(() => this.typed());
+    picker.onDidChangeActive(([item]) => item?.place && this.preview.show(item.place));
+    picker.onDidTriggerButton(() => this.ask().catch(showFailure));
+    picker.onDidAccept(() => this.accept().catch(showFailure));
+    picker.onDidHide(() => this.close());
+    picker.show();
+    this.typed();
+  }
+
+  private get query(): string {
+    return this.picker.value.trim();
+  }
+
+  private typed(): void {
+    this.search.cancel();
+    const { token } = (this.search = new CancellationTokenSource());
+    const { picker, query } = this;
+    picker.busy = query !== "";
+    if (!query) {
+      picker.items = [];
+      return;
+    }
+    const rank = async () => {
+      const local = { ...this.repository, query, answer: false, rerank: false };
+      const result = await this.server.query("pi.explore", local, token).catch(describe);
+      if (token.isCancellationRequested) {
+        return;
+      }
+      picker.busy = false;
+      if (typeof result === "string") {
+        picker.items = [{ label: "$(error) No ranking", detail: result, alwaysShow: true }];
+      } else {
+        this.list(result, query);
+      }
+    };
+    const pause = setTimeout(() => void rank(), PAUSE_MS);
+    token.onCancellationRequested(() => clearTimeout(pause));
+  }
+
+  private list(result: Exploration, question: string): void {
+    const hits = result.files.map((hit) => ({
+      label: `${hit.path}:${hit.line}`,
+      description: hit.symbols.join(", "),
+      detail: `${hit.tier ?? "weak"}: ${hit.why.join("; ")}`,
+      place: { uri: locate(result.root, hit.path), line: hit.line },
+    }));
+    const ask = { label: `$(sparkle) ${ASK}`, description: question, question };
+    this.picker.title = [hits.length ? TITLE : "No file matches", ...result.warnings].join(". ");
+    this.picker.items = [...hits, ask].map((item) => ({ ...item, alwaysShow: true }));
+  }
+
+  private async accept(): Promise<void> {
+    const [item] = this.picker.selectedItems;
+    if (item?.place) {
+      await this.preview.end();
+      this.picker.hide();
+      await showLine(item.place.uri, item.place.line, { preview: false });
+    } else if (item?.question === this.query) {
+      // A row left from an earlier query must not turn a hasty Enter into a paid request.
+      await this.ask();
+    }
+  }
+
+  /** The picker stays for browsing the hits, and closing it leaves the model at work. */
+  private async ask(): Promise<void> {
+    const { query } = this;
+    if (!query || query === this.asked) {
+      return;
+    }
+    this.asked = query;
+    const thoroughness = workspace.getConfiguration("piLsp").get<string>("thoroughness");
+    const args = { ...this.repository, query, thoroughness };
+    const result = await this.server
+      .run("pi.explore", args, (ranked) => {
+        if (this.open && this.query === query) {
+          this.list(ranked, query);
+        }
+      })
+      .finally(() => (this.asked = undefined));
+    if (result.answer !== null) {
+      await showBeside(reportOf(result));
+    } else if (result.warnings.length === 0) {
+      inform("An answer needs a model. Set CHEAP_MODEL in config.toml, then restart the server.");
+    }
+  }
+
+  private close(): void {
+    this.open = false;
+    this.search.cancel();
+    this.picker.dispose();
+    void this.preview.restore();
+  }
+}

@@ -1,0 +1,72 @@
+/** What each command in the palette does. package.json has their titles. */
+
+import { env, type SecretStorage } from "vscode";
+import { clarify } from "./clarify";
+import { activePath, showReport } from "./editors";
+import { explore } from "./explore";
+import { removeKey, setKey } from "./keys";
+import { goToKickoff, removeKickoff, setKickoff } from "./kickoffs";
+import { inform } from "./messages";
+import { previewStep, runStep, showPlan, startPlan } from "./plans";
+import { askText } from "./prompts";
+import type { Server } from "./server";
+import { showStatus } from "./status";
+import { addTodo, clearTodos, editTodo, removeTodo, showTodos, toggleTodo } from "./todos";
+import { downloadEmbedder, searchWiki, stash } from "./wiki";
+
+type Handler = (server: Server, secrets: SecretStorage) => unknown;
+
+/** The client library registers the server's own `pi.*` names, so these must differ. */
+export const PALETTE: Record<string, Handler> = {
+  "piLsp.explore": explore,
+  "piLsp.librarian": askLibrarian,
+  "piLsp.edit": applyClipboard,
+  "piLsp.rules.list": (server) => showReport(server.run("pi.rules.list", { path: activePath() })),
+  "piLsp.rules.check": (server) => showReport(server.run("pi.rules.check")),
+  "piLsp.rules.review": reviewFile,
+  "piLsp.wiki.search": searchWiki,
+  "piLsp.wiki.stash": stash,
+  "piLsp.wiki.lint": (server) => showReport(server.run("pi.wiki.lint")),
+  "piLsp.wiki.download": downloadEmbedder,
+  "piLsp.clarify": clarify,
+  "piLsp.plan.start": startPlan,
+  "piLsp.plan.show": showPlan,
+  "piLsp.plan.stop": (server) => server.run("pi.plan.stop"),
+  "piLsp.plan.execute": (server) => runStep(server, {}),
+  "piLsp.plan.executeTestFirst": (server) => runStep(server, { testFirst: true }),
+  "piLsp.plan.preview": previewStep,
+  "piLsp.todo.list": showTodos,
+  "piLsp.todo.add": addTodo,
+  "piLsp.todo.toggle": toggleTodo,
+  "piLsp.todo.edit": editTodo,
+  "piLsp.todo.remove": removeTodo,
+  "piLsp.todo.clear": clearTodos,
+  "piLsp.kickoff.list": (server) => showReport(server.run("pi.kickoff.list")),
+  "piLsp.kickoff.set": setKickoff,
+  "piLsp.kickoff.go": goToKickoff,
+  "piLsp.kickoff.remove": removeKickoff,
+  "piLsp.report": (server) => server.run("pi.report"),
+  "piLsp.status": showStatus,
+  "piLsp.cancel": (server) => server.work.cancelCommands(),
+  "piLsp.setKey": (_, secrets) => setKey(secrets),
+  "piLsp.removeKey": (_, secrets) => removeKey(secrets),
+  "piLsp.restart": (server) => server.restart(),
+};
+
+async function askLibrarian(server: Server): Promise<void> {
+  const query = await askText("What should the librarian research?");
+  await showReport(server.run("pi.librarian", { query, path: activePath() }));
+}
+
+async function applyClipboard(server: Server): Promise<void> {
+  const { files } = await server.run("pi.edit", { patch: await env.clipboard.readText() });
+  inform(`Edited ${files.map((file) => file.path).join(", ")}.`);
+}
+
+async function reviewFile(server: Server): Promise<void> {
+  const path = activePath();
+  if (!path) {
+    throw new Error("Open the file to review first.");
+  }
+  await showReport(server.run("pi.rules.review", { paths: [path] }));
+}

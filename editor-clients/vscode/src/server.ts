@@ -1,0 +1,195 @@
+/** The window's one language client: starting it, and running the server's commands. */
+
+import { randomUUID } from "node:crypto";
+import { homedir } from "node:os";
+import {
+  CancellationError,
+  type CancellationToken,
+  CancellationTokenSource,
+  commands,
+  EventEmitter,
+  type SecretStorage,
+  window,
+  workspace,
+} from "vscode";
+import {
+  ExecuteCommandRequest,
+  LanguageClient,
+  type LanguageClientOptions,
+  MessageType,
+  type ProgressToken,
+  RevealOutputChannelOn,
+  ShowMessageNotification,
+  type ShowMessageParams,
+  State,
+  WorkDoneProgress,
+  WorkDoneProgressCancelNotification,
+} from "vscode-languageclient/node";
+import { here } from "./editors";
+import { storedKeys } from "./keys";
+import { complain, describe, inform, warn } from "./messages";
+import { findProgram, SERVER_PATH } from "./program";
+import { RunningWork } from "./progress";
+import type { Results } from "./results";
+
+export class Server {
+  readonly work = new RunningWork((token) => void this.cancel(token));
+  readonly log = window.createOutputChannel("pi-lsp", { log: true });
+  private readonly changed = new EventEmitter<void>();
+  /** Fires when the server starts or stops, and after each command that the user ran. */
+  readonly onDidChange = this.changed.event;
+  private readonly previews = new Map<ProgressToken, ((result: never) => void) | undefined>();
+  /** Undefined when the last start failed. */
+  private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
+
+  constructor(private readonly secrets: SecretStorage) {}
+
+  async restart(): Promise<void> {
+    this.client = this.stop().then(() => this.start());
+    await this.client;
+    this.changed.fire();
+  }
+
+  async stop(): Promise<void> {
+    const client = await this.client;
+    await client?.dispose().catch((error: unknown) => this.log.warn(describe(error)));
+  }
+
+  /** Runs a command that the user asked for, and shows its progress and its warnings. */
+  async run<C extends keyof Results>(
+    command: C,
+    args: object = {},
+    onPreview?: (result: Results[C]) => void,
+  ): Promise<Results[C]> {
+    const request = { command, arguments: [{ ...here(), ...args }], workDoneToken: randomUUID() };
+    const client = await this.running();
+    const progress = client.onProgress(WorkDoneProgress.type, request.workDoneToken, () => {});
+    this.previews.set(request.workDoneToken, onPreview);
+    try {
+      const result = (await client.sendRequest(ExecuteCommandRequest.type, request)) as Results[C];
+      result.warnings.forEach(warn);
+      return result;
+    } finally {
+      this.previews.delete(request.workDoneToken);
+      this.work.update(request.workDoneToken, { kind: "end" });
+      progress.dispose();
+      this.changed.fire();
+    }
+  }
+
+  /** Runs a command in the background. Nothing listens to its token, so nothing is shown. */
+  async query<C extends keyof Results>(
+    command: C,
+    args: object,
+    cancellation: CancellationToken = new CancellationTokenSource().token,
+  ): Promise<Results[C]> {
+    const client = await this.client;
+    if (!client?.isRunning()) {
+      throw new Error('The server is not running. Run "pi-lsp: Restart Server".');
+    }
+    const request = { command, arguments: [args], workDoneToken: randomUUID() };
+    return (await client.sendRequest(
+      ExecuteCommandRequest.type,
+      request,
+      cancellation,
+    )) as Results[C];
+  }
+
+  /** Tries another start if need be, since the user may have just installed the server. */
+  async running(): Promise<LanguageClient> {
+    if (!(await this.client)?.isRunning()) {
+      await this.restart();
+    }
+    const client = await this.client;
+    if (!client) {
+      throw new CancellationError(); // the start has said why it failed
+    }
+    return client;
+  }
+
+  private async start(): Promise<LanguageClient | undefined> {
+    try {
+      const command = findProgram();
+      const env = { ...process.env, ...(await storedKeys(this.secrets)) };
+      const program = { command, args: ["serve"], options: { env, cwd: homedir() } };
+      const client = new LanguageClient("piLsp", "pi-lsp", program, this.clientOptions());
+      this.listen(client);
+      await client.start();
+      return client;
+    } catch (error) {
+      void offerSettings(describe(error));
+      return undefined;
+    }
+  }
+
+  private clientOptions(): LanguageClientOptions {
+    return {
+      documentSelector: [{ scheme: "file" }, { scheme: "untitled" }],
+      initializationOptions: () => ({
+        delivery: "result",
+        previews: true,
+        rulesNotice: workspace.getConfiguration("piLsp").get<string>("rulesNotice"),
+      }),
+      synchronize: { configurationSection: "piLsp.rulesNotice" },
+      outputChannel: this.log,
+      revealOutputChannelOn: RevealOutputChannelOn.Never,
+      middleware: {
+        handleWorkDoneProgress: (token, step, next) => {
+          this.work.update(token, step);
+          if (step.kind === "end") {
+            next(token, step); // the library has shown nothing, but must forget the token
+          }
+        },
+        executeCommand: (command, args) => this.runAction(command, args),
+      },
+    };
+  }
+
+  private listen(client: LanguageClient): void {
+    client.onNotification(ShowMessageNotification.type, showMessage);
+    client.onNotification("pi/preview", (preview: { token: ProgressToken; result: never }) => {
+      this.previews.get(preview.token)?.(preview.result);
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped) {
+        this.work.clear();
+      }
+      this.changed.fire();
+    });
+  }
+
+  /** A code action's command. The server shows its outcome, so the library must not as well. */
+  private async runAction(command: string, args: unknown[]): Promise<unknown> {
+    const client = await this.running();
+    const shownByServer = (args[0] as { delivery?: string } | undefined)?.delivery === "report";
+    try {
+      return await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: args });
+    } catch (error) {
+      if (!shownByServer) {
+        throw error;
+      }
+      return undefined;
+    } finally {
+      this.changed.fire();
+    }
+  }
+
+  private async cancel(token: ProgressToken): Promise<void> {
+    await (await this.client)?.sendNotification(WorkDoneProgressCancelNotification.type, { token });
+  }
+}
+
+function showMessage({ type, message }: ShowMessageParams): void {
+  const text = message.replace(/^pi-lsp: /, "");
+  if (type === MessageType.Error) {
+    void complain(text);
+  } else {
+    (type === MessageType.Warning ? warn : inform)(text);
+  }
+}
+
+async function offerSettings(problem: string): Promise<void> {
+  if (await complain(problem, "Open Settings")) {
+    await commands.executeCommand("workbench.action.openSettings", SERVER_PATH);
+  }
+}
