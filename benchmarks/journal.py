@@ -1,7 +1,7 @@
 """`kill -9` at random moments of a journal write, and what a long journal costs to open.
 
 The writer is the journal's own code in a loop, since a command spends too little of its life
-writing for a random kill to land there. Every check is made through the CLI.
+writing for a random kill to land there. The next start is the real CLI.
 """
 
 import json
@@ -53,11 +53,10 @@ def kill_a_writer(root: Path, chance: random.Random) -> Kill:
     cut = not location.read_bytes().endswith(b"\n")
 
     faults = []
-    summaries = [point["summary"] for point in _cli(root, "list")["tree"]]
+    summaries = [point["summary"] for point in _cli(root, "set", "after")["tree"]]
     if summaries not in (finished, [*finished, str(len(finished))]):
         faults.append(f"{finished} were finished, but the journal holds {summaries}")
-    _cli(root, "set", "after")
-    if _cli(root, "list")["tree"][-1]["label"] != "after":
+    if "after" not in Journal(root).read().labels:
         faults.append("a record written after the kill was lost")
     return Kill(cut, faults)
 

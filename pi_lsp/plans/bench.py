@@ -20,7 +20,7 @@ from pi_lsp.text import RelPath
 from pi_lsp.usage import Meter
 from pi_lsp.workspace import Snapshot
 
-BUDGET = Budget(tool_calls=120, seconds=600)
+_BUDGET = Budget(tool_calls=120, seconds=600)
 _LEADS = 10
 _ANY_FILE = RelPath("-")
 _PATH_LIKE = re.compile(r"[\w./@+\[\]-]{1,300}")
@@ -43,12 +43,12 @@ class Bench:
         self, context: Sequence[Message], task: str, tools: Sequence[Tool], wrap_up: str
     ) -> Outcome:
         """Continue `context` with `task`. The outcome's messages are the new ones alone."""
-        reading = CodeTools(self.snapshot, self.index).tools()
+        reading = CodeTools(self.snapshot, self.index, self.chat.model.endpoint.secrets).tools()
         outcome = await run(
             self.chat,
             [system(prompts.SYSTEM), *context, user(task)],
             [*map(self._with_rules, reading), *tools],
-            budget=BUDGET,
+            budget=_BUDGET,
             wrap_up=wrap_up,
             meter=self.meter,
             progress=self.progress,
@@ -85,6 +85,10 @@ class Bench:
             except Refusal:
                 continue
         return found
+
+    def excerpt(self, text: str) -> str:
+        """Masked before it is cut, since half a token has no known shape."""
+        return self.chat.model.endpoint.mask(text)[: limits.TOOL_OUTPUT_CHARS]
 
     def warn(self, warnings: Iterable[str]) -> None:
         self.warnings += [warning for warning in warnings if warning not in self.warnings]

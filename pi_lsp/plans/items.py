@@ -128,10 +128,14 @@ def one_line(text: str) -> str:
 
 
 def insert_after(file: File, line: int, lines: list[str]) -> Replace:
-    """The change that adds `lines` below `line` (0 for the top), in the file's own endings."""
-    at = file.lines.full_span(line).end if line else 0
-    unfinished = at > 0 and file.text[at - 1] not in "\r\n"
-    return Replace(Span(at, at), joined(file, [""] * unfinished + lines))
+    """The change that adds `lines` below `line` (0 for the top), in the file's own endings.
+
+    It goes before that line's ending, so a file that has no final one stays so.
+    """
+    if not line:
+        return Replace(Span(0, 0), joined(file, lines))
+    at, ending = file.lines.span(line).end, line_ending(file.text)
+    return Replace(Span(at, at), "".join(ending + new for new in lines))
 
 
 def joined(file: File, lines: list[str]) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pi_lsp import limits
 from pi_lsp.agent import Message, Tool
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown.safe import make_safe
@@ -98,7 +97,7 @@ def _task(bench: Bench, brief: Brief) -> str:
     leads = bench.leads(f"{brief.goal} {answered}")
     paths = [*bench.paths_named(brief.goal), *(hit.path for hit in leads)]
     again = brief.plan is not None and bool(brief.plan.steps)
-    so_far = brief.plan.file.text[: limits.TOOL_OUTPUT_CHARS] if brief.plan else ""
+    so_far = bench.excerpt(brief.plan.file.text) if brief.plan else ""
     return prompts.sections(
         ("Rules", bench.new_rules(paths)),
         ("Files that a search suggests", describe(leads)),

@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.plans import compose, prompts
 from pi_lsp.plans.bench import Bench
 from pi_lsp.plans.document import Plan
-from pi_lsp.plans.journal import Journal, Run, shorten
+from pi_lsp.plans.journal import Journal, Run
 from pi_lsp.plans.overlay import Overlay
 from pi_lsp.plans.records import Phase, Step
 from pi_lsp.plans.tree import Tree
@@ -78,7 +77,7 @@ def _task(bench: Bench, tree: Tree, plan: Plan, step: Step, phase: Phase) -> str
     """The plan's own boxes say what is finished, so an undone or hand-ticked step is respected."""
     summaries = tree.summaries(plan.file.path, "step")
     finished = (
-        f"{other.id}. {shorten(other.text)}\n  {summaries.get(other.text, 'Done by the user.')}"
+        f"Step {other.id}: {summaries.get(other.text, 'Done by the user.')}"
         for other in plan.steps
         if other.done
     )
@@ -86,7 +85,7 @@ def _task(bench: Bench, tree: Tree, plan: Plan, step: Step, phase: Phase) -> str
     source = plan.source(step)
     return prompts.sections(
         ("Rules", bench.new_rules(bench.paths_named(source))),
-        ("The plan as the user has it now", plan.file.text[: limits.TOOL_OUTPUT_CHARS]),
+        ("The plan as the user has it now", bench.excerpt(plan.file.text)),
         ("Questions put to the user", prompts.answers(plan.questions)),
         ("Finished steps", prompts.bullets(finished)),
         ("The failing test", test),
