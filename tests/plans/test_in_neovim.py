@@ -24,6 +24,7 @@ def test_a_step_and_todos_through_code_actions(nvim, project, model):  # noqa: F
         vim.api.nvim_win_set_cursor(0, { 4, 0 })
         Choose('Run step 2')
         Await('the tick', function() return Text(plan):find('2. [x]', 1, true) end)
+        Await('the new folder', function() return vim.uv.fs_stat('lib') end)
         vim.cmd('silent wall')
         vim.api.nvim_buf_call(source, function() vim.cmd('silent undo') end)
         Result(Text(source))
