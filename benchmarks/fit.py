@@ -75,7 +75,7 @@ def fit_signals(examples: Sequence[Example], without: Collection[str] = ()) -> W
     labels = np.concatenate([e.right * SET_WEIGHTS[e.case.set] / e.right.sum() for e in examples])
 
     fitted = np.zeros(len(names))
-    for step in range(40):
+    for step in range(30):
         scores = values @ fitted + bonuses
         odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
         chances = odds / np.repeat(np.add.reduceat(odds, starts), sizes)

@@ -20,6 +20,7 @@ POOL = 300
 CANDIDATES = 60
 UNWANTED_ROLE_FACTOR = 0.6
 
+_PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
 _FIELDS = {
     "body": Weight(0.5, 0.6),
     "symbols": Weight(1.5, 0.5),
@@ -76,6 +77,15 @@ class Candidates:
     @cached_property
     def roles(self) -> list[Role]:
         return [role_of(path) for path in self.paths]
+
+    @cached_property
+    def is_prose(self) -> Array:
+        """Documents and settings."""
+        return np.array([role in _PROSE_ROLES for role in self.roles])
+
+    @cached_property
+    def depths(self) -> Array:
+        return np.array([path.count("/") for path in self.paths])
 
     @cached_property
     def body_counts(self) -> Array:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.candidates import Candidates
 from pi_lsp.explore.query_terms import parts_of
-from pi_lsp.explore.roles import PROSE_ROLES
 from pi_lsp.index.outline import Symbol
 from pi_lsp.search import words
 from pi_lsp.text import RelPath
@@ -66,7 +65,7 @@ def best_place(found: Candidates, at: int, snapshot: Snapshot) -> Place:
     to_beat = ranked[0][0] * SYMBOL_PREFERENCE if ranked else 0.0
     if not defined and max(windows) > to_beat:
         # In code the first window is mostly imports, so it wins no tie.
-        skip_first = found.roles[at] not in PROSE_ROLES and max(windows) in windows[1:]
+        skip_first = not found.is_prose[at] and max(windows) in windows[1:]
         window = windows.index(max(windows), skip_first)
         score, line = _best_line(found, at, window, weights, snapshot)
         if score > to_beat or not symbols:

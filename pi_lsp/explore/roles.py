@@ -16,8 +16,6 @@ class Role(Enum):
     FOREIGN = "vendored, generated or data"
 
 
-PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
-
 _CODE_SUFFIXES = frozenset(
     [
         "asm",

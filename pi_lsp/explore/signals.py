@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from pi_lsp.explore.candidates import Candidates
-from pi_lsp.explore.query_terms import whole_of
-from pi_lsp.explore.roles import PROSE_ROLES, Role
+from pi_lsp.explore.roles import Role
 from pi_lsp.search import Array
 
 BODY_SATURATION = 6.0
@@ -17,7 +16,6 @@ LENGTH_DILUTION = 0.5
 LENGTH_POWER = 0.3
 """A longer question's text score grows with it, but a little less than in proportion."""
 ORDER_DECAY = 0.7
-TYPICAL_LENGTH = 1_000
 
 
 def text(found: Candidates) -> Array:
@@ -54,13 +52,6 @@ def defines(found: Candidates) -> Array:
     return shares / math.sqrt(max(len(found.plan.words), len(found.definitions), 1))
 
 
-def mentions(found: Candidates) -> Array:
-    """The share of the question's identifiers that the file has whole."""
-    wholes = {whole_of(word) for word in found.plan.identifiers}
-    weights = found.query.weights * [term.text in wholes for term in found.query.found]
-    return _weighted(found.body_counts > 0, weights / (weights.sum() or 1))
-
-
 def name(found: Candidates) -> list[float]:
     """How much of the file's name is in the question, and how much of the question in the name."""
     shares = _term_shares(found)
@@ -87,6 +78,17 @@ def folder(found: Candidates) -> list[float]:
     ]
 
 
+def code_size(found: Candidates) -> Array:
+    return _among_code(found, np.log1p(found.view.lengths("body")[found.docs]))
+
+
+def code_depth(found: Candidates) -> Array:
+    """A question is more often about the core than an edit or a test is."""
+    if found.plan.is_edit or Role.TEST in found.plan.asks_for:
+        return np.zeros(len(found))
+    return _among_code(found, np.log1p(found.depths))
+
+
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
     Role.DOCS: ("docs", "docs_hinted", "docs_asked"),
@@ -100,15 +102,11 @@ _PRIORS = {
 
 def measure(found: Candidates) -> dict[str, Array]:
     """Each signal's value for each candidate."""
-    signals = (text, passage, symbols, defines, mentions, name, name_leads, folder)
+    signals = (text, passage, symbols, defines, name, name_leads, folder, code_size, code_depth)
     values = {signal.__name__: np.asarray(signal(found), float) for signal in signals}
-    is_prose = np.array([role in PROSE_ROLES for role in found.roles])
-    lengths = found.view.lengths("body")[found.docs]
-    values["code_size"] = np.log((1 + lengths) / TYPICAL_LENGTH) * ~is_prose
     values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.plan.is_edit
-    values["prose_name"] = values["name"] * is_prose
-    values["prose_top_level"] = is_prose / [1 + path.count("/") for path in found.paths]
-    values["prose_in_edit"] = is_prose * float(found.plan.is_edit)
+    values["prose_name"] = values["name"] * found.is_prose
+    values["prose_top_level"] = found.is_prose / (1 + found.depths)
     return values | _priors(found)
 
 
@@ -119,6 +117,12 @@ def _priors(found: Candidates) -> dict[str, Array]:
             interest = 2 if role in found.plan.asks_for else role in found.plan.hints_at
             values[f"role_{_PRIORS[role][interest]}"][at] = 1
     return values
+
+
+def _among_code(found: Candidates, values: Array) -> Array:
+    """Against the candidates' mean, so that no repository's layout tips code against prose."""
+    is_code = ~found.is_prose
+    return np.asarray((values - values[is_code].sum() / max(is_code.sum(), 1)) * is_code)
 
 
 def _term_shares(found: Candidates) -> dict[str, float]:
