@@ -28,7 +28,7 @@ class CostReached(Refusal):
 
 
 class Conversation:
-    """`messages` only grows. What is cut to fit the context is cut from the request alone."""
+    """`messages` holds what the model has read. Once read, it is cut from later requests alone."""
 
     def __init__(
         self,
@@ -125,11 +125,14 @@ class Conversation:
         """Keep the newest half of the tool output. False when there is no more to cut."""
         outputs = {n: it["content"] for n, it in enumerate(sent) if it["role"] == "tool"}
         allowance = sum(map(len, outputs.values())) // 2
+        read = max((n for n, it in enumerate(sent) if it["role"] == "assistant"), default=0)
         cut = False
         for n in reversed(outputs):
             keep = max(allowance, _SHORTEST_OUTPUT)
             allowance -= len(outputs[n])
             if len(outputs[n]) > keep:
                 self._shortened[n] = {**sent[n], "content": shorten(outputs[n], keep)}
+                if n > read:
+                    self.messages[n] = self._shortened[n]
                 cut = True
         return cut

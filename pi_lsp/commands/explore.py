@@ -5,6 +5,7 @@ The path without a model is timed, so it imports nothing that only a model needs
 
 import asyncio
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -29,6 +30,8 @@ BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
 
 CANDIDATES = 30
 """How many hits the reranker and the model choose from."""
+
+_RANKER = "pi_lsp.explore.search"
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,9 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     Ranks the files for a question, each with the line to jump to. With a model named, it goes on
     to an answer whose citations are checked.
     """
+    if _RANKER not in sys.modules:  # git lists the files while numpy loads
+        listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
+        await asyncio.gather(listing, asyncio.to_thread(import_module, _RANKER))
     settings = ctx.settings
     named = settings.cheap_model or settings.rerank_model
     limit = max(args.limit, CANDIDATES) if named else args.limit

@@ -137,8 +137,7 @@ def _opening(
 def _checked(outcome: Outcome, snapshot: Snapshot, code: CodeTools) -> Answer:
     from pi_lsp.markdown.safe import make_safe
 
-    # A tool's thread may outlive a timeout, and go on recording.
-    seen = {path: set(lines) for path, lines in dict(code.seen).items() if lines}
+    seen = code.seen(outcome.messages)
     if not (outcome.text or outcome.calls):
         return Answer(None, [], outcome.warnings, [])
     text = outcome.text if outcome.concluded else _findings(outcome, seen)

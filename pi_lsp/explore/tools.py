@@ -4,7 +4,6 @@ import os
 import re
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ from typing import Annotated, Any
 import re2
 
 from pi_lsp import limits
-from pi_lsp.agent import Tool, tool
+from pi_lsp.agent import Message, Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Hit
 from pi_lsp.explore.search import search
@@ -29,7 +28,7 @@ ENTRIES = 300
 COMMITS = 20
 GREP_SECONDS = 15.0
 
-# Below the runner's cap, which would otherwise cut lines that count as seen.
+# Below the runner's cap, which would cut off the note on how to go on.
 _PAGE_CHARS = limits.TOOL_OUTPUT_CHARS * 4 // 5
 # Side by side, searches finish no sooner, and they crowd out the editor's diagnostics.
 _SEARCHING = threading.Lock()
@@ -51,12 +50,21 @@ class CodeTools:
         self._index = index
         self._keys = keys
         self._closed = False
-        self.seen: defaultdict[RelPath, set[int]] = defaultdict(set)
-        """The lines whose text the model was given."""
+        self._rows: list[tuple[RelPath, int, str]] = []
 
     def tools(self) -> list[Tool]:
         names = ("read", "grep", "find", "ls", "search", "git_log", "git_blame")
         return [tool(getattr(self, name)) for name in names]
+
+    def seen(self, messages: Sequence[Message]) -> dict[RelPath, set[int]]:
+        """The lines whose text is in `messages`: a limit may have cut what a tool returned."""
+        texts = (it["content"] for it in messages if it["role"] != "assistant")
+        given = {row for text in texts for row in text.split("\n")}
+        seen: dict[RelPath, set[int]] = {}
+        for path, number, row in self._rows:
+            if row in given:
+                seen.setdefault(path, set()).add(number)
+        return seen
 
     def close(self) -> None:
         """End a search that the run no longer waits for: nothing else can stop its thread."""
@@ -70,7 +78,7 @@ class CodeTools:
         lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text, self._keys))]
         numbered = [f"{n}\t{line}" for n, line in enumerate(lines, 1)]
         text, shown = _page(numbered, offset, limit, chars)
-        self.seen[file.path].update(shown)
+        self._rows += [(file.path, *it) for it in zip(shown, text.split("\n"), strict=False)]
         return text
 
     def grep(
@@ -90,8 +98,8 @@ class CodeTools:
             for number, line in self._matches(regex, file):
                 if len(found) == MATCHES:
                     return "\n".join([*found, "[More lines match. Narrow the pattern or path.]"])
-                self.seen[file].add(number)
                 found.append(f"{file}:{number}: {_clip(line.strip(), MATCH_CHARS)}")
+                self._rows.append((file, number, found[-1]))
         return "\n".join(found) or "No matches."
 
     def find(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pi_lsp.explore.citations import UNVERIFIED, Evidence, check_citations
-from tests.support.services import call, calls, says
+from tests.support.services import call, calls, fails, says
 
 SEEN = {"src/a.py": {1, 2, 3}, "app/(shop)/my page.tsx": {7}, "Makefile": {1}, "src/b.py": {1}}
 EVIDENCE = Evidence("/repo", {*SEEN, "src/unread.py", "b.py", "a.py.bak"}, SEEN)
@@ -71,6 +71,17 @@ async def test_only_lines_whose_text_was_shown_are_verified(ask):
     assert [it["verified"] for it in result["citations"]] == [True, True, False, False, False]
     assert result["answer"].count(UNVERIFIED) == 3
     assert result["warnings"][0].startswith("3 of 5 citations")
+
+
+async def test_lines_that_never_fitted_the_context_were_not_read(ask, project):
+    project.write({"old.txt": "old text\n" * 400, "new.txt": "new text\n" * 500})
+    result = await ask(
+        calls(call("read", path="old.txt")),
+        calls(call("read", path="new.txt")),
+        fails(400, type="exceed_context_size_error"),
+        says("old.txt:400 new.txt:1 new.txt:500"),
+    )
+    assert [it["verified"] for it in result["citations"]] == [True, True, False]
 
 
 async def test_files_are_read_first_around_the_lines_asked_about(ask, project, services):

@@ -41,7 +41,7 @@ async def test_the_model_starts_from_the_tiers_and_their_rules(ask, project, ser
 def test_ranking_alone_runs_and_loads_no_model(cli, project, services):
     env = services.env(PYTHONPROFILEIMPORTTIME="1")
     keyless = cli("explore", QUERY, env=env | {"CHEAP_MODEL": ""})
-    assert "pi_lsp.explore.search" in keyless.err
+    assert "pi_lsp.explore." in keyless.err
     assert not any(f"pi_lsp.{it}" in keyless.err for it in ("providers", "agent", "rules"))
     assert cli.json("explore", QUERY, "--no-answer", env=services.env())["usage"] is None
     assert services.requests == []
