@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
+from pi_lsp.errors import Refusal
 from pi_lsp.librarian import Pin, names, versions
 from pi_lsp.librarian.cache import cached
 from pi_lsp.providers.context7 import Context7, Docs, Library, NoSuchVersion, split_id
@@ -48,6 +50,9 @@ class Documentation:
         base, given = split_id(library_id)
         pin = self._found[base][1] if base in self._found else None
         pin = pin or await asyncio.to_thread(self._pin_of, base.rpartition("/")[2])
+        if pin and not given and base not in self._found:
+            with suppress(Refusal):  # only a search lists the versions
+                await self.search(pin.name, query)
         asked = library_id.strip() if given else self.id_to_ask(library_id)
         try:
             docs = await self._read(asked, query, pin)

@@ -61,11 +61,14 @@ async def _docs(sources: Sources, library: str | None, query: str) -> None:
         sources.warn(f"Context7 has no documentation ready for {library}.")
     for candidate in [it for it in found if it.ready][:_LIBRARIES]:
         try:
-            await sources.read_docs(candidate.id, query)
-            return
+            docs = await sources.read_docs(candidate.id, query)
         except ServiceError as error:
             if error.status not in (202, 404, 422):  # only these concern the one library
                 raise
+            continue
+        if docs.passages and library is None:
+            sources.warn(f"Context7 guessed that {candidate.id} is meant. If not, give `library`.")
+        return
 
 
 async def _wiki(sources: Sources, wiki: Wiki, query: str) -> None:

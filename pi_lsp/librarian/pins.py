@@ -105,7 +105,10 @@ class Pins:
                 # One in some other folder is nothing that the user asked about.
                 if self._near.startswith(file.folder):
                     reason = str(error).rstrip(".")
-                    self.warnings.append(f"No version is taken from {file.path}: {reason}.")
+                    self.warnings.append(
+                        f"No version is taken from {file.path}: {reason}."
+                        " Correct it, or give `library` as name@version."
+                    )
             self._entries[file.path] = entries
         return self._entries[file.path]
 

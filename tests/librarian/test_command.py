@@ -128,8 +128,9 @@ async def test_cancelling_hangs_up_on_a_source(ask, services):
     running = asyncio.create_task(ask())
     request = await asyncio.to_thread(services.wait_for, 1, WEB_SEARCH)
     running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
     assert await asyncio.to_thread(request.hung_up.wait, 30)
-    assert running.cancelled()
 
 
 async def test_exas_cost_counts_towards_the_cost_limit(ask, services, model, monkeypatch):
@@ -162,6 +163,10 @@ async def test_without_a_model_the_next_library_is_tried_and_links_are_read(ask,
     assert [it.query["libraryId"] for it in services.to(CONTEXT)] == ["/b/httpx", "/c/httpx"]
     assert services.to(WEB_FETCH)[0].json["urls"] == [BLOG_URL]
     assert "The whole post." in found.answer
+
+
+async def test_a_guessed_library_is_named_as_a_guess(ask):
+    assert "guessed that /encode/httpx is meant" in (await ask()).warnings[-1]
 
 
 async def test_when_nothing_is_found_it_says_so(ask, services):

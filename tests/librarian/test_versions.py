@@ -86,19 +86,22 @@ async def test_the_nearest_version_is_read(ask, services, repo, pinned, listed, 
     assert any("may differ" in warning for warning in found.warnings) is warned
 
 
-async def test_a_model_is_told_the_version_and_reads_it_unasked(ask, services, model, repo):
+@pytest.mark.parametrize("searches", [0, 1])
+async def test_a_model_is_told_the_version_and_reads_it_unasked(
+    ask, services, model, repo, searches
+):
     repo.write({"requirements.txt": "httpx==0.27.2\n"})
     services.route(SEARCH, libraries(library(versions=["0.27.2"])))
     services.route(CONTEXT, context7_error(404, "tag_not_found"), DOCS)
     model(
-        call("context7_search", libraryName="httpx", query="a"),
+        *[call("context7_search", libraryName="httpx", query="a")] * searches,
         call("context7_docs", libraryId="/encode/httpx", query="timeouts"),
     )
     found = await ask("how does httpx.Client time out")
     assert "httpx 0.27.2" in services.chats[0].prompt
     assert asked(services) == ["/encode/httpx/0.27.2", "/encode/httpx"]
     assert services.to(CONTEXT)[1].query["query"] == "httpx 0.27.2: timeouts"
-    assert "timeout=10.0" in services.chats[-1].tool_results[1]
+    assert "timeout=10.0" in services.chats[-1].tool_results[-1]
     assert "its default version was read" in found.warnings[-1]
 
 
