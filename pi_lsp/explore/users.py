@@ -8,6 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
+from pi_lsp.explore.candidates import POOL, best_of
 from pi_lsp.explore.hints import neighbours
 from pi_lsp.explore.hits import Hit
 from pi_lsp.explore.mentions import Kind, Mention, first_import, strongest_mention
@@ -54,7 +57,7 @@ class _Use(NamedTuple):
 
 def rank_users(view: View, snapshot: Snapshot, question: Question, *, tests: bool) -> list[Hit]:
     """`question` holds X alone, and `tests` puts tests first. Empty if X cannot be found."""
-    search = _Search(view, snapshot, question, tests)
+    search = _Search(view, snapshot, question, tests, neighbours(view, question.seeds))
     for target in targets_of(view, snapshot, question):
         search.follow(target)
     return search.hits()
@@ -66,6 +69,7 @@ class _Search:
     snapshot: Snapshot
     question: Question
     tests_first: bool
+    near: dict[RelPath, str]
     uses: dict[RelPath, _Use] = field(default_factory=dict)
 
     def follow(self, target: Target) -> None:
@@ -74,20 +78,15 @@ class _Search:
         for path, line in homes.items():
             why = f"defines {name}" if name else "the file asked about"
             self._add(path, _Use(DEFINITION, line, [why], [name] if name else []))
-        users = self._add_callers(name, target, links) if name else list(links)
-        for path, home in links.items():
-            if path not in homes:
-                self._add(
-                    path, _Use(FILE_IMPORTER if name else CALLER, home, [f"imports {home}"], [])
-                )
+        importers = {path: home for path, home in links.items() if path not in homes}
+        users = self._add_callers(name, target, links) if name else list(importers)
+        self._add_importers(importers, FILE_IMPORTER if name else CALLER, "")
         if sum(use.relevance > TWO_HOPS for use in self.uses.values()) < self.question.limit:
             users.sort(key=lambda path: role_of(path) is not Role.CODE)
-            for path, user in self._importers(users).items():
-                why = f"imports {user}, which uses {name or 'it'}"
-                self._add(path, _Use(TWO_HOPS, user, [why], []))
+            self._add_importers(self._importers(users), TWO_HOPS, f", which uses {name or 'it'}")
 
     def hits(self) -> list[Hit]:
-        for path, reason in neighbours(self.view, self.question.seeds).items():
+        for path, reason in self.near.items():
             if use := self.uses.get(path):
                 why = list(dict.fromkeys([*use.why, reason]))
                 self.uses[path] = use._replace(relevance=use.relevance + NEAR_SEED, why=why)
@@ -108,6 +107,15 @@ class _Search:
                 links.setdefault(importer, path)
         return links
 
+    def _add_importers(self, links: dict[RelPath, RelPath], relevance: float, note: str) -> None:
+        """Equals go by path, so once enough have full marks, only a seed's neighbour can rise."""
+        room = self.question.limit
+        for path in sorted(links):
+            if (room or path in self.near) and self._is_in_scope(path):
+                why = f"imports {links[path]}{note}"
+                self._add(path, _Use(relevance, links[path], [why], []))
+                room -= room > 0 and self._role_factor(path) == 1
+
     def _add_callers(
         self, name: str, target: Target, links: dict[RelPath, RelPath]
     ) -> list[RelPath]:
@@ -126,10 +134,8 @@ class _Search:
             best = CALLER if tie_of(path) else UNLINKED_CALLER
             return -best * self._role_factor(path), -counts[doc], doc
 
-        postings = self.view.postings("body", whole_of(name))
-        counts = dict(zip(postings.docs.tolist(), postings.counts.tolist(), strict=True))
-        scope = self.view.under(self.question.directory)
-        likeliest = sorted(filter(scope.__contains__, counts), key=promise)
+        counts = self._holders(name, [*links, *target.homes])
+        likeliest = sorted(counts, key=promise)
         callers = []
         for doc in likeliest[: max(self.question.limit, _FEWEST_READ) + _SPARE_READS]:
             path = self.view.paths[doc]
@@ -147,10 +153,28 @@ class _Search:
                     callers.append(path)
         return callers
 
+    def _holders(self, name: str, linked: list[RelPath]) -> dict[int, int]:
+        """How often files have the name: those that have it most, of all and of the linked."""
+        postings = self.view.postings("body", whole_of(name))
+        counts = np.zeros(len(self.view), np.int16)
+        counts[postings.docs] = postings.counts
+        scope = self.view.under(self.question.directory)
+        holders = np.flatnonzero(counts[scope.start : scope.stop]) + scope.start
+        size = max(POOL, self.question.limit)
+        if len(holders) > size:
+            near = np.intersect1d(holders, [self.view.doc(path) or 0 for path in linked]).astype(
+                int
+            )
+            holders = np.union1d(best_of(counts, holders, size), best_of(counts, near, size))
+        return dict(zip(holders.tolist(), counts[holders].tolist(), strict=True))
+
+    def _is_in_scope(self, path: RelPath) -> bool:
+        directory = self.question.directory
+        return not directory or f"{path}/".startswith(f"{directory}/")
+
     def _add(self, path: RelPath, use: _Use) -> None:
         """Keeps a file's strongest use."""
-        directory = self.question.directory
-        if not directory or f"{path}/".startswith(f"{directory}/"):
+        if self._is_in_scope(path):
             use = use._replace(relevance=use.relevance * self._role_factor(path))
             if path not in self.uses or use.relevance > self.uses[path].relevance:
                 self.uses[path] = use
