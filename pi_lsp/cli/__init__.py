@@ -12,7 +12,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Starting up makes many objects and no garbage, so collecting then only costs time.
     gc.disable()
-    collect_later = threading.Timer(_START_SECONDS, gc.enable)
+    collect_later = threading.Timer(_START_SECONDS, _collect_from_now_on)
     collect_later.daemon = True
     collect_later.start()
     from pi_lsp.cli.program import program
@@ -21,3 +21,8 @@ def main() -> None:
         program(prog_name="pi-lsp")
     finally:
         gc.freeze()  # and so does the collection on exit
+
+
+def _collect_from_now_on() -> None:
+    gc.freeze()  # the modules, which every full collection would otherwise walk
+    gc.enable()

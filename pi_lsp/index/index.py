@@ -68,6 +68,7 @@ class Index:
         deadline = time.monotonic() + wait
         listing = self._aim(snapshot.listing)
         self._builder.go()
+        self._store.release()
         try:
             buffers = self._overlay.holdings(snapshot.public_buffers)
         except WorkerError as error:

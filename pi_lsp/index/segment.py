@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, compress, repeat
 
 import numpy as np
@@ -16,6 +16,9 @@ from pi_lsp.index.outline import Outline, Symbol
 from pi_lsp.search import Array, Mask, Table, merge
 from pi_lsp.search.strings import Dictionary, Strings
 from pi_lsp.text import RelPath
+
+_RECALLED_BYTES = 16 << 10
+"""Large files recur as hits, so their outlines are kept decoded, up to this packed size."""
 
 
 class State(IntEnum):
@@ -44,6 +47,8 @@ class Segment:
     outlines: Strings
     graph: Dictionary
     fields: Mapping[str, Table]
+    release: Callable[[], None] | None = None
+    """Gives back the mapped pages that queries have touched. They return when they are read."""
 
     @cached_property
     def size(self) -> int:
@@ -51,11 +56,8 @@ class Segment:
         return sum(array.nbytes for _, array in self._columns())
 
     def outline(self, doc: int) -> Outline:
-        if not (packed := self.outlines[doc]):
-            return Outline()
-        columns, exports, imports, description = json.loads(zlib.decompress(packed))
-        symbols = map(tuple.__new__, repeat(Symbol), zip(*columns, strict=True))
-        return Outline(tuple(symbols), tuple(exports), tuple(imports), description)
+        packed = self.outlines[doc]
+        return (_recall_outline if len(packed) <= _RECALLED_BYTES else _unpack_outline)(packed)
 
     def to_arrays(self) -> dict[str, Array]:
         paths = "\0".join(self.paths).encode(errors="surrogatepass")
@@ -98,6 +100,17 @@ def pack_outline(outline: Outline) -> bytes:
         return b""
     columns = list(zip(*outline.symbols, strict=True))
     return zlib.compress(json.dumps([columns, *outline[1:]], separators=(",", ":")).encode(), 1)
+
+
+def _unpack_outline(packed: bytes) -> Outline:
+    if not packed:
+        return Outline()
+    columns, exports, imports, description = json.loads(zlib.decompress(packed))
+    symbols = map(tuple.__new__, repeat(Symbol), zip(*columns, strict=True))
+    return Outline(tuple(symbols), tuple(exports), tuple(imports), description)
+
+
+_recall_outline = lru_cache(256)(_unpack_outline)
 
 
 def merge_segments(parts: Sequence[tuple[Segment, Mask]]) -> Segment:

@@ -1,4 +1,4 @@
-"""A segment on disk: a checksum, a JSON header and raw arrays, which readers map into memory."""
+"""A segment on disk: a checksum, a JSON header and raw arrays, used as they lie."""
 
 import json
 import mmap
@@ -6,8 +6,10 @@ import os
 import struct
 import time
 import zlib
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import Stemmer
@@ -17,6 +19,10 @@ from pi_lsp.index.segment import Segment
 _PRELUDE = struct.Struct("<II")  # the checksum of all that follows, and the header's length
 _ALIGNMENT = 8
 _CHUNK_BYTES = 1 << 20
+_MAPPED_BYTES = 16 << 20
+"""A smaller file is read instead, which holds no descriptor."""
+_BULK = (".docs", ".counts", ".windows", "outlines.data")
+"""These arrays come last. Each query reads other parts of them, so their pages are let go."""
 
 
 class Damaged(Exception):
@@ -41,7 +47,7 @@ def write(location: Path, segment: Segment) -> None:
     """Publish by rename, then seal: set the modification time that the header names."""
     from pi_lsp.workspace.writes import replace_file
 
-    arrays = segment.to_arrays()
+    arrays = dict(sorted(segment.to_arrays().items(), key=lambda item: item[0].endswith(_BULK)))
     seal = int(time.time()) - 2
     layout = [(name, array.dtype.str, len(array)) for name, array in arrays.items()]
     header = json.dumps({"version": version(), "seal": seal, "arrays": layout}).encode()
@@ -57,24 +63,40 @@ def write(location: Path, segment: Segment) -> None:
 
 def read(location: Path, *, trust_seal: bool) -> Segment:
     """With `trust_seal`, a file that nothing has written to since skips the checksum."""
-    with open(location, "rb", buffering=0) as stream:
+    with open(location, "rb") as stream:
+        status = os.fstat(stream.fileno())
         try:
-            mapped = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
             expected, length = _PRELUDE.unpack(stream.read(_PRELUDE.size))
+            content: bytes | mmap.mmap
+            if status.st_size > _MAPPED_BYTES:
+                content = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+            else:
+                content = os.pread(stream.fileno(), status.st_size, 0)
             offset = _PRELUDE.size + length
-            header = json.loads(mapped[_PRELUDE.size : offset])
-            if header["version"] != version():
+            header = json.loads(content[_PRELUDE.size : offset])
+            sealed = trust_seal and status.st_mtime == header["seal"]
+            if header["version"] != version() or not (sealed or _checksum(stream) == expected):
                 raise Damaged(location)
-            if not (trust_seal and os.fstat(stream.fileno()).st_mtime == header["seal"]):
-                checksum = 0
-                while chunk := stream.read(_CHUNK_BYTES):
-                    checksum = zlib.crc32(chunk, checksum)
-                if checksum != expected:
-                    raise Damaged(location)
-            arrays = {}
-            for name, dtype, count in header["arrays"]:
-                arrays[name] = array = np.frombuffer(mapped, dtype, count, offset)
-                offset += array.nbytes + -array.nbytes % _ALIGNMENT
-            return Segment.from_arrays(arrays)
+            return _segment(content, offset, header["arrays"])
         except (ValueError, LookupError, TypeError, struct.error) as error:
             raise Damaged(location) from error
+
+
+def _checksum(stream: BinaryIO) -> int:
+    checksum = 0
+    while chunk := stream.read(_CHUNK_BYTES):
+        checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def _segment(content: bytes | mmap.mmap, offset: int, layout: list[list[Any]]) -> Segment:
+    arrays, bulk = {}, offset
+    for name, dtype, count in layout:
+        arrays[name] = array = np.frombuffer(content, dtype, count, offset)
+        offset += array.nbytes + -array.nbytes % _ALIGNMENT
+        bulk = bulk if name.endswith(_BULK) else offset
+    segment = Segment.from_arrays(arrays)
+    if isinstance(content, bytes):
+        return segment
+    unmap = partial(content.madvise, mmap.MADV_DONTNEED, bulk - bulk % mmap.PAGESIZE)
+    return replace(segment, release=unmap)

@@ -72,6 +72,11 @@ class Store:
             if altered:
                 self._adopt()
 
+    def release(self) -> None:
+        for segment in self.segments:
+            if segment.release:
+                segment.release()
+
     def tidy(self, slots: Mapping[Segment, Array]) -> None:
         """Drop what is out of date, merge what is small and save the rest. One call at a time."""
         for segment in slots:

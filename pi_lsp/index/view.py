@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -95,7 +96,8 @@ class View(Corpus):
     def graph(self) -> ImportGraph:
         from pi_lsp.index.graph import ImportGraph
 
-        return ImportGraph(self, self._snapshot)
+        # Through a twin, so that no cycle keeps an old view's segments until a collection.
+        return ImportGraph(copy(self), self._snapshot)
 
     @cached_property
     def _places(self) -> tuple[Array, Array]:

@@ -82,7 +82,8 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_damage_means_a_quiet_rebuild_even_under_a_running_process(start, cached, damage):
+def test_damage_means_a_quiet_rebuild_even_under_a_mapping(start, cached, damage, monkeypatch):
+    monkeypatch.setattr(segment_file, "_MAPPED_BYTES", 0)
     running = start()
     running.build()
     for process in (start(), running):
