@@ -32,8 +32,8 @@ def test_a_step_and_todos_through_code_actions(nvim, project, model):  # noqa: F
     todos = "\ufeff# Mine 😀\r\n- [ ] saved\r\n- [x] typed\r\n- [ ] added\r\n"
     assert project.read(".pi/todo.md") == todos
     assert project.read("net.py") == "# unsaved\ndef upload(data):\n    return retry(data)\n"
-    assert project.read("lib/new.py") == "x = 1\n"
     assert project.read(".pi/plans/retry.md").endswith(
         "1. [ ] Retry in net.py\n2. [x] Document it\n"
     )
     assert undone == "# unsaved\ndef upload(data):\n    return send(data)\n"
+    assert project.read("lib/new.py") == "x = 1\n"
