@@ -60,7 +60,7 @@ export async function showWhenReady(work: Promise<Uri>): Promise<void> {
 
 export function reportOf(result: Result): Uri {
   if (!result.report) {
-    throw new Error("The report could not be saved. Make pi-lsp's cache folder writable.");
+    throw new Error("The report could not be saved. Make pi-lsp's state folder writable.");
   }
   return Uri.file(result.report);
 }

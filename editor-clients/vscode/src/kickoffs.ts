@@ -23,7 +23,7 @@ export async function removeKickoff(server: Server): Promise<void> {
 }
 
 async function pickLabel(server: Server, title: string) {
-  const { root, tree } = await server.run("pi.kickoff.list");
+  const { root, tree } = await server.list("pi.kickoff.list");
   const items = tree.flatMap((node) =>
     node.labels.map((label) => ({ label, detail: node.summary })),
   );

@@ -3,6 +3,8 @@
 import { CancellationError, window } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
+const ONE_LINE = 40;
+
 /** VS Code turns `[text](command:…)` in a notification into a link that runs the command. */
 export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
@@ -12,15 +14,20 @@ function signed(text: string): string {
   return `pi-lsp: ${withoutLinks(text)}`;
 }
 
+/** A notification is cut to one line unless it has a button. */
+function expander(text: string): string[] {
+  return text.length > ONE_LINE ? ["OK"] : [];
+}
+
 export function inform(text: string): void {
-  void window.showInformationMessage(signed(text));
+  void window.showInformationMessage(signed(text), ...expander(text));
 }
 
 export function warn(text: string): void {
-  void window.showWarningMessage(signed(text));
+  void window.showWarningMessage(signed(text), ...expander(text));
 }
 
-export function complain(text: string, ...buttons: string[]): Thenable<string | undefined> {
+export function complain(text: string, buttons = expander(text)): Thenable<string | undefined> {
   return window.showErrorMessage(signed(text), ...buttons);
 }
 

@@ -39,7 +39,7 @@ export async function previewStep(server: Server): Promise<void> {
 }
 
 async function pickStep(server: Server): Promise<object> {
-  const { root, path, steps } = await server.run("pi.plan.show");
+  const { root, path, steps } = await server.list("pi.plan.show");
   const pending = steps.filter((step) => !step.done);
   const ifNone = path === null ? NO_PLAN : `${path} has no step left to run.`;
   const { id } = await pickCheckbox(pending, ifNone, "Which step?");

@@ -32,6 +32,12 @@ import { findProgram, SERVER_PATH } from "./program";
 import { RunningWork } from "./progress";
 import type { Results } from "./results";
 
+interface PreviewParams {
+  token: ProgressToken;
+  root: string;
+  result: object;
+}
+
 export class Server {
   readonly work = new RunningWork((token) => void this.cancel(token));
   readonly log = window.createOutputChannel("pi-lsp", { log: true });
@@ -39,7 +45,7 @@ export class Server {
   /** Fires when the server starts or stops, and after each command that the user ran. */
   readonly onDidChange = this.changed.event;
   private readonly previews = new Map<ProgressToken, ((result: never) => void) | undefined>();
-  /** Undefined when the last start failed. */
+  /** Undefined when there was no program to start. */
   private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
 
   constructor(private readonly secrets: SecretStorage) {}
@@ -51,7 +57,7 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    const client = await this.client;
+    const client = await settled(this.client);
     await client?.dispose().catch((error: unknown) => this.log.warn(describe(error)));
   }
 
@@ -67,7 +73,9 @@ export class Server {
     this.previews.set(request.workDoneToken, onPreview);
     try {
       const result = (await client.sendRequest(ExecuteCommandRequest.type, request)) as Results[C];
-      result.warnings.forEach(warn);
+      if (result.warnings.length > 0) {
+        warn(result.warnings.join(" "));
+      }
       return result;
     } finally {
       this.previews.delete(request.workDoneToken);
@@ -83,7 +91,7 @@ export class Server {
     args: object,
     cancellation: CancellationToken = new CancellationTokenSource().token,
   ): Promise<Results[C]> {
-    const client = await this.client;
+    const client = await settled(this.client);
     if (!client?.isRunning()) {
       throw new Error('The server is not running. Run "pi-lsp: Restart Server".');
     }
@@ -95,31 +103,37 @@ export class Server {
     )) as Results[C];
   }
 
+  /** Fetches what a picker will list. */
+  async list<C extends keyof Results>(command: C): Promise<Results[C]> {
+    await this.running();
+    return this.query(command, here());
+  }
+
   /** Tries another start if need be, since the user may have just installed the server. */
   async running(): Promise<LanguageClient> {
-    if (!(await this.client)?.isRunning()) {
+    if (!(await settled(this.client))?.isRunning()) {
       await this.restart();
     }
     const client = await this.client;
-    if (!client) {
+    if (!client?.isRunning()) {
       throw new CancellationError(); // the start has said why it failed
     }
     return client;
   }
 
   private async start(): Promise<LanguageClient | undefined> {
+    let client: LanguageClient | undefined;
     try {
       const command = findProgram();
       const env = { ...process.env, ...(await storedKeys(this.secrets)) };
       const program = { command, args: ["serve"], options: { env, cwd: homedir() } };
-      const client = new LanguageClient("piLsp", "pi-lsp", program, this.clientOptions());
+      client = new LanguageClient("piLsp", "pi-lsp", program, this.clientOptions());
       this.listen(client);
       await client.start();
-      return client;
     } catch (error) {
       void offerSettings(describe(error));
-      return undefined;
     }
+    return client;
   }
 
   private clientOptions(): LanguageClientOptions {
@@ -147,8 +161,8 @@ export class Server {
 
   private listen(client: LanguageClient): void {
     client.onNotification(ShowMessageNotification.type, showMessage);
-    client.onNotification("pi/preview", (preview: { token: ProgressToken; result: never }) => {
-      this.previews.get(preview.token)?.(preview.result);
+    client.onNotification("pi/preview", ({ token, root, result }: PreviewParams) => {
+      this.previews.get(token)?.({ ...result, root } as never);
     });
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped) {
@@ -179,6 +193,15 @@ export class Server {
   }
 }
 
+/** After a crash the library starts the server again, and cannot be stopped while it does. */
+async function settled(latest: Promise<LanguageClient | undefined>) {
+  const client = await latest;
+  if (client?.state === State.Starting) {
+    await Promise.allSettled([client.start()]);
+  }
+  return client;
+}
+
 function showMessage({ type, message }: ShowMessageParams): void {
   const text = message.replace(/^pi-lsp: /, "");
   if (type === MessageType.Error) {
@@ -189,7 +212,7 @@ function showMessage({ type, message }: ShowMessageParams): void {
 }
 
 async function offerSettings(problem: string): Promise<void> {
-  if (await complain(problem, "Open Settings")) {
+  if (await complain(problem, ["Open Settings"])) {
     await commands.executeCommand("workbench.action.openSettings", SERVER_PATH);
   }
 }

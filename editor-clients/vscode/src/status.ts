@@ -8,6 +8,8 @@ import type { Server } from "./server";
 
 /** A shell can change plan mode without the server's knowing. Asked only of a focused window. */
 const POLL_MS = 5000;
+/** A few changed files are indexed with no progress, and so with no word of the end. */
+const CATCH_UP_MS = 1000;
 
 export function createStatusItem(server: Server): Disposable {
   const item = window.createStatusBarItem("status", StatusBarAlignment.Right);
@@ -15,6 +17,7 @@ export function createStatusItem(server: Server): Disposable {
   item.command = "piLsp.status";
   let status: Status | undefined;
   let asked = 0;
+  let poll: NodeJS.Timeout | undefined;
 
   function draw(): void {
     item.text = label(status, server.work.indexedPercent);
@@ -30,14 +33,17 @@ export function createStatusItem(server: Server): Disposable {
     if (turn === asked) {
       status = latest;
       draw();
+      const catchingUp =
+        status?.index.complete === false && server.work.indexedPercent === undefined;
+      clearTimeout(poll);
+      poll = setTimeout(refreshIfFocused, catchingUp ? CATCH_UP_MS : POLL_MS);
     }
   }
 
   const refreshIfFocused = () => void (window.state.focused && refresh());
-  const poll = setInterval(refreshIfFocused, POLL_MS);
   return Disposable.from(
     item,
-    new Disposable(() => clearInterval(poll)),
+    new Disposable(() => clearTimeout(poll)),
     server.onDidChange(refresh),
     server.work.onDidIndex(() => (server.work.indexedPercent === undefined ? refresh() : draw())),
     window.onDidChangeActiveTextEditor(refresh),

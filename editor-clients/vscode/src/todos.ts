@@ -46,7 +46,7 @@ export async function clearTodos(server: Server): Promise<void> {
 }
 
 async function pickTodo(server: Server, title: string) {
-  const { root, todos } = await server.run("pi.todo.list");
+  const { root, todos } = await server.list("pi.todo.list");
   return { root, ...(await pickCheckbox(todos, NO_TODOS, title)) };
 }
 

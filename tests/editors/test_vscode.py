@@ -1,0 +1,347 @@
+"""The extension in a real VS Code. Starting one is slow, so the tests share a window."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from pi_lsp import __version__
+from pi_lsp.commands.registry import all_commands
+from pi_lsp.config import Settings
+from tests.editors.conftest import PASTE, PROJECT
+from tests.editors.workbench import (
+    ALL_LINES,
+    CLIENT,
+    CURSOR,
+    FOCUSED_ROW,
+    LINES,
+    ROWS,
+    STATUS,
+    TAB,
+    TITLE,
+    TOASTS,
+    until,
+    workbench,
+)
+from tests.support.repo import Repo
+from tests.support.services import Services, call, calls, fails, held, reranks, says
+
+pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("vscode")]
+
+MANIFEST = json.loads((CLIENT / "package.json").read_text())
+PROGRAM = Path(sys.executable).with_name("pi-lsp")
+CANCEL = f'{TOASTS} .monaco-button:text("Cancel")'
+PROBLEMS = ".markers-panel .monaco-list-row"
+
+
+@pytest.fixture(scope="module")
+def services():
+    with closing(Services()) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    """Its settings name a program of its own as the server, which must never run."""
+    repo = Repo.create(tmp_path_factory.mktemp("vscode") / "repo")
+    program = repo.root / "bin/pi-lsp"
+    repo.write(PROJECT)
+    repo.write(
+        {
+            "greetings.txt": "They greet each other, and then they talk about the weather.\n",
+            "bin/pi-lsp": f"#!/bin/sh\ntouch '{repo.root}/ran'\n",
+            ".vscode/settings.json": json.dumps({"piLsp.serverPath": str(program)}),
+        }
+    )
+    program.chmod(0o755)
+    return repo
+
+
+@pytest.fixture(scope="module")
+def env(repo, services):
+    ours = {setting.metadata["name"] for setting in fields(Settings)}
+    kept = {k: v for k, v in os.environ.items() if k not in ours and not k.startswith("XDG_")}
+    home = repo.root.with_name("home")
+    (home / "Documents/wiki").mkdir(parents=True)
+    (home / ".local/bin").mkdir(parents=True)
+    launcher = home / ".local/bin/pi-lsp"
+    launcher.write_text(f"#!/bin/sh\necho $$ > ~/pid\nexec '{PROGRAM}' \"$@\"\n")
+    launcher.chmod(0o755)
+    # VS Code takes its PATH from a login shell. This has a relative folder, and lacks pipx's.
+    (home / ".profile").write_text("PATH=bin:/usr/bin:/bin\n")
+    models = services.env(PI_LSP_CONTEXT7_URL=services.url, **services.rerank_env())
+    return kept | models | {"HOME": str(home), "SHELL": "/bin/sh"}
+
+
+@pytest.fixture(scope="module")
+def window(repo, env):
+    with workbench(repo.root.parent, repo.root, env) as window:
+        window.see(STATUS, "pi-lsp")
+        yield window
+
+
+@pytest.fixture
+def code(window, services, tmp_path):
+    """The shared window, with no editor open and no request yet made."""
+    services.requests.clear()
+    services.rerank(reranks(len))
+    yield window
+    window.call("screenshot", str(tmp_path / "last.png"))
+    window.press("Escape")
+    while window.text(TAB):
+        tabs = window.text(".tab")
+        window.run("View: Revert and Close Editor")
+        until(lambda: window.text(".tab"), tabs.__ne__, "the editor to close")
+    window.run("Notifications: Clear All Notifications")
+
+
+def explore(code, query, hit):
+    code.run("pi-lsp: Explore")
+    code.see(TITLE, "Explore")
+    code.insert(query)
+    code.see(FOCUSED_ROW, hit)
+
+
+def ask_the_model(code):
+    code.press("ArrowUp")
+    code.see(FOCUSED_ROW, "Ask the model")
+    code.press("Enter")
+
+
+def test_explore_finds_unsaved_text_and_typing_sends_nothing(code, services, repo):
+    code.open("app.py")
+    code.press("Control+End")
+    code.insert("def walrus_tusk(): pass")
+    code.open("retry.py")
+    explore(code, "walrus_tusk", "app.py:4")
+    code.see(TAB, "app.py")
+    code.press("Enter")
+    code.see(CURSOR, "Ln 4, Col 1")
+    assert "walrus" not in repo.read("app.py")
+    assert not services.requests
+
+
+def test_explore_keeps_rank_order_previews_each_hit_and_escape_goes_back(code):
+    code.open("logging.md")
+    explore(code, "retry_with_backoff", "net/retry.py:4")
+    code.see(LINES, "time.sleep(1)")
+    code.press("Control+A")
+    code.insert("greet")
+    code.see(FOCUSED_ROW, "app.py:1")
+    code.see(LINES, "def greet")
+    assert code.text(ROWS).startswith("app.py:1")  # though only the next label holds the query
+    code.press("ArrowDown")
+    code.see(LINES, "They greet")
+    code.press("Escape")
+    code.see(TAB, "logging.md")
+    code.see_only(".tab", "logging.md")
+
+
+def test_the_reranked_files_show_before_the_model_answers(code, services):
+    services.chat(held())
+    services.rerank(reranks(lambda document: float("greetings.txt" in document)))
+    explore(code, "greet", "app.py:1")
+    ranked = code.see(ROWS, "greetings.txt")
+    ask_the_model(code)
+    request = services.wait_for(1)
+    code.see(FOCUSED_ROW, ":1")
+    assert code.text(ROWS) != ranked
+    assert not request.hung_up.is_set()
+    code.press("Escape")
+    code.click(CANCEL)
+    assert request.hung_up.wait(60)
+
+
+def test_a_slow_answer_leaves_the_focus_and_its_locations_can_be_followed(code, services):
+    finish = threading.Event()
+    services.chat(held(says("## Summary\nIt sleeps.\n\nnet/retry.py:5"), finish))
+    explore(code, "how does retry work", "net/retry.py")
+    ask_the_model(code)
+    services.wait_for(1)
+    code.press("Escape")
+    code.open("app.py")
+    finish.set()
+    code.see(ALL_LINES, "It sleeps.")
+    code.insert("still_here ")
+    code.see(LINES, "still_here def greet")
+    code.click(f'{ALL_LINES} >> text="net/retry.py:5"')
+    code.press("F12")
+    code.see(TAB, "retry.py")
+    code.see(CURSOR, "Ln 5,")
+
+
+def test_a_link_in_a_librarian_report_opens_its_line(code, services):
+    services.chat(says("## Findings\nPass a timeout.\n\nnet/retry.py:4\n\n## Summary\nOne word."))
+    code.run("pi-lsp: Ask the Librarian")
+    code.answer("librarian", "how do I set a timeout")
+    code.see(ALL_LINES, "Pass a timeout.")
+    assert "how do I set a timeout" in services.chats[0].prompt
+    code.click(f"{ALL_LINES} .detected-link", "Control")
+    code.see(TAB, "retry.py")
+    code.see(CURSOR, "Ln 4,")
+
+
+def test_cancel_hangs_up_on_the_model(code, services):
+    services.chat(held())
+    code.run("pi-lsp: Ask the Librarian")
+    code.answer("librarian", "something slow")
+    request = services.wait_for(1)
+    code.click(CANCEL)
+    assert request.hung_up.wait(60)
+    code.run("pi-lsp: Show Status")
+    assert "ancel" not in code.see(TOASTS, "files indexed")
+
+
+def test_a_code_actions_command_can_be_cancelled_from_the_palette(code, services):
+    services.chat(held())
+    code.open("retry.py")
+    code.press("Control+A")
+    code.act("Explain this")
+    request = services.wait_for(1)
+    code.see(TOASTS, "pi-lsp: Explore")
+    code.run("pi-lsp: Cancel Running Commands")
+    assert request.hung_up.wait(60)
+
+
+def test_a_rule_diagnostic_and_the_setting_for_the_notice(code):
+    code.open("app.py")
+    code.run("Problems: Focus on Problems View")
+    assert "[Ln 2, Col 5]" in code.see(PROBLEMS, "Use the logger")
+    code.configure({"piLsp.rulesNotice": "information"})
+    code.see(PROBLEMS, "[Ln 1, Col 1]")
+    code.configure({})
+    code.lose(PROBLEMS, "[Ln 1, Col 1]")
+    code.press("Control+J")
+
+
+def test_a_pasted_edit_is_applied_and_undone_in_one_step(code, repo):
+    code.open("app.py")
+    code.call("copy", PASTE)
+    code.press("Control+End", "Control+V")
+    original = repo.read("app.py")
+    pasted = original + PASTE.expandtabs(4)
+    code.see_only(LINES, pasted)
+    code.press("ArrowUp")
+    code.act("Apply edit")
+    code.see_only(LINES, original.replace("return name", "return name.upper()"))
+    code.press("Control+Z")
+    code.see_only(LINES, pasted)
+
+
+def test_clarify_asks_in_pickers_then_plans_and_a_step_runs(code, services, repo):
+    asked = ("Which cache?", "How large?", "Since when?")
+    questions = [{"text": text, "options": ["Disk", "Memory"]} for text in asked]
+    services.chat(says(json.dumps({"questions": questions})), says("Plan:\n1. Add it to app.py"))
+    code.run("pi-lsp: Clarify and Plan")
+    code.answer("What do you want done?", "add a cache")
+    code.see(TITLE, "Which cache?")
+    code.choose("Memory")
+    code.see(TITLE, "How large?")
+    code.choose("Something else")
+    code.lose(ROWS, "Something else")
+    code.answer("How large?", "Two gigabytes")
+    code.see(TITLE, "Since when?")
+    code.choose("Skip")
+    plan = code.see(ALL_LINES, "Add it to app.py")
+    assert "[x] Memory" in plan
+    assert plan.count("[x]") == 2
+    assert "Two gigabytes" in services.chats[1].prompt
+    code.see(STATUS, "plan mode")
+
+    services.chat(calls(call("edit", path="app.py", old="hello", new="cached")), says("Done."))
+    code.run("pi-lsp: Run a Step")
+    code.see(FOCUSED_ROW, "Add it to app.py")
+    code.press("Enter")
+    code.see(ALL_LINES, "[x] Add it to app.py")
+    code.lose(STATUS, "plan mode")
+    code.open("app.py")
+    code.see(LINES, 'print("cached", name)')
+
+
+def test_the_status_item_follows_plan_mode_set_from_a_shell(code, repo, env):
+    subprocess.run([PROGRAM, "plan", "start"], cwd=repo.root, env=env, check=True)
+    code.see(STATUS, "plan mode")
+    code.run("pi-lsp: Leave Plan Mode")
+    code.lose(STATUS, "plan mode")
+    code.click(STATUS)
+    assert "Plan mode is off" in code.see(TOASTS, "files indexed")
+
+
+def test_todos(code, repo):
+    code.run("pi-lsp: Add Todo")
+    code.answer("What is there to do?", "write tests")
+    code.see(TOASTS, "1 of 1 todos open")
+    code.run("pi-lsp: Toggle Todo")
+    code.see(TITLE, "Toggle which todo?")
+    code.choose("write tests")
+    code.see(TOASTS, "0 of 1 todos open")
+    assert "[x] write tests" in repo.read(".pi/todo.md")
+
+
+def test_a_services_words_never_become_a_link_that_runs_a_command(code, services):
+    services.chat(fails(400, "[Fix it](command:workbench.action.files.newUntitledFile)"))
+    code.run("pi-lsp: Clarify and Plan")
+    code.answer("What do you want done?", "anything")
+    code.see(TOASTS, "Fix it")
+    assert not code.text(f"{TOASTS} .notification-list-item-message a")
+
+
+def test_a_stored_key_reaches_the_model_until_it_is_removed(code, services):
+    def authorization(number):
+        code.run("pi-lsp: Ask the Librarian")
+        code.answer("librarian", "anything")
+        header = services.wait_for(number).headers.get("authorization", "")
+        code.see(ALL_LINES, f"Reply {number}.")
+        return header
+
+    services.chat(says("Reply 1."), says("Reply 2."))
+    code.run("pi-lsp: Set Key")
+    code.see(TITLE, "Set which key?")
+    code.choose("PI_LSP_MODEL_KEY")
+    code.answer("The value of PI_LSP_MODEL_KEY", "stored-canary")
+    code.see(TOASTS, "is stored")
+    assert authorization(1) == "Bearer stored-canary"
+    code.run("pi-lsp: Remove Key")
+    code.see(TITLE, "Remove which key?")
+    code.press("Enter")
+    code.see(TOASTS, "is removed")
+    assert "stored-canary" not in authorization(2)
+
+
+def test_a_killed_server_comes_back_with_the_unsaved_text(code, env):
+    code.open("app.py")
+    code.press("Control+End")
+    code.insert("def narwhal_horn(): pass")
+    pid = Path(env["HOME"], "pid")
+    killed = pid.read_text()
+    os.kill(int(killed), signal.SIGKILL)
+    until(pid.read_text, killed.__ne__, "another server")
+    explore(code, "narwhal_horn", "app.py:4")
+
+
+def test_a_missing_server_says_how_to_install_it_and_the_workspaces_never_runs(code, repo):
+    code.configure({"piLsp.serverPath": "bin/pi-lsp"})
+    assert "pipx install ." in code.see(TOASTS, '"bin/pi-lsp" was not found')
+    code.see(STATUS, "stopped")
+    code.configure({})
+    code.lose(STATUS, "stopped")
+    assert not (repo.root / "ran").exists()
+
+
+def test_the_manifest_and_the_client_agree_with_the_server():
+    handled = re.findall(r'"(piLsp\.[\w.]+)":', (CLIENT / "src/palette.ts").read_text())
+    offered = [command["command"] for command in MANIFEST["contributes"]["commands"]]
+    keys = re.findall(r"(?m)^  ([A-Z][A-Z0-9_]+):", (CLIENT / "src/keys.ts").read_text())
+    wanted = {command.name.replace("pi.", "piLsp.") for command in all_commands()}
+    assert handled == offered
+    assert wanted - set(offered) == {"piLsp.wiki.read"}  # the search opens the page itself
+    assert set(keys) == {it.metadata["name"] for it in fields(Settings) if it.metadata["secret"]}
+    assert MANIFEST["version"] == __version__

@@ -1,0 +1,56 @@
+// Chromium on one code-server page. Each line of input is a JSON call, `[name, ...arguments]`,
+// and gets one line of output: `{value}` or `{error}`. The end of input closes the browser.
+const { createInterface } = require("node:readline");
+const { chromium } = require("playwright-core");
+
+const FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+];
+
+function calls(page) {
+  return {
+    goto: (url) => page.goto(url).then(() => null),
+    press: (key) => page.keyboard.press(key),
+    insert: (text) => page.keyboard.insertText(text),
+    copy: (text) => page.evaluate((text) => navigator.clipboard.writeText(text), text),
+    click: (selector, modifiers) => page.locator(selector).first().click({ modifiers }),
+    screenshot: (path) => page.screenshot({ path }).then(() => null),
+    // From top to bottom, since the editor and its lists recycle rows in any order.
+    texts: (selector) =>
+      page.locator(selector).evaluateAll((elements) =>
+        elements
+          .filter((element) => element.checkVisibility())
+          .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+          .map((element) => element.innerText.replaceAll("\u00a0", " ")),
+      ),
+  };
+}
+
+async function main(executablePath) {
+  const browser = await chromium.launch({ executablePath, args: FLAGS });
+  try {
+    const page = await browser.newPage({
+      viewport: { width: 1280, height: 760 },
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+    page.setDefaultTimeout(120_000);
+    for await (const line of createInterface({ input: process.stdin })) {
+      const [name, ...args] = JSON.parse(line);
+      const reply = await calls(page)[name](...args).then(
+        (value) => ({ value: value ?? null }),
+        (error) => ({ error: error.message }),
+      );
+      console.log(JSON.stringify(reply));
+    }
+  } finally {
+    await browser.close();
+  }
+}
+
+main(process.argv[2]);
