@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from pi_lsp.workspace import Buffers, Workspace
 
 if TYPE_CHECKING:
     from pi_lsp.index import Index
     from pi_lsp.rules import RuleBook
+
+Part = TypeVar("Part", "Index", "RuleBook")
 
 
 class Project:
@@ -20,6 +23,9 @@ class Project:
         self.root = root
         self.workspace = Workspace(root, buffers)
         self._lock = threading.Lock()
+        self._closed = False
+        self.on_close: Callable[[], object] = lambda: None
+        """Called, on any thread, once the background work has stopped."""
         self._index: Index | None = None
         self._rules: RuleBook | None = None
 
@@ -28,7 +34,7 @@ class Project:
         from pi_lsp.index import Index
 
         with self._lock:
-            self._index = self._index or Index(self.workspace)
+            self._index = self._index or self._born(Index(self.workspace))
             return self._index
 
     @property
@@ -36,12 +42,20 @@ class Project:
         from pi_lsp.rules import RuleBook
 
         with self._lock:
-            self._rules = self._rules or RuleBook(self.workspace)
+            self._rules = self._rules or self._born(RuleBook(self.workspace))
             return self._rules
 
     def close(self) -> None:
         """Stop the background work. Requests that are still running may finish."""
         self.workspace.close()
-        for part in (self._index, self._rules):
-            if part is not None:
-                part.close()
+        with self._lock:
+            self._closed, parts = True, (self._index, self._rules)
+        for part in filter(None, parts):
+            part.close()
+        self.on_close()
+
+    def _born(self, part: Part) -> Part:
+        """A part that is first asked for after `close` would keep its workers for good."""
+        if self._closed:
+            part.close()
+        return part

@@ -1,5 +1,6 @@
-"""Results kept as Markdown files in the cache folder, for editors to show.
+"""Results kept as Markdown files in the state folder, for editors to show.
 
+Not in the cache: they may quote unsaved text, and a model's answer cannot be rebuilt.
 Each gets a new name, because editors show stale text when an open file is rewritten.
 """
 
@@ -8,7 +9,7 @@ import re
 import time
 from pathlib import Path
 
-from pi_lsp.config import cache_dir
+from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
 
 _KEPT = 50
@@ -16,7 +17,7 @@ _ROOT_FILE = "root"
 
 
 def save_report(root: Path, title: str, markdown: str) -> Path | None:
-    """Where the report now is; None if the cache folder cannot be written."""
+    """Where the report now is; None if the state folder cannot be written."""
     # Importing the Markdown parser would cost a plain ranking more than the search does.
     if re.search(r"[<\]]|command:", markdown, re.IGNORECASE):
         from pi_lsp.markdown.safe import make_safe
@@ -36,22 +37,30 @@ def save_report(root: Path, title: str, markdown: str) -> Path | None:
     return location
 
 
+def cannot_save() -> str:
+    return f"The report could not be saved. Make {_reports()} writable."
+
+
 def last_report(root: Path) -> Path | None:
     folder = _folder(root)
-    names = _names(folder) if folder.is_dir() else []
+    names = _names(folder) if os.path.isdir(folder) else []
     return folder / names[-1] if names else None
 
 
 def root_of_report(location: Path) -> Path | None:
     """The repository that a report is about; None when `location` is not a report."""
     marker = location.with_name(_ROOT_FILE)
-    if location.parent.parent == (cache_dir() / "reports").resolve() and marker.is_file():
+    if location.parent.parent == _reports().resolve() and os.path.isfile(marker):
         return Path(os.fsdecode(marker.read_bytes()))
     return None
 
 
+def _reports() -> Path:
+    return state_dir() / "reports"
+
+
 def _folder(root: Path) -> Path:
-    return cache_dir() / "reports" / root_key(root)
+    return _reports() / root_key(root)
 
 
 def _names(folder: Path) -> list[str]:

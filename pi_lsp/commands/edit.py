@@ -40,16 +40,23 @@ class EditArgs:
 @dataclass(frozen=True, kw_only=True)
 class Edited(Result):
     files: list[FileDiff]
+    applied: bool
 
 
 def _render(result: Edited) -> str:
     return "".join(file.diff for file in result.files)
 
 
+def _summary(result: Edited) -> str:
+    paths = ", ".join(file.path for file in result.files)
+    return f"Edited {paths}." if result.applied else f"The edit would change {paths}."
+
+
 @command(
     "pi.edit",
     effect=Effect.SOURCE,
     render=_render,
+    summary=_summary,
     mcp=True,
     examples=(
         "pi-lsp edit app.py --old 'retries = 3' --new 'retries = 5'",
@@ -98,4 +105,5 @@ def _prepare(ctx: Context, args: EditArgs) -> tuple[list[FileEdit], Edited]:
         limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
         file = files.target(files.resolve(args.path or "")).file
         edits, warnings = [edit_file(file, [Pair(e.old, e.new) for e in given])], []
-    return edits, Edited(files=[edit.diff() for edit in edits], warnings=warnings)
+    diffs = [edit.diff() for edit in edits]
+    return edits, Edited(files=diffs, applied=not args.dry_run, warnings=warnings)

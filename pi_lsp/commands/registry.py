@@ -30,6 +30,7 @@ class Command(Generic[A, R]):
     doc: str
     effect: Effect
     render: Callable[[R], str]
+    summary: Callable[[R], str]
     report: bool
     mcp: bool
     online: bool
@@ -61,6 +62,7 @@ def command(
     effect: Effect,
     render: Callable[[R], str],
     examples: tuple[str, ...],
+    summary: Callable[[R], str] | None = None,
     report: bool = False,
     mcp: bool = False,
     online: bool = False,
@@ -71,7 +73,8 @@ def command(
     """Declare `async def handler(ctx, args) -> result`, whose docstring is the help.
 
     `render` gives compact Markdown that also reads well as plain text, without the warnings.
-    With `report` it is worth a window of its own; otherwise an editor shows its first line.
+    With `report` it is worth a window of its own; otherwise an editor shows its first line, or
+    `summary` where that line would not do.
     `examples` are shell lines. `mcp` offers the command to agents, and `online` says that it may
     use the network. `failed` makes the CLI exit 1, and `formats` are renderings for `--format`.
     `opens` names a file that an editor shows in place of the report.
@@ -87,6 +90,7 @@ def command(
             doc=inspect.getdoc(handler) or "",
             effect=effect,
             render=render,
+            summary=summary or render,
             report=report,
             mcp=mcp,
             online=online,

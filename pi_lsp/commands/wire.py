@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
@@ -19,6 +20,8 @@ T = TypeVar("T")
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
 _WORDS = {str: "text", int: "a whole number", bool: "true or false", float: "a number"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,7 @@ def _parse(parameter: Parameter, raw: object) -> object:
         wanted = describe(parameter.type)
         raise BadArguments(f"`{parameter.key}` must be {wanted}, not {shown}.") from error
     _check_bounds(parameter, value)
+    _check_characters(parameter, raw)
     return value
 
 
@@ -158,6 +162,15 @@ def _check_bounds(parameter: Parameter, value: object) -> None:
             raise BadArguments(f"`{key}` must be at least {low:,}, not {value}.")
         if high is not None and value > high:
             raise BadArguments(f"`{key}` must be at most {high:,}, not {value}.")
+
+
+def _check_characters(parameter: Parameter, raw: object) -> None:
+    """A file's name may hold any byte but NUL. Other text is sent on and saved, so it is UTF-8."""
+    texts = [t for t in (raw if isinstance(raw, list | tuple) else [raw]) if isinstance(t, str)]
+    if parameter.about.path and any(map(_NOT_IN_A_PATH.search, texts)):
+        raise BadArguments(f"`{parameter.key}` is not a path: it holds a NUL or half a character.")
+    if not parameter.about.path and any(map(_SURROGATE.search, texts)):
+        raise BadArguments(f"`{parameter.key}` is not UTF-8 text. Convert it first.")
 
 
 def _without_none(kind: Any) -> Any:

@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.app import Project
-from pi_lsp.app.reports import save_report
+from pi_lsp.app.reports import cannot_save, save_report
 from pi_lsp.commands.context import Caller, Result
 from pi_lsp.commands.registry import AnyCommand
 from pi_lsp.commands.wire import to_json
@@ -22,6 +22,7 @@ from pi_lsp.text import FileEdit
 
 PROMPT_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
+_SHOW_SECONDS = 10
 
 
 class ResultDelivery(Caller):
@@ -53,6 +54,8 @@ class ResultDelivery(Caller):
         response = to_json(result) | {"root": str(self._root)}
         if report := await self._save(result):
             response["report"] = str(report)
+        elif self._command.report:
+            response["warnings"] = [*result.warnings, cannot_save()]
         return response
 
     async def _save(self, result: Result) -> Path | None:
@@ -88,9 +91,9 @@ class ReportDelivery(ResultDelivery):
         elif target:
             editor.say(f"{' '.join(command.words)} is ready. Run pi.report to open it.")
         else:
-            editor.say(command.render(result) or "Done.")
-        if result.warnings and target != response.get("report", False):
-            editor.say(" ".join(result.warnings), lsp.MessageType.Warning)
+            editor.say(command.summary(result) or "Done.")
+        if response["warnings"] and target != response.get("report", False):
+            editor.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
 
     async def _show_preview(self, result: Result) -> None:
@@ -106,7 +109,8 @@ async def show(session: Session, location: Path, line: int = 1) -> None:
     params = lsp.ShowDocumentParams(
         uri=session.documents.uri_of(location), take_focus=True, selection=line_range(line)
     )
-    with suppress(JsonRpcException):
-        if (await session.editor.window_show_document_async(params)).success:
-            return
+    with suppress(JsonRpcException, TimeoutError):
+        async with asyncio.timeout(_SHOW_SECONDS):
+            if (await session.editor.window_show_document_async(params)).success:
+                return
     session.editor.say(f"Open {location}")

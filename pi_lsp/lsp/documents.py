@@ -84,6 +84,10 @@ class Documents:
 
     def remove(self, uri: str) -> OpenDocument:
         document = self.open.pop(uri)
+        # A glance at a file of another repository must not keep the commands there.
+        if document.root == self._latest_root and document.root not in self.roots():
+            others = (other.root for other in reversed(self.open.values()) if other.root)
+            self._latest_root = next(others, None if self.folders else document.root)
         if document.location:
             self._buffers.drop(document.location)
             if twin := self.at(document.location):  # the same file, open through a link

@@ -19,7 +19,7 @@ from pi_lsp.text import File, FileEdit, Replace, Span
 from pi_lsp.workspace.writes import ChangedMeanwhile, check_unchanged
 
 _ECHO_SECONDS = 1
-_APPLY_SECONDS = 60
+_APPLY_SECONDS = 30
 
 _Change = lsp.TextDocumentEdit | lsp.CreateFile | lsp.RenameFile | lsp.DeleteFile
 
@@ -33,11 +33,11 @@ class EditorCaller(Caller):
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
         documents = self._session.documents
+        # A todo or a new plan in a hidden, unsaved buffer would be lost to the CLI and on exit.
+        if all(is_note(edit.path) and not _holder(documents, project, edit) for edit in edits):
+            await super().apply(project, label, edits)
+            return
         async with self._turn:
-            # A todo or a new plan in a hidden, unsaved buffer would be lost to the CLI and on exit.
-            if all(is_note(edit.path) and not _holder(documents, project, edit) for edit in edits):
-                await super().apply(project, label, edits)
-                return
             change = await to_workspace_edit(documents, project, edits)
             await self._request(lsp.ApplyWorkspaceEditParams(edit=change, label=label))
             # Editors report the change a little later, and the next command must see it.

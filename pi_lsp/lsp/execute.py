@@ -12,6 +12,7 @@ from lsprotocol import types as lsp
 
 from pi_lsp.commands.arguments import arg
 from pi_lsp.commands.context import Caller, Context
+from pi_lsp.commands.failures import explain
 from pi_lsp.commands.registry import AnyCommand, find_command
 from pi_lsp.commands.wire import parameters, parse_arguments
 from pi_lsp.errors import BadArguments
@@ -19,7 +20,6 @@ from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
 from pi_lsp.lsp.options import Delivery
 from pi_lsp.lsp.positions import to_location
 from pi_lsp.lsp.progress import Progress
-from pi_lsp.lsp.protocol import explain
 from pi_lsp.lsp.session import Session
 
 OPEN_COMMAND = "pi.open"
@@ -129,9 +129,9 @@ class Executor:
             return documents.root_of(location) or documents.current_root
         # An absolute path chooses among the repositories that the editor has open.
         for parameter in parameters(command.args):
-            path = getattr(args, parameter.name)
-            if parameter.about.path and isinstance(path, str) and os.path.isabs(path):
-                root = documents.root_of(Path(path))
+            given = getattr(args, parameter.name) if parameter.about.path else None
+            for path in filter(os.path.isabs, [given] if isinstance(given, str) else given or ()):
+                root = documents.root_of(Path(os.path.realpath(path)))
                 if root and root in documents.roots():
                     return root
         return documents.current_root

@@ -99,5 +99,9 @@ class IndexProgress:
             self._percent = percent
             self._progress.report(f"{done:,} of {total:,} files", percent)
         if done >= total:
+            self.end()
+
+    def end(self) -> None:
+        if self._progress:
             self._progress.close()
-            self._progress, self._percent = None, -1
+        self._progress, self._percent = None, -1

@@ -7,6 +7,7 @@ command from cancellation.
 
 import inspect
 import logging
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +21,22 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from pi_lsp import __version__
+from pi_lsp.commands.failures import explain
 from pi_lsp.errors import BadArguments, Refusal
 
 logger = logging.getLogger(__name__)
 logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs each refusal as a crash
+
+_LENGTH = re.compile(rb"content-length: *(\d+)\s*$", re.IGNORECASE)
+
+
+class _Reader(StdinAsyncReader):
+    """pygls knows one spelling of the header, and misses it behind the rest of a cut message."""
+
+    async def readline(self) -> bytes:  # type: ignore[override]
+        line: bytes = await super().readline()
+        length = _LENGTH.search(line)
+        return b"Content-Length: %s\r\n" % length[1] if length else line
 
 
 class _Protocol(LanguageServerProtocol):
@@ -41,15 +54,29 @@ class _Protocol(LanguageServerProtocol):
         if not isinstance(message, dict) or message.get("jsonrpc") != self.VERSION:
             request_id = message.get("id") if isinstance(message, dict) else None
             self.reject(request_id, lsp.ErrorCodes.InvalidRequest, "Send one JSON-RPC 2.0 object.")
+        elif "method" not in message:
+            self._receive_reply(message)
         elif problem := self._dispatch(message):
-            if "method" in message and "id" in message:
+            if "id" in message:
                 self.reject(message["id"], *problem)
             else:
                 logger.info("Ignored a message: %s", problem[1])
 
+    def _receive_reply(self, message: dict[str, Any]) -> None:
+        """pygls drops a reply that it cannot read, and whoever asked would go on waiting."""
+        if message.get("error") is None:
+            message.pop("error", None)
+            message.setdefault("result", None)
+        try:
+            reply = super().structure_message(message)
+        except JsonRpcException:
+            error = lsp.ResponseError(code=lsp.ErrorCodes.ParseError, message="a malformed reply")
+            reply = lsp.ResponseErrorMessage(id=message.get("id"), error=error)
+        super().handle_message(reply)
+
     def _dispatch(self, message: dict[str, Any]) -> tuple[int, str] | None:
-        method = message.get("method")
-        if method is not None and method != lsp.EXIT:
+        method = message["method"]
+        if method != lsp.EXIT:
             if self.shut_down:
                 return lsp.ErrorCodes.InvalidRequest, "The server has shut down."
             if not self.initialized and method != lsp.INITIALIZE:
@@ -101,7 +128,7 @@ class Connection(LanguageServer):
     async def listen(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         """Serve until the input ends."""
         self.protocol.set_writer(StdoutWriter(stdout))
-        reader = StdinAsyncReader(stdin, ThreadPoolExecutor(1, "stdin"))
+        reader = _Reader(stdin, ThreadPoolExecutor(1, "stdin"))
         await run_async(threading.Event(), reader, self.protocol, error_handler=self._unreadable)
 
     def _unreadable(self, error: Exception, _: object) -> None:
@@ -110,14 +137,6 @@ class Connection(LanguageServer):
     def report_server_error(self, error: Exception, source: object) -> None:
         if not isinstance(error.__cause__, Exception):
             logger.error("A handler failed", exc_info=error)
-
-
-def explain(error: Exception) -> str:
-    """What to tell the user. Anything but a refusal is logged too."""
-    if isinstance(error, Refusal):
-        return str(error)
-    logger.error("A request failed", exc_info=error)
-    return f"This is a bug, and the server's log has its trace: {error!r}"
 
 
 def _as_response(error: Exception) -> JsonRpcException:

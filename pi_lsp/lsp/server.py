@@ -124,6 +124,7 @@ class _Server:
         def progress(done: int, total: int) -> None:
             loop.call_soon_threadsafe(indexing.update, done, total)
 
+        project.on_close = lambda: loop.call_soon_threadsafe(indexing.end)
         project.workspace.subscribe(refresh)
         project.workspace.watch()
         session.spawn(asyncio.to_thread(lambda: project.index.start(progress)))

@@ -42,6 +42,30 @@ async def test_each_report_is_a_new_file_outside_the_repository(editor, repo, pr
     assert await shown(session, 3) == second
 
 
+async def test_no_unsaved_text_reaches_the_cache_through_a_report(editor, home):
+    session = await editor()
+    session.open("new.py", "def narwhal_tusk(): pass\n")
+    assert "narwhal_tusk" in session.text(await report_on(session, "narwhal"))
+    await session.stop()
+    cached = [file.read_bytes() for file in home.glob(".cache/**/*") if file.is_file()]
+    assert not any(b"narwhal" in data for data in cached)
+
+
+async def test_a_report_that_cannot_be_saved_is_said_to_be(editor, home):
+    (home / ".local").write_text("not a folder")
+    session = await editor("helix", delivery="report")
+    assert (await session.run("pi.explore", "evict_oldest"))["files"]
+    await told(session, "could not be saved")
+
+
+async def test_an_edit_says_what_it_did(editor):
+    session = await editor("helix", delivery="report")
+    await session.run("pi.edit", "README.md", {"old": "Fetches", "new": "Gets", "dryRun": True})
+    await told(session, "would change README.md")
+    await session.run("pi.edit", "README.md", {"old": "Fetches", "new": "Gets"})
+    await told(session, "Edited README.md")
+
+
 async def test_result_delivery_shows_nothing(editor):
     session = await editor()
     await session.run("pi.explore", "retry")

@@ -107,6 +107,17 @@ async def test_each_folder_answers_for_itself(editor, repo, tmp_path):
     assert (await session.run("pi.status"))["indexes"] == [str(repo.root)]
 
 
+async def test_commands_come_home_when_another_repositorys_file_is_closed(editor, repo, tmp_path):
+    other = Repo.create(tmp_path / "other")
+    session = await editor()
+    session.open(other.root / "whale.py", "")
+    assert (await session.run("pi.status"))["index"]["root"] == str(other.root)
+    checked = await session.run("pi.rules.check", {"paths": [str(repo.root / "net")]})
+    assert checked["root"] == str(repo.root)
+    session.close(other.root / "whale.py")
+    assert (await session.run("pi.status"))["index"]["root"] == str(repo.root)
+
+
 async def test_the_least_recently_used_of_six_indexes_is_closed(editor, tmp_path):
     session = await editor(folders=[])
     repos = [Repo.create(tmp_path / f"r{n}") for n in range(6)]

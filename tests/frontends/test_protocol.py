@@ -30,14 +30,19 @@ class Channel:
         params = {"command": name, "arguments": arguments}
         return self.request("workspace/executeCommand", params=params)
 
-    def response(self):
+    def reply(self, method, **fields):
+        """Answers the server's next request of that kind."""
+        asked = self.response(method)
+        self.write(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **fields}).encode())
+
+    def response(self, method=None):
         while True:
             header = self.process.stdout.readline()
             assert header.startswith(b"Content-Length: "), header
             while self.process.stdout.readline().strip():
                 pass
             message = json.loads(self.process.stdout.read(int(header.split()[1])))
-            if "method" not in message:
+            if message.get("method") == method:
                 return message
 
     def initialize(self, root, parent=None):
@@ -105,12 +110,47 @@ def test_a_broken_message_is_answered_and_the_server_goes_on(server, body, code)
         (["retry", {"jsonrpc": "2.0"}], "`jsonrpc`"),
         (["retry", {"root": "/no/such/folder"}], "`root`"),
         (["how", "does", "retry"], "`query`"),
+        (["retry \ud83d"], "`query`"),
+        (["retry", {"directory": "a\0b"}], "`directory`"),
     ],
 )
 def test_a_bad_argument_is_named(server, arguments, named):
     error = server.command("pi.explore", *arguments)["error"]
     assert error["code"] == -32602
     assert named in error["message"]
+
+
+def test_a_cut_message_or_another_spelling_of_the_header_loses_no_later_request(server):
+    body = b'{"jsonrpc": "2.0", "id": 1, "method": "custom/thing"}'
+    server.process.stdin.write(b"Content-Length: 9\r\n\r\n" + body)
+    server.process.stdin.write(b"content-length:%d\r\n\r\n%s" % (len(body), body))
+    server.process.stdin.flush()
+    assert [server.response()["error"]["code"] for _ in range(2)] == [-32700, -32601]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [{"result": None}, {"result": {}}, {}, {"error": {"code": -32601, "message": "No."}}],
+)
+def test_any_reply_to_an_edit_ends_the_command(server, reply):
+    edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
+    params = {"command": "pi.edit", "arguments": [edit]}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "workspace/executeCommand", "params": params}
+    server.write(json.dumps(request).encode())
+    server.reply("workspace/applyEdit", **reply)
+    assert "The editor refused the edit" in server.response()["error"]["message"]
+
+
+def test_an_unanswered_edit_holds_up_no_other_command_and_can_be_cancelled(server, repo):
+    edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
+    params = {"command": "pi.edit", "arguments": [edit]}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "workspace/executeCommand", "params": params}
+    server.write(json.dumps(request).encode())
+    server.response("workspace/applyEdit")
+    assert server.command("pi.todo.add", "Wait")["result"]["todos"]
+    server.notify("$/cancelRequest", {"id": 1})
+    assert server.response()["error"]["code"] == -32800
+    assert "Fetches" in repo.read("README.md")
 
 
 def test_an_unknown_command_lists_the_known(server):
