@@ -2,9 +2,12 @@
 
 import asyncio
 import os
+import re
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -14,7 +17,14 @@ from pi_lsp import limits
 from pi_lsp.app import App
 from pi_lsp.app.reports import save_report
 from pi_lsp.attach import client
-from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
+from pi_lsp.cli.options import (
+    chosen_root,
+    examples,
+    is_run_inside,
+    json_option,
+    root_option,
+    wants_json,
+)
 from pi_lsp.cli.terminal import Terminal
 from pi_lsp.commands import GROUPS
 from pi_lsp.commands.registry import AnyCommand, commands_in
@@ -23,6 +33,18 @@ from pi_lsp.errors import Refusal
 
 _STDIN = "-"
 _POSITIONAL = "words"
+
+
+class _Leaf(click.Command):
+    stdin_flags: Sequence[str] = ()
+    """Without a value, these mean `-`. Click's own way takes a diff's `---` for the next flag."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        filled = []
+        for word, following in pairwise([*args, "--end"]):
+            is_bare = word in self.stdin_flags and re.match(r"--?[a-z][^\n]*\Z", following)
+            filled += [word, _STDIN] if is_bare else [word]
+        return super().parse_args(ctx, filled)
 
 
 def click_command(group: str) -> click.Command:
@@ -54,13 +76,15 @@ def _leaf(command: AnyCommand) -> click.Command:
     if command.formats:
         choice = click.Choice(["text", *command.formats])
         params.append(click.Option(["--format", "form"], type=choice, help="How to print it."))
-    return click.Command(
+    leaf = _Leaf(
         command.words[-1],
         callback=partial(_call, command),
         params=[*params, root_option(), json_option()],
         help=help_text,
         epilog=examples(*command.examples),
     )
+    leaf.stdin_flags = [flag_of(p) for p in declared if p.about.stdin_unless is not None]
+    return leaf
 
 
 def _option(parameter: Parameter, hidden: bool = False) -> click.Option:
@@ -79,8 +103,6 @@ def _option(parameter: Parameter, hidden: bool = False) -> click.Option:
         settings["type"] = int
     elif kind is not str:
         settings["metavar"] = "JSON"
-    if parameter.about.stdin_unless is not None:
-        settings |= {"is_flag": False, "flag_value": _STDIN}
     multiple = bool(parameter.item) and settings.get("metavar") != "JSON"
     return click.Option([flag, parameter.name], multiple=multiple, **settings)
 
@@ -112,13 +134,17 @@ def _arguments(command: AnyCommand, given: dict[str, Any], root: Path) -> dict[s
     for parameter in declared:
         value = given.get(parameter.name)
         if (unless := parameter.about.stdin_unless) is not None:
-            piped = value is None and not (sys.stdin.isatty() or given.keys() & set(unless))
+            piped = value is None and not (_is_typed() or given.keys() & set(unless))
             value = _read_stdin(parameter) if piped or value == _STDIN else value
         if value is not None and parameter.about.path:
             place = partial(_from_current_folder, root)
             value = [*map(place, value)] if parameter.item else place(value)
         raw[parameter.key] = value
     return raw
+
+
+def _is_typed() -> bool:
+    return sys.stdin is None or sys.stdin.isatty()
 
 
 def _read_stdin(parameter: Parameter) -> str | None:
@@ -139,9 +165,8 @@ def _read_stdin(parameter: Parameter) -> str | None:
 
 def _from_current_folder(root: Path, path: str) -> str:
     """A shell's paths start at the current folder; one copied from a result starts at the root."""
-    here = Path.cwd()
-    if not here.is_relative_to(root) or os.path.isabs(path):
+    if not is_run_inside(root) or os.path.isabs(path):
         return path
     if os.path.lexists(root / path) and not os.path.lexists(path):
         return path
-    return str(here.relative_to(root) / path)
+    return str(Path.cwd().relative_to(root) / path)

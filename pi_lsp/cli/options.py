@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from pi_lsp.errors import Refusal
+
 CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
@@ -25,7 +27,23 @@ def chosen_root() -> Path:
     from pi_lsp.workspace import find_repository
 
     root: Path | None = _shared("root")
-    return root or find_repository(Path.cwd()) or Path.cwd()
+    if root:
+        return root
+    if (here := current_folder()) is None:
+        raise Refusal("The current folder no longer exists. Change to another, or give --root.")
+    return find_repository(here) or here
+
+
+def current_folder() -> Path | None:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return None
+
+
+def is_run_inside(root: Path) -> bool:
+    here = current_folder()
+    return here is not None and here.is_relative_to(root)
 
 
 def wants_json() -> bool:

@@ -1,6 +1,8 @@
 """The top-level command, which loads a subcommand only when it is called."""
 
 import importlib
+import io
+import sys
 
 import click
 
@@ -42,12 +44,20 @@ class _Program(click.Group):
             formatter.write_dl([*GROUPS.items(), *own])
 
     def invoke(self, ctx: click.Context) -> object:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # for names that are not UTF-8
         try:
             return super().invoke(ctx)
         except BadArguments as error:
             raise click.UsageError(str(error)) from error
         except Refusal as error:
             raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click leaves quietly
+        except OSError as error:
+            from pi_lsp.commands.failures import system_failure
+
+            raise click.ClickException(system_failure(error)) from error
         except KeyboardInterrupt:
             click.echo("Cancelled.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from pi_lsp.cli.options import is_run_inside
 from pi_lsp.commands.context import Caller, Result
 from pi_lsp.commands.wire import to_json
 from pi_lsp.text import find_locations
@@ -72,13 +73,13 @@ class Terminal(Caller):
 
     def _followable(self, text: str) -> str:
         """Each location in colour and, inside the workspace, relative to the current folder."""
-        here = Path.cwd()
+        inside = is_run_inside(self._root)
         pieces, position = [], 0
         for location in find_locations(text):
             if os.path.isfile(self._root / location.path):
                 start, end = location.span
                 path = location.path
-                if here.is_relative_to(self._root) and not os.path.isabs(path):
+                if inside and not os.path.isabs(path):
                     path = os.path.relpath(self._root / path)
                 shown = path + text[start + len(location.path) : end]
                 pieces += [text[position:start], click.style(shown, fg="cyan")]

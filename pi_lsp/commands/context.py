@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pi_lsp.app import App, Project
 from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
 from pi_lsp.plans.mode import check_writable
 from pi_lsp.text import FileEdit
 from pi_lsp.usage import Meter
@@ -57,5 +58,7 @@ class Context:
 
     async def apply(self, label: str, edits: Sequence[FileEdit]) -> None:
         """Apply all of `edits` or raise a Refusal: `ChangedMeanwhile` if a base is out of date."""
+        if ".git" in self.project.root.parts:
+            raise Refusal(f"{self.project.root} is inside .git, which pi-lsp leaves alone.")
         check_writable(self.project.root, [edit.path for edit in edits])
         await self.caller.apply(self.project, label, edits)

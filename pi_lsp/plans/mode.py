@@ -7,6 +7,7 @@ from pathlib import Path
 from pi_lsp.config import state_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.workspace import root_key
+from pi_lsp.workspace.roots import is_too_wide
 
 NOTES_FOLDER = ".pi"
 PLANS_FOLDER = f"{NOTES_FOLDER}/plans"
@@ -64,8 +65,13 @@ def is_note(path: str) -> bool:
 
 
 def check_writable(root: Path, paths: Iterable[str]) -> None:
-    """Refuse, in plan mode, to write anything but plans and todos."""
-    if is_on(root) and not all(map(is_note, paths)):
+    """Refuse, in plan mode, to write anything but plans and todos.
+
+    The mode of every folder above a file counts, so that another root is no way round it.
+    """
+    sources = [root / path for path in paths if not is_note(path)]
+    folders = {folder for source in sources for folder in source.parents}
+    if any(is_on(folder) for folder in folders if folder == root or not is_too_wide(folder)):
         raise Refusal(
             "Plan mode is on, so pi-lsp writes no source here."
             " Leave it with pi.plan.stop (`pi-lsp plan stop`), or run a step with pi.plan.execute."

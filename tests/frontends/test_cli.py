@@ -1,4 +1,5 @@
 import re
+import subprocess
 
 import pytest
 
@@ -38,12 +39,53 @@ def test_root_may_stand_before_or_after_the_command(cli, repo, home):
         (["todo", "toggle", "first"], 2, "`id`"),
         (["explore", "retry", "--directory", ".."], 1, "outside"),
         (["explore", "x" * 4001], 1, "4,000"),
+        (["todo", "add", "caf\udce9"], 2, "`text` is not UTF-8"),
     ],
 )
 def test_errors_name_their_cause_on_stderr(cli, arguments, code, named):
     outcome = cli(*arguments, "--json")
     assert (outcome.code, outcome.out) == (code, "")
     assert named in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("script", "code", "said"),
+    [
+        ("mkdir gone; cd gone; rmdir ../gone; pi-lsp status", 1, "no longer exists"),
+        ('mkdir gone; cd gone; rmdir ../gone; pi-lsp explore evict --root "$1"', 0, "cache.py:4"),
+        ("pi-lsp status >/dev/full", 1, "No space left"),
+        ("pi-lsp edit README.md <&-", 2, "Give one of"),
+        ("PYTHONIOENCODING=utf-8 pi-lsp rules list $'caf\\xe9.py'", 0, "0 rules for caf"),
+        ("pi-lsp explore evict | true", 0, ""),
+    ],
+)
+def test_an_awkward_shell_gets_no_traceback(repo, script, code, said):
+    done = subprocess.run(
+        ["bash", "-c", script, "-", repo.root], cwd=repo.root, capture_output=True, text=True
+    )
+    assert done.returncode == code, done.stderr
+    assert said in done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    assert "Exception" not in done.stderr
+
+
+def test_a_diff_may_be_a_flags_value(cli, repo):
+    diff = "--- a/README.md\n+++ b/README.md\n@@\n-Fetches pages.\n+Gets pages.\n"
+    assert not cli.json("edit", "--patch", "--dry-run", stdin=diff)["applied"]
+    assert cli.json("edit", "--patch", diff)["applied"]
+    assert "Gets pages." in repo.read("README.md")
+
+
+def test_another_root_is_no_way_round_plan_mode_or_into_git(cli, repo):
+    config = repo.read(".git/config")
+    inside_git = cli("edit", "--root", ".git", repo.root / ".git/config", "--old=bare", "--new=x")
+    assert (inside_git.code, repo.read(".git/config")) == (1, config)
+    assert "inside .git" in inside_git.err
+    cli.json("plan", "start")
+    for root in (repo.root / "store", repo.root.parent):
+        edit = (repo.root / "store/cache.py", "--old=pop(0)", "--new=pop()")
+        assert "Plan mode is on" in cli("edit", "--root", root, *edit).err
+    assert "pop(0)" in repo.read("store/cache.py")
 
 
 def test_every_command_has_help_with_an_example(cli):
