@@ -114,8 +114,12 @@ _MODELS_AT = {
 
 
 def settings_in_environment() -> dict[str, str]:
+    """For another process, whose current folder is not ours."""
     names = (setting.metadata["name"] for setting in fields(Settings))
-    return {name: os.environ[name] for name in names if name in os.environ}
+    found = {name: os.environ[name] for name in names if name in os.environ}
+    if vault := found.get("PI_LSP_WIKI", "").strip():
+        found["PI_LSP_WIKI"] = str(_folder(vault))
+    return found
 
 
 def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings, list[str]]:

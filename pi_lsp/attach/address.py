@@ -5,12 +5,21 @@ in a private temporary folder, and a link in the user's state folder points at i
 """
 
 import os
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from pi_lsp import __version__
 from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
+
+_LONGEST_FOLDER = 80  # leaves room for our part within the 104 bytes of a socket's path
+
+
+def new_socket() -> Path:
+    """A place for a socket, in a new folder of mode 700."""
+    is_short = len(tempfile.gettempdirb()) <= _LONGEST_FOLDER
+    return Path(tempfile.mkdtemp(prefix="pi-lsp-", dir=None if is_short else "/tmp")) / "socket"
 
 
 def _links(root: Path) -> Path:
@@ -39,7 +48,7 @@ def announced(root: Path) -> list[tuple[Path, Path]]:
     return [(link, socket) for _, link, socket in sorted(found, reverse=True)]
 
 
-def withdraw(link: Path, socket: Path) -> None:
-    for remove in (link.unlink, socket.unlink, socket.parent.rmdir):
+def withdraw(socket: Path, *links: Path) -> None:
+    for remove in (*(link.unlink for link in links), socket.unlink, socket.parent.rmdir):
         with suppress(OSError):
             remove()

@@ -59,7 +59,7 @@ async def connect(root: Path) -> Connection | None:
         try:
             reader, writer = await asyncio.open_unix_connection(socket, limit=LINE_LIMIT)
         except ConnectionRefusedError:
-            withdraw(link, socket)
+            withdraw(socket, link)
             continue
         except OSError:
             continue

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -13,12 +12,13 @@ from pathlib import Path
 from pi_lsp import __version__
 from pi_lsp.app import App, Project
 from pi_lsp.attach import LINE_LIMIT
-from pi_lsp.attach.address import announce, withdraw
+from pi_lsp.attach.address import announce, new_socket, withdraw
 from pi_lsp.commands.context import Caller, Context, Result
+from pi_lsp.commands.failures import explain
 from pi_lsp.commands.registry import find_command
 from pi_lsp.commands.wire import parse_arguments, to_json
 from pi_lsp.config import load_settings
-from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.errors import BadArguments
 from pi_lsp.text import FileEdit
 
 logger = logging.getLogger(__name__)
@@ -45,15 +45,15 @@ class Listener:
 
     def leave(self, root: Path) -> None:
         if link := self._links.pop(root, None):
-            link.unlink(missing_ok=True)
+            with suppress(OSError):
+                link.unlink()
 
     def close(self) -> None:
-        for link in self._links.values():
-            if self._socket:
-                withdraw(link, self._socket)
+        if self._socket:
+            withdraw(self._socket, *self._links.values())
 
     async def _listen(self) -> Path:
-        socket = Path(tempfile.mkdtemp(prefix="pi-lsp-")) / "socket"  # in a folder of mode 700
+        socket = new_socket()
         await asyncio.start_unix_server(self._accept, socket, limit=LINE_LIMIT)
         os.chmod(socket, 0o600)
         return socket
@@ -79,11 +79,8 @@ class Listener:
             context = Context(app, app.project(Path(request["root"])), client)
             result = await command.run(context, args)
             client.send(result=to_json(replace(result, warnings=[*result.warnings, *client.notes])))
-        except Refusal as refusal:
-            client.send(error=str(refusal), badArguments=isinstance(refusal, BadArguments))
         except Exception as error:
-            logger.exception("An attached command failed")
-            client.send(error=f"pi-lsp failed, which is a bug: {error!r}", badArguments=False)
+            client.send(error=explain(error), badArguments=isinstance(error, BadArguments))
 
 
 class _Client(Caller):

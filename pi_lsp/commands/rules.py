@@ -68,14 +68,18 @@ async def list_rules(ctx: Context, args: ListArgs) -> RuleList:
     """
 
     def work() -> RuleList:
-        from pi_lsp.rules.explain import every_rule, loading_warnings, rules_for
+        from pi_lsp.rules.explain import every_rule, ignored_files, loading_warnings, rules_for
 
         shelf = ctx.project.rules.shelf(ctx.snapshot)
         path = ctx.snapshot.confine(args.path or "")
         rules, others = rules_for(shelf, path) if path else (every_rule(shelf), [])
-        return RuleList(
-            path or None, rules, others if args.all else (), warnings=loading_warnings(shelf)
-        )
+        warnings = loading_warnings(shelf)
+        if ctx.caller.is_model and (ignored := ignored_files(shelf)):
+            rules, others = (
+                [it for it in some if it.file not in ignored] for some in (rules, others)
+            )
+            warnings.append(f"Left out, because git ignores them: {', '.join(sorted(ignored))}.")
+        return RuleList(path or None, rules, others if args.all else (), warnings=warnings)
 
     return await asyncio.to_thread(work)
 
@@ -160,7 +164,7 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
     def begin() -> "Audit":
         from pi_lsp.rules.audit import Audit
 
-        return Audit(ctx.project.rules, ctx.snapshot, args.paths)
+        return Audit(ctx.project.rules, ctx.snapshot, args.paths, public_only=ctx.caller.is_model)
 
     audit = await asyncio.to_thread(begin)
     for start in range(0, len(audit.paths), _BATCH):

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -13,9 +14,10 @@ from pi_lsp import __version__
 from pi_lsp.app import App
 from pi_lsp.attach import client
 from pi_lsp.commands.context import Caller
+from pi_lsp.commands.failures import explain
 from pi_lsp.commands.registry import AnyCommand, Effect, all_commands
 from pi_lsp.commands.wire import json_schema, to_json
-from pi_lsp.errors import Refusal
+from pi_lsp.providers import keys_in, mask
 
 _INSTRUCTIONS = (
     "Call explore to find where or how this repository does something, before you grep."
@@ -43,10 +45,15 @@ async def serve(root: Path) -> None:
             try:
                 caller = _Agent(ctx, reports)
                 result = await client.run(app, root, command, params.arguments or {}, caller)
-            except Refusal as refusal:
-                return _error(str(refusal))
-        text = types.TextContent(text=command.to_markdown(result))
-        return types.CallToolResult(content=[text], structured_content=to_json(result))
+            except Exception as error:
+                return _error(await masked(explain(error)))
+        text = types.TextContent(text=await masked(command.to_markdown(result)))
+        return types.CallToolResult(
+            content=[text], structured_content=await masked(to_json(result))
+        )
+
+    async def masked(value: Any) -> Any:
+        return await asyncio.to_thread(_masked, value, keys_in(app.settings))
 
     server = Server(
         "pi-lsp",
@@ -84,6 +91,15 @@ def _describe(name: str, command: AnyCommand) -> types.Tool:
             open_world_hint=command.online,
         ),
     )
+
+
+def _masked(value: object, keys: tuple[str, ...]) -> object:
+    """An agent sends what it reads to a model. The SDK also cannot send a lone surrogate."""
+    if isinstance(value, dict):
+        return {key: _masked(item, keys) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, keys) for item in value]
+    return mask(value, keys) if isinstance(value, str) else value
 
 
 def _error(message: str) -> types.CallToolResult:

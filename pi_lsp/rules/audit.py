@@ -30,7 +30,10 @@ def select(snapshot: Snapshot, given: Sequence[str]) -> list[RelPath]:
 class Audit:
     """Call `check` on each of `paths`, in batches if need be, and then `finish`."""
 
-    def __init__(self, book: RuleBook, snapshot: Snapshot, given: Sequence[str]) -> None:
+    def __init__(
+        self, book: RuleBook, snapshot: Snapshot, given: Sequence[str], public_only: bool = False
+    ) -> None:
+        self._public_only = public_only
         self._book = book
         self._snapshot = snapshot
         self._shelf = book.shelf(snapshot)
@@ -44,6 +47,9 @@ class Audit:
         for path in paths:
             rules = [rule for rule, _ in self._shelf.governing(path) if rule.checks]
             if not rules or is_secret(path):
+                continue
+            if self._public_only and not self._snapshot.is_public(path):
+                self.warnings.append(f"Not checked: {path} is ignored or not a regular file.")
                 continue
             try:
                 file = self._snapshot.peek(path)

@@ -64,12 +64,16 @@ class RuleBook:
         return Briefing("\n\n".join(map(as_markdown, told)), warnings)
 
 
+def is_public(snapshot: Snapshot, rule: Rule) -> bool:
+    return rule.source.home or snapshot.is_public(snapshot.confine(rule.source.location))
+
+
 def fit_for_model(snapshot: Snapshot, rules: Iterable[Rule]) -> tuple[list[Rule], list[str]]:
     """The rules that a model may see and has room for, and why the others are left out."""
     told, ignored, crowded = [], [], []
     room = limits.TOOL_OUTPUT_CHARS
     for rule in reversed([rule for rule in rules if rule.text or rule.checks]):
-        if not (rule.source.home or snapshot.is_public(snapshot.confine(rule.source.location))):
+        if not is_public(snapshot, rule):
             ignored.append(rule.name)
         elif (size := len(as_markdown(rule))) > room:
             crowded.append(rule.name)

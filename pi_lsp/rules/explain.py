@@ -1,5 +1,6 @@
 """Which rules govern a path and why, in words."""
 
+from pi_lsp.rules.book import is_public
 from pi_lsp.rules.records import Listed, Rule
 from pi_lsp.rules.shelf import Shelf
 from pi_lsp.rules.steps import Subject
@@ -22,6 +23,11 @@ def every_rule(shelf: Shelf) -> list[Listed]:
     for folder in sorted({"", *folders}):
         shelf.above(folder)
     return [_listed(rule, None, _reach(rule)) for rule in shelf.met]
+
+
+def ignored_files(shelf: Shelf) -> set[str]:
+    """The rule files met so far that no model may read."""
+    return {rule.source.file for rule in shelf.met if not is_public(shelf.snapshot, rule)}
 
 
 def loading_warnings(shelf: Shelf) -> list[str]:

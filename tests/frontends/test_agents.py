@@ -97,6 +97,37 @@ async def test_an_agent_cannot_read_a_secret_through_an_edit(editor, repo, home)
         assert "canary" not in result.content[0].text
 
 
+async def test_an_agent_gets_no_ignored_rule_and_no_token(repo):
+    token = "ghp_" + "a1B2" * 9
+    repo.write(
+        {
+            ".gitignore": "*.local.*\n",
+            ".claude/rules/mine.local.md": "The canary is ours.",
+            ".claude/rules/team.md": f"---\nchecks:\n  - forbid: canary\n---\nLog in with {token}.",
+            "notes.local.txt": "canary\n",
+        }
+    )
+    async with agent(repo) as client:
+        listed = await client.call_tool("rules_list", {"path": "a.py"})
+        checked = await client.call_tool("rules_check", {"paths": ["notes.local.txt"]})
+    assert [rule["name"] for rule in listed.structured_content["rules"]] == ["team"]
+    assert "mine.local.md" in listed.content[0].text
+    assert "canary is ours" not in listed.model_dump_json()
+    assert token not in listed.model_dump_json()
+    assert checked.structured_content["findings"] == []
+
+
+async def test_an_attached_call_finds_a_long_tmpdir_and_a_relative_wiki(editor, cli, home):
+    (long := home / ("t" * 120)).mkdir()
+    (home / "vault").mkdir()
+    (home / "vault/Tusks.md").write_text("# Tusks\n")
+    session = await editor(env={"TMPDIR": str(long)})
+    await eventually(lambda: list(home.glob(".local/state/pi-lsp/editors/*/*")))
+    arguments = ("wiki", "search", "tusks", "--root", session.root)
+    found = await asyncio.to_thread(cli.json, *arguments, cwd=home, env={"PI_LSP_WIKI": "vault"})
+    assert [page["path"] for page in found["pages"]] == ["Tusks.md"]
+
+
 async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(editor, home):
     session, link = await editor_with_unsaved_text(editor, home)
     socket = link.readlink()
