@@ -183,6 +183,7 @@ def test_todos_stash_and_wiki_search(nvim, repo, home, monkeypatch):
     text = Path(page.rpartition(":")[0]).read_text()
     assert "time.sleep(1)" in text
     assert "import time" not in text
+    assert "net/retry.py:4-5" in text
 
 
 def test_completion_help_and_health(nvim, tmp_path):

@@ -109,8 +109,17 @@ M.PiStash = {
     local whole = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), '\n')
     local note = command.args ~= '' and command.args or nil
     local text = arguments.selection(command) or whole
-    client.run('pi.wiki.stash', { text = text, note = note }, function(result)
-      client.notify('stashed as ' .. result.path)
+    local origin = this_file() ~= '' and vim.fn.expand('%:~:.') or nil
+    if origin and command.range > 0 then
+      origin = ('%s:%d-%d'):format(origin, command.line1, command.line2)
+    end
+    local waiting = windows.waiting()
+    client.run('pi.wiki.stash', { text = text, note = note, origin = origin }, function(result)
+      if #result.additions == 0 then
+        return client.notify('stashed as ' .. result.path)
+      end
+      windows.show(vim.fs.joinpath(result.folder, result.path), waiting())
+      client.notify(('stashed as %s; review its %d proposed addition(s)'):format(result.path, #result.additions))
     end)
   end,
 }

@@ -18,6 +18,9 @@ end
 
 --- Shows a file beside the code. One window serves all reports.
 function M.show(path, focus)
+  if not path then -- a report that could not be saved, as the result's warning says
+    return
+  end
   local buffer = vim.fn.bufadd(path)
   vim.fn.bufload(buffer)
   vim.bo[buffer].buflisted = true
