@@ -9,7 +9,7 @@ from pi_lsp.explore.definitions import Definition, find_definition
 from pi_lsp.explore.names import Fit, NameMatcher, file_name
 from pi_lsp.explore.planner import Plan
 from pi_lsp.explore.query_terms import QueryTerms
-from pi_lsp.explore.roles import Role, role_of
+from pi_lsp.explore.roles import FOLDER_CHARS, Role, role_of
 from pi_lsp.index import View
 from pi_lsp.index.outline import Symbol
 from pi_lsp.search import WINDOWS, Array, Weight, bm25f, window_height
@@ -117,7 +117,7 @@ class Candidates:
     def folder_matches(self) -> list[dict[str, float]]:
         """Of the folders below the one searched."""
         start = len(self.directory)
-        folders = (path[start:].rpartition("/")[0] for path in self.paths)
+        folders = (path[start:].rpartition("/")[0][:FOLDER_CHARS] for path in self.paths)
         return [self._matcher.in_folders(folder) for folder in folders]
 
     @cached_property

@@ -18,7 +18,7 @@ _CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
 _LETTER = r"[\w*\u0300-\u1fff]"  # with the marks that many scripts build their words from
 _TOKEN = re.compile(rf"(?:(?<!\w)\.)?{_LETTER}+(?:(?:->|[-./\\:#]){{1,4}}{_LETTER}+)*(?:/|\(\))?")
 _IDENTIFIER = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|\w(?:::|->|[.:#])[^\W\d]\w|\(\)$")
-_METHOD_LIKE = ("json", "html", "xml", "css", "sql")
+_METHOD_LIKE = ("cfg", "conf", "css", "html", "inc", "json", "less", "mod", "sql", "xml")
 _PATTERN = re.compile(r"\*\.\w|\*/|/\*|\w\*\.|\.\*$")
 
 

@@ -16,135 +16,27 @@ class Role(Enum):
     FOREIGN = "vendored, generated or data"
 
 
-_CODE_SUFFIXES = frozenset(
-    [
-        "asm",
-        "astro",
-        "bash",
-        "bat",
-        "c",
-        "cc",
-        "cjs",
-        "clj",
-        "cljc",
-        "cljs",
-        "cpp",
-        "cr",
-        "cs",
-        "cshtml",
-        "css",
-        "cts",
-        "cu",
-        "cuh",
-        "cxx",
-        "d",
-        "dart",
-        "el",
-        "elm",
-        "erb",
-        "erl",
-        "ex",
-        "exs",
-        "f",
-        "f90",
-        "fish",
-        "fs",
-        "gleam",
-        "go",
-        "graphql",
-        "groovy",
-        "h",
-        "haml",
-        "hbs",
-        "hh",
-        "hpp",
-        "hrl",
-        "hs",
-        "htm",
-        "html",
-        "hxx",
-        "inc",
-        "inl",
-        "ipp",
-        "java",
-        "jl",
-        "js",
-        "jsx",
-        "kt",
-        "kts",
-        "less",
-        "lisp",
-        "lua",
-        "m",
-        "mjs",
-        "ml",
-        "mli",
-        "mm",
-        "mts",
-        "nim",
-        "nix",
-        "php",
-        "pl",
-        "pm",
-        "proto",
-        "ps1",
-        "pxd",
-        "py",
-        "pyi",
-        "pyx",
-        "r",
-        "razor",
-        "rb",
-        "rkt",
-        "rs",
-        "s",
-        "sass",
-        "scala",
-        "scm",
-        "scss",
-        "sh",
-        "sol",
-        "sql",
-        "svelte",
-        "swift",
-        "tcl",
-        "tf",
-        "thrift",
-        "tpp",
-        "ts",
-        "tsx",
-        "twig",
-        "v",
-        "vb",
-        "vim",
-        "vue",
-        "zig",
-        "zsh",
-    ]
+FOLDER_CHARS = 400
+"""How much of a path's folders is read, which bounds the recursion over them."""
+
+
+def _suffixes(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_CODE_SUFFIXES = _suffixes(
+    """
+    adb ads asm astro awk bash bat c cbl cc cjs clj cljc cljs coffee cpp cr cs cshtml css cts cu cuh
+    cxx d dart ejs el elm erb erl ex exs f f90 fish fs fsx gd gleam glsl go graphql groovy h haml
+    hbs hh hlsl hpp hrl hs htm html hx hxx inc inl ipp j2 java jinja jl js jsp jsx ksh kt kts less
+    lisp lua m mjs ml mli mm mts nim nix odin pas php pl pm proto ps1 psm1 pug purs pxd py pyi pyx
+    qml r rake razor rb rkt rs s sass scala scm scss sh sol sql sv svelte swift tcl tf thrift
+    tpp ts tsx twig v vala vb vhd vhdl vim vue wgsl xaml zig zsh
+    """
 )
-_DOCS_SUFFIXES = frozenset(
-    ["adoc", "asciidoc", "markdown", "md", "mdx", "org", "pod", "rdoc", "rst", "tex", "txt"]
-)
-_CONFIG_SUFFIXES = frozenset(
-    ["cfg", "conf", "gradle", "ini", "json", "mod", "toml", "xml", "yaml", "yml"]
-)
-_DATA_SUFFIXES = frozenset(
-    [
-        "csv",
-        "dat",
-        "golden",
-        "jsonl",
-        "lock",
-        "log",
-        "map",
-        "po",
-        "pot",
-        "snap",
-        "sum",
-        "svg",
-        "tsv",
-    ]
-)
+_DOCS_SUFFIXES = _suffixes("adoc asciidoc markdown md mdx org pod rdoc rst tex txt")
+_CONFIG_SUFFIXES = _suffixes("cfg conf gradle ini json mod toml xml yaml yml")
+_DATA_SUFFIXES = _suffixes("csv dat golden jsonl lock log map po pot snap sum svg tsv")
 
 _FOREIGN_FOLDER = re.compile(
     r"_?vendor(ed)?|third[-_]?party|3rd[-_]?party|node_modules|bower_components|site-packages"
@@ -191,10 +83,10 @@ def is_known_suffix(suffix: str) -> bool:
 def role_of(path: str) -> Role:
     folder, _, name = path.rpartition("/")
     suffix = name.rpartition(".")[2].lower() if "." in name else ""
-    place = _folder_role(folder)
+    place = _folder_role(folder[:FOLDER_CHARS])
     if place is Role.FOREIGN or suffix in _DATA_SUFFIXES or _FOREIGN_FILE.search(name):
         return Role.FOREIGN
-    if suffix in _CODE_SUFFIXES and not _CONFIG_FILE.search(name):
+    if suffix in _CODE_SUFFIXES and ("/src/" in f"/{path}" or not _CONFIG_FILE.search(name)):
         if _TEST_FILE.search(name):
             return Role.TEST
         return Role.CODE if _TEST_LIBRARY.fullmatch(path) else place

@@ -6,7 +6,6 @@ from pi_lsp.explore.hits import Hit, Ranking
 from pi_lsp.explore.planner import plan_query
 from pi_lsp.explore.ranker import MOST_HITS, Question, rank
 from pi_lsp.explore.roles import Role
-from pi_lsp.explore.users import rank_users
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
@@ -28,6 +27,8 @@ def search(
     plan = plan_query(query)
     hits: list[Hit] = []
     if plan.subject:
+        from pi_lsp.explore.users import rank_users
+
         question = Question.of(plan_query(plan.subject), view, directory, files, limit)
         hits = rank_users(view, snapshot, question, tests=Role.TEST in plan.asks_for)
     else:

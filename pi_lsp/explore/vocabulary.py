@@ -67,45 +67,17 @@ ARCH_WORDS = _words(
     """
 )
 
-SHORT_FORMS = dict(
-    pair.split(":")
-    for pair in [
-        "address:addr",
-        "administrator:admin",
-        "allocation:alloc",
-        "application:app",
-        "argument:arg",
-        "asynchronous:async",
-        "attribute:attr",
-        "authentication:auth",
-        "authorization:auth",
-        "certificate:cert",
-        "ci:workflow",
-        "command:cmd",
-        "configuration:config",
-        "database:db",
-        "directory:dir",
-        "environment:env",
-        "expression:expr",
-        "initialize:init",
-        "initialise:init",
-        "javascript:js",
-        "kubernetes:k8s",
-        "library:lib",
-        "linter:lint",
-        "message:msg",
-        "parameter:param",
-        "repository:repo",
-        "specification:spec",
-        "statistics:stats",
-        "synchronization:sync",
-        "temporary:tmp",
-        "transaction:tx",
-        "typescript:ts",
-        "utility:util",
-        "websocket:ws",
-    ]
+_SHORT_FORMS = _words(
+    """
+    address:addr administrator:admin allocation:alloc application:app argument:arg
+    asynchronous:async attribute:attr authentication:auth authorization:auth certificate:cert
+    ci:workflow command:cmd configuration:config database:db directory:dir environment:env
+    expression:expr initialize:init initialise:init javascript:js kubernetes:k8s library:lib
+    linter:lint message:msg parameter:param repository:repo specification:spec statistics:stats
+    synchronization:sync temporary:tmp transaction:tx typescript:ts utility:util websocket:ws
+    """
 )
+SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS)
 """What code calls the things that questions spell out."""
 
 ASKS_FOR = {

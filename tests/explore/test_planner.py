@@ -68,6 +68,7 @@ ROLES = {
         src/app.py lib/contest.rb src/latest.ts src/Manifest.java bin/deploy src/testing.py
         src/main/java/com/example/demo/App.java src/main/kotlin/org/spec/Parser.kt
         shop/test/client.py
+        src/db.config.ts
         src/optimizer/deps/scan.ts pkg/type_spec.go Sources/App/Request.swift src/install.rs
     """,
     Role.TEST: """

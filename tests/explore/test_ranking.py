@@ -190,6 +190,11 @@ def test_questions_in_other_scripts(repo):
         assert ranking.warnings == []
 
 
+def test_a_file_in_hundreds_of_nested_folders(repo):
+    path = "d/" * 450 + "deep.py"
+    assert Asker.of(repo, {path: "needle = 1\n"}).paths("needle") == [path]
+
+
 def test_a_huge_limit_is_capped_with_a_warning(repo):
     ask = Asker.of(repo, {f"notes/{n}.txt": "needle" for n in range(MOST_HITS + 1)})
     ranking = ask("needle", limit=10**9)
