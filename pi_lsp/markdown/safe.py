@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from markdown_it.common.html_re import open_tag
 
@@ -12,7 +13,9 @@ from pi_lsp.markdown.masks import without_code
 from pi_lsp.text import Replace, Span
 
 _PASSES = 3  # dropping one thing can join its neighbours into another
+_DEEPEST_BRACKET = 12  # the renderer's work on a character grows with the brackets open around it
 
+_BRACKET = re.compile(r"[\[\]]")
 _MAY_BE_UNSAFE = re.compile(r"<|\][(:]")
 _COMMAND = r"(?:command|javascript|vbscript|vscode[\w-]*):"
 _REMOTE = re.compile(r"(?!data:image/)[a-z][a-z0-9+.-]*:|[/\\]{2}")
@@ -32,6 +35,7 @@ def make_safe(text: str) -> str:
     """
     if not _MAY_BE_UNSAFE.search(text):
         return text
+    text = _escape_deep_brackets(text)
     for _ in range(_PASSES):
         if _renders_safely(text):
             return text
@@ -39,6 +43,24 @@ def make_safe(text: str) -> str:
     mask = without_code(text, lay_out(text).blocks)
     text = re.sub("<", lambda match: "&lt;" if mask[match.start()] == "<" else "<", text)
     return text if _renders_safely(text) else text.replace("<", "&lt;").replace("[", "&#91;")
+
+
+def _escape_deep_brackets(text: str) -> str:
+    if next(_deep_brackets(text, Span(0, len(text))), None) is None:
+        return text
+    blocks = lay_out(text).blocks
+    mask = without_code(text, blocks)
+    live = (block.span for block in blocks if block.kind in ("prose", "heading"))
+    cuts = [0, *(at for span in live for at in _deep_brackets(mask, span)), len(text)]
+    return "\\".join(text[start:end] for start, end in pairwise(cuts))
+
+
+def _deep_brackets(text: str, span: Span) -> Iterator[int]:
+    depth = 0
+    for bracket in _BRACKET.finditer(text, *span):
+        depth = depth + 1 if bracket[0] == "[" else max(depth - 1, 0)
+        if depth > _DEEPEST_BRACKET and bracket[0] == "[":
+            yield bracket.start()
 
 
 def _renders_safely(text: str) -> bool:

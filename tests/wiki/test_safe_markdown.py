@@ -56,6 +56,12 @@ def test_code_and_harmless_markup_stay(text):
     assert make_safe(f"![a](https://x.test/a.png)\n\n{text}") == f"a\n\n{text}"
 
 
+def test_brackets_that_would_stall_the_renderer_are_escaped_outside_code():
+    deep, image = "[" * 100, "![a](https://x.test/a)"
+    safe = make_safe(f"{deep}\n\n`{deep}` {image}")
+    assert safe == "[" * 12 + r"\[" * 88 + f"\n\n`{deep}` a"
+
+
 class Hazards(HTMLParser):
     def handle_starttag(self, tag, attrs):
         attributes = {name: value or "" for name, value in attrs}
@@ -68,6 +74,7 @@ PIECES = [
     *("\n\n", "> ", "- ", "    ", "```\n", "|-|-|\n", "<div>", "<!--", "-->", "[r]", "![r]"),
     *("![a](https://x.test/a)", "[a](command:x)", "\n\n[r]: https://x.test/a\n", "<command:x>"),
     *("<img ", "src=https://x.test/a", '<img src="https://x.test/a">', "(https://x.test/a)"),
+    "[" * 12,
 ]
 
 
