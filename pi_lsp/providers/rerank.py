@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import httpx
 
 DEFAULT_MODEL = "cohere/rerank-4-fast"
+COHERES_MODEL = "rerank-v4.0-fast"
 TIMEOUT_SECONDS = 4.0
 
 _SETTING = "PI_LSP_RERANK_MODEL"
@@ -92,15 +93,10 @@ class Reranker:
 
 def reranker_for(settings: Settings) -> Reranker | None:
     """None when reranking is off. Raises a Refusal when it is asked for but cannot run."""
-    name, url, key = settings.rerank_model, settings.rerank_url, settings.rerank_key
+    url, key = settings.rerank_url, settings.rerank_key
     on_openrouter = same_origin(model_url(settings), OPENROUTER)
-    if name is None:
-        if not (settings.cheap_model and on_openrouter):
-            return None
-        if not (url or key or settings.model_key or settings.openrouter_key):
-            return None  # the chat model reports the missing key
-        name = "rerank-v4.0-fast" if url and same_origin(url, COHERE) else DEFAULT_MODEL
-    if name.lower() == "off":
+    name = settings.rerank_model or _default_model(settings, on_openrouter)
+    if name is None or name.lower() == "off":
         return None
 
     coheres_own = name.startswith("rerank-")
@@ -113,3 +109,20 @@ def reranker_for(settings: Settings) -> Reranker | None:
     if not url.endswith(("/v1", "/v2")):
         url += "/v2" if coheres_own else "/v1"
     return Reranker(Model(name, _SETTING, endpoint_at(settings, url, key, "PI_LSP_RERANK")))
+
+
+def _default_model(settings: Settings, on_openrouter: bool) -> str | None:
+    """A URL or a key alone sends nothing: the user must have named some model."""
+    url, key = settings.rerank_url, settings.rerank_key
+    if settings.cheap_model and url:
+        coheres = same_origin(url, COHERE) or url.removesuffix("/rerank").endswith("/v2")
+        return COHERES_MODEL if coheres else DEFAULT_MODEL
+    if settings.cheap_model and on_openrouter:
+        # Without any key, it is the chat model that reports it.
+        return DEFAULT_MODEL if key or settings.model_key or settings.openrouter_key else None
+    if url or key:
+        raise Refusal(
+            f"PI_LSP_RERANK_{'URL' if url else 'KEY'} is set, but no reranker is named."
+            f" Set {_SETTING} to a model, or to `off`."
+        )
+    return None

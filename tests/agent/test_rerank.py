@@ -57,6 +57,21 @@ async def test_coheres_own_models_use_its_second_api(rank, services):
 
 
 @pytest.mark.parametrize(
+    ("version", "model"), [("v1", "cohere/rerank-4-fast"), ("v2", "rerank-v4.0-fast")]
+)
+async def test_a_url_beside_a_named_chat_model_turns_it_on(rank, services, version, model):
+    env = {"PI_LSP_RERANK_MODEL": "", "PI_LSP_RERANK_URL": f"{services.url}/{version}"}
+    assert (await rank(reranks(lambda text: 1), env))["warnings"] == []
+    assert [request.json["model"] for request in services.to(f"/{version}/rerank")] == [model]
+
+
+async def test_a_key_that_belongs_to_no_reranker_is_pointed_out(ask, services):
+    result = await ask(env={"PI_LSP_RERANK_KEY": "mine"}, answer=False)
+    assert "Set PI_LSP_RERANK_MODEL" in result["warnings"][0]
+    assert services.requests == []
+
+
+@pytest.mark.parametrize(
     ("failure", "told"),
     [
         (fails(401), "PI_LSP_RERANK_KEY"),
