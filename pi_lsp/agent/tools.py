@@ -13,6 +13,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import ToolCall, mask
+from pi_lsp.providers.endpoints import printable
 
 _log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ def describe(call: ToolCall) -> str:
         (value for value in call.arguments.values() if isinstance(value, str | list)), ""
     )
     text = " ".join(map(str, subject)) if isinstance(subject, list) else subject
-    return " ".join(f"{call.name} {text[:200]}".split())[:100]
+    return " ".join(printable(f"{call.name} {text[:200]}").split())[:100]
 
 
 async def answer_calls(

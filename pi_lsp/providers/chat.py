@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.providers.caching import needs_markers, with_markers
-from pi_lsp.providers.endpoints import model_endpoint
+from pi_lsp.providers.endpoints import model_endpoint, printable
 from pi_lsp.providers.openai_api import post
 from pi_lsp.providers.replies import Model, chat_usage, dig
 from pi_lsp.usage import Meter
@@ -125,7 +125,7 @@ def _reply(model: Model, choice: dict[str, Any], prompt_tokens: int) -> Reply:
         calls.append(call)
         message.setdefault("tool_calls", []).append(stored)
 
-    text = (content or "").strip()
+    text = printable(content or "").strip()
     if text.startswith("<think>"):
         text = text.partition("</think>")[2].strip()
     return Reply(

@@ -44,7 +44,13 @@ class Endpoint:
 
     def quote(self, reply: str) -> str:
         """What the service said, fit for a message: one short line with no key and no markup."""
-        return " ".join(re.sub(r"<[^<>]*>", " ", self.mask(reply[:4000])).split())[:300].rstrip(".")
+        said = self.mask(printable(reply[:4000]))
+        return " ".join(re.sub(r"<[^<>]*>", " ", said).split())[:300].rstrip(".")
+
+
+def printable(reply: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return re.sub(r"[\0-\x08\x0e-\x1f\x7f-\x9f]", "", reply)
 
 
 def same_origin(url: str, other: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pi_lsp.errors import Refusal
-from pi_lsp.providers.endpoints import Endpoint
+from pi_lsp.providers.endpoints import Endpoint, printable
 from pi_lsp.providers.failures import ServiceError, is_transient, retry_after, retrying
 from pi_lsp.providers.replies import dig
 
@@ -23,7 +23,6 @@ RETRIES = 2
 _SECONDS = 60
 _CONNECT_SECONDS = 10
 _PATIENCE_SECONDS = 30
-_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")  # a terminal would obey them
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Service:
     def failure(self, received: Received, cure: str | None = None) -> ServiceError:
         parts = (dig(received.json, field) for field in ("tag", "error", "message"))
         said = ": ".join(str(part) for part in parts if part) or received.text
-        said = self.endpoint.quote(self.string(said)) or "no reason given"
+        said = self.endpoint.quote(said) or "no reason given"
         return ServiceError(
             f"{self.name} answered {received.status}: {said}. {cure or self._cure(received)}",
             received.status,
@@ -79,7 +78,7 @@ class Service:
     def string(self, value: object, *keys: str) -> str:
         """A field of a reply as plain, masked text; "" when it is missing or of another type."""
         found = dig(value, *keys)
-        return self.endpoint.mask(_CONTROL.sub("", found)).strip() if isinstance(found, str) else ""
+        return self.endpoint.mask(printable(found)).strip() if isinstance(found, str) else ""
 
     def url(self, value: object, *keys: str) -> str:
         """As `string`, but "" too unless it is a web address."""

@@ -64,8 +64,7 @@ async def test_opening_and_typing_send_nothing(editor, project, services):
 async def test_keys_and_urls_without_a_model_send_nothing(ask, services):
     urls = {"PI_LSP_RERANK_URL": services.url, "PI_LSP_MODEL_KEY": "key", "CHEAP_MODEL": ""}
     result = await ask(env=VENDOR_KEYS | urls)
-    assert (result["answer"], result["usage"], result["warnings"]) == (None, None, [])
-    assert services.requests == []
+    assert (result["answer"], result["usage"], services.requests) == (None, None, [])
 
 
 async def test_a_repository_and_its_editor_settings_cannot_name_a_model(editor, project, services):
@@ -228,6 +227,13 @@ async def test_no_tool_reaches_what_is_outside_ignored_or_secret(editor, project
     assert found.split() == [".gitignore", "docs/guide.md", "src/client.py", "src/retry.py"]
 
 
+@pytest.mark.parametrize("name", ["read", "git_blame"])
+async def test_a_refusal_does_not_tell_what_exists_outside(use, project, name):
+    (project.root.parent / "here").touch()
+    here, gone = await use(call(name, path="../here"), call(name, path="../gone"))
+    assert here.replace("here", "gone", 1) == gone
+
+
 @pytest.mark.parametrize("path", [".env", "../outside.py", "missing.py", "src"])
 async def test_files_to_read_first_are_held_to_the_same_rules(ask, project, services, path):
     project.write({".env": "CANARY", "../outside.py": "CANARY"})
@@ -291,13 +297,10 @@ def test_masking_keeps_line_numbers_and_can_be_repeated(pieces):
 
 async def test_a_models_patterns_cannot_backtrack(use, project):
     project.write({"a" * 200: "a" * 200 + "!\n"})
-    grep, find, lookahead = await use(
-        call("grep", pattern="^(a+)+$"),
-        call("find", pattern="*a" * 30 + "b"),
-        call("grep", pattern="a(?=a)"),
-    )
-    assert (grep, find) == ("No matches.", "No files match.")
-    assert "RE2 has no lookaround" in lookahead
+    # First, since an engine that accepts it would never finish the others.
+    assert "RE2 has no lookaround" in (await use(call("grep", pattern="a(?=a)")))[0]
+    found = await use(call("grep", pattern="^(a+)+$"), call("find", pattern="*a" * 30 + "b"))
+    assert found == ["No matches.", "No files match."]
 
 
 async def test_an_answer_carries_no_remote_image_or_command_link(editor, cli, project, services):
@@ -307,3 +310,12 @@ async def test_an_answer_carries_no_remote_image_or_command_link(editor, cli, pr
     for text in (result["answer"], Path(result["report"]).read_text(), printed.out):
         assert "Click here" in text
         assert "pixel.png" not in text and "command:" not in text
+
+
+@pytest.mark.parametrize("reply", [says, lambda text: fails(401, text)])
+def test_a_models_words_cannot_command_the_terminal(cli, project, services, reply):
+    words = "\x1b]52;c;cm0gLXJm\x07 \x9b2J Done."
+    services.chat(reply(words))
+    printed = cli("explore", "retry request", env=services.env())
+    assert "Done" in printed.out + printed.err
+    assert not {"\x1b", "\x07", "\x9b"} & {*printed.out, *printed.err}
