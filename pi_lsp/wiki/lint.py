@@ -24,35 +24,40 @@ _HABIT, _HABIT_SHARE = 20, 0.9
 
 def lint(vault: Vault, checks: Collection[Check]) -> tuple[list[LintFinding], list[str]]:
     """The findings by check, path and line, and warnings. No `checks` means all that suit."""
-    links = Links(vault)
-    findings = list(_stale_inbox(vault))
-    warnings = []
+    wanted = set(checks or CHECKS)
+    findings = [*_stale_inbox(vault), *_misnamed(vault)]
+    unread = list(vault.left_out)
+    links = Links(vault) if wanted & {"broken-links", "orphans", "missing-h1"} else None
     linked: set[RelPath] = set()
-    for path in vault.pages:
+    for path in vault.pages if links or "empty-pages" in wanted else ():
         try:
             file = vault.read(path)
         except Refusal as refusal:
-            warnings.append(f"A page was not checked. {refusal}")
+            unread.append(str(refusal))
             continue
-        findings += _page_findings(vault, links, file)
-        for link in links.syntax(file).links:
-            linked.update(target for target in links.targets(path, link)[:1] if target != path)
-    for path in vault.pages:
-        shown = vault.place.shown(path)
-        if path not in linked:
-            findings.append(LintFinding("orphans", shown, 1, None, "No other page links here."))
-        if vault.place.original and (message := _name_fault(shown)):
-            findings.append(LintFinding("filename", shown, 1, None, message))
+        if _size(file.text) < _EMPTY_BYTES:
+            message = f"It holds under {_EMPTY_BYTES} bytes."
+            findings.append(LintFinding("empty-pages", vault.place.shown(path), 1, None, message))
+        if links:
+            findings += _syntax_findings(vault, links, file)
+            for link in links.syntax(file).links:
+                linked.update(it for it in links.targets(path, link)[:1] if it != path)
+    findings += (
+        LintFinding("orphans", vault.place.shown(path), 1, None, "No other page links here.")
+        for path in vault.pages
+        if path not in linked
+    )
+    warnings = [f"A page was not checked. {reason}" for reason in unread]
     if "filename" in checks and not vault.place.original:
         warnings.append("File names are checked only in a vault that has a wiki/ folder.")
     if not checks and _titles_by_file_name(vault, findings):
-        checks = set(CHECKS) - {"missing-h1"}
+        wanted.remove("missing-h1")
         warnings.append(
             "Nearly every page here takes its title from its file name, so missing-h1 is left out."
             " Name that check to run it."
         )
-    wanted = (finding for finding in findings if finding.check in (checks or CHECKS))
-    return sorted(wanted, key=lambda finding: CHECKS.index(finding.check)), warnings
+    kept = (finding for finding in findings if finding.check in wanted)
+    return sorted(kept, key=lambda finding: CHECKS.index(finding.check)), warnings
 
 
 def _titles_by_file_name(vault: Vault, findings: list[LintFinding]) -> bool:
@@ -61,14 +66,12 @@ def _titles_by_file_name(vault: Vault, findings: list[LintFinding]) -> bool:
     return not vault.place.original and untitled >= max(_HABIT, _HABIT_SHARE * len(vault.pages))
 
 
-def _page_findings(vault: Vault, links: Links, file: File) -> Iterator[LintFinding]:
+def _syntax_findings(vault: Vault, links: Links, file: File) -> Iterator[LintFinding]:
     shown, syntax = vault.place.shown(file.path), links.syntax(file)
     for link in syntax.links:
         if fault := links.fault(file.path, link):
             line = file.lines.line_at(link.span.start)
             yield LintFinding("broken-links", shown, line, link.target, fault)
-    if _size(file.text) < _EMPTY_BYTES:
-        yield LintFinding("empty-pages", shown, 1, None, f"It holds under {_EMPTY_BYTES} bytes.")
     if file.text.strip() and not syntax.starts_with_h1:
         line = file.lines.line_at(syntax.start)
         yield LintFinding("missing-h1", shown, line, None, "It does not begin with a `# Title`.")
@@ -80,12 +83,13 @@ def _size(text: str) -> int:
     return len("\n".join(lines).encode(errors="replace")) + text.endswith(("\n", "\r"))
 
 
-def _name_fault(path: str) -> str | None:
-    if re.fullmatch(r"[a-z0-9-]+", stem(path)):
-        return None
-    better = slug(stem(path))
-    hint = f" Rename it {better}.md." if better and better.isascii() else ""
-    return f"A name holds only a-z, digits and hyphens.{hint}"
+def _misnamed(vault: Vault) -> Iterator[LintFinding]:
+    for path in map(vault.place.shown, vault.pages) if vault.place.original else ():
+        if not re.fullmatch(r"[a-z0-9-]+", stem(path)):
+            better = slug(stem(path))
+            hint = f" Rename it {better}.md." if better and better.isascii() else ""
+            message = f"A name holds only a-z, digits and hyphens.{hint}"
+            yield LintFinding("filename", path, 1, None, message)
 
 
 def _stale_inbox(vault: Vault) -> Iterator[LintFinding]:

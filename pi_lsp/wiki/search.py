@@ -56,6 +56,8 @@ async def search(
     view, matches = await asyncio.to_thread(_by_keywords, wiki, query, max(limit, _CANDIDATES))
     ranking = _Ranking(view.vault, matches.scores, matches.weights)
     folder, warnings = view.vault.place.folder, list(view.warnings)
+    if left_out := len(view.vault.left_out):
+        warnings.append(f"{left_out:,} page(s) are not searched. pi.wiki.lint says why.")
     if settings.embed_model:
         try:
             ranking, more = await _with_vectors(wiki, ranking, query, settings, meter, progress)

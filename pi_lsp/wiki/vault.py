@@ -79,6 +79,15 @@ class Vault:
         return sorted({*self.saved, *self.unsaved})
 
     @cached_property
+    def left_out(self) -> list[str]:
+        """Why each file that Obsidian may show as a page is none here, unless it is secret."""
+        return [
+            f"{self.place.shown(path)}: {reason}."
+            for path, reason in sorted(self.snapshot.listing.left_out.items())
+            if self.place.holds_page(path) and reason != "secret"
+        ]
+
+    @cached_property
     def names(self) -> Names:
         return _names(frozenset([*self.files, *self.unsaved]))
 

@@ -76,7 +76,21 @@ def test_an_odd_file_costs_only_itself(vault, cli, tmp_path):
     (vault.root / "loop").symlink_to(vault.root)
     result = cli.json("wiki", "lint", "broken-links", code=1)
     assert [(it["path"], it["target"]) for it in result["findings"]] == [("a.md", "gone")]
-    assert "utf16.md is binary or UTF-16" in result["warnings"][0]
+    assert [warning.removeprefix("A page was not checked. ") for warning in result["warnings"]] == [
+        "link.md: symbolic link.",
+        "pipe.md: not a regular file.",
+        "\ufffd.md: name is not UTF-8.",
+        "utf16.md is binary or UTF-16, not UTF-8 text. Save it as UTF-8.",
+    ]
+    assert "3 page(s) are not searched" in cli("wiki", "search", "lost").err
+
+
+def test_a_check_alone_finds_its_share(vault, cli):
+    vault.write({"wiki/A b.md": "[[gone]]", "wiki/c.md": "# C\n\n[[A b]]"})
+    everything = cli.json("wiki", "lint", code=1)["findings"]
+    for check in ("orphans", "filename", "empty-pages"):
+        share = [finding for finding in everything if finding["check"] == check]
+        assert cli.json("wiki", "lint", check, code=1)["findings"] == share
 
 
 def test_an_unknown_check_is_an_error(vault, cli):
