@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from pi_lsp import limits
@@ -43,16 +44,17 @@ class Bench:
         self, context: Sequence[Message], task: str, tools: Sequence[Tool], wrap_up: str
     ) -> Outcome:
         """Continue `context` with `task`. The outcome's messages are the new ones alone."""
-        reading = CodeTools(self.snapshot, self.index, self.chat.model.endpoint.secrets).tools()
-        outcome = await run(
-            self.chat,
-            [system(prompts.SYSTEM), *context, user(task)],
-            [*map(self._with_rules, reading), *tools],
-            budget=_BUDGET,
-            wrap_up=wrap_up,
-            meter=self.meter,
-            progress=self.progress,
-        )
+        code = CodeTools(self.snapshot, self.index, self.chat.model.endpoint.secrets)
+        with closing(code):
+            outcome = await run(
+                self.chat,
+                [system(prompts.SYSTEM), *context, user(task)],
+                [*map(self._with_rules, code.tools()), *tools],
+                budget=_BUDGET,
+                wrap_up=wrap_up,
+                meter=self.meter,
+                progress=self.progress,
+            )
         return replace(outcome, messages=outcome.messages[1 + len(context) :])
 
     def leads(self, text: str) -> list[Hit]:
