@@ -62,8 +62,7 @@ def _ranked(
     for origin in _ORIGINS:
         if own := [n for n, (kind, _) in enumerate(returned) if kind == origin]:
             matching = sorted((n for n in own if scores[n]), key=lambda n: -scores[n])
-            fused = fuse([[*map(str, matching)], [*map(str, own)]])
-            queues.append([*map(int, fused)])
+            queues.append([*fuse([matching, own])])
     queues.sort(key=lambda queue: -scores[queue[0]])
     order = [n for n in chain.from_iterable(zip_longest(*queues)) if n is not None]
     weights = {term: idf(int(np.count_nonzero(it)), len(corpus)) for term, it in by_term.items()}

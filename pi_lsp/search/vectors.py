@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
@@ -16,7 +16,7 @@ from pi_lsp.search.table import Array
 _FUSION_OFFSET = 60  # the constant of reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009)
 _FORMAT = 1
 
-_Name = TypeVar("_Name", bound=str)
+_Name = TypeVar("_Name", bound=Hashable)
 
 
 def content_key(text: str) -> bytes:
