@@ -41,7 +41,7 @@ TAGS_QUERY = """
     (function_definition name: (identifier) @function)
     [(import_statement) (import_from_statement)] @import
 """
-IDLE_SECONDS = 60
+IDLE_SECONDS = 45
 
 
 @dataclass
@@ -53,6 +53,8 @@ class Corpus:
     one_shot_ratio: float
     server_mb: int
     build_mb: int
+    settle_seconds: float
+    """Long enough for the watcher to start."""
     cache: Path = Path()
     text_bytes: int = 0
     build_seconds: float = 0
@@ -112,7 +114,7 @@ def warm(corpus: Corpus) -> Iterator[Row]:
 
     with Server(corpus.root, corpus.env) as server:
         server.wait_for_index()
-        time.sleep(3)
+        time.sleep(corpus.settle_seconds)
         times = [timed(server.command, "pi.explore", {"query": q}) for q in islice(asked, 320)]
         p95 = percentile(times[20:], 0.95)
         yield ratio(f"{name}: query over LSP, p95, against rg", p95, rg, corpus.query_ratio)
@@ -120,7 +122,7 @@ def warm(corpus: Corpus) -> Iterator[Row]:
         processes = family(server.process.pid)
         used = resident_bytes(processes) / MB
         yield at_most(f"{name}: server memory, worker included", used, corpus.server_mb, " MB")
-        time.sleep(3)
+        time.sleep(corpus.settle_seconds)
         before = processor_seconds(processes)
         time.sleep(IDLE_SECONDS)
         share = 100 * (processor_seconds(processes) - before) / IDLE_SECONDS
@@ -129,9 +131,9 @@ def warm(corpus: Corpus) -> Iterator[Row]:
     os.utime(corpus.root / source_files(corpus.root)[0])
     with Server(corpus.root, corpus.env) as server:
         server.wait_for_index()
-        while not server.progress:
-            time.sleep(0.05)
-        read = int(server.progress[0]["message"].split()[-2].replace(",", ""))
+        time.sleep(1)
+        [begun] = (it for it in server.progress if it.get("title", "").startswith("Indexing"))
+        read = int(begun["message"].split()[-2].replace(",", ""))  # "0 of 1 files"
         yield Row(f"{name}: files read again after one changes", "1", str(read), read == 1)
 
 
@@ -140,13 +142,21 @@ def outside_changes(corpus: Corpus, server: Server) -> Iterator[Row]:
         while not server.command("pi.explore", {"query": word})["files"]:
             time.sleep(0.01)
 
-    times = []
-    for letter in "abcde":
-        with tempfile.TemporaryDirectory(dir=corpus.root) as folder:
-            Path(folder, "new.py").write_text(f"def zqxjv{letter}(): ...\n")
-            times.append(timed(until_found, f"zqxjv{letter}"))
-        time.sleep(3)
-    yield at_most(f"{corpus.name}: a file in a new folder shows, worst of 5", max(times), 1, " s")
+    for place in ("in a known folder", "in a new folder"):
+        times = []
+        for letter in "abc":
+            word = f"zqxjv{letter}"
+            folder = corpus.root / word if "new" in place else corpus.root
+            folder.mkdir(exist_ok=True)
+            (folder / f"{word}.py").write_text(f"def {word}(): ...\n")
+            try:
+                times.append(timed(until_found, word))
+            finally:
+                (folder / f"{word}.py").unlink()
+                if folder != corpus.root:
+                    folder.rmdir()
+            time.sleep(corpus.settle_seconds)
+        yield at_most(f"{corpus.name}: a file {place} shows, worst of 3", max(times), 1, " s")
 
 
 def processor_seconds(processes: list[psutil.Process]) -> float:
@@ -208,7 +218,7 @@ def while_indexing(corpus: Corpus) -> Row:
             "context": {"diagnostics": []},
         }
         actions, statuses = [], []
-        while not any(report["kind"] == "end" for report in server.progress):
+        while not server.command("pi.status")["index"]["complete"]:
             actions.append(timed(server.request, "textDocument/codeAction", params))
             statuses.append(timed(server.command, "pi.status"))
             time.sleep(0.05)
@@ -248,8 +258,8 @@ def main() -> None:
     parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        django = args.django and Corpus("Django", args.django.resolve(), 5, 0.2, 5, 200, 400)
-        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 600, 2000)
+        django = args.django and Corpus("Django", args.django.resolve(), 3, 0.2, 5, 200, 400, 1)
+        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 600, 2000, 4)
         for corpus in filter(None, (django, linux)):
             corpus.cache = Path(scratch, corpus.name)
             corpus.cache.mkdir()

@@ -118,7 +118,8 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
         await asyncio.gather(listing, asyncio.to_thread(import_module, _RANKER))
     settings = ctx.settings
-    named = settings.cheap_model or settings.rerank_model
+    reranker = settings.rerank_model or settings.rerank_url or settings.rerank_key
+    named = settings.cheap_model or reranker
     limit = max(args.limit, CANDIDATES) if named else args.limit
     scope, view, ranking = await asyncio.to_thread(_rank, ctx, args, limit)
     if named and args.rerank:

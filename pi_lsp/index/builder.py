@@ -1,5 +1,6 @@
 """Brings the store up to date with the disk, in the background."""
 
+import ctypes
 import logging
 import os
 import threading
@@ -179,10 +180,13 @@ class Builder:
             self._tidy()
 
     def _tidy(self) -> None:
-        self._unsaved = 0
+        batches, self._unsaved = self._unsaved, 0
         with self._tidying:
             self._store.drop_altered()
             self._store.tidy(self.holdings().slots)
+        if batches > 1:
+            self.holdings()  # the earlier ones hold on to the parts
+            _return_freed_memory()
 
     def _fail(self, error: Exception) -> None:
         _log.error("Indexing stopped", exc_info=error)
@@ -220,3 +224,9 @@ def _batches(jobs: list[Job], state: State) -> Iterator[_Batch]:
 def _processors() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep what a merge used, which can exceed all that a server needs."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
