@@ -63,7 +63,7 @@ class CodeActions:
     async def _edit(self, view: Document, compute: _Compute) -> lsp.WorkspaceEdit:
         edits = await asyncio.to_thread(compute)
         check_writable(view.project.root, [edit.path for edit in in_project(edits)])
-        return await to_workspace_edit(self._session.documents, view.project, edits)
+        return await to_workspace_edit(self._session, view.project, edits)
 
     async def _quick_fix(
         self, view: Document, action: Action, compute: _Compute, data: object

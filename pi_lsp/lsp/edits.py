@@ -38,7 +38,7 @@ class EditorCaller(Caller):
             await super().apply(project, label, edits)
             return
         async with self._turn:
-            change = await to_workspace_edit(documents, project, edits)
+            change = await to_workspace_edit(self._session, project, edits)
             await self._request(lsp.ApplyWorkspaceEditParams(edit=change, label=label))
             # Editors report the change a little later, and the next command must see it.
             with suppress(TimeoutError):
@@ -62,9 +62,10 @@ class EditorCaller(Caller):
 
 
 async def to_workspace_edit(
-    documents: Documents, project: Project, edits: Sequence[FileEdit]
+    session: Session, project: Project, edits: Sequence[FileEdit]
 ) -> lsp.WorkspaceEdit:
     """Refuses stale edits itself: Helix stops halfway, and Neovim checks only the first file."""
+    documents = session.documents
     on_disk = [edit for edit in in_project(edits) if not _holder(documents, project, edit)]
     await asyncio.to_thread(check_unchanged, project.workspace.snapshot(), on_disk)
     changes: list[_Change] = []
@@ -84,6 +85,8 @@ async def to_workspace_edit(
         target = lsp.OptionalVersionedTextDocumentIdentifier(uri=uri, version=base.version)
         narrowed = (_narrow(base.text, c) for c in sorted(edit.changes, key=lambda c: c.span))
         text_edits = [lsp.TextEdit(range=to_range(base, c.span), new_text=c.text) for c in narrowed]
+        if text_edits and not base.text and session.options.empty_file_has_a_line:
+            text_edits[-1].range.end = lsp.Position(line=1, character=0)
         changes.append(lsp.TextDocumentEdit(text_document=target, edits=text_edits))
     return lsp.WorkspaceEdit(document_changes=changes)
 

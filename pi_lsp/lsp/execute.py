@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Envelope:
     root: str | None = arg("The repository to run in. Default: where the user last worked.", None)
     uri: str | None = arg("A document whose repository to run in.", None)
     delivery: Delivery | None = arg("Overrides the option for this call.", None)
+    report: bool = arg("With `result` delivery, save the result as a report too.", True)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Executor:
             root = self._root(envelope, command, args)
             # Showing a file is all that pi.report is for, so it does that under either delivery.
             if delivery == "result" and command.name != "pi.report":
+                command = replace(command, report=command.report and envelope.report)
                 return await self._start(ResultDelivery, command, args, root, params)
             work = self._start(ReportDelivery, command, args, root, params)
             return await self._reply_in_time(work)

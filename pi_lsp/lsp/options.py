@@ -24,6 +24,10 @@ class Options:
         "With `result` delivery, send `pi/preview` with the ranked files before a model's answer.",
         False,
     )
+    empty_file_has_a_line: bool = arg(
+        "For Neovim, whose empty buffer holds one line: a new file's text replaces that line.",
+        False,
+    )
 
 
 def read_options(current: Options, raw: object) -> tuple[Options, list[str]]:

@@ -58,6 +58,13 @@ async def test_a_report_that_cannot_be_saved_is_said_to_be(editor, home):
     await told(session, "could not be saved")
 
 
+async def test_a_picker_can_ask_without_replacing_the_last_report(editor):
+    session = await editor()
+    kept = (await session.run("pi.explore", "retry"))["report"]
+    assert "report" not in await session.run("pi.explore", "evi", {"report": False})
+    assert (await session.run("pi.report"))["path"] == kept
+
+
 async def test_an_edit_says_what_it_did(editor):
     session = await editor("helix", delivery="report")
     await session.run("pi.edit", "README.md", {"old": "Fetches", "new": "Gets", "dryRun": True})
@@ -143,6 +150,16 @@ async def test_a_report_loads_nothing_and_leads_nowhere_outside(editor, services
     )
     assert links
     assert not any("outside" in link.target for link in links)
+
+
+async def test_a_rules_text_loads_nothing_in_its_report(editor, repo):
+    text = "Be kind. ![a](https://example.invalid/p.png) [b](command:workbench.do)"
+    repo.write({".claude/rules/kind.md": text})
+    session = await editor()
+    session.open(report := (await session.run("pi.rules.list", "a.py"))["report"])
+    assert "Be kind." in session.text(report)
+    assert "example.invalid" not in session.text(report)
+    assert "command:" not in session.text(report)
 
 
 async def test_a_bad_option_is_named_and_the_others_hold(editor):

@@ -16,7 +16,11 @@ return {
     return client.name == config.name and not client:is_stopped()
   end,
 
-  init_options = has_plugin and { delivery = 'result', previews = true } or nil,
+  init_options = {
+    delivery = has_plugin and 'result' or 'report',
+    previews = has_plugin,
+    emptyFileHasALine = true,
+  },
   handlers = has_plugin and plugin.handlers or nil,
   commands = has_plugin and plugin.commands or nil,
   before_init = has_plugin and plugin.setup or nil,
