@@ -48,10 +48,11 @@ class _Program(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")  # for names that are not UTF-8
         try:
             return super().invoke(ctx)
-        except BadArguments as error:
-            raise click.UsageError(str(error)) from error
         except Refusal as error:
-            raise click.ClickException(str(error)) from error
+            from pi_lsp.cli.terminal import harmless
+
+            kind = click.UsageError if isinstance(error, BadArguments) else click.ClickException
+            raise kind(harmless(str(error))) from error
         except BrokenPipeError:
             raise  # click leaves quietly
         except OSError as error:

@@ -139,6 +139,10 @@ def _parse(parameter: Parameter, raw: object) -> object:
 
 def _unquoted(parameter: Parameter, raw: object) -> object:
     """A shell and Helix's prompt give a number or a list as one string."""
+    if get_origin(parameter.item) is Literal and isinstance(raw, str | list | tuple):
+        return [
+            word.strip() for word in ",".join([raw] if isinstance(raw, str) else raw).split(",")
+        ]
     if not isinstance(raw, str):
         if parameter.item and not isinstance(raw, list | tuple):
             raise TypeError

@@ -69,6 +69,19 @@ def test_an_awkward_shell_gets_no_traceback(repo, script, code, said):
     assert "Exception" not in done.stderr
 
 
+def test_a_refusal_carries_no_escape_from_a_file(cli, repo):
+    repo.write({"a.py": "title = 'one \x1b]0;renamed\x07'\n"})
+    refused = cli("edit", "a.py", "--old", "title = 'two ]0;renamed'", "--new", "x")
+    assert "title = 'one \ufffd]0;renamed\ufffd'" in refused.err
+
+
+def test_choices_may_be_parted_by_commas(cli, home):
+    (home / "Documents/wiki").mkdir(parents=True)
+    (home / "Documents/wiki/a.md").write_text("# A\n\n[[missing]]\n")
+    found = cli.json("wiki", "lint", "broken-links,orphans", code=1)["findings"]
+    assert {finding["check"] for finding in found} == {"broken-links", "orphans"}
+
+
 def test_a_diff_may_be_a_flags_value(cli, repo):
     diff = "--- a/README.md\n+++ b/README.md\n@@\n-Fetches pages.\n+Gets pages.\n"
     assert not cli.json("edit", "--patch", "--dry-run", stdin=diff)["applied"]
