@@ -99,6 +99,13 @@ def test_wrong_usage(cli, arguments):
     assert cli("edit", *arguments).code == 2
 
 
+def test_only_a_regular_file_is_read(repo, cli):
+    os.mkfifo(repo.root / "pipe.py")
+    outcome = cli("edit", "pipe.py", "--old", "", "--new", "x = 1")
+    assert (outcome.code, "not a regular file" in outcome.err) == (1, True)
+    assert (repo.root / "pipe.py").is_fifo()
+
+
 @pytest.mark.skipif(os.geteuid() == 0, reason="root may write anything")
 def test_a_read_only_file_is_left_alone(repo, cli):
     repo.write({"a.py": "a = 1\n"})

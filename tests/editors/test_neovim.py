@@ -45,6 +45,13 @@ def test_explore_finds_unsaved_text_until_it_is_discarded(nvim):
     assert not gone
 
 
+def test_a_checkouts_modules_are_not_imported(nvim, repo, tmp_path):
+    ran = tmp_path / "ran"
+    repo.write({f"{name}.py": f"open({str(ran)!r}, 'w')\n" for name in ("cattrs", "numpy")})
+    assert nvim("Result(Quickfix('PiExplore! retry'))")
+    assert not ran.exists()
+
+
 def test_explore_works_before_any_file_is_open_and_keeps_rank_order(nvim, cli):
     hits = cli.json("explore", "retry backoff request name", "--no-answer")["files"]
     ranked = [f"{hit['path']}:{hit['line']}" for hit in hits]
