@@ -38,9 +38,7 @@ async def research(
     pins = Pins(snapshot, question.near)
     subject = await asyncio.to_thread(Subject, question, pins)
     evidence = Evidence(question.query if question.user_text is None else question.user_text)
-    sources = await asyncio.to_thread(
-        Sources, settings, wiki, Meter(meter), evidence, subject.pin_of
-    )
+    sources = await asyncio.to_thread(Sources, settings, wiki, meter, evidence, subject.pin_of)
     # A dependency that the query merely mentions is a guess, which a model can make better.
     named = replace(question, library=subject.library)
     deadline = time.monotonic() + budget.seconds

@@ -65,6 +65,7 @@ async def test_keys_and_urls_without_a_model_send_nothing(ask, services):
     urls = {"PI_LSP_RERANK_URL": services.url, "PI_LSP_MODEL_KEY": "key", "CHEAP_MODEL": ""}
     result = await ask(env=VENDOR_KEYS | urls)
     assert (result["answer"], result["usage"], services.requests) == (None, None, [])
+    assert "Set PI_LSP_RERANK_MODEL" in result["warnings"][0]
 
 
 async def test_a_repository_and_its_editor_settings_cannot_name_a_model(editor, project, services):

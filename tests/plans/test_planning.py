@@ -130,6 +130,17 @@ def test_text_straight_from_the_web_never_reaches_the_planner(cli, project, mode
     assert "The librarian had no answer" in result["warnings"][0]
 
 
+def test_the_planners_librarian_shares_its_cost_limit(cli, project, model):
+    costly = {"cost": 0.03}
+    model.chat(
+        calls(call("librarian", query="How to back off"), usage=costly),
+        calls(call("context7_search", libraryName="backoff", query="delay"), usage=costly),
+        says("Too dear.", usage=costly),
+    )
+    refused = cli("plan", "start", "Back off", env={"PI_LSP_MAX_COST": "0.05"})
+    assert "PI_LSP_MAX_COST" in refused.err and len(model.chats) == 2
+
+
 def test_format_1_is_read_as_people_save_it_and_a_later_one_is_refused(cli, repo):
     def shown(content):
         repo.write({PLAN: content})
