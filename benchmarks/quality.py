@@ -6,8 +6,6 @@ The shipped weights were fitted on these cases. `benchmarks.fit` gives the held-
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import peers, retrieval
-from benchmarks.client import PI_LSP, Server
+from benchmarks.client import Server
 from benchmarks.retrieval import SETS, TARGETS, Case, Repository
 
 
@@ -24,9 +22,8 @@ def explore(repository: Repository) -> dict[Case, list[dict[str, Any]]]:
     """With a fresh index, and no reranker or model."""
     with tempfile.TemporaryDirectory() as home:
         env = {"XDG_CACHE_HOME": home, "XDG_CONFIG_HOME": home, "PI_LSP_RERANK_MODEL": "off"}
-        command = [PI_LSP, "index", "--root", repository.root]
-        subprocess.run(command, env={**os.environ, **env}, check=True, capture_output=True)
         with Server(repository.root, env) as server:
+            server.wait_for_index()
             return {case: _ask(server, case) for case in repository.cases}
 
 
