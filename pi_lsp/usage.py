@@ -19,7 +19,9 @@ class Usage:
 
     def __str__(self) -> str:
         return (
-            f"{self.turns} turns, {self.tool_calls} tool calls, {self.input_tokens:,} tokens in"
+            f"{self.turns} turn{'s' * (self.turns != 1)},"
+            f" {self.tool_calls} tool call{'s' * (self.tool_calls != 1)},"
+            f" {self.input_tokens:,} tokens in"
             f" ({self.cached_tokens:,} cached), {self.output_tokens:,} out, ${self.cost:.4f}"
         )
 
