@@ -49,9 +49,10 @@ class Project:
         """Stop the background work. Requests that are still running may finish."""
         self.workspace.close()
         with self._lock:
-            self._closed, parts = True, (self._index, self._rules)
-        for part in filter(None, parts):
-            part.close()
+            self._closed = True
+        for part in (self._index, self._rules):
+            if part is not None:
+                part.close()
         self.on_close()
 
     def _born(self, part: Part) -> Part:

@@ -20,6 +20,7 @@ from pi_lsp.commands.wire import parse_arguments, to_json
 from pi_lsp.config import load_settings
 from pi_lsp.errors import BadArguments
 from pi_lsp.text import FileEdit
+from pi_lsp.workspace import Snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,9 @@ class Listener:
             args = parse_arguments(command.args, request["arguments"])
             app = self._app.with_settings(*load_settings(request["environment"]))
             context = Context(app, app.project(Path(request["root"])), client)
+            # An agent asks right after it writes, sooner than the watcher hears of it.
+            workspace = context.project.workspace
+            context.snapshot = Snapshot(workspace.root, context.snapshot.buffers, workspace.sweep)
             result = await command.run(context, args)
             client.send(result=to_json(replace(result, warnings=[*result.warnings, *client.notes])))
         except Exception as error:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from types import NoneType
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import cattrs
 from cattrs.errors import CattrsError
@@ -47,16 +47,18 @@ class Parameter:
         return get_args(self.type)[0] if get_origin(self.type) is tuple else None
 
 
+def parameters(args: type[Any]) -> tuple[Parameter, ...]:
+    """The arguments that a dataclass declares, in order."""
+    return _parameters(cast(Any, args))  # mypy does not see that a class is hashable
+
+
+@cache
 def _parameters(args: Any) -> tuple[Parameter, ...]:
     hints = get_type_hints(args)
     return tuple(
         Parameter(f.name, _without_none(hints[f.name]), f.default, f.metadata["about"])
         for f in fields(args)
     )
-
-
-parameters: Callable[[type[Any]], tuple[Parameter, ...]] = cache(_parameters)
-"""The arguments that a dataclass declares, in order."""
 
 
 def parse_arguments(args: type[T], raw: Mapping[str, object]) -> T:

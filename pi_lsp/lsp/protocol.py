@@ -33,7 +33,7 @@ _LENGTH = re.compile(rb"content-length: *(\d+)\s*$", re.IGNORECASE)
 class _Reader(StdinAsyncReader):
     """pygls knows one spelling of the header, and misses it behind the rest of a cut message."""
 
-    async def readline(self) -> bytes:  # type: ignore[override]
+    async def readline(self) -> bytes:
         line: bytes = await super().readline()
         length = _LENGTH.search(line)
         return b"Content-Length: %s\r\n" % length[1] if length else line

@@ -42,6 +42,7 @@ class _Server:
         self._session = session = Session(self._open_project)
         self._diagnostics = Diagnostics(session)
         self._problems = list(session.app.settings_problems)
+        self._watchdog: asyncio.Task[None] | None = None
         editor = EditorCaller(session)
         self._listener = Listener(session.app, editor)
         sync = Sync(session, self._diagnostics, self._listener.leave)
@@ -87,8 +88,9 @@ class _Server:
         if not folders and params.root_path:
             folders = [Path(params.root_path).resolve()]
         session.documents.set_folders(folders)
-        if params.process_id:
-            session.spawn(self._exit_with(params.process_id))
+        # An editor in another container is not seen, but its exit ends our input.
+        if params.process_id and _is_running(params.process_id):
+            self._watchdog = asyncio.create_task(self._exit_with(params.process_id))
         return lsp.InitializeResult(
             capabilities=_capabilities(),
             server_info=lsp.ServerInfo(name="pi-lsp", version=__version__),
@@ -131,15 +133,12 @@ class _Server:
         session.spawn(self._listener.serve(project.root))
 
     async def _exit_with(self, pid: int) -> None:
-        """Outlive no editor. One in another container is not seen, but its exit ends our input."""
+        """Outlive no editor, even one that nobody has reaped."""
         await asyncio.sleep(0.1)  # keep the import out of the reply to `initialize`
         import psutil
 
-        try:
-            parent = psutil.Process(pid)
-        except (psutil.Error, ValueError):
-            return
         with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
             while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
                 await asyncio.sleep(_PARENT_POLL_SECONDS)
         self._exit()
@@ -153,6 +152,13 @@ class _Server:
             closer.join(_CLOSE_SECONDS)
         finally:
             os._exit(0 if self._session.editor.protocol.shut_down else 1)
+
+
+def _is_running(pid: int) -> bool:
+    with suppress(OSError, OverflowError):
+        os.kill(pid, 0)
+        return pid > 0
+    return False
 
 
 def _capabilities() -> lsp.ServerCapabilities:

@@ -85,6 +85,15 @@ async def test_an_agent_searches_and_edits_the_editors_buffers(editor, repo, hom
         assert "the buffer is locked" in refused.content[0].text
 
 
+async def test_an_attached_agent_finds_what_it_has_just_written(editor, repo, home):
+    await editor_with_unsaved_text(editor, home)
+    async with agent(repo) as client:
+        for name in ("walrus", "beluga", "orca"):
+            repo.write({f"{name}/new.py": f"def {name}(): pass\n"})
+            found = await client.call_tool("explore", {"query": name})
+            assert f"{name}/new.py:1" in found.content[0].text
+
+
 async def test_an_agent_cannot_read_a_secret_through_an_edit(editor, repo, home):
     repo.write({".env": "TOKEN=canary\n"})
     probe = {"path": ".env", "old": "TOKEN=", "new": "T=", "dryRun": True}

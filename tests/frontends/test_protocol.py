@@ -205,6 +205,13 @@ def test_no_process_outlives_the_editor(channel, repo, ending):
         time.sleep(0.02)
 
 
+def test_an_editor_that_dies_at_once_is_not_outlived(channel, repo):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        channel.initialize(repo.root, parent.pid)
+        parent.kill()
+    assert channel.process.wait(30) == 1
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE
