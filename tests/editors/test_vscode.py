@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from pathlib import Path
 
@@ -110,6 +110,15 @@ def explore(code, query, hit):
     code.see(FOCUSED_ROW, hit)
 
 
+@contextmanager
+def restarting(env):
+    """Gives the server's process id, and waits for another server to start."""
+    file = Path(env["HOME"], "pid")
+    before = file.read_text()
+    yield int(before)
+    until(file.read_text, lambda pid: pid not in ("", before), "another server")
+
+
 def ask_the_model(code):
     code.press("ArrowUp")
     code.see(FOCUSED_ROW, "Ask the model")
@@ -178,15 +187,21 @@ def test_a_slow_answer_leaves_the_focus_and_its_locations_can_be_followed(code, 
     code.see(CURSOR, "Ln 5,")
 
 
-def test_a_link_in_a_librarian_report_opens_its_line(code, services):
+def test_a_librarian_report_has_links_and_stays_the_last_report(code, services):
     services.chat(says("## Findings\nPass a timeout.\n\nnet/retry.py:4\n\n## Summary\nOne word."))
     code.run("pi-lsp: Ask the Librarian")
     code.answer("librarian", "how do I set a timeout")
     code.see(ALL_LINES, "Pass a timeout.")
     assert "how do I set a timeout" in services.chats[0].prompt
-    code.click(f"{ALL_LINES} .detected-link", "Control")
+    code.call("controlClick", f"{ALL_LINES} .detected-link")
     code.see(TAB, "retry.py")
     code.see(CURSOR, "Ln 4,")
+
+    explore(code, "greet", "app.py:1")
+    code.press("Enter")
+    code.lose(TITLE, "Explore")
+    code.run("pi-lsp: Show Last Report")
+    code.see(LINES, "Pass a timeout.")
 
 
 def test_cancel_hangs_up_on_the_model(code, services):
@@ -197,7 +212,8 @@ def test_cancel_hangs_up_on_the_model(code, services):
     code.click(CANCEL)
     assert request.hung_up.wait(60)
     code.run("pi-lsp: Show Status")
-    assert "ancel" not in code.see(TOASTS, "files indexed")
+    code.see(TOASTS, "files indexed")
+    code.lose(TOASTS, "ancel")
 
 
 def test_a_code_actions_command_can_be_cancelled_from_the_palette(code, services):
@@ -294,7 +310,7 @@ def test_a_services_words_never_become_a_link_that_runs_a_command(code, services
     assert not code.text(f"{TOASTS} .notification-list-item-message a")
 
 
-def test_a_stored_key_reaches_the_model_until_it_is_removed(code, services):
+def test_a_stored_key_reaches_the_model_until_it_is_removed(code, services, env):
     def authorization(number):
         code.run("pi-lsp: Ask the Librarian")
         code.answer("librarian", "anything")
@@ -306,13 +322,13 @@ def test_a_stored_key_reaches_the_model_until_it_is_removed(code, services):
     code.run("pi-lsp: Set Key")
     code.see(TITLE, "Set which key?")
     code.choose("PI_LSP_MODEL_KEY")
-    code.answer("The value of PI_LSP_MODEL_KEY", "stored-canary")
-    code.see(TOASTS, "is stored")
+    with restarting(env):
+        code.answer("The value of PI_LSP_MODEL_KEY", "stored-canary")
     assert authorization(1) == "Bearer stored-canary"
     code.run("pi-lsp: Remove Key")
     code.see(TITLE, "Remove which key?")
-    code.press("Enter")
-    code.see(TOASTS, "is removed")
+    with restarting(env):
+        code.choose("PI_LSP_MODEL_KEY")
     assert "stored-canary" not in authorization(2)
 
 
@@ -320,10 +336,8 @@ def test_a_killed_server_comes_back_with_the_unsaved_text(code, env):
     code.open("app.py")
     code.press("Control+End")
     code.insert("def narwhal_horn(): pass")
-    pid = Path(env["HOME"], "pid")
-    killed = pid.read_text()
-    os.kill(int(killed), signal.SIGKILL)
-    until(pid.read_text, killed.__ne__, "another server")
+    with restarting(env) as pid:
+        os.kill(pid, signal.SIGKILL)
     explore(code, "narwhal_horn", "app.py:4")
 
 
@@ -334,6 +348,14 @@ def test_a_missing_server_says_how_to_install_it_and_the_workspaces_never_runs(c
     code.configure({})
     code.lose(STATUS, "stopped")
     assert not (repo.root / "ran").exists()
+
+
+def test_a_server_that_stops_at_once_is_reported_and_can_be_replaced(code):
+    code.configure({"piLsp.serverPath": "false"})
+    code.see(TOASTS, "pi-lsp doctor")
+    code.see(STATUS, "stopped")
+    code.configure({})
+    code.lose(STATUS, "stopped")
 
 
 def test_the_manifest_and_the_client_agree_with_the_server():

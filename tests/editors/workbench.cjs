@@ -19,7 +19,18 @@ function calls(page) {
     press: (key) => page.keyboard.press(key),
     insert: (text) => page.keyboard.insertText(text),
     copy: (text) => page.evaluate((text) => navigator.clipboard.writeText(text), text),
-    click: (selector, modifiers) => page.locator(selector).first().click({ modifiers }),
+    click: (selector) => page.locator(selector).first().click(),
+    // By position, since the editor redraws a link as the pointer reaches it.
+    controlClick: async (selector) => {
+      const box = await page.waitForFunction(
+        (selector) => document.querySelector(selector)?.getBoundingClientRect().toJSON(),
+        selector,
+      );
+      const { x, y, width, height } = await box.jsonValue();
+      await page.keyboard.down("Control");
+      await page.mouse.click(x + width / 2, y + height / 2);
+      await page.keyboard.up("Control");
+    },
     screenshot: (path) => page.screenshot({ path }).then(() => null),
     // From top to bottom, since the editor and its lists recycle rows in any order.
     texts: (selector) =>

@@ -70,8 +70,8 @@ class Workbench:
     def insert(self, text):
         self.call("insert", text)
 
-    def click(self, selector, *modifiers):
-        self.call("click", selector, modifiers)
+    def click(self, selector):
+        self.call("click", selector)
 
     def text(self, selector):
         return "\n".join(self.call("texts", selector))
@@ -100,7 +100,7 @@ class Workbench:
     def run(self, command):
         """Runs a command from the palette."""
         self.press("F1")
-        until(lambda: self.text(ROWS), bool, "the palette")
+        self._await_input("Type the name of a command")
         self.choose(command)
 
     def act(self, title):
@@ -113,8 +113,8 @@ class Workbench:
         self.press("Enter")
 
     def open(self, path):
-        self.run("Go to File...")
-        self.lose(ROWS, "Go to File...")
+        self.press("Control+P")
+        self._await_input("Search files by name")
         self.choose(path)
         self.see(TAB, path)
         until(lambda: self.text(LINES), bool, f"the text of {path}")
@@ -122,6 +122,10 @@ class Workbench:
     def configure(self, settings):
         """Replaces the settings of the machine that code-server runs on."""
         (self._user_data / "Machine/settings.json").write_text(json.dumps(settings))
+
+    def _await_input(self, placeholder):
+        focused = f'.quick-input-box input[placeholder^="{placeholder}"]:focus'
+        until(lambda: self.call("texts", focused), bool, placeholder)
 
 
 @contextmanager

@@ -18,6 +18,9 @@ import type { Server } from "./server";
 const TITLE = "Explore";
 const PAUSE_MS = 80;
 const ASK = "Ask the model";
+const NO_MODEL =
+  "An answer needs a model. Set CHEAP_MODEL in ~/.config/pi-lsp/config.toml, then run" +
+  ' "pi-lsp: Set Key" or "pi-lsp: Restart Server".';
 
 /** A hit has a `place`; the way on to an answer has the `question` that it would send. */
 interface Item extends QuickPickItem {
@@ -121,8 +124,10 @@ class Explorer {
     this.asked = query;
     const thoroughness = workspace.getConfiguration("piLsp").get<string>("thoroughness");
     const args = { ...this.repository, query, thoroughness };
+    let modelStarted = false;
     const result = await this.server
       .run("pi.explore", args, (ranked) => {
+        modelStarted = true;
         if (this.open && this.query === query) {
           this.list(ranked, query);
         }
@@ -130,8 +135,8 @@ class Explorer {
       .finally(() => (this.asked = undefined));
     if (result.answer !== null) {
       await showBeside(reportOf(result));
-    } else if (result.warnings.length === 0) {
-      inform("An answer needs a model. Set CHEAP_MODEL in config.toml, then restart the server.");
+    } else if (!modelStarted) {
+      inform(NO_MODEL);
     }
   }
 

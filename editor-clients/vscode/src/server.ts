@@ -1,7 +1,6 @@
 /** The window's one language client: starting it, and running the server's commands. */
 
 import { randomUUID } from "node:crypto";
-import { homedir } from "node:os";
 import {
   CancellationError,
   type CancellationToken,
@@ -10,27 +9,26 @@ import {
   EventEmitter,
   type SecretStorage,
   window,
-  workspace,
 } from "vscode";
 import {
   ExecuteCommandRequest,
-  LanguageClient,
-  type LanguageClientOptions,
-  MessageType,
+  type LanguageClient,
+  type Middleware,
   type ProgressToken,
-  RevealOutputChannelOn,
-  ShowMessageNotification,
-  type ShowMessageParams,
   State,
   WorkDoneProgress,
   WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
+import { createClient } from "./client";
 import { here } from "./editors";
 import { storedKeys } from "./keys";
-import { complain, describe, inform, warn } from "./messages";
+import { complain, describe, warn } from "./messages";
 import { findProgram, SERVER_PATH } from "./program";
 import { RunningWork } from "./progress";
 import type { Results } from "./results";
+
+const DID_NOT_START =
+  "The server stopped as it started. Run `pi-lsp doctor` in a shell, or see Output.";
 
 interface PreviewParams {
   token: ProgressToken;
@@ -40,7 +38,7 @@ interface PreviewParams {
 
 export class Server {
   readonly work = new RunningWork((token) => void this.cancel(token));
-  readonly log = window.createOutputChannel("pi-lsp", { log: true });
+  private readonly log = window.createOutputChannel("pi-lsp", { log: true });
   private readonly changed = new EventEmitter<void>();
   /** Fires when the server starts or stops, and after each command that the user ran. */
   readonly onDidChange = this.changed.event;
@@ -85,7 +83,7 @@ export class Server {
     }
   }
 
-  /** Runs a command in the background. Nothing listens to its token, so nothing is shown. */
+  /** Runs a command unseen: nothing listens to its token, and it leaves the last report alone. */
   async query<C extends keyof Results>(
     command: C,
     args: object,
@@ -95,7 +93,11 @@ export class Server {
     if (!client?.isRunning()) {
       throw new Error('The server is not running. Run "pi-lsp: Restart Server".');
     }
-    const request = { command, arguments: [args], workDoneToken: randomUUID() };
+    const request = {
+      command,
+      arguments: [{ ...args, report: false }],
+      workDoneToken: randomUUID(),
+    };
     return (await client.sendRequest(
       ExecuteCommandRequest.type,
       request,
@@ -124,43 +126,33 @@ export class Server {
   private async start(): Promise<LanguageClient | undefined> {
     let client: LanguageClient | undefined;
     try {
-      const command = findProgram();
-      const env = { ...process.env, ...(await storedKeys(this.secrets)) };
-      const program = { command, args: ["serve"], options: { env, cwd: homedir() } };
-      client = new LanguageClient("piLsp", "pi-lsp", program, this.clientOptions());
+      client = createClient(
+        findProgram(),
+        await storedKeys(this.secrets),
+        this.log,
+        this.middleware(),
+      );
       this.listen(client);
       await client.start();
     } catch (error) {
-      void offerSettings(describe(error));
+      void offerSettings(client ? DID_NOT_START : describe(error));
     }
     return client;
   }
 
-  private clientOptions(): LanguageClientOptions {
+  private middleware(): Middleware {
     return {
-      documentSelector: [{ scheme: "file" }, { scheme: "untitled" }],
-      initializationOptions: () => ({
-        delivery: "result",
-        previews: true,
-        rulesNotice: workspace.getConfiguration("piLsp").get<string>("rulesNotice"),
-      }),
-      synchronize: { configurationSection: "piLsp.rulesNotice" },
-      outputChannel: this.log,
-      revealOutputChannelOn: RevealOutputChannelOn.Never,
-      middleware: {
-        handleWorkDoneProgress: (token, step, next) => {
-          this.work.update(token, step);
-          if (step.kind === "end") {
-            next(token, step); // the library has shown nothing, but must forget the token
-          }
-        },
-        executeCommand: (command, args) => this.runAction(command, args),
+      handleWorkDoneProgress: (token, step, next) => {
+        this.work.update(token, step);
+        if (step.kind === "end") {
+          next(token, step); // the library has shown nothing, but must forget the token
+        }
       },
+      executeCommand: (command, args) => this.runAction(command, args),
     };
   }
 
   private listen(client: LanguageClient): void {
-    client.onNotification(ShowMessageNotification.type, showMessage);
     client.onNotification("pi/preview", ({ token, root, result }: PreviewParams) => {
       this.previews.get(token)?.({ ...result, root } as never);
     });
@@ -200,15 +192,6 @@ async function settled(latest: Promise<LanguageClient | undefined>) {
     await Promise.allSettled([client.start()]);
   }
   return client;
-}
-
-function showMessage({ type, message }: ShowMessageParams): void {
-  const text = message.replace(/^pi-lsp: /, "");
-  if (type === MessageType.Error) {
-    void complain(text);
-  } else {
-    (type === MessageType.Warning ? warn : inform)(text);
-  }
 }
 
 async function offerSettings(problem: string): Promise<void> {
