@@ -48,8 +48,7 @@ def _lines() -> Iterator[str]:
     yield "reads them when it starts. A bad value is left out, with a warning.\n"
     yield "| Setting | Meaning |\n|---|---|"
     for setting in fields(Settings):
-        default = str(setting.default).replace(str(Path.home()), "~")
-        note = "" if setting.default is None else f" Default: `{default}`."
+        note = "" if setting.default is None else f" Default: `{setting.default}`."
         yield f"| `{setting.metadata['name']}` | {setting.metadata['doc']}{note} |"
     yield "\n## Editor options\n"
     yield "Sent as `initializationOptions`, or as `piLsp` in `workspace/didChangeConfiguration`.\n"

@@ -102,9 +102,10 @@ class Settings:
     context7_url: str = _setting(
         "PI_LSP_CONTEXT7_URL", "Context7's base URL.", _url, "https://context7.com/api"
     )
-    wiki: Path = _setting(
-        "PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki").expanduser()
-    )
+    wiki: Path = _setting("PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki"))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "wiki", _folder(str(self.wiki)))  # the default's `~`
 
 
 _MODELS_AT = {
