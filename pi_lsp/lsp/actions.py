@@ -40,22 +40,23 @@ class CodeActions:
         return offered
 
     async def resolve(self, chosen: lsp.CodeAction) -> lsp.CodeAction:
-        if chosen.data:
-            try:
-                chosen.edit = await self._recompute(chosen.title, **chosen.data)
-            except Refusal as refusal:
-                if self._session.options.delivery == "report":
-                    self._session.editor.say(str(refusal), lsp.MessageType.Error)
-                raise
+        match chosen.data:
+            case {"uri": str(uri), "version": int(version), "span": [int(start), int(end)]}:
+                try:
+                    chosen.edit = await self._recompute(
+                        chosen.title, uri, version, Span(start, end)
+                    )
+                except Refusal as refusal:
+                    if self._session.options.delivery == "report":
+                        self._session.editor.say(str(refusal), lsp.MessageType.Error)
+                    raise
         return chosen
 
-    async def _recompute(
-        self, title: str, uri: str, version: int, span: list[int]
-    ) -> lsp.WorkspaceEdit:
+    async def _recompute(self, title: str, uri: str, version: int, span: Span) -> lsp.WorkspaceEdit:
         document = self._session.documents.open.get(uri)
         if document and document.file.version == version:
             view = self._session.view(document)
-            for action in await asyncio.to_thread(actions_for, view, Span(*span)):
+            for action in await asyncio.to_thread(actions_for, view, span):
                 if action.title == title and callable(action.does):
                     return await self._edit(view, action.does)
         raise Refusal("The text has changed since that action was offered. Ask for it again.")

@@ -23,7 +23,9 @@ def select(snapshot: Snapshot, given: Sequence[str]) -> list[RelPath]:
         elif snapshot.exists(path):
             paths.append(path)
         else:
-            raise Refusal(f"{raw} does not exist. Name a file or a folder in {snapshot.root}.")
+            raise Refusal(
+                f"{raw or snapshot.root} does not exist. Name a file or a folder in the workspace."
+            )
     return sorted(set(paths))
 
 

@@ -153,6 +153,11 @@ def test_an_unanswered_edit_holds_up_no_other_command_and_can_be_cancelled(serve
     assert "Fetches" in repo.read("README.md")
 
 
+def test_an_action_that_is_not_ours_resolves_to_itself(server):
+    action = {"title": "Other", "data": {"x": 1}}
+    assert server.request("codeAction/resolve", params=action)["result"] == action
+
+
 def test_an_unknown_command_lists_the_known(server):
     assert "pi.wiki.search" in server.command("pi.wiki.find")["error"]["message"]
 
