@@ -39,7 +39,7 @@ class Navigation:
                 location=lsp.Location(
                     uri=documents.uri_of(project.root / hit.path), range=line_range(hit.line)
                 ),
-                container_name="; ".join(hit.why),
+                container_name=hit.tier,  # anything longer pushes the path out of Helix's picker
             )
             for hit in result.files
         ]

@@ -48,6 +48,7 @@ function M.quickfix(title, items, focus, list)
   if #items > 0 and not list and vim.fn.getcmdwintype() == '' then
     local window = vim.api.nvim_get_current_win()
     vim.cmd('botright copen ' .. math.min(#items, 10))
+    vim.wo[0][0].wrap = false
     if not focus then
       vim.api.nvim_set_current_win(window)
     end
