@@ -74,7 +74,7 @@ _SHORT_FORMS = _words(
     ci:workflow command:cmd configuration:config database:db directory:dir environment:env
     expression:expr initialize:init initialise:init javascript:js kubernetes:k8s library:lib
     linter:lint message:msg parameter:param repository:repo specification:spec statistics:stats
-    synchronization:sync temporary:tmp transaction:tx typescript:ts utility:util websocket:ws
+    synchronization:sync temporary:tmp transaction:tx typescript:ts utility:util
     """
 )
 SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS)
@@ -82,7 +82,7 @@ SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS)
 
 ASKS_FOR = {
     Role.TEST: _any_of(
-        r"^(?:tests?|testing)(?! (?:runner|report|file|framework))",
+        r"^(?:tests?|testing)",
         r"(?:add\w*|write|new|more|missing|failing|flaky|regression|unit|integration|e2e|which)"
         r"(?: (?!(?:to|for|in|with|of|when|on) )\S+){0,4} (?:tests?|specs?|testcases?)",
         r"tests? (?:for|of|that|which|cases?|coverage|cover\w*|to)|specs? for|tested|tests?$",
