@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.search.keys import key_of, prefix_keys, spell
+from pi_lsp.search.keys import key_of
 from pi_lsp.search.table import Array, Table
 
 _CACHED_POSTINGS = 128
@@ -69,21 +69,6 @@ class Corpus:
                 layer.tables[field].lengths for layer in self._layers
             )
         return self._lengths[field]
-
-    def completions(self, field: str, prefix: str) -> list[str]:
-        """The terms of up to 12 letters, a to z, that start with `prefix`, in order."""
-        wanted = prefix_keys(prefix)
-        bounds = np.array([wanted.start, wanted.stop], np.uint64)
-        found: set[int] = set()
-        for tables, numbers in self._layers:
-            table = tables[field]
-            first, last = table.keys.searchsorted(bounds)
-            if first < last:
-                starts = table.starts[first : last + 1]
-                live = numbers[table.docs[starts[0] : starts[-1]]] >= 0
-                used = np.logical_or.reduceat(live, starts[:-1] - starts[0])
-                found.update(table.keys[first:last][used].tolist())
-        return [spell(key) for key in sorted(found)]
 
     def gather(self, columns: Iterable[Array]) -> Array:
         """A value for each document, from one column for each layer."""

@@ -9,6 +9,7 @@ from pathspec import GitIgnoreSpec
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
+from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
 
 # Without git, nobody has listed these, and nobody wants them searched.
@@ -88,7 +89,7 @@ def _lines(file: Path) -> list[str]:
         data = read_bytes(file, file.name, limits.INDEXED_FILE_BYTES)
     except Refusal:
         return []
-    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+    return [line.rstrip("\r\n") for line in split_lines(data.decode("utf-8-sig", "replace"))]
 
 
 @lru_cache(256)

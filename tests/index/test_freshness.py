@@ -61,8 +61,8 @@ class Editing(RuleBasedStateMachine):
     def teardown(self):
         self.cleanup.close()
 
-    def pick(self, data, paths):
-        return data.draw(st.sampled_from(sorted(paths)))
+    def pick(self, which, paths):
+        return sorted(paths)[which % len(paths)]
 
     def on_disk(self):
         files = (path for path in self.repo.root.rglob("*") if path.is_file())
@@ -75,9 +75,9 @@ class Editing(RuleBasedStateMachine):
         self.buffers[path] = text
 
     @precondition(lambda self: self.buffers)
-    @rule(data=st.data(), save=st.booleans(), close=st.booleans())
-    def save_or_close(self, data, save, close):
-        path = self.pick(data, self.buffers)
+    @rule(which=st.integers(0, 6), save=st.booleans(), close=st.booleans())
+    def save_or_close(self, which, save, close):
+        path = self.pick(which, self.buffers)
         if save:
             self.repo.write({path: self.buffers[path]})
             self.server.notify("textDocument/didSave", {"textDocument": self.server.document(path)})
@@ -91,9 +91,9 @@ class Editing(RuleBasedStateMachine):
         self.unannounced = True
 
     @precondition(lambda self: self.on_disk())
-    @rule(data=st.data(), new=st.none() | PATHS)
-    def delete_or_rename(self, data, new):
-        source = self.repo.root / self.pick(data, self.on_disk())
+    @rule(which=st.integers(0, 6), new=st.none() | PATHS)
+    def delete_or_rename(self, which, new):
+        source = self.repo.root / self.pick(which, self.on_disk())
         if new:
             (self.repo.root / new).parent.mkdir(exist_ok=True)
             source.rename(self.repo.root / new)
@@ -158,10 +158,37 @@ class Editing(RuleBasedStateMachine):
         ]
 
 
+def test_a_tour_of_every_step():
+    """The few random sequences that a quick suite can afford may leave any step out."""
+    user, token = "def load_user(): ...\n", "def load_toke(): ...\n"  # of one size
+    machine = Editing()
+    with machine.cleanup:
+        for step, *arguments in [
+            (machine.type, "a.py", token),
+            (machine.type, "a.py", user),
+            (machine.type, "b.py", "# user\u2028token 🎉\r\n\f\r\n" + user),
+            (machine.type, "pkg/c.py", "from b import load_user\nload_user()\n"),
+            (machine.type, "é #%.js", "// Token cache\n"),
+            (machine.save_or_close, 1, True, True),
+            (machine.restart, True),
+            *[(machine.save_or_close, 0, False, True)] * 3,
+            (machine.write_outside, "pkg/a.py", user),
+            (machine.write_outside, "pkg/a.py", token),
+            (machine.write_outside, "lib/a.py", user),
+            (machine.swap_folders,),
+            (machine.delete_or_rename, 0, "lib/d.md"),
+            (machine.switch_branch,),
+            (machine.delete_or_rename, 0, None),
+            (machine.restart, False),
+        ]:
+            step(*arguments)
+            machine.ranks_as_a_fresh_index_does()
+
+
 TestFreshness = Editing.TestCase
 TestFreshness.settings = settings(
-    max_examples=2,
-    stateful_step_count=15,
+    max_examples=3,
+    stateful_step_count=10,
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )

@@ -70,12 +70,6 @@ def check(corpus, texts, vocabulary):
                 expected[doc] = (Counter(terms(text))[term], mask)
         docs, counts, windows = corpus.postings("body", term)
         assert dict(zip(docs, zip(counts, windows, strict=True), strict=True)) == expected
-    held = {term for text in texts for term in terms(text)}
-    assert set(corpus.completions("body", "foo")) == {
-        term
-        for term in held
-        if term.startswith("foo") and term.isascii() and term.isalpha() and len(term) <= 12
-    }
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
