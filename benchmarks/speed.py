@@ -218,9 +218,12 @@ def while_indexing(corpus: Corpus) -> Row:
             "context": {"diagnostics": []},
         }
         actions, statuses = [], []
-        while not server.command("pi.status")["index"]["complete"]:
+        complete = False
+        while not complete:
             actions.append(timed(server.request, "textDocument/codeAction", params))
-            statuses.append(timed(server.command, "pi.status"))
+            started = time.perf_counter()
+            complete = server.command("pi.status")["index"]["complete"]
+            statuses.append(time.perf_counter() - started)
             time.sleep(0.05)
     times = actions + statuses
     figure = f"{corpus.name}: code actions and status while it is indexed, p99"

@@ -88,7 +88,7 @@ class Index:
 
     def status(self) -> IndexStatus:
         """How the index stands against the disk now. Only a server goes on to catch up."""
-        listing = self._aim(self._workspace.listing())
+        listing = self._aim(self._workspace.glance())
         if self._serving:
             self._builder.go()
         return self._status(listing)

@@ -17,7 +17,8 @@ from pi_lsp.workspace.snapshot import Snapshot
 if TYPE_CHECKING:
     from pi_lsp.workspace.watcher import Watcher
 
-BURST = 100
+_QUICK_SWEEP_FILES = 10_000
+_BURST = 100
 """So many changes at once end in a sweep: the system may have dropped some without a word."""
 
 
@@ -82,6 +83,13 @@ class Workspace:
                     return revised
         return self.sweep()
 
+    def glance(self) -> Listing:
+        """As `listing`, but a server settles for the latest rather than wait for a long sweep."""
+        sweeping = self._watcher and (not self._watcher.live or self._lock.locked())
+        if sweeping and self.latest and len(self.latest.files) > _QUICK_SWEEP_FILES:
+            return self.latest
+        return self.listing()
+
     def sweep(self) -> Listing:
         """List the disk afresh."""
         asked = time.monotonic()
@@ -113,7 +121,7 @@ class Workspace:
         paths -= {path for path in paths & self._ignored if not os.path.isdir(self.root / path)}
         if not (paths or self._sweep_owed):
             return listing
-        if self._sweep_owed or len(paths) >= BURST:
+        if self._sweep_owed or len(paths) >= _BURST:
             revised = None
         elif revised := revise(self.root, listing, paths):
             unlisted = _unlisted(self.root, paths, revised)
