@@ -142,7 +142,7 @@ class Store:
                 self.problem = (
                     f"The index is not saved in {self._folder}, so each start builds it again:"
                     f" {getattr(error, 'strerror', 'the file was damaged')}."
-                    " Make room there, or set XDG_CACHE_HOME."
+                    " Make that folder writable, or set XDG_CACHE_HOME."
                 )
             return segment, None
         self.problem = None
