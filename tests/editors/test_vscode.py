@@ -57,6 +57,7 @@ def repo(tmp_path_factory):
     repo.write(
         {
             "greetings.txt": "They greet each other, and then they talk about the weather.\n",
+            ".pi/plans/tidy.md": "# Tidy up\n\n1. [ ] Sweep\n",
             "bin/pi-lsp": f"#!/bin/sh\ntouch '{repo.root}/ran'\n",
             ".vscode/settings.json": json.dumps({"piLsp.serverPath": str(program)}),
         }
@@ -95,12 +96,7 @@ def code(window, services, tmp_path):
     services.rerank(reranks(len))
     yield window
     window.call("screenshot", str(tmp_path / "last.png"))
-    window.press("Escape")
-    while window.text(TAB):
-        tabs = window.text(".tab")
-        window.run("View: Revert and Close Editor")
-        until(lambda: window.text(".tab"), tabs.__ne__, "the editor to close")
-    window.run("Notifications: Clear All Notifications")
+    window.reset()
 
 
 def explore(code, query, hit):
@@ -125,7 +121,7 @@ def ask_the_model(code):
     code.press("Enter")
 
 
-def test_explore_finds_unsaved_text_and_typing_sends_nothing(code, services, repo):
+def test_explore_finds_unsaved_text(code, repo):
     code.open("app.py")
     code.press("Control+End")
     code.insert("def walrus_tusk(): pass")
@@ -135,10 +131,9 @@ def test_explore_finds_unsaved_text_and_typing_sends_nothing(code, services, rep
     code.press("Enter")
     code.see(CURSOR, "Ln 4, Col 1")
     assert "walrus" not in repo.read("app.py")
-    assert not services.requests
 
 
-def test_explore_keeps_rank_order_previews_each_hit_and_escape_goes_back(code):
+def test_explore_previews_hits_in_rank_order_sends_nothing_and_escape_goes_back(code, services):
     code.open("logging.md")
     explore(code, "retry_with_backoff", "net/retry.py:4")
     code.see(LINES, "time.sleep(1)")
@@ -152,6 +147,7 @@ def test_explore_keeps_rank_order_previews_each_hit_and_escape_goes_back(code):
     code.press("Escape")
     code.see(TAB, "logging.md")
     code.see_only(".tab", "logging.md")
+    assert not services.requests
 
 
 def test_the_reranked_files_show_before_the_model_answers(code, services):
@@ -175,7 +171,9 @@ def test_a_slow_answer_leaves_the_focus_and_its_locations_can_be_followed(code, 
     explore(code, "how does retry work", "net/retry.py")
     ask_the_model(code)
     services.wait_for(1)
+    code.see(TAB, "retry.py")
     code.press("Escape")
+    code.lose(TAB, "retry.py")
     code.open("app.py")
     finish.set()
     code.see(ALL_LINES, "It sleeps.")
@@ -199,7 +197,7 @@ def test_a_librarian_report_has_links_and_stays_the_last_report(code, services):
 
     explore(code, "greet", "app.py:1")
     code.press("Enter")
-    code.lose(TITLE, "Explore")
+    code.see(f"{TAB} .monaco-icon-label:not(.italic)", "app.py")
     code.run("pi-lsp: Show Last Report")
     code.see(LINES, "Pass a timeout.")
 
@@ -218,11 +216,10 @@ def test_cancel_hangs_up_on_the_model(code, services):
 
 def test_a_code_actions_command_can_be_cancelled_from_the_palette(code, services):
     services.chat(held())
-    code.open("retry.py")
-    code.press("Control+A")
-    code.act("Explain this")
+    code.open("tidy.md")
+    code.act("Ask clarifying questions")
     request = services.wait_for(1)
-    code.see(TOASTS, "pi-lsp: Explore")
+    code.see(TOASTS, "pi-lsp: Clarify")
     code.run("pi-lsp: Cancel Running Commands")
     assert request.hung_up.wait(60)
 

@@ -41,6 +41,11 @@ SETTINGS = {
     "editor.quickSuggestions": {"other": "off"},
     "extensions.ignoreRecommendations": True,
 }
+KEYBINDINGS = [
+    {"key": "f4", "command": "workbench.action.focusLastEditorGroup"},
+    {"key": "f6", "command": "workbench.action.revertAndCloseActiveEditor"},
+    {"key": "f7", "command": "notifications.clearAll"},
+]
 
 
 def until(read, accept, wanted):
@@ -119,6 +124,15 @@ class Workbench:
         self.see(TAB, path)
         until(lambda: self.text(LINES), bool, f"the text of {path}")
 
+    def reset(self):
+        """Closes the pickers, editors and notifications, and drops unsaved text."""
+
+        def close_one():
+            self.press("Escape", "F4", "F6", "F7")
+            return self.text(f".tab, {ROWS}, {TOASTS}")
+
+        until(close_one, "".__eq__, "an empty window")
+
     def configure(self, settings):
         """Replaces the settings of the machine that code-server runs on."""
         (self._user_data / "Machine/settings.json").write_text(json.dumps(settings))
@@ -136,6 +150,7 @@ def workbench(scratch, folder, env, settings=SETTINGS):
     for scope, values in (("User", settings), ("Machine", {})):
         (user_data / scope).mkdir(parents=True)
         (user_data / scope / "settings.json").write_text(json.dumps(values))
+    (user_data / "User/keybindings.json").write_text(json.dumps(KEYBINDINGS))
     env = {**env, "EXTENSIONS_GALLERY": "{}", "NODE_PATH": str(CLIENT / "node_modules")}
     command = [program, f"--user-data-dir={user_data}", f"--extensions-dir={scratch}/extensions"]
     subprocess.run([*command, f"--install-extension={_package(scratch)}"], env=env, check=True)

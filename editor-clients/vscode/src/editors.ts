@@ -44,8 +44,8 @@ export async function showLine(
 }
 
 export async function showBeside(uri: Uri): Promise<void> {
-  const options = { viewColumn: ViewColumn.Beside, preserveFocus: true, preview: false };
-  await window.showTextDocument(uri, options);
+  const viewColumn = window.tabGroups.activeTabGroup.activeTab ? ViewColumn.Beside : undefined;
+  await window.showTextDocument(uri, { viewColumn, preserveFocus: true, preview: false });
 }
 
 /** Opens the file that `work` gives: with the focus if the user is still waiting, else beside. */
