@@ -13,6 +13,7 @@ import socket
 import threading
 import time
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -220,7 +221,8 @@ class _Handler(BaseHTTPRequestHandler):
                 request.hung_up.set()
                 return
         if response.status:
-            self._send(response)
+            with suppress(ConnectionError):  # a client may give up on a reply
+                self._send(response)
 
     do_GET = do_POST
 
