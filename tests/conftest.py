@@ -37,6 +37,8 @@ def home(tmp_path, monkeypatch, refusing_port):
     monkeypatch.setenv("HOME", str(folder))
     for name in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
+    for name in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"):  # run as users' programs do
+        monkeypatch.delenv(name, raising=False)
     for setting in fields(Settings):
         monkeypatch.delenv(setting.metadata["name"], raising=False)
     # Context7 needs no key, so a test that forgets its own server must not reach the real one.

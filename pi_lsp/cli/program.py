@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+from contextlib import suppress
 
 import click
 
@@ -58,6 +59,8 @@ class _Program(click.Group):
         except OSError as error:
             from pi_lsp.commands.failures import system_failure
 
+            with suppress(OSError):
+                sys.stdout.close()  # or Python fails again on exit, flushing what would not fit
             raise click.ClickException(system_failure(error)) from error
         except KeyboardInterrupt:
             click.echo("Cancelled.", err=True)
