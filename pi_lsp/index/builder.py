@@ -27,6 +27,7 @@ _TEXT_FIRST_BYTES = 48 << 20
 """With more than this to parse, nobody should wait for it, so all the text goes ahead."""
 _MOST_WORKERS = 4
 
+_C_LIBRARY = ctypes.CDLL(None)
 _log = logging.getLogger(__name__)
 
 
@@ -180,13 +181,12 @@ class Builder:
             self._tidy()
 
     def _tidy(self) -> None:
-        batches, self._unsaved = self._unsaved, 0
+        self._unsaved = 0
         with self._tidying:
             self._store.drop_altered()
             self._store.tidy(self.holdings().slots)
-        if batches > 1:
-            self.holdings()  # the earlier ones hold on to the parts
-            _return_freed_memory()
+        self.holdings()  # the earlier ones hold on to the parts
+        _return_freed_memory()
 
     def _fail(self, error: Exception) -> None:
         _log.error("Indexing stopped", exc_info=error)
@@ -228,5 +228,5 @@ def _processors() -> int:
 
 def _return_freed_memory() -> None:
     """glibc would keep what a merge used, which can exceed all that a server needs."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if trim := getattr(_C_LIBRARY, "malloc_trim", None):
         trim(0)

@@ -14,6 +14,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.index.outline import Outline
 from pi_lsp.index.segment import Segment, State, pack_outline
 from pi_lsp.search import count_lines, identifier, invert, invert_exact
+from pi_lsp.search.invert import forget_words
 from pi_lsp.search.strings import Dictionary, Strings
 from pi_lsp.syntax import ParseTimeout, language_of
 from pi_lsp.text import RelPath
@@ -21,6 +22,7 @@ from pi_lsp.workspace.disk import is_binary, read_bytes
 from pi_lsp.workspace.listing import Stamp, stamp_of
 
 _CLOCK_TICK_SECONDS = 0.011
+_TYPED_WORDS = 6_000
 
 
 class Job(NamedTuple):
@@ -42,6 +44,8 @@ class _Document(NamedTuple):
 
 def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     """Files are parsed only if `state` is `WHOLE`. One that is gone from the disk is left out."""
+    if len(jobs) == 1:  # typing, whose half-written words would pile up all day
+        forget_words(beyond=_TYPED_WORDS)
     loaded = (_load(root, job) for job in jobs)
     documents = [_analyse(document, state) for document in loaded if document]
     places = [document.path.rpartition("/") for document in documents]

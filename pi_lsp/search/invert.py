@@ -11,7 +11,7 @@ import numpy as np
 
 from pi_lsp.search.keys import key_of
 from pi_lsp.search.table import Array, Table, run_starts, spans
-from pi_lsp.search.tokens import blank, run_terms
+from pi_lsp.search.tokens import blank, run_terms, stem
 
 WINDOWS = 32
 _SHORTEST_WINDOW = 25
@@ -39,6 +39,13 @@ def invert(texts: Sequence[bytes], *, windows: bool = False) -> Table:
 def invert_exact(documents: Iterable[Sequence[str]], key: Callable[[str], int] = key_of) -> Table:
     """The table for documents whose terms are given."""
     return _tabulate(documents, lambda term: array("Q", [key(term)]).tobytes(), None)
+
+
+def forget_words(beyond: int) -> None:
+    """Empty the caches that speed up inverting, if they hold more words than that."""
+    if _run_keys.cache_info().currsize > beyond:
+        for cached in (_run_keys, _term_key, stem):
+            cached.cache_clear()
 
 
 @lru_cache(1 << 16)

@@ -21,7 +21,7 @@ _UNSPACED = re.compile(
 )
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 # Without its cache, a stemmer's call never lets go of the GIL, so threads can share it.
-_stem = lru_cache(1 << 15)(Stemmer.Stemmer("english", 0).stemWord)
+stem = lru_cache(1 << 15)(Stemmer.Stemmer("english", 0).stemWord)
 
 
 class _Letters(dict[int, str]):
@@ -86,7 +86,7 @@ def _ascii_terms(word: str) -> list[str]:
     if not 1 < len(word) <= LONGEST_WORD:
         return []
     if word.isalpha() and word.islower():
-        return [_stem(word)]
+        return [stem(word)]
     if word.startswith(("0x", "0X")):
         return [word.lower()]
     return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
@@ -104,4 +104,4 @@ def _cased_parts(word: str) -> list[str]:
 def _with_whole(parts: list[str]) -> list[str]:
     if len(parts) > 1:
         parts.append("".join(parts))
-    return [_stem(part) if part.isascii() else part for part in parts if len(part) > 1]
+    return [stem(part) if part.isascii() else part for part in parts if len(part) > 1]
