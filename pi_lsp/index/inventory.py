@@ -91,7 +91,9 @@ class Holdings(NamedTuple):
 
     @property
     def pending(self) -> Mask:
-        return np.logical_or(self.states == int(State.MISSING), self.states == int(State.UNPARSED))
+        missing: Mask = self.states == int(State.MISSING)
+        unparsed: Mask = self.states == int(State.UNPARSED)
+        return missing | unparsed
 
     def count(self, state: State) -> int:
         return int(np.count_nonzero(self.states == int(state)))

@@ -83,7 +83,7 @@ class View(Corpus):
 
     def outline(self, doc: int) -> Outline:
         holders, docs = self._places
-        return self._segments[holders[doc]].outline(docs[doc])
+        return self._segments[int(holders[doc])].outline(int(docs[doc]))
 
     def keyed(self, prefix: str) -> Iterator[tuple[str, list[RelPath]]]:
         """Each graph key that starts with `prefix`, with files that hold it. A key may repeat."""

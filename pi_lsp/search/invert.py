@@ -80,7 +80,7 @@ def _tabulate(
     # One number for each occurrence of a term, which sorts by term, document and window.
     place = np.repeat(np.arange(len(sizes)) << 5, sizes)
     width = widths[word]
-    entries = np.repeat(place if windows is None else place | windows, width)
+    entries: Array = np.repeat(place if windows is None else place | windows, width)
     lengths = np.bincount(entries >> 5, minlength=len(sizes))
     entries |= (ranks << 32)[spans((np.cumsum(widths) - widths)[word], width)]
     entries.sort()
