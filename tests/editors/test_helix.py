@@ -14,6 +14,8 @@ from tests.editors.conftest import FINDINGS, PASTE
 from tests.support.programs import CHECKOUT, require
 from tests.support.services import held, says
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = CHECKOUT / "editor-clients/helix"
 
 

@@ -10,6 +10,8 @@ from tests.editors.conftest import PASTE
 from tests.support.programs import CHECKOUT, require
 from tests.support.services import held, says
 
+pytestmark = pytest.mark.slow
+
 # The top of the checkout is what a plugin manager adds.
 INSTALL = f"""
 vim.opt.runtimepath:prepend({json.dumps(str(CHECKOUT))})

@@ -34,7 +34,7 @@ from tests.editors.workbench import (
 from tests.support.repo import Repo
 from tests.support.services import Services, call, calls, fails, held, reranks, says
 
-pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("vscode")]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600), pytest.mark.xdist_group("vscode")]
 
 MANIFEST = json.loads((CLIENT / "package.json").read_text())
 PROGRAM = Path(sys.executable).with_name("pi-lsp")

@@ -1,5 +1,9 @@
+import pytest
+
 from tests.editors.test_neovim import nvim  # noqa: F401
 from tests.support.services import call, calls, says
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_step_and_todos_through_code_actions(nvim, project, model):  # noqa: F811
