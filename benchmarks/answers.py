@@ -16,8 +16,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from benchmarks.client import Server
 from benchmarks.measure import Row, percentile, print_table, ratio, timed
+from tests.support.server import Server
 from tests.support.services import Request, Response, Services, call, calls, says
 
 KEYSTROKES = 60

@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.client import PI_LSP
 from benchmarks.measure import Row, at_most, duration, print_table, timed
 from pi_lsp.edit import Pair, edit_file
 from pi_lsp.edit.formats import may_hold_patch
@@ -23,6 +22,7 @@ from pi_lsp.text import File, RelPath
 from tests.edit.faults import cases
 from tests.edit.kills import FILES, kill_patches
 from tests.edit.scoring import TABLE, outcome
+from tests.support.server import PI_LSP
 
 KILLS = 100
 LINES = 10_000

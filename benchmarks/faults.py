@@ -20,8 +20,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.client import PI_LSP
 from benchmarks.measure import Row, family, print_table, questions, run, source_files, timed
+from tests.support.server import PI_LSP
 
 
 class Trial:

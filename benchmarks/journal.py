@@ -7,58 +7,17 @@ writing for a random kill to land there. The next start is the real CLI.
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.client import PI_LSP
 from benchmarks.measure import MB, Row, duration, print_table, run, timed
 from pi_lsp.plans.journal import Journal, Run
+from tests.support.kills import kill_a_writer
+from tests.support.server import PI_LSP
 
 KILLS = 100
 LONG_JOURNAL_RUNS = 500
-
-_WRITER = """
-import itertools, pathlib, sys
-from pi_lsp.plans.journal import Journal, Run
-journal = Journal(pathlib.Path(sys.argv[1]))
-for number in itertools.count():
-    text = "x" * (8_000_000 if number >= int(sys.argv[2]) else 1_000)
-    assert not journal.add(Run("explore", None, str(number), [{"role": "user", "content": text}]))
-    print(number, flush=True)
-"""
-
-
-@dataclass(frozen=True)
-class Kill:
-    cut_a_record: bool
-    faults: list[str]
-
-
-def kill_a_writer(root: Path, chance: random.Random) -> Kill:
-    """A few small records come first. The kill follows the first bytes of a large one."""
-    location, small = Journal(root).location, chance.randint(1, 5)
-    command = [sys.executable, "-c", _WRITER, str(root), str(small)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as writer:
-        assert writer.stdout
-        finished = [writer.stdout.readline().strip() for _ in range(small)]
-        while location.stat().st_size < 100_000 and writer.poll() is None:
-            time.sleep(0.0002)
-        time.sleep(chance.uniform(0, 0.006))
-        writer.kill()
-        finished += writer.stdout.read().split()
-    cut = not location.read_bytes().endswith(b"\n")
-
-    faults = []
-    summaries = [point["summary"] for point in _cli(root, "set", "after")["tree"]]
-    if summaries not in (finished, [*finished, str(len(finished))]):
-        faults.append(f"{finished} were finished, but the journal holds {summaries}")
-    if "after" not in Journal(root).read().labels:
-        faults.append("a record written after the kill was lost")
-    return Kill(cut, faults)
 
 
 def _cli(root: Path, *arguments: str) -> dict:

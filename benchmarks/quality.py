@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import peers, retrieval
-from benchmarks.client import Server
 from benchmarks.retrieval import SETS, TARGETS, Case, Repository
+from tests.support.server import Server
 
 
 def explore(repository: Repository) -> dict[Case, list[dict[str, Any]]]:

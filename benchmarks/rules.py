@@ -15,7 +15,6 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks.client import Server
 from benchmarks.measure import Row, at_most, duration, percentile, print_table, ratio, timed
 from pi_lsp.app import App
 from pi_lsp.assists import Document
@@ -23,6 +22,7 @@ from pi_lsp.assists.rules import findings
 from pi_lsp.syntax import LANGUAGES
 from pi_lsp.syntax.parsing import parse
 from pi_lsp.text import File, RelPath
+from tests.support.server import Server
 
 PATH = RelPath("src/numbers.py")
 TYPED = "total = round(sum(values), 2)"

@@ -15,7 +15,6 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.client import Server
 from benchmarks.measure import (
     MB,
     Row,
@@ -27,6 +26,7 @@ from benchmarks.measure import (
     source_files,
     timed,
 )
+from tests.support.server import Server
 
 EDITS_PER_QUERY = 10
 OPEN_FILES = 8

@@ -19,7 +19,6 @@ from statistics import median
 
 import psutil
 
-from benchmarks.client import PI_LSP, Server
 from benchmarks.measure import (
     MB,
     Row,
@@ -34,6 +33,7 @@ from benchmarks.measure import (
     source_files,
     timed,
 )
+from tests.support.server import PI_LSP, Server
 
 BARE_SERVER = "from pygls.lsp.server import LanguageServer as S; S('bare', '1').start_io()"
 TAGS_QUERY = """

@@ -4,20 +4,19 @@ The vaults are generated: pages of about 3 KB in Zipf-distributed words, with fr
 code and five links each. Times are wall-clock medians, taken through a running server.
 """
 
-import os
 import random
 import string
 import subprocess
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
 
-from benchmarks.client import PI_LSP, Server
+from tests.support.kills import kill_stashes
+from tests.support.server import Server, keyless
 
 SIZES = (1_000, 10_000)
 REPEATS = 3
@@ -81,47 +80,6 @@ def measure(scratch: Path, size: int) -> dict[str, float]:
             (vault / "wiki/folder-0/page-0.md").write_text(f"# Edited {'x' * (repeat + 20)}\n")
             times["edit"].append(seconds(partial(search, "x" * (repeat + 20))))
     return {name: median(values) for name, values in times.items()}
-
-
-def keyless(scratch: Path) -> dict[str, str]:
-    """No config file and no model, whatever the user has set."""
-    names = ("CHEAP_MODEL", "PI_LSP_EMBED_MODEL", "PI_LSP_RERANK_MODEL")
-    return {"XDG_CONFIG_HOME": str(scratch / "no-config"), **dict.fromkeys(names, "")}
-
-
-def kill_stashes(vault: Path, runs: int) -> Counter[str]:
-    """Kills stashes of a 900 KB text, and counts what each left: no page, a whole one, or damage.
-
-    Half die at any moment of the run, and half within 3 ms of first touching the vault.
-    """
-    chance, tally = random.Random(1), Counter[str]()
-    text = "# Same title\n\n" + "A line that must not be cut short.\n" * 25_000 + "The end.\n"
-    env = {**os.environ, **keyless(vault), "PI_LSP_WIKI": str(vault)}
-    command = [PI_LSP, "wiki", "stash", "--root", str(vault)]
-    stash = partial(subprocess.run, command, input=text.encode(), env=env, capture_output=True)
-    duration = seconds(lambda: stash().check_returncode())
-    for run in range(runs):
-        names, before = set(os.listdir(vault)), _pages(vault)
-        with tempfile.TemporaryFile("w+") as source:
-            source.write(text)
-            source.seek(0)
-            process = subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL, env=env)
-        while run % 2 and process.poll() is None and names >= set(os.listdir(vault)):
-            time.sleep(0.0002)
-        time.sleep(chance.uniform(0, 0.003 if run % 2 else duration))
-        process.kill()
-        process.wait()
-        after = _pages(vault)
-        new = [after[name] for name in after.keys() - before.keys()]
-        sound = before.items() <= after.items() and all(page.endswith(text) for page in new)
-        tally["damaged" if not sound else "whole page" if new else "no page"] += 1
-    stash().check_returncode()
-    tally["damaged"] += len(os.listdir(vault)) - len(_pages(vault))  # what nothing cleaned up
-    return tally
-
-
-def _pages(vault: Path) -> dict[str, str]:
-    return {page.name: page.read_text() for page in vault.glob("*.md")}
 
 
 def main() -> None:

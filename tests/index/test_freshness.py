@@ -11,12 +11,12 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from benchmarks.client import Server
 from pi_lsp.explore.search import search
 from pi_lsp.index import Index
 from pi_lsp.syntax import Worker
 from pi_lsp.workspace import Buffers, Workspace
 from tests.support.repo import Repo
+from tests.support.server import Server
 
 PATHS = st.sampled_from(["a.py", "b.py", "pkg/a.py", "pkg/c.py", "lib/a.py", "lib/d.md", "é #%.js"])
 LINES = st.sampled_from(

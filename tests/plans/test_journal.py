@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from benchmarks.journal import kill_a_writer
 from pi_lsp.plans.journal import Journal, Run
+from tests.support.kills import kill_a_writer
 
 VERSION_1 = """\
 {"version": 1, "op": "run", "id": 1, "kind": "explore", "summary": "where", "messages": [{"role": "user", "content": "where"}]}

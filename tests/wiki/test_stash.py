@@ -8,8 +8,8 @@ import pytest
 import yaml
 from lsprotocol import types as lsp
 
-from benchmarks.wiki import kill_stashes
 from tests.support.editor import eventually
+from tests.support.kills import kill_stashes
 from tests.support.services import call, calls, fails, held, says
 
 TEXT = "Ferns brown in dry air.\r\n\r\n```sh\nmist --daily\n```"

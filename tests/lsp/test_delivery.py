@@ -29,6 +29,7 @@ async def report_on(session, query):
     return report
 
 
+@pytest.mark.slow
 async def test_each_report_is_a_new_file_outside_the_repository(editor, repo, profile):
     session = await editor(profile, delivery="report")
     await report_on(session, "warm up")
@@ -42,6 +43,7 @@ async def test_each_report_is_a_new_file_outside_the_repository(editor, repo, pr
     assert await shown(session, 3) == second
 
 
+@pytest.mark.slow
 async def test_no_unsaved_text_reaches_the_cache_through_a_report(editor, home):
     session = await editor()
     session.open("new.py", "def narwhal_tusk(): pass\n")
@@ -51,6 +53,7 @@ async def test_no_unsaved_text_reaches_the_cache_through_a_report(editor, home):
     assert not any(b"narwhal" in data for data in cached)
 
 
+@pytest.mark.slow
 async def test_a_report_that_cannot_be_saved_is_said_to_be(editor, home):
     (home / ".local").write_text("not a folder")
     session = await editor("helix", delivery="report")
@@ -58,6 +61,7 @@ async def test_a_report_that_cannot_be_saved_is_said_to_be(editor, home):
     await told(session, "could not be saved")
 
 
+@pytest.mark.slow
 async def test_a_picker_can_ask_without_replacing_the_last_report(editor):
     session = await editor()
     kept = (await session.run("pi.explore", "retry"))["report"]
@@ -73,6 +77,7 @@ async def test_an_edit_says_what_it_did(editor):
     await told(session, "Edited README.md")
 
 
+@pytest.mark.slow
 async def test_result_delivery_shows_nothing(editor):
     session = await editor()
     await session.run("pi.explore", "retry")
@@ -83,6 +88,7 @@ async def test_result_delivery_shows_nothing(editor):
     assert not session.client.messages
 
 
+@pytest.mark.slow
 async def test_an_error_is_also_a_message_of_one_line(editor):
     session = await editor("helix", delivery="report")
     with pytest.raises(JsonRpcException, match="no report yet"):
@@ -94,6 +100,7 @@ async def test_an_error_is_also_a_message_of_one_line(editor):
     assert "\n" not in message.message
 
 
+@pytest.mark.slow
 async def test_an_answer_that_comes_while_typing_is_announced_not_opened(editor, services):
     answered = threading.Event()
     services.chat(held(says("## Summary\nIt backs off."), answered))
@@ -112,6 +119,7 @@ async def test_an_answer_that_comes_while_typing_is_announced_not_opened(editor,
     assert "It backs off." in (await shown(session, before + 1)).read_text()
 
 
+@pytest.mark.slow
 async def test_a_reports_locations_can_be_followed(editor, repo, profile):
     repo.write({"my notes/a#b.py": "\ndef narwhal(): pass\n"})
     session = await editor(profile)
@@ -129,6 +137,7 @@ async def test_a_reports_locations_can_be_followed(editor, repo, profile):
     assert session.marked(report, link.range) == "my notes/a#b.py:2"
 
 
+@pytest.mark.slow
 async def test_definition_is_left_to_other_servers_outside_reports(editor):
     session = await editor()
     session.open("notes.md", "net/retry.py:4\n")
@@ -136,6 +145,7 @@ async def test_definition_is_left_to_other_servers_outside_reports(editor):
     assert await session.client.text_document_definition_async(params) is None
 
 
+@pytest.mark.slow
 async def test_a_report_loads_nothing_and_leads_nowhere_outside(editor, services, tmp_path):
     (tmp_path / "outside.txt").write_text("x\n")
     answer = "![a](https://example.invalid/p.png) [b](command:workbench.do) ../outside.txt:1 Done."
@@ -152,6 +162,7 @@ async def test_a_report_loads_nothing_and_leads_nowhere_outside(editor, services
     assert not any("outside" in link.target for link in links)
 
 
+@pytest.mark.slow
 async def test_a_rules_text_loads_nothing_in_its_report(editor, repo):
     text = "Be kind. ![a](https://example.invalid/p.png) [b](command:workbench.do)"
     repo.write({".claude/rules/kind.md": text})
@@ -162,6 +173,7 @@ async def test_a_rules_text_loads_nothing_in_its_report(editor, repo):
     assert "command:" not in session.text(report)
 
 
+@pytest.mark.slow
 async def test_a_bad_option_is_named_and_the_others_hold(editor):
     session = await editor(rulesNotice="loud")
     await told(session, "`rulesNotice` must be one of")
@@ -169,6 +181,7 @@ async def test_a_bad_option_is_named_and_the_others_hold(editor):
     assert not session.client.shown_documents
 
 
+@pytest.mark.slow
 async def test_editor_options_cannot_name_a_model(editor, services):
     settings = services.env() | {"model": "x", "modelUrl": services.url}
     session = await editor(**settings)

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from lsprotocol import types as lsp
 
 from tests.support.editor import eventually
@@ -20,6 +21,7 @@ async def becomes(session, query, expected):
     await eventually(matches)
 
 
+@pytest.mark.slow
 async def test_unsaved_text_is_found_at_once_and_goes_with_its_buffer(editor, profile):
     session = await editor(profile)
     session.open("store/cache.py")
@@ -29,6 +31,7 @@ async def test_unsaved_text_is_found_at_once_and_goes_with_its_buffer(editor, pr
     assert await places(session, "walrus_tusk") == []
 
 
+@pytest.mark.slow
 async def test_outside_changes_and_a_branch_switch_show(editor, repo, profile):
     session = await editor(profile)
     assert await places(session, "narwhal") == []
@@ -46,6 +49,7 @@ async def test_outside_changes_and_a_branch_switch_show(editor, repo, profile):
     await becomes(session, "narwhal", [])
 
 
+@pytest.mark.slow
 async def test_the_cli_ranks_as_the_server_does(editor, cli, profile):
     from_disk = cli.json("explore", "how are pages fetched with backoff")["files"]
     session = await editor(profile)
@@ -54,6 +58,7 @@ async def test_the_cli_ranks_as_the_server_does(editor, cli, profile):
     assert result["files"] == from_disk
 
 
+@pytest.mark.slow
 async def test_four_queries_at_once(editor):
     session = await editor()
     queries = ["retry_with_backoff", "fetch_page", "evict_oldest", "crawler"]
@@ -62,6 +67,7 @@ async def test_four_queries_at_once(editor):
     assert firsts == ["net/retry.py", "net/client.py", "store/cache.py", "README.md"]
 
 
+@pytest.mark.slow
 async def test_the_symbol_picker_answers_only_questions_and_asks_no_model(editor, services):
     session = await editor("helix", env=services.env() | services.rerank_env())
 
@@ -76,17 +82,20 @@ async def test_the_symbol_picker_answers_only_questions_and_asks_no_model(editor
     assert not services.requests
 
 
+@pytest.mark.slow
 async def test_indexing_shows_progress(editor):
     reports = (await editor()).client.progress_reports
     (steps,) = await eventually(lambda: [s for s in reports.values() if s and s[-1].kind == "end"])
     assert steps[0].title == "Indexing repo"
 
 
+@pytest.mark.slow
 async def test_the_repository_is_found_from_a_package_inside_it(editor, repo):
     session = await editor("helix", folders=[repo.root / "net"])
     assert (await places(session, "evict_oldest"))[0] == ("store/cache.py", 4)
 
 
+@pytest.mark.slow
 async def test_each_folder_answers_for_itself(editor, repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     other.write({"whale.py": "def narwhal(): pass\n"})
@@ -107,6 +116,7 @@ async def test_each_folder_answers_for_itself(editor, repo, tmp_path):
     assert (await session.run("pi.status"))["indexes"] == [str(repo.root)]
 
 
+@pytest.mark.slow
 async def test_commands_come_home_when_another_repositorys_file_is_closed(editor, repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     session = await editor()
@@ -118,6 +128,7 @@ async def test_commands_come_home_when_another_repositorys_file_is_closed(editor
     assert (await session.run("pi.status"))["index"]["root"] == str(repo.root)
 
 
+@pytest.mark.slow
 async def test_the_least_recently_used_of_six_indexes_is_closed(editor, tmp_path):
     session = await editor(folders=[])
     repos = [Repo.create(tmp_path / f"r{n}") for n in range(6)]
@@ -130,6 +141,7 @@ async def test_the_least_recently_used_of_six_indexes_is_closed(editor, tmp_path
     assert await places(session, "narwhal", root=str(repos[1].root)) == [("whale1.py", 1)]
 
 
+@pytest.mark.slow
 async def test_a_home_folder_or_no_root_is_not_crawled(editor, repo, home):
     (home / "diary.txt").write_text("narwhal\n")
     for folders in ([], [home]):

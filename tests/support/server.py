@@ -15,6 +15,12 @@ from typing import Any, Self
 PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
 
 
+def keyless(scratch: Path) -> dict[str, str]:
+    """No config file and no model, whatever the user has set."""
+    names = ("CHEAP_MODEL", "PI_LSP_EMBED_MODEL", "PI_LSP_RERANK_MODEL")
+    return {"XDG_CONFIG_HOME": str(scratch / "no-config"), **dict.fromkeys(names, "")}
+
+
 class Server:
     """Starts a server on `root` and initializes it. Any number of threads may send requests."""
 

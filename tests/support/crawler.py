@@ -1,3 +1,5 @@
+"""A small project for the front ends' tests. Importing `project` commits it before each test."""
+
 import pytest
 
 PROJECT = '''

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -32,6 +33,8 @@ KEY_OF = {
     "Exa": "EXA_API_KEY",
     "Context7": "CONTEXT7_API_KEY",
 }
+# The model cannot be downloaded until the `embeddings` extra is installed.
+LOCAL_MODEL_CURE = "pi-lsp wiki download" if find_spec("onnxruntime") else "`embeddings` extra"
 ROUTES = ("/chat/completions", "/rerank", "/embeddings", "/exa/search", "/v2/libs/search")
 
 
@@ -83,6 +86,7 @@ def test_a_fresh_install_is_healthy_and_says_how_to_turn_things_on(cli):
         assert checks[topic]["state"] == "note" and cure in checks[topic]["cure"]
 
 
+@pytest.mark.slow
 def test_without_online_nothing_is_sent_and_keys_are_only_named(cli, services, everything):
     outcome = cli("doctor", env=everything)
     assert outcome.code == 0 and not services.requests
@@ -91,6 +95,7 @@ def test_without_online_nothing_is_sent_and_keys_are_only_named(cli, services, e
         assert f"key from {setting}" in outcome.out
 
 
+@pytest.mark.slow
 def test_online_asks_each_service_once_with_its_own_key_and_no_code(cli, services, everything):
     services.chat(says("ready"))
     services.rerank(reranks(lambda text: 0.5))
@@ -110,6 +115,7 @@ def test_online_asks_each_service_once_with_its_own_key_and_no_code(cli, service
     assert "backoff" not in services.received
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_a_refused_key_is_named_but_not_shown_even_if_echoed(cli, services, everything, flags):
     for route in ROUTES:
@@ -120,17 +126,19 @@ def test_a_refused_key_is_named_but_not_shown_even_if_echoed(cli, services, ever
         assert f"Set {setting} to a valid key" in outcome.out
 
 
+@pytest.mark.slow
 def test_a_wrong_url_is_named(cli, services):
     checks = by_topic(cli.json("doctor", "--online", env={"EXA_API_KEY": "k"}, code=1))
     assert "PI_LSP_EXA_URL" in checks["Exa"]["message"]
     assert "PI_LSP_CONTEXT7_URL" in checks["Context7"]["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env", "files", "topic", "cure"),
     [
         ({"CHEAP_MODEL": "a/b"}, {}, "model", "Set OPENROUTER_API_KEY"),
-        ({"PI_LSP_EMBED_MODEL": "local"}, {}, "embedder", "pi-lsp wiki download"),
+        ({"PI_LSP_EMBED_MODEL": "local"}, {}, "embedder", LOCAL_MODEL_CURE),
         ({"PI_LSP_MODEL_URL": "nowhere"}, {}, "settings", "http://"),
         ({"EXA_API_KEY": "canary\ncanary"}, {}, "settings", "paste the key again"),
         ({}, {"pi-lsp/config.toml": "EXA_API_KEY = canary"}, "settings", "must be TOML"),
@@ -146,6 +154,7 @@ def test_a_bad_setting_has_its_cure(cli, home, env, files, topic, cure):
     assert "canary" not in str(report)
 
 
+@pytest.mark.slow
 def test_a_broken_rule_and_plan_mode_have_their_cures(cli, repo):
     repo.write({".claude/rules/a.md": "---\nchecks:\n  - forbid: '('\n---\nNo.\n"})
     assert cli("plan", "start").code == 0
@@ -154,12 +163,14 @@ def test_a_broken_rule_and_plan_mode_have_their_cures(cli, repo):
     assert "plan stop" in checks["plan mode"]["cure"]
 
 
+@pytest.mark.slow
 def test_missing_git_has_its_cure(cli, programs):
     checks = by_topic(cli.json("doctor", env=programs("pi-lsp"), code=1))
     assert "Install git" in checks["git"]["cure"]
     assert checks["Neovim"]["message"] == "not installed"
 
 
+@pytest.mark.slow
 def test_each_editor_has_its_cure_until_it_is_set_up(cli, programs, home):
     env = programs("pi-lsp", "git", "nvim", "hx", "code")
     checks = by_topic(cli.json("doctor", env=env))

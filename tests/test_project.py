@@ -5,6 +5,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from docs.generate_reference import PAGE, reference
 from tests.support.programs import CHECKOUT
 
@@ -20,7 +22,9 @@ def test_the_manuals_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def test_a_built_wheel_runs_outside_the_checkout(cli, tmp_path):
+@pytest.mark.slow
+def test_a_built_wheel_runs_outside_the_checkout(cli, repo, tmp_path):
+    repo.write({"cache.py": "def evict_oldest(pages):\n    pages.pop(0)\n"})
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")

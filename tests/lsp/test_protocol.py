@@ -73,10 +73,12 @@ def test_advertises_little_and_always_utf16(channel, repo):
     assert not {"hoverProvider", "diagnosticProvider", "renameProvider"} & capabilities.keys()
 
 
+@pytest.mark.slow
 def test_a_request_before_initialize_is_answered(channel):
     assert channel.command("pi.status")["error"]["code"] == -32002
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "code"),
     [
@@ -94,6 +96,7 @@ def test_a_broken_message_is_answered_and_the_server_goes_on(server, body, code)
     assert server.command("pi.status")["result"]["planMode"] is False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
@@ -120,6 +123,7 @@ def test_a_bad_argument_is_named(server, arguments, named):
     assert named in error["message"]
 
 
+@pytest.mark.slow
 def test_a_cut_message_or_another_spelling_of_the_header_loses_no_later_request(server):
     body = b'{"jsonrpc": "2.0", "id": 1, "method": "custom/thing"}'
     server.process.stdin.write(b"Content-Length: 9\r\n\r\n" + body)
@@ -128,6 +132,7 @@ def test_a_cut_message_or_another_spelling_of_the_header_loses_no_later_request(
     assert [server.response()["error"]["code"] for _ in range(2)] == [-32700, -32601]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "reply",
     [{"result": None}, {"result": {}}, {}, {"error": {"code": -32601, "message": "No."}}],
@@ -141,6 +146,7 @@ def test_any_reply_to_an_edit_ends_the_command(server, reply):
     assert "The editor refused the edit" in server.response()["error"]["message"]
 
 
+@pytest.mark.slow
 def test_an_unanswered_edit_holds_up_no_other_command_and_can_be_cancelled(server, repo):
     edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
     params = {"command": "pi.edit", "arguments": [edit]}
@@ -153,11 +159,13 @@ def test_an_unanswered_edit_holds_up_no_other_command_and_can_be_cancelled(serve
     assert "Fetches" in repo.read("README.md")
 
 
+@pytest.mark.slow
 def test_an_action_that_is_not_ours_resolves_to_itself(server):
     action = {"title": "Other", "data": {"x": 1}}
     assert server.request("codeAction/resolve", params=action)["result"] == action
 
 
+@pytest.mark.slow
 def test_an_unknown_command_lists_the_known(server):
     assert "pi.wiki.search" in server.command("pi.wiki.find")["error"]["message"]
 
@@ -176,6 +184,7 @@ def test_a_ranged_change_keeps_the_rest_of_the_buffer(server, repo):
         assert (hit["path"], hit["line"]) == ("new.py", line)
 
 
+@pytest.mark.slow
 def test_exit_codes_tell_whether_shutdown_came_first(server, cli, repo):
     assert server.request("shutdown")["result"] is None
     assert server.command("pi.status")["error"]["code"] == -32600
@@ -187,6 +196,7 @@ def test_exit_codes_tell_whether_shutdown_came_first(server, cli, repo):
         assert process.wait(30) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["editor dies", "input ends", "SIGINT", "SIGKILL"])
 def test_no_process_outlives_the_editor(channel, repo, ending):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
@@ -210,6 +220,7 @@ def test_no_process_outlives_the_editor(channel, repo, ending):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 def test_an_editor_that_dies_at_once_is_not_outlived(channel, repo):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
         channel.initialize(repo.root, parent.pid)

@@ -10,6 +10,7 @@ def config(home):
     return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "saved",
     [
@@ -28,6 +29,7 @@ def test_the_file_is_read_as_people_save_it(cli, config, services, saved):
     assert services.chats[0].json["model"] == "from/file"
 
 
+@pytest.mark.slow
 def test_the_environment_wins(cli, config, services):
     services.chat(says("Here."))
     config.write_text('CHEAP_MODEL = "from/file"\n')
@@ -35,6 +37,7 @@ def test_the_environment_wins(cli, config, services):
     assert services.chats[0].json["model"] == "test/cheap"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "named"),
     [

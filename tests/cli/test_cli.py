@@ -21,6 +21,7 @@ def test_paths_start_at_the_current_folder(cli, repo):
     assert [hit["path"] for hit in hits] == ["net/client.py"]
 
 
+@pytest.mark.slow
 def test_root_may_stand_before_or_after_the_command(cli, repo, home):
     after = cli.json("explore", "evict_oldest", "--root", repo.root, cwd=home)
     before = cli.json("--root", repo.root, "explore", "evict_oldest", cwd=home)
@@ -28,6 +29,7 @@ def test_root_may_stand_before_or_after_the_command(cli, repo, home):
     assert after["files"][0]["path"] == "store/cache.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "code", "named"),
     [
@@ -48,6 +50,7 @@ def test_errors_name_their_cause_on_stderr(cli, arguments, code, named):
     assert named in outcome.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "code", "said"),
     [
@@ -69,12 +72,14 @@ def test_an_awkward_shell_gets_no_traceback(repo, script, code, said):
     assert "Exception" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_refusal_carries_no_escape_from_a_file(cli, repo):
     repo.write({"a.py": "title = 'one \x1b]0;renamed\x07'\n"})
     refused = cli("edit", "a.py", "--old", "title = 'two ]0;renamed'", "--new", "x")
     assert "title = 'one \ufffd]0;renamed\ufffd'" in refused.err
 
 
+@pytest.mark.slow
 def test_choices_may_be_parted_by_commas(cli, home):
     (home / "Documents/wiki").mkdir(parents=True)
     (home / "Documents/wiki/a.md").write_text("# A\n\n[[missing]]\n")
@@ -101,6 +106,7 @@ def test_another_root_is_no_way_round_plan_mode_or_into_git(cli, repo):
     assert "pop(0)" in repo.read("store/cache.py")
 
 
+@pytest.mark.slow
 def test_every_command_has_help_with_an_example(cli):
     calls = [command.words for command in all_commands()]
     calls += [[name, "helix"] if name == "setup" else [name] for name in OWN_COMMANDS]
@@ -115,6 +121,7 @@ def test_index_builds_it_all(cli, repo):
     assert cli.json("status")["index"] == built
 
 
+@pytest.mark.slow
 def test_a_checkout_runs_none_of_its_modules_or_git_programs(cli, repo, tmp_path):
     ran = tmp_path / "ran"
     modules = ("cattrs", "numpy", "click", "tree_sitter", "pickle", "sitecustomize", "pi_lsp")

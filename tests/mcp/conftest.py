@@ -1,0 +1,1 @@
+from tests.support.crawler import project  # noqa: F401

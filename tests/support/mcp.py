@@ -1,0 +1,15 @@
+import os
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+
+@asynccontextmanager
+async def agent(repo, env=None):
+    """An MCP client of a real `pi-lsp mcp` in `repo`, started with a bare environment."""
+    bare = {name: os.environ[name] for name in ("HOME", "PATH")}
+    server = StdioServerParameters(
+        command="pi-lsp", args=["mcp"], cwd=repo.root, env=bare | (env or {})
+    )
+    async with Client(server) as client:
+        yield client
