@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import MB, Row, duration, print_table, run, timed
-from pi_lsp.plans.journal import Journal, Run
+from pi_lsp.agent.journal import Journal, Run
 from tests.support.kills import kill_a_writer
 from tests.support.server import PI_LSP
 

@@ -18,7 +18,7 @@ from statistics import median
 from benchmarks.measure import Row, at_most, duration, percentile, print_table, ratio, timed
 from pi_lsp.app import App
 from pi_lsp.assists import Document
-from pi_lsp.assists.rules import findings
+from pi_lsp.rules.assists import findings
 from pi_lsp.syntax import LANGUAGES
 from pi_lsp.syntax.parsing import parse
 from pi_lsp.text import File, RelPath

@@ -7,11 +7,13 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 from pi_lsp.cli.generated import flag_of
 from pi_lsp.cli.program import OWN_COMMANDS
-from pi_lsp.commands.registry import AnyCommand, all_commands
-from pi_lsp.commands.wire import Parameter, camel_case, describe, parameters
+from pi_lsp.commands.registry import AnyCommand
+from pi_lsp.commands.wire import Parameter, describe, parameters
 from pi_lsp.config import Settings
+from pi_lsp.features import all_commands
 from pi_lsp.lsp.execute import Envelope
 from pi_lsp.lsp.options import Options
+from pi_lsp.schema import camel_case
 
 PAGE = Path(__file__).with_name("reference.md")
 

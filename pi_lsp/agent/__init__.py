@@ -3,10 +3,25 @@
 Features bring their own prompts and tools. This package knows none of them, and no workspace.
 """
 
-from pi_lsp.agent.ask import ask_json
-from pi_lsp.agent.runner import Budget, Ending, Outcome, run
-from pi_lsp.agent.tools import Tool, tool
-from pi_lsp.providers import Message
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.agent.ask import ask_json
+    from pi_lsp.agent.conversation import system, user
+    from pi_lsp.agent.journal import (
+        Journal as Journal,
+        Run as Run,
+        record_exploration as record_exploration,
+        shorten as shorten,
+    )
+    from pi_lsp.agent.runner import Budget, Ending, Outcome, run
+    from pi_lsp.agent.tools import Tool, tool
+    from pi_lsp.agent.tree import Tree as Tree
+    from pi_lsp.providers import Message
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = [
     "Budget",
@@ -20,11 +35,3 @@ __all__ = [
     "tool",
     "user",
 ]
-
-
-def system(text: str) -> Message:
-    return {"role": "system", "content": text}
-
-
-def user(text: str) -> Message:
-    return {"role": "user", "content": text}

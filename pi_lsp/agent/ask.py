@@ -8,8 +8,7 @@ from typing import Any
 
 from pi_lsp.agent.conversation import Conversation
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import Chat, Message
-from pi_lsp.providers.openai_api import connect
+from pi_lsp.providers import Chat, Message, connect
 from pi_lsp.usage import Meter
 
 

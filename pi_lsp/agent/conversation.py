@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING
 
 from pi_lsp.agent.tools import shorten
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import Chat, Message, Reply, ServiceError, retrying
-from pi_lsp.providers.chat import complete
-from pi_lsp.providers.failures import ContextOverflow
+from pi_lsp.providers import Chat, ContextOverflow, Message, Reply, ServiceError, complete, retrying
 from pi_lsp.usage import Meter
 
 if TYPE_CHECKING:
@@ -136,3 +134,11 @@ class Conversation:
                     self.messages[n] = self._shortened[n]
                 cut = True
         return cut
+
+
+def system(text: str) -> Message:
+    return {"role": "system", "content": text}
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}

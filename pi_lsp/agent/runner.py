@@ -8,8 +8,7 @@ from typing import Literal
 from pi_lsp.agent.conversation import Conversation, CostReached
 from pi_lsp.agent.loops import LoopDetector
 from pi_lsp.agent.tools import Tool, answer_calls, describe
-from pi_lsp.providers import Chat, Message, ToolCall
-from pi_lsp.providers.openai_api import connect
+from pi_lsp.providers import Chat, Message, ToolCall, connect
 from pi_lsp.usage import Meter, Usage
 
 Ending = Literal["answered", "budget", "timeout", "loop", "cost", "length"]

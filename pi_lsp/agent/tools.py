@@ -12,8 +12,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import ToolCall, mask
-from pi_lsp.providers.endpoints import printable
+from pi_lsp.providers import ToolCall, mask, printable
 
 _log = logging.getLogger(__name__)
 

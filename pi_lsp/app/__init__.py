@@ -3,7 +3,21 @@
 Each part is imported on first use: a one-shot command pays only for what it runs.
 """
 
-from pi_lsp.app.app import App
-from pi_lsp.app.project import Project
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.app import gate as gate, plan_mode as plan_mode
+    from pi_lsp.app.app import MAX_PROJECTS as MAX_PROJECTS, App
+    from pi_lsp.app.project import Project
+    from pi_lsp.app.reports import (
+        cannot_save as cannot_save,
+        last_report as last_report,
+        root_of_report as root_of_report,
+        save_report as save_report,
+    )
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = ["App", "Project"]

@@ -5,17 +5,15 @@ from __future__ import annotations
 import copy
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import cast
 
-from pi_lsp.app.project import Project
+import pi_lsp.wiki
+from pi_lsp.app.project import Closeable, Part, Project
 from pi_lsp.config import Settings, load_settings
 from pi_lsp.usage import Meter
 from pi_lsp.workspace import Buffers
-
-if TYPE_CHECKING:
-    from pi_lsp.wiki import Wiki
 
 MAX_PROJECTS = 5
 
@@ -30,10 +28,10 @@ class App:
         self.buffers = Buffers()
         self.meter = Meter()
         self.projects: OrderedDict[Path, Project] = OrderedDict()
-        self._lasting = lasting
+        self.lasting = lasting
         self._on_open = on_open
-        self._lock = threading.Lock()
-        self._wikis: dict[Path, Wiki] = {}
+        self._lock = threading.RLock()
+        self._parts: dict[Hashable, Closeable] = {}
 
     def with_settings(self, settings: Settings, problems: Sequence[str] = ()) -> App:
         """The same buffers, projects and meter, under another caller's settings."""
@@ -57,19 +55,20 @@ class App:
         if project := self.projects.pop(root, None):
             threading.Thread(target=project.close, name="close").start()
 
-    @property
-    def wiki(self) -> Wiki:
-        """The user's wiki, which need not exist."""
-        from pi_lsp.wiki import Wiki
-
-        vault = self.settings.wiki
+    def part(self, key: Hashable, make: Callable[[], Part]) -> Part:
+        """What a feature keeps under `key` for all projects, made on first use."""
         with self._lock:
-            if vault not in self._wikis:
-                self._wikis[vault] = Wiki(vault, self.buffers, watch=self._lasting)
-            return self._wikis[vault]
+            if key not in self._parts:
+                self._parts[key] = make()
+            return cast(Part, self._parts[key])
+
+    @property
+    def wiki(self) -> pi_lsp.wiki.Wiki:
+        """Kept for programs that use it. Features call `wiki_of`."""
+        return pi_lsp.wiki.wiki_of(self)
 
     def close(self) -> None:
         while self.projects:
             self.projects.popitem()[1].close()
-        for wiki in self._wikis.values():
-            wiki.close()
+        for part in self._parts.values():
+            part.close()

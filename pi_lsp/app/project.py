@@ -5,58 +5,56 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar, cast
 
+import pi_lsp.index
+import pi_lsp.rules
 from pi_lsp.workspace import Buffers, Workspace
 
-if TYPE_CHECKING:
-    from pi_lsp.index import Index
-    from pi_lsp.rules import RuleBook
 
-Part = TypeVar("Part", "Index", "RuleBook")
+class Closeable(Protocol):
+    def close(self) -> None: ...
+
+
+Part = TypeVar("Part", bound=Closeable)
 
 
 class Project:
-    """The first use of a part imports it, so reach for one off the event loop."""
+    """A workspace, and the parts that features keep about it between requests."""
 
     def __init__(self, root: Path, buffers: Buffers) -> None:
         self.root = root
         self.workspace = Workspace(root, buffers)
-        self._lock = threading.Lock()
-        self._closed = False
         self.on_close: Callable[[], object] = lambda: None
         """Called, on any thread, once the background work has stopped."""
-        self._index: Index | None = None
-        self._rules: RuleBook | None = None
+        self._parts: dict[object, Closeable] = {}
+        self._lock = threading.RLock()
+        self._closed = False
+
+    def part(self, kind: Callable[[Workspace], Part]) -> Part:
+        """The project's one instance of `kind`, made on first use. Call it off the event loop."""
+        with self._lock:
+            if kind not in self._parts:
+                self._parts[kind] = kind(self.workspace)
+                if self._closed:  # or it would keep its workers for good
+                    self._parts[kind].close()
+            return cast(Part, self._parts[kind])
 
     @property
-    def index(self) -> Index:
-        from pi_lsp.index import Index
-
-        with self._lock:
-            self._index = self._index or self._born(Index(self.workspace))
-            return self._index
+    def index(self) -> pi_lsp.index.Index:
+        return self.part(pi_lsp.index.Index)
 
     @property
-    def rules(self) -> RuleBook:
-        from pi_lsp.rules import RuleBook
-
-        with self._lock:
-            self._rules = self._rules or self._born(RuleBook(self.workspace))
-            return self._rules
+    def rules(self) -> pi_lsp.rules.RuleBook:
+        """Kept for programs that use it. Features ask for `part(RuleBook)`."""
+        return self.part(pi_lsp.rules.RuleBook)
 
     def close(self) -> None:
         """Stop the background work. Requests that are still running may finish."""
         self.workspace.close()
         with self._lock:
             self._closed = True
-        for part in (self._index, self._rules):
-            if part is not None:
-                part.close()
-        self.on_close()
-
-    def _born(self, part: Part) -> Part:
-        """A part that is first asked for after `close` would keep its workers for good."""
-        if self._closed:
+            parts = list(self._parts.values())
+        for part in parts:
             part.close()
-        return part
+        self.on_close()

@@ -20,7 +20,7 @@ def save_report(root: Path, title: str, markdown: str) -> Path | None:
     """Where the report now is; None if the state folder cannot be written."""
     # Importing the Markdown parser would cost a plain ranking more than the search does.
     if re.search(r"[<\]]|command:", markdown, re.IGNORECASE):
-        from pi_lsp.markdown.safe import make_safe
+        from pi_lsp.markdown import make_safe
 
         markdown = make_safe(markdown)
     folder = _folder(root)

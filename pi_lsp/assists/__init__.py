@@ -1,6 +1,6 @@
 """What pi-lsp shows and offers on an open document, as plain records. Knows no protocol.
 
-Each module in `SOURCES` defines one or both of:
+A feature's `assists.py` defines one or both of:
 
     def findings(document: Document) -> Iterable[Finding]
     def actions(document: Document, selection: Span) -> Iterable[Action]
@@ -17,8 +17,6 @@ from typing import Literal
 from pi_lsp.app import App, Project
 from pi_lsp.text import File, FileEdit, Finding, Link, Severity
 from pi_lsp.workspace import Snapshot
-
-SOURCES = ("edit", "rules", "plans", "wiki", "explore", "librarian")
 
 
 @dataclass(frozen=True)

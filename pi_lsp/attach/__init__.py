@@ -5,4 +5,13 @@ One connection carries one command, as lines of JSON: the request, then any `pro
 Nothing here knows the Language Server Protocol or MCP.
 """
 
-LINE_LIMIT = 256 * 1024 * 1024
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.attach import client as client
+    from pi_lsp.attach.client import connect as connect
+    from pi_lsp.attach.server import Listener as Listener
+else:
+    __getattr__ = lazy.exports(__name__)

@@ -13,6 +13,7 @@ from pi_lsp import __version__
 from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
 
+LINE_LIMIT = 256 * 1024 * 1024
 _LONGEST_FOLDER = 80  # leaves room for our part within the 104 bytes of a socket's path
 
 

@@ -8,11 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pi_lsp.app import App
-from pi_lsp.attach import LINE_LIMIT
-from pi_lsp.attach.address import announced, withdraw
-from pi_lsp.commands.context import Caller, Context
-from pi_lsp.commands.registry import AnyCommand
-from pi_lsp.commands.wire import from_json, parse_arguments
+from pi_lsp.attach.address import LINE_LIMIT, announced, withdraw
+from pi_lsp.commands import AnyCommand, Caller, Context, from_json, parse_arguments
 from pi_lsp.config import settings_in_environment
 from pi_lsp.errors import BadArguments, Refusal
 

@@ -11,14 +11,11 @@ from pathlib import Path
 
 from pi_lsp import __version__
 from pi_lsp.app import App, Project
-from pi_lsp.attach import LINE_LIMIT
-from pi_lsp.attach.address import announce, new_socket, withdraw
-from pi_lsp.commands.context import Caller, Context, Result
-from pi_lsp.commands.failures import explain
-from pi_lsp.commands.registry import find_command
-from pi_lsp.commands.wire import parse_arguments, to_json
+from pi_lsp.attach.address import LINE_LIMIT, announce, new_socket, withdraw
+from pi_lsp.commands import Caller, Context, Result, explain, parse_arguments, to_json
 from pi_lsp.config import load_settings
 from pi_lsp.errors import BadArguments
+from pi_lsp.features import load_command
 from pi_lsp.text import FileEdit
 from pi_lsp.workspace import Snapshot
 
@@ -74,7 +71,7 @@ class Listener:
         try:
             request = json.loads(line)
             client.is_model = request["isModel"]
-            command = find_command(request["command"])
+            command = await load_command(request["command"])
             args = parse_arguments(command.args, request["arguments"])
             app = self._app.with_settings(*load_settings(request["environment"]))
             context = Context(app, app.project(Path(request["root"])), client)

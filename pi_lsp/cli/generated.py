@@ -14,8 +14,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from pi_lsp import limits
-from pi_lsp.app import App
-from pi_lsp.app.reports import save_report
+from pi_lsp.app import App, save_report
 from pi_lsp.attach import client
 from pi_lsp.cli.options import (
     chosen_root,
@@ -26,10 +25,9 @@ from pi_lsp.cli.options import (
     wants_json,
 )
 from pi_lsp.cli.terminal import Terminal
-from pi_lsp.commands import GROUPS
-from pi_lsp.commands.registry import AnyCommand, commands_in
-from pi_lsp.commands.wire import Parameter, parameters
+from pi_lsp.commands import AnyCommand, Parameter, parameters
 from pi_lsp.errors import Refusal
+from pi_lsp.features import GROUPS, commands_in
 
 _STDIN = "-"
 _POSITIONAL = "words"
@@ -51,7 +49,7 @@ def click_command(group: str) -> click.Command:
     commands = [_leaf(command) for command in commands_in(group)]
     if [command.name for command in commands] == [group]:
         return commands[0]
-    return click.Group(group, commands, help=GROUPS[group])
+    return click.Group(group, commands, help=GROUPS[group].summary)
 
 
 def flag_of(parameter: Parameter) -> str:

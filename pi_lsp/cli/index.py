@@ -9,8 +9,7 @@ import click
 
 from pi_lsp.app import App
 from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
-from pi_lsp.commands.status import IndexState
-from pi_lsp.commands.wire import to_json
+from pi_lsp.commands import IndexState, to_json
 
 
 @click.command(params=[root_option(), json_option()], epilog=examples("pi-lsp index"))

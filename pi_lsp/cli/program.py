@@ -9,8 +9,8 @@ import click
 
 from pi_lsp import __version__
 from pi_lsp.cli.options import CONTEXT_SETTINGS, examples, json_option, root_option
-from pi_lsp.commands import GROUPS
 from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.features import GROUPS
 
 OWN_COMMANDS = {
     "serve": ("servers", "Run the language server on standard input and output."),
@@ -42,7 +42,7 @@ class _Program(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         own = [(name, summary) for name, (_, summary) in OWN_COMMANDS.items()]
         with formatter.section("Commands"):
-            formatter.write_dl([*GROUPS.items(), *own])
+            formatter.write_dl([*((name, it.summary) for name, it in GROUPS.items()), *own])
 
     def invoke(self, ctx: click.Context) -> object:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -57,7 +57,7 @@ class _Program(click.Group):
         except BrokenPipeError:
             raise  # click leaves quietly
         except OSError as error:
-            from pi_lsp.commands.failures import system_failure
+            from pi_lsp.commands import system_failure
 
             with suppress(OSError):
                 sys.stdout.close()  # or Python fails again on exit, flushing what would not fit

@@ -13,7 +13,7 @@ from pi_lsp.cli import helix
 from pi_lsp.cli.options import examples
 from pi_lsp.errors import Refusal
 from pi_lsp.text import line_ending
-from pi_lsp.workspace.writes import replace_file
+from pi_lsp.workspace import replace_file
 
 
 @click.group()

@@ -12,8 +12,7 @@ from typing import Any
 import click
 
 from pi_lsp.cli.options import is_run_inside
-from pi_lsp.commands.context import Caller, Result
-from pi_lsp.commands.wire import to_json
+from pi_lsp.commands import Caller, Result, to_json
 from pi_lsp.text import find_locations
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n|$)")

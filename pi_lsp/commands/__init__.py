@@ -1,20 +1,34 @@
-"""Every command, declared once: its name, typed arguments, typed result, help and effect.
+"""How a command is declared, once: its name, typed arguments, typed result, help and effect.
 
 The language server, the CLI, the MCP server and the reference page all derive from these
 declarations. Nothing here knows which of them is calling.
 """
 
-GROUPS = {
-    "explore": "Find where and how this repository does something.",
-    "librarian": "Research a question in documentation, on the web and in the wiki.",
-    "edit": "Apply a model's edit, forgiving its form but never its content.",
-    "rules": "List the project's rules, and check files against them.",
-    "wiki": "Search, read, lint and add to the personal wiki.",
-    "plan": "Plan read-only, then run the plan a step at a time.",
-    "todo": "Keep the checklist in .pi/todo.md.",
-    "kickoff": "Label points in the model's conversation, and return to them.",
-    "clarify": "Turn a vague request into a few questions.",
-    "status": "Show the index, plan mode and spending.",
-    "report": "Show the last report again.",
-}
-"""`pi.wiki.search` is declared in the module `wiki`, which is imported only when it is needed."""
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.commands import report as report, status as status
+    from pi_lsp.commands.arguments import NoArgs as NoArgs, arg as arg
+    from pi_lsp.commands.context import Caller as Caller, Context as Context, Result as Result
+    from pi_lsp.commands.failures import explain as explain, system_failure as system_failure
+    from pi_lsp.commands.registry import (
+        AnyCommand as AnyCommand,
+        Command as Command,
+        Effect as Effect,
+        command as command,
+    )
+    from pi_lsp.commands.status import IndexState as IndexState
+    from pi_lsp.commands.wire import (
+        Parameter as Parameter,
+        from_json as from_json,
+        json_schema as json_schema,
+        parameters as parameters,
+        parse_arguments as parse_arguments,
+        to_json as to_json,
+    )
+else:
+    __getattr__ = lazy.exports(__name__)
+
+COMMANDS = ("pi.status", "pi.report")

@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pi_lsp.app import App, Project
+from pi_lsp.app import App, Project, gate
 from pi_lsp.config import Settings
-from pi_lsp.errors import Refusal
-from pi_lsp.plans.mode import check_writable
 from pi_lsp.text import FileEdit
 from pi_lsp.usage import Meter
-from pi_lsp.workspace import Snapshot
+from pi_lsp.workspace import Snapshot, apply_to_disk
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +31,6 @@ class Caller:
         """Show a result that the final one will replace. Call it on the event loop."""
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
-        from pi_lsp.workspace.writes import apply_to_disk
-
         await asyncio.to_thread(apply_to_disk, project.workspace, edits)
 
 
@@ -58,7 +54,4 @@ class Context:
 
     async def apply(self, label: str, edits: Sequence[FileEdit]) -> None:
         """Apply all of `edits` or raise a Refusal: `ChangedMeanwhile` if a base is out of date."""
-        if ".git" in self.project.root.parts:
-            raise Refusal(f"{self.project.root} is inside .git, which pi-lsp leaves alone.")
-        check_writable(self.project.root, [edit.path for edit in edits])
-        await self.caller.apply(self.project, label, edits)
+        await gate.write(self.project, self.caller, label, edits)

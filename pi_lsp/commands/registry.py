@@ -1,15 +1,12 @@
-"""Declaring, finding and running commands."""
+"""Declaring and running a command."""
 
-import importlib
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Generic, TypeVar, get_type_hints
 
-from pi_lsp.commands import GROUPS
 from pi_lsp.commands.context import Context, Result
-from pi_lsp.errors import BadArguments
 
 A = TypeVar("A")
 R = TypeVar("R", bound=Result)
@@ -101,25 +98,3 @@ def command(
         )
 
     return declare
-
-
-def commands_in(group: str) -> list[AnyCommand]:
-    module = importlib.import_module(f"pi_lsp.commands.{group}")
-    return [
-        value
-        for value in vars(module).values()
-        if isinstance(value, Command) and value.words[0] == group
-    ]
-
-
-def all_commands() -> list[AnyCommand]:
-    return [declared for group in GROUPS for declared in commands_in(group)]
-
-
-def find_command(name: str) -> AnyCommand:
-    group = name.removeprefix("pi.").partition(".")[0]
-    for declared in commands_in(group) if group in GROUPS else ():
-        if declared.name == name:
-            return declared
-    known = ", ".join(declared.name for declared in all_commands())
-    raise BadArguments(f"{name} is not a command. The commands are {known}.")

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from pi_lsp.app.reports import last_report
+from pi_lsp.app import last_report
 from pi_lsp.commands.arguments import NoArgs
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.commands.registry import Effect, command

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pi_lsp import __version__
+from pi_lsp.app import plan_mode
 from pi_lsp.commands.arguments import NoArgs
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.commands.registry import Effect, command
-from pi_lsp.plans import mode
 from pi_lsp.usage import Usage
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ async def status(ctx: Context, args: NoArgs) -> Status:
         version=__version__,
         index=IndexState.of(root, index),
         indexes=[str(root) for root in ctx.app.projects],
-        plan_mode=mode.is_on(root),
+        plan_mode=plan_mode.is_on(root),
         usage=ctx.app.meter.spent(),
         warnings=index.warnings,
     )

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
-from types import NoneType
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import cattrs
@@ -15,10 +14,10 @@ from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, overrid
 
 from pi_lsp.commands.arguments import About
 from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.schema import camel_case, object_schema, schema_of, without_none
 
 T = TypeVar("T")
 
-_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", float: "number"}
 _WORDS = {str: "text", int: "a whole number", bool: "true or false", float: "a number"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
@@ -56,7 +55,7 @@ def parameters(args: type[Any]) -> tuple[Parameter, ...]:
 def _parameters(args: Any) -> tuple[Parameter, ...]:
     hints = get_type_hints(args)
     return tuple(
-        Parameter(f.name, _without_none(hints[f.name]), f.default, f.metadata["about"])
+        Parameter(f.name, without_none(hints[f.name]), f.default, f.metadata["about"])
         for f in fields(args)
     )
 
@@ -99,32 +98,12 @@ def describe(kind: Any) -> str:
 def json_schema(args: type[Any]) -> dict[str, Any]:
     properties = {}
     for parameter in parameters(args):
-        schema = _schema(parameter.type) | {"description": parameter.about.doc}
+        schema = schema_of(parameter.type) | {"description": parameter.about.doc}
         if parameter.default not in (MISSING, None, ()):
             schema["default"] = parameter.default
         properties[parameter.key] = schema
     required = [parameter.key for parameter in parameters(args) if parameter.required]
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": required,
-        "additionalProperties": False,
-    }
-
-
-def _schema(kind: Any) -> dict[str, Any]:
-    if get_origin(kind) is Literal:
-        return {"type": "string", "enum": list(get_args(kind))}
-    if get_origin(kind) is tuple:
-        return {"type": "array", "items": _schema(get_args(kind)[0])}
-    if is_dataclass(kind):
-        hints = get_type_hints(kind)
-        return {
-            "type": "object",
-            "properties": {camel_case(n): _schema(_without_none(t)) for n, t in hints.items()},
-            "required": [camel_case(f.name) for f in fields(kind) if f.default is MISSING],
-        }
-    return {"type": _JSON_TYPES[kind]}
+    return object_schema(properties, required) | {"additionalProperties": False}
 
 
 def _parse(parameter: Parameter, raw: object) -> object:
@@ -177,16 +156,6 @@ def _check_characters(parameter: Parameter, raw: object) -> None:
         raise BadArguments(f"`{parameter.key}` is not a path: it holds a NUL or half a character.")
     if not parameter.about.path and any(map(_SURROGATE.search, texts)):
         raise BadArguments(f"`{parameter.key}` is not UTF-8 text. Convert it first.")
-
-
-def _without_none(kind: Any) -> Any:
-    options = get_args(kind)
-    return next(o for o in options if o is not NoneType) if NoneType in options else kind
-
-
-def camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(map(str.capitalize, rest))
 
 
 def _exactly(value: object, kind: type[Any]) -> object:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pi_lsp.edit.forms import skeleton
 from pi_lsp.edit.request import Block
 from pi_lsp.edit.target import Target, rows_by_term
-from pi_lsp.text.diff import differences, shared_lines
+from pi_lsp.text import differences, shared_lines
 
 _VOTES_PER_LINE = 20
 _SHOWN_LINES = 60

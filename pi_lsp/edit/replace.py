@@ -8,8 +8,7 @@ from pi_lsp.edit.indent import reindent
 from pi_lsp.edit.match import Place
 from pi_lsp.edit.request import Block, Pair
 from pi_lsp.edit.target import Point, Target
-from pi_lsp.text import Replace, Span
-from pi_lsp.text.diff import differences, shared_lines
+from pi_lsp.text import Replace, Span, differences, shared_lines
 
 
 @dataclass(frozen=True)

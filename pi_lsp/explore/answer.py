@@ -135,7 +135,7 @@ def _opening(
 
 
 def _checked(outcome: Outcome, snapshot: Snapshot, code: CodeTools) -> Answer:
-    from pi_lsp.markdown.safe import make_safe
+    from pi_lsp.markdown import make_safe
 
     seen = code.seen(outcome.messages)
     if not (outcome.text or outcome.calls):

@@ -10,8 +10,7 @@ from pi_lsp.explore.names import Fit, NameMatcher, file_name
 from pi_lsp.explore.planner import Plan
 from pi_lsp.explore.query_terms import QueryTerms
 from pi_lsp.explore.roles import FOLDER_CHARS, Role, role_of
-from pi_lsp.index import View
-from pi_lsp.index.outline import Symbol
+from pi_lsp.index import Symbol, View
 from pi_lsp.search import WINDOWS, Array, Weight, bm25f, window_height
 from pi_lsp.text import RelPath
 

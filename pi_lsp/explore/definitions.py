@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from pi_lsp.index.outline import Symbol
+from pi_lsp.index import Symbol
 from pi_lsp.search import identifier
 
 _KIND_SURENESS = {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.candidates import Candidates
 from pi_lsp.explore.query_terms import parts_of
-from pi_lsp.index.outline import Symbol
+from pi_lsp.index import Symbol
 from pi_lsp.search import words
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot

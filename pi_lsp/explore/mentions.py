@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.explore.lines import IMPORT_LINE, text_of
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index.outline import Symbol
+from pi_lsp.index import Symbol
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 

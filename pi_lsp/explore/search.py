@@ -11,7 +11,7 @@ from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
 
-def search(
+def search_code(
     view: View,
     snapshot: Snapshot,
     query: str,

@@ -14,7 +14,7 @@ from pi_lsp import limits
 from pi_lsp.agent import Message, Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Hit
-from pi_lsp.explore.search import search
+from pi_lsp.explore.search import search_code
 from pi_lsp.index import Index
 from pi_lsp.providers import mask
 from pi_lsp.text import File, RelPath, cite, split_lines
@@ -122,7 +122,7 @@ class CodeTools:
     def search(self, query: Annotated[str, "A question, or names from the code."]) -> str:
         """Rank the repository's files for a query. Use it when you do not know the exact words."""
         limits.check_length("The query", query, limits.QUERY_CHARS)
-        ranking = search(self._index.view(self._snapshot), self._snapshot, query, limit=10)
+        ranking = search_code(self._index.view(self._snapshot), self._snapshot, query, limit=10)
         rows = (f"{summarise(hit)}: {'; '.join(hit.why)}" for hit in ranking.hits)
         return "\n".join([*rows, *ranking.warnings]) or "No matches."
 

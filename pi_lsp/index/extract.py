@@ -13,13 +13,18 @@ from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.index.outline import Outline
 from pi_lsp.index.segment import Segment, State, pack_outline
-from pi_lsp.search import count_lines, identifier, invert, invert_exact
-from pi_lsp.search.invert import forget_words
-from pi_lsp.search.strings import Dictionary, Strings
+from pi_lsp.search import (
+    Dictionary,
+    Strings,
+    count_lines,
+    forget_words,
+    identifier,
+    invert,
+    invert_exact,
+)
 from pi_lsp.syntax import ParseTimeout, language_of
 from pi_lsp.text import RelPath
-from pi_lsp.workspace.disk import is_binary, read_bytes
-from pi_lsp.workspace.listing import Stamp, stamp_of
+from pi_lsp.workspace import Stamp, is_binary, read_bytes, stamp_of
 
 _CLOCK_TICK_SECONDS = 0.011
 _TYPED_WORDS = 6_000

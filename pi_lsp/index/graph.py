@@ -8,7 +8,7 @@ from pi_lsp.index.imports import RESOLVERS, resolver_of
 from pi_lsp.index.imports.resolver import Resolver, want_key
 from pi_lsp.index.outline import Outline
 from pi_lsp.text import RelPath
-from pi_lsp.workspace.snapshot import Snapshot
+from pi_lsp.workspace import Snapshot
 
 
 class Indexed(Protocol):

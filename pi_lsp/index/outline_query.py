@@ -11,8 +11,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Query, Tree
 
 from pi_lsp.index.outline import NAME_CHARS
-from pi_lsp.syntax import Language
-from pi_lsp.syntax.parsing import DEADLINE_SECONDS, compile_query, matches, parse
+from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, parse
 
 _QUERIES = os.path.join(os.path.dirname(__file__), "queries")
 _EMBEDDING_DEPTH = 3

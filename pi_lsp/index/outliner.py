@@ -13,8 +13,7 @@ from pi_lsp.index.outline_macros import tame_macros
 from pi_lsp.index.outline_markdown import outline_markdown
 from pi_lsp.index.outline_query import Mark, find_marks
 from pi_lsp.index.outline_skeleton import c_skeleton, python_skeleton
-from pi_lsp.syntax import LANGUAGES, Language, language_of
-from pi_lsp.syntax.parsing import parse
+from pi_lsp.syntax import LANGUAGES, Language, language_of, parse
 
 _FUNCTIONS = {"function", "method"}
 _TYPES = {"class", "struct", "enum", "interface", "trait", "scope"}

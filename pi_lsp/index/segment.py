@@ -13,8 +13,7 @@ from itertools import chain, compress, repeat
 import numpy as np
 
 from pi_lsp.index.outline import Outline, Symbol
-from pi_lsp.search import Array, Mask, Table, merge
-from pi_lsp.search.strings import Dictionary, Strings
+from pi_lsp.search import Array, Dictionary, Mask, Strings, Table, merge
 from pi_lsp.text import RelPath
 
 _RECALLED_BYTES = 16 << 10

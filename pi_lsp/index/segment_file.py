@@ -45,7 +45,7 @@ def version() -> str:
 
 def write(location: Path, segment: Segment) -> None:
     """Publish by rename, then seal: set the modification time that the header names."""
-    from pi_lsp.workspace.writes import replace_file
+    from pi_lsp.workspace import replace_file
 
     arrays = dict(sorted(segment.to_arrays().items(), key=lambda item: item[0].endswith(_BULK)))
     seal = int(time.time()) - 2

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from pi_lsp import agent
 from pi_lsp.agent import Budget, Tool
-from pi_lsp.librarian import Focus, Pin, Question
+from pi_lsp.librarian.records import Focus, Pin, Question
 from pi_lsp.librarian.sources import Sources
 from pi_lsp.librarian.tools import tools_for
 from pi_lsp.providers import Chat

@@ -12,7 +12,7 @@ from typing import TypeVar
 import cattrs
 
 from pi_lsp.config import cache_dir
-from pi_lsp.workspace.writes import replace_file
+from pi_lsp.workspace import replace_file
 
 T = TypeVar("T")
 

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import Pin, names, versions
+from pi_lsp.librarian import names, versions
 from pi_lsp.librarian.cache import cached
-from pi_lsp.providers.context7 import Context7, Docs, Library, NoSuchVersion, split_id
+from pi_lsp.librarian.records import Pin
+from pi_lsp.providers import Context7, Docs, Library, NoSuchVersion, split_id
 
 
 class Documentation:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from pi_lsp.librarian import Kind, Source
+from pi_lsp.librarian.records import Kind, Source
 from pi_lsp.librarian.urls import page_key, typed_urls, urls_in
-from pi_lsp.providers.rest import Passage
+from pi_lsp.providers import Passage
 
 _TITLE_CHARS = 200
 

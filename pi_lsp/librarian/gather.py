@@ -6,16 +6,13 @@ from contextlib import suppress
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import Pin, Question
+from pi_lsp.librarian.records import Pin, Question
 from pi_lsp.librarian.sources import Sources
 from pi_lsp.librarian.tools import URLS
 from pi_lsp.librarian.urls import typed_urls
 from pi_lsp.markdown import split_frontmatter
-from pi_lsp.providers import ServiceError, keys_in, mask
-from pi_lsp.providers.rest import Passage
-from pi_lsp.wiki import Wiki
-from pi_lsp.wiki.read import PAGE_CHARS, read_page
-from pi_lsp.wiki.search import search
+from pi_lsp.providers import Passage, ServiceError, keys_in, mask
+from pi_lsp.wiki import PAGE_CHARS, Wiki, read_page, search_wiki
 
 _LIBRARIES = 2
 _WIKI_PAGES = 3
@@ -78,7 +75,7 @@ async def _wiki(sources: Sources, wiki: Wiki, query: str) -> None:
         return mask(body, keys_in(sources.settings))[:PAGE_CHARS]
 
     with sources.reported():
-        found = await search(wiki, sources.settings, sources.meter, query, _WIKI_PAGES)
+        found = await search_wiki(wiki, sources.settings, sources.meter, query, _WIKI_PAGES)
         sources.warn(*found.warnings)
         for hit in found.pages:
             text = await asyncio.to_thread(text_of, hit.path)

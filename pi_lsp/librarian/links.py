@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from urllib.parse import unquote
 
-from pi_lsp.explore.citations import UNVERIFIED
+from pi_lsp.explore import UNVERIFIED
 from pi_lsp.librarian.evidence import Evidence
 from pi_lsp.librarian.urls import find_urls, page_key
-from pi_lsp.markdown.blocks import lay_out
-from pi_lsp.markdown.links import find_links
-from pi_lsp.markdown.masks import blank, without_code
+from pi_lsp.markdown import blank, find_links, lay_out, without_code
 from pi_lsp.text import Span
-from pi_lsp.wiki.names import fold
+from pi_lsp.wiki import fold
 
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n\0]++)[^\[\]\n]*+\]\](?!\()")
 _QUOTED = re.compile(r"`(https?://[^\s`]++)`")

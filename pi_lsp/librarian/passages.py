@@ -6,13 +6,11 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from pi_lsp.librarian import Kind, Source
-from pi_lsp.providers.rest import Passage
-from pi_lsp.search import Corpus, Weight, bm25f, idf, invert
-from pi_lsp.search.vectors import fuse
+from pi_lsp.librarian.records import Kind, Source
+from pi_lsp.providers import Passage
+from pi_lsp.search import Corpus, Weight, bm25f, fuse, idf, invert
 from pi_lsp.text import split_lines
-from pi_lsp.wiki.query import parse_query
-from pi_lsp.wiki.snippets import best_start
+from pi_lsp.wiki import best_start, parse_query
 
 PASSAGES = 8
 PASSAGE_CHARS = 1_200

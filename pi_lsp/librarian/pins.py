@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import Pin, names, versions
+from pi_lsp.librarian import names, versions
 from pi_lsp.librarian.manifests import Ecosystem, Entry, Format, format_of
+from pi_lsp.librarian.records import Pin
 from pi_lsp.syntax import language_of
 from pi_lsp.workspace import Snapshot
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 from pi_lsp.agent import Budget
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import Question, Research
 from pi_lsp.librarian.answer import ask_model
 from pi_lsp.librarian.evidence import Evidence
 from pi_lsp.librarian.gather import gather
 from pi_lsp.librarian.links import mark_invented
 from pi_lsp.librarian.passages import quote_passages
 from pi_lsp.librarian.pins import Pins
+from pi_lsp.librarian.records import Question, Research
 from pi_lsp.librarian.sources import Sources
 from pi_lsp.librarian.subject import Subject
-from pi_lsp.markdown.safe import make_safe
+from pi_lsp.markdown import make_safe
 from pi_lsp.providers import chat_for
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki

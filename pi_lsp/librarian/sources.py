@@ -6,12 +6,10 @@ from contextlib import contextmanager
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import Kind, Pin
 from pi_lsp.librarian.docs import Documentation
 from pi_lsp.librarian.evidence import Evidence
-from pi_lsp.providers.context7 import Docs, Library, context7_for
-from pi_lsp.providers.exa import Exa, Fetched, exa_for
-from pi_lsp.providers.rest import Passage
+from pi_lsp.librarian.records import Kind, Pin
+from pi_lsp.providers import Docs, Exa, Fetched, Library, Passage, context7_for, exa_for
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
 

@@ -2,8 +2,9 @@
 
 import re
 
-from pi_lsp.librarian import Pin, Question, names
+from pi_lsp.librarian import names
 from pi_lsp.librarian.pins import Pins
+from pi_lsp.librarian.records import Pin, Question
 from pi_lsp.librarian.versions import version_in
 
 _MENTIONS = 3

@@ -9,10 +9,8 @@ from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.sources import Sources
-from pi_lsp.providers.context7 import SITE, Library
-from pi_lsp.providers.exa import Exa
-from pi_lsp.providers.rest import Passage
-from pi_lsp.wiki.tools import WikiTools
+from pi_lsp.providers import SITE, Exa, Library, Passage
+from pi_lsp.wiki import WikiTools
 
 URLS = 5
 

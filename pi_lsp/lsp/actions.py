@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 
 from lsprotocol import types as lsp
 
+from pi_lsp.app import gate
 from pi_lsp.assists import Action, Document, Run
-from pi_lsp.assists.collect import actions_for
 from pi_lsp.errors import Refusal
+from pi_lsp.features import actions_for
 from pi_lsp.lsp.diagnostics import to_diagnostic
 from pi_lsp.lsp.edits import in_project, to_workspace_edit
 from pi_lsp.lsp.execute import OPEN_COMMAND
 from pi_lsp.lsp.positions import to_span
 from pi_lsp.lsp.session import Session
-from pi_lsp.plans.mode import check_writable
 from pi_lsp.text import FileEdit, Link, Span
 
 _Compute = Callable[[], Sequence[FileEdit]]
@@ -63,7 +63,8 @@ class CodeActions:
 
     async def _edit(self, view: Document, compute: _Compute) -> lsp.WorkspaceEdit:
         edits = await asyncio.to_thread(compute)
-        check_writable(view.project.root, [edit.path for edit in in_project(edits)])
+        paths = [edit.path for edit in in_project(edits)]
+        await asyncio.to_thread(gate.check, view.project.root, paths)
         return await to_workspace_edit(self._session, view.project, edits)
 
     async def _quick_fix(

@@ -10,11 +10,8 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.app import Project
-from pi_lsp.app.reports import cannot_save, save_report
-from pi_lsp.commands.context import Caller, Result
-from pi_lsp.commands.registry import AnyCommand
-from pi_lsp.commands.wire import to_json
+from pi_lsp.app import Project, cannot_save, save_report
+from pi_lsp.commands import AnyCommand, Caller, Result, to_json
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.progress import Progress
 from pi_lsp.lsp.session import Session

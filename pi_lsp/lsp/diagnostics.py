@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from pi_lsp.assists.collect import findings_for
+from pi_lsp.features import findings_for
 from pi_lsp.lsp.documents import Documents, OpenDocument
 from pi_lsp.lsp.positions import line_range, to_range
 from pi_lsp.lsp.session import Session

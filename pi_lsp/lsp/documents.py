@@ -4,11 +4,10 @@ import asyncio
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pi_lsp.app.reports import root_of_report
+from pi_lsp.app import root_of_report
 from pi_lsp.lsp.positions import to_location
 from pi_lsp.text import File, RelPath
-from pi_lsp.workspace import Buffers, find_repository
-from pi_lsp.workspace.roots import is_too_wide
+from pi_lsp.workspace import Buffers, find_repository, is_too_wide
 
 _BOM = "\ufeff"
 

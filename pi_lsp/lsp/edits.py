@@ -8,15 +8,14 @@ from contextlib import suppress
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.app import Project
-from pi_lsp.commands.context import Caller
+from pi_lsp.app import Project, plan_mode
+from pi_lsp.commands import Caller
 from pi_lsp.errors import Refusal
 from pi_lsp.lsp.documents import Documents, OpenDocument
 from pi_lsp.lsp.positions import to_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.plans.mode import is_note
 from pi_lsp.text import File, FileEdit, Replace, Span
-from pi_lsp.workspace.writes import ChangedMeanwhile, check_unchanged
+from pi_lsp.workspace import ChangedMeanwhile, check_unchanged
 
 _ECHO_SECONDS = 1
 _APPLY_SECONDS = 30
@@ -34,7 +33,9 @@ class EditorCaller(Caller):
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
         documents = self._session.documents
         # A todo or a new plan in a hidden, unsaved buffer would be lost to the CLI and on exit.
-        if all(is_note(edit.path) and not _holder(documents, project, edit) for edit in edits):
+        if all(
+            plan_mode.is_note(edit.path) and not _holder(documents, project, edit) for edit in edits
+        ):
             await super().apply(project, label, edits)
             return
         async with self._turn:

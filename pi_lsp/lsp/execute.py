@@ -10,12 +10,9 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Caller, Context
-from pi_lsp.commands.failures import explain
-from pi_lsp.commands.registry import AnyCommand, find_command
-from pi_lsp.commands.wire import parameters, parse_arguments
+from pi_lsp.commands import AnyCommand, Caller, Context, arg, explain, parameters, parse_arguments
 from pi_lsp.errors import BadArguments
+from pi_lsp.features import load_command
 from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
 from pi_lsp.lsp.options import Delivery
 from pi_lsp.lsp.positions import to_location
@@ -62,7 +59,7 @@ class Executor:
                     show(session, session.documents.current_root / place.path, place.line)
                 )
                 return None
-            command = find_command(params.command)
+            command = await load_command(params.command)
             raw = _as_object(command.args, params.arguments or ())
             keys = [parameter.key for parameter in parameters(Envelope)]
             envelope = parse_arguments(Envelope, {key: raw.pop(key, None) for key in keys})

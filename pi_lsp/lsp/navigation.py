@@ -6,10 +6,9 @@ from pathlib import Path, PurePosixPath
 
 from lsprotocol import types as lsp
 
-from pi_lsp.commands.context import Caller, Context
-from pi_lsp.commands.registry import find_command
-from pi_lsp.commands.wire import parse_arguments
+from pi_lsp.commands import Caller, Context, parse_arguments
 from pi_lsp.config import Settings
+from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.positions import line_range, to_offset, to_range
 from pi_lsp.lsp.session import Session
@@ -29,7 +28,7 @@ class Navigation:
         # This fires as the user types, so it runs with no model and no reranker.
         app = self._session.app.with_settings(Settings())
         project = app.project(documents.current_root)
-        explore = find_command("pi.explore")
+        explore = await load_command("pi.explore")
         args = parse_arguments(explore.args, {"query": question.strip()})
         result = await explore.run(Context(app, project, Caller()), args)
         return [

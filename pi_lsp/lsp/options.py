@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.wire import parameters, parse_arguments
+from pi_lsp.commands import arg, parameters, parse_arguments
 from pi_lsp.errors import Refusal
 
 Delivery = Literal["report", "result"]

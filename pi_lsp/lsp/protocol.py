@@ -21,7 +21,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 
 from pi_lsp import __version__
-from pi_lsp.commands.failures import explain
+from pi_lsp.commands import explain
 from pi_lsp.errors import BadArguments, Refusal
 
 logger = logging.getLogger(__name__)

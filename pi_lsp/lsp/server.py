@@ -12,10 +12,9 @@ from typing import BinaryIO, NoReturn
 from lsprotocol import types as lsp
 
 from pi_lsp import __version__
-from pi_lsp.app import Project
-from pi_lsp.app.app import MAX_PROJECTS
-from pi_lsp.attach.server import Listener
-from pi_lsp.commands.registry import all_commands
+from pi_lsp.app import MAX_PROJECTS, Project
+from pi_lsp.attach import Listener
+from pi_lsp.features import COMMAND_NAMES
 from pi_lsp.lsp.actions import CodeActions
 from pi_lsp.lsp.diagnostics import Diagnostics
 from pi_lsp.lsp.edits import EditorCaller
@@ -169,7 +168,7 @@ def _capabilities() -> lsp.ServerCapabilities:
             open_close=True, change=lsp.TextDocumentSyncKind.Full, save=True
         ),
         execute_command_provider=lsp.ExecuteCommandOptions(
-            commands=[*(command.name for command in all_commands()), OPEN_COMMAND],
+            commands=[*COMMAND_NAMES, OPEN_COMMAND],
             work_done_progress=True,
         ),
         code_action_provider=lsp.CodeActionOptions(resolve_provider=True),

@@ -4,7 +4,23 @@ Everything takes text and gives offsets into it. Nothing here knows of files, va
 This module is light; `blocks`, `links` and `safe` load markdown-it, so import them on first use.
 """
 
-from pi_lsp.markdown.fences import fenced
-from pi_lsp.markdown.frontmatter import Parts, split_frontmatter
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.markdown.blocks import Block as Block, Layout as Layout, lay_out as lay_out
+    from pi_lsp.markdown.fences import fenced
+    from pi_lsp.markdown.frontmatter import Parts, split_frontmatter
+    from pi_lsp.markdown.links import find_links as find_links
+    from pi_lsp.markdown.masks import (
+        BLANK as BLANK,
+        as_obsidian_reads as as_obsidian_reads,
+        blank as blank,
+        without_code as without_code,
+    )
+    from pi_lsp.markdown.safe import make_safe as make_safe
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = ["Parts", "fenced", "split_frontmatter"]

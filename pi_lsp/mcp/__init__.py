@@ -13,10 +13,8 @@ from mcp.server.stdio import stdio_server
 from pi_lsp import __version__
 from pi_lsp.app import App
 from pi_lsp.attach import client
-from pi_lsp.commands.context import Caller
-from pi_lsp.commands.failures import explain
-from pi_lsp.commands.registry import AnyCommand, Effect, all_commands
-from pi_lsp.commands.wire import json_schema, to_json
+from pi_lsp.commands import AnyCommand, Caller, Effect, explain, json_schema, to_json
+from pi_lsp.features import all_commands
 from pi_lsp.providers import keys_in, mask
 
 _INSTRUCTIONS = (

@@ -8,15 +8,11 @@ from dataclasses import dataclass, field, replace
 from pi_lsp import limits
 from pi_lsp.agent import Budget, Message, Outcome, Tool, run, system, user
 from pi_lsp.errors import Refusal
-from pi_lsp.explore import Hit
-from pi_lsp.explore.search import search
-from pi_lsp.explore.tools import CodeTools, summarise
+from pi_lsp.explore import CodeTools, Hit, search_code, summarise
 from pi_lsp.index import Index
 from pi_lsp.plans import prompts
 from pi_lsp.providers import Chat
-from pi_lsp.rules import RuleBook
-from pi_lsp.rules.book import as_markdown, fit_for_model
-from pi_lsp.rules.records import Source
+from pi_lsp.rules import RuleBook, Source, as_markdown, fit_for_model
 from pi_lsp.text import RelPath
 from pi_lsp.usage import Meter
 from pi_lsp.workspace import Snapshot
@@ -61,7 +57,7 @@ class Bench:
         """The files that the local index finds for `text`."""
         view = self.index.view(self.snapshot)
         self.warn(view.warnings)
-        return search(view, self.snapshot, text[: limits.QUERY_CHARS], limit=_LEADS).hits
+        return search_code(view, self.snapshot, text[: limits.QUERY_CHARS], limit=_LEADS).hits
 
     def new_rules(self, paths: Iterable[RelPath]) -> str:
         """The rules that govern `paths` and that the model has not been given in this run."""

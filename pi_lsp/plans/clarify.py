@@ -4,13 +4,12 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any
 
-from pi_lsp.agent import ask_json, system, user
+from pi_lsp.agent import ask_json, shorten, system, user
 from pi_lsp.errors import Refusal
-from pi_lsp.markdown.safe import make_safe
+from pi_lsp.markdown import make_safe
 from pi_lsp.plans import prompts
 from pi_lsp.plans.bench import Bench, describe
 from pi_lsp.plans.items import one_line
-from pi_lsp.plans.journal import shorten
 from pi_lsp.plans.records import Question
 
 _QUESTIONS = 3

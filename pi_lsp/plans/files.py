@@ -9,13 +9,12 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from pi_lsp import limits
+from pi_lsp.app import plan_mode
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import compose, mode
+from pi_lsp.plans import compose
 from pi_lsp.plans.document import Plan, read_plan
 from pi_lsp.text import File, FileEdit, RelPath
-from pi_lsp.workspace import Snapshot
-from pi_lsp.workspace.secrets import is_secret
-from pi_lsp.workspace.writes import replace_file
+from pi_lsp.workspace import Snapshot, is_secret, replace_file, state_folder
 
 NOTE_CHARS = limits.INDEXED_FILE_BYTES
 _SLUG_CHARS = 48
@@ -36,8 +35,8 @@ def saving(plan: Plan, before: Plan | None) -> FileEdit:
 
 def todo_path(snapshot: Snapshot) -> RelPath:
     """`.pi/todo.md`, in whichever letter case it has been given."""
-    names = filter(mode.is_todo_list, _names_in(snapshot, mode.NOTES_FOLDER))
-    return _confine(snapshot, max(names, default=mode.TODO_FILE))
+    names = filter(plan_mode.is_todo_list, _names_in(snapshot, plan_mode.NOTES_FOLDER))
+    return _confine(snapshot, max(names, default=plan_mode.TODO_FILE))
 
 
 def plan_paths(snapshot: Snapshot) -> list[RelPath]:
@@ -50,7 +49,9 @@ def plan_paths(snapshot: Snapshot) -> list[RelPath]:
         except OSError:
             return float("inf")  # never saved, so it is being typed now
 
-    names = sorted(filter(mode.is_plan, _names_in(snapshot, mode.PLANS_FOLDER)), reverse=True)
+    names = sorted(
+        filter(plan_mode.is_plan, _names_in(snapshot, plan_mode.PLANS_FOLDER)), reverse=True
+    )
     names.sort(key=lambda name: (recency(name), name == chosen), reverse=True)
     return [RelPath(name) for name in names]
 
@@ -97,12 +98,14 @@ def _free_path(snapshot: Snapshot, title: str) -> RelPath:
     if len(slug) > _SLUG_CHARS:
         slug = slug[: _SLUG_CHARS + 1].rpartition("-")[0] or slug[:_SLUG_CHARS]
     suffixes = (f"-{number}" if number > 1 else "" for number in count(1))
-    names = (RelPath(f"{mode.PLANS_FOLDER}/{slug or 'plan'}{suffix}.md") for suffix in suffixes)
+    names = (
+        RelPath(f"{plan_mode.PLANS_FOLDER}/{slug or 'plan'}{suffix}.md") for suffix in suffixes
+    )
     return _confine(snapshot, next(name for name in names if not snapshot.exists(name)))
 
 
 def _choice_file(root: Path) -> Path:
-    return mode.state_folder(root) / "current-plan.json"
+    return state_folder(root) / "current-plan.json"
 
 
 def _read_choice(root: Path) -> tuple[str | None, float]:
@@ -120,7 +123,7 @@ def _named(paths: list[RelPath], name: str) -> RelPath:
             if given.name in (PurePosixPath(path).name, name_of(path)):
                 return path
     known = f"The plans are {', '.join(paths)}." if paths else "There is none yet."
-    raise Refusal(f"{name} is not a plan in {mode.PLANS_FOLDER}/. {known}")
+    raise Refusal(f"{name} is not a plan in {plan_mode.PLANS_FOLDER}/. {known}")
 
 
 def _names_in(snapshot: Snapshot, folder: str) -> set[str]:
@@ -136,6 +139,6 @@ def _confine(snapshot: Snapshot, name: str) -> RelPath:
     """A note may be a link, but a checkout must not turn one into source or a secret."""
     path = snapshot.confine(name)
     linked = path.lower().endswith(".md") and not is_secret(path)
-    if mode.is_note(path) or (linked and snapshot.is_public(path)):
+    if plan_mode.is_note(path) or (linked and snapshot.is_public(path)):
         return path
     raise Refusal(f"{name} links to {path}, which is ignored or not Markdown. Remove the link.")

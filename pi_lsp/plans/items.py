@@ -113,7 +113,7 @@ def literal_lines(file: File) -> set[int]:
     """The lines of fenced code and of HTML comments."""
     if not _OPENS_LITERAL.search(file.text):
         return set()
-    from pi_lsp.markdown.blocks import lay_out
+    from pi_lsp.markdown import lay_out
 
     found: set[int] = set()
     for block in lay_out(file.text).blocks:

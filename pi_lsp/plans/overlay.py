@@ -4,12 +4,10 @@ import os
 from pathlib import PurePosixPath
 
 from pi_lsp import limits
+from pi_lsp.app import plan_mode
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import mode
 from pi_lsp.text import File, FileEdit, RelPath
-from pi_lsp.workspace import Snapshot, Workspace
-from pi_lsp.workspace.secrets import is_secret
-from pi_lsp.workspace.writes import ChangedMeanwhile
+from pi_lsp.workspace import ChangedMeanwhile, Snapshot, Workspace, is_secret
 
 
 class Overlay(Snapshot):
@@ -29,7 +27,7 @@ class Overlay(Snapshot):
     def writable(self, raw: str) -> RelPath:
         """The path that a model named, if it may be changed or created."""
         path = self.confine(raw)
-        if mode.is_note(path):
+        if plan_mode.is_note(path):
             raise Refusal(f"{raw} is the user's plan or todo list. Leave it; the step is ticked.")
         if not path.isprintable() or any(len(os.fsencode(name)) > 255 for name in path.split("/")):
             raise Refusal(f"{raw!r} is not a usable file name. Choose another.")

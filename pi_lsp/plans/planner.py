@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pi_lsp.agent import Message, Tool
+from pi_lsp.agent import Journal, Message, Run, Tool, shorten
 from pi_lsp.errors import Refusal
-from pi_lsp.markdown.safe import make_safe
+from pi_lsp.markdown import make_safe
 from pi_lsp.plans import compose, files, prompts
 from pi_lsp.plans.bench import Bench, describe
 from pi_lsp.plans.document import Plan
-from pi_lsp.plans.journal import Journal, Run, shorten
 from pi_lsp.plans.records import PlanQuestion
 from pi_lsp.plans.reply import Reply, read_reply
 from pi_lsp.text import FileEdit, RelPath

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from pi_lsp.agent import Journal, Run, Tree
 from pi_lsp.errors import Refusal
 from pi_lsp.plans import compose, prompts
 from pi_lsp.plans.bench import Bench
 from pi_lsp.plans.document import Plan
-from pi_lsp.plans.journal import Journal, Run
 from pi_lsp.plans.overlay import Overlay
 from pi_lsp.plans.records import Phase, Step
-from pi_lsp.plans.tree import Tree
 from pi_lsp.plans.writing_tools import broken_checks, writing_tools
 from pi_lsp.text import FileEdit
 from pi_lsp.workspace import Workspace

@@ -4,11 +4,42 @@ Text is masked here on its way out, and a key goes only to the origin that it be
 package knows no workspace and no prompt. The SDKs are imported on first use, off the event loop.
 """
 
-from pi_lsp.providers.chat import Chat, Message, Reply, ToolCall, chat_for
-from pi_lsp.providers.embed import Embedder, embedder_for
-from pi_lsp.providers.failures import ServiceError, retry_after, retrying
-from pi_lsp.providers.masking import MASK, keys_in, mask
-from pi_lsp.providers.rerank import Reranker, reranker_for
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.providers.chat import Chat, Message, Reply, ToolCall, chat_for, complete as complete
+    from pi_lsp.providers.context7 import (
+        SITE as SITE,
+        Context7 as Context7,
+        Docs as Docs,
+        Library as Library,
+        NoSuchVersion as NoSuchVersion,
+        context7_for as context7_for,
+        split_id as split_id,
+    )
+    from pi_lsp.providers.embed import Embedder, embedder_for
+    from pi_lsp.providers.endpoints import (
+        NO_KEY as NO_KEY,
+        Endpoint as Endpoint,
+        printable as printable,
+    )
+    from pi_lsp.providers.exa import Exa as Exa, Fetched as Fetched, exa_for as exa_for
+    from pi_lsp.providers.failures import (
+        ContextOverflow as ContextOverflow,
+        ServiceError,
+        retry_after,
+        retrying,
+    )
+    from pi_lsp.providers.local_embed import LocalEmbedder as LocalEmbedder, download as download
+    from pi_lsp.providers.masking import MASK, keys_in, mask
+    from pi_lsp.providers.openai_api import connect as connect
+    from pi_lsp.providers.replies import Model as Model, dig as dig
+    from pi_lsp.providers.rerank import Reranker, reranker_for
+    from pi_lsp.providers.rest import Passage as Passage, rows as rows
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = [
     "MASK",

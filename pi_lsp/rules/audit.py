@@ -9,8 +9,7 @@ from pi_lsp.rules.book import RuleBook
 from pi_lsp.rules.lint import lint
 from pi_lsp.rules.records import Reported, Rule
 from pi_lsp.text import RelPath, cite
-from pi_lsp.workspace import Snapshot
-from pi_lsp.workspace.secrets import is_secret
+from pi_lsp.workspace import Snapshot, is_secret
 
 
 def select(snapshot: Snapshot, given: Sequence[str]) -> list[RelPath]:

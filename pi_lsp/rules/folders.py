@@ -14,9 +14,7 @@ from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.records import Rule, Source, Tool, one_line
 from pi_lsp.text import File, RelPath
-from pi_lsp.workspace import Snapshot
-from pi_lsp.workspace.disk import is_binary, read_bytes
-from pi_lsp.workspace.secrets import is_secret
+from pi_lsp.workspace import Snapshot, is_binary, is_secret, read_bytes
 
 MAX_RULE_BYTES = 256 * 1024
 _MAX_ENTRIES = 20 * limits.RULES  # of any kind: a link may lead to a whole source tree

@@ -10,8 +10,14 @@ from tree_sitter import Node, Query, QueryCursor, Tree
 
 from pi_lsp.rules.regexes import BadRegex, compile_regex
 from pi_lsp.rules.trees import Parsed
-from pi_lsp.syntax import BadQuery, Language, ParseTimeout
-from pi_lsp.syntax.parsing import DEADLINE_SECONDS, compile_query, deadline
+from pi_lsp.syntax import (
+    DEADLINE_SECONDS,
+    BadQuery,
+    Language,
+    ParseTimeout,
+    compile_query,
+    deadline,
+)
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
 _TOKEN = re.compile(

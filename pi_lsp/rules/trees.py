@@ -10,8 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Tree
 
 from pi_lsp.rules.records import Zone
-from pi_lsp.syntax import Language
-from pi_lsp.syntax.parsing import parse
+from pi_lsp.syntax import Language, parse
 
 _KEPT_TREES = 3  # a tree takes about 28 times its source
 

@@ -1,9 +1,30 @@
 """Terms, postings and BM25F, for code and wiki alike. Knows no file, language or ranking signal."""
 
-from pi_lsp.search.corpus import Corpus, Layer, Postings, Weight, bm25f, idf
-from pi_lsp.search.invert import WINDOWS, count_lines, invert, invert_exact, window_height
-from pi_lsp.search.table import Array, Mask, Table, merge
-from pi_lsp.search.tokens import identifier, terms, words
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.search.corpus import Corpus, Layer, Postings, Weight, bm25f, idf
+    from pi_lsp.search.inversion import (
+        WINDOWS,
+        count_lines,
+        forget_words as forget_words,
+        invert,
+        invert_exact,
+        window_height,
+    )
+    from pi_lsp.search.strings import Dictionary as Dictionary, Strings as Strings
+    from pi_lsp.search.table import Array, Mask, Table, merge
+    from pi_lsp.search.tokens import identifier, terms, words
+    from pi_lsp.search.vectors import (
+        VectorCache as VectorCache,
+        content_key as content_key,
+        fuse as fuse,
+        unit as unit,
+    )
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = [
     "WINDOWS",

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.search.invert import invert_exact
+from pi_lsp.search.inversion import invert_exact
 from pi_lsp.search.table import Array, Mask, Table, merge
 
 

@@ -3,10 +3,23 @@
 Offsets count code points and lines count from 1. Nothing here touches a disk or knows a protocol.
 """
 
+from pi_lsp.text.diff import differences as differences, shared_lines as shared_lines
 from pi_lsp.text.edits import File, FileDiff, FileEdit, RelPath, Replace
 from pi_lsp.text.findings import Finding, Link, Severity
-from pi_lsp.text.lines import LineIndex, Span, line_ending, split_lines
+from pi_lsp.text.lines import (
+    LineIndex,
+    Span,
+    line_ending,
+    split_lines,
+    with_line_ending as with_line_ending,
+)
 from pi_lsp.text.locations import Location, cite, find_locations
+from pi_lsp.text.prose import (
+    counted as counted,
+    one_line as one_line,
+    shorten as shorten,
+    without_controls as without_controls,
+)
 
 __all__ = [
     "File",

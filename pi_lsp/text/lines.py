@@ -30,6 +30,13 @@ def line_ending(text: str) -> str:
     return max(counts, key=counts.__getitem__)
 
 
+def with_line_ending(text: str, ending: str = "\n") -> str:
+    """`text` with each LF, CRLF and CR as `ending`."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if ending == "\n" else text.replace("\n", ending)
+
+
 class LineIndex:
     """Converts between offsets and line numbers. An empty line follows a final line ending."""
 

@@ -10,8 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pi_lsp.markdown.blocks import lay_out
-from pi_lsp.markdown.masks import without_code
+from pi_lsp.markdown import lay_out, without_code
 from pi_lsp.text import File, FileEdit, RelPath, Replace, Span, line_ending, split_lines
 from pi_lsp.wiki.names import stem
 from pi_lsp.wiki.vault import Vault

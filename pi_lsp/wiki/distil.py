@@ -9,14 +9,13 @@ from pi_lsp import limits
 from pi_lsp.agent import Budget, run, system, user
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.markdown import split_frontmatter
-from pi_lsp.markdown.safe import make_safe
+from pi_lsp.markdown import make_safe, split_frontmatter
 from pi_lsp.providers import chat_for, keys_in, mask
 from pi_lsp.text import File, FileEdit, RelPath, Replace
 from pi_lsp.usage import Meter
 from pi_lsp.wiki.links import Links
 from pi_lsp.wiki.records import PageHit
-from pi_lsp.wiki.search import search
+from pi_lsp.wiki.search import search_wiki
 from pi_lsp.wiki.vault import Vault
 from pi_lsp.wiki.wiki import Wiki
 
@@ -66,7 +65,7 @@ async def distil(
     chat, secrets = chat_for(settings), keys_in(settings)
     text = await asyncio.to_thread(mask, text, secrets)
     query = f"{note}\n{text}"[: limits.QUERY_CHARS]
-    found = await search(wiki, settings, meter, query, for_model=True, progress=progress)
+    found = await search_wiki(wiki, settings, meter, query, for_model=True, progress=progress)
     vault = await asyncio.to_thread(wiki.vault)
     request = await asyncio.to_thread(_request, vault, found.pages, text, note, secrets)
     outcome = await run(

@@ -13,10 +13,8 @@ import numpy as np
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import embedder_for, keys_in, mask
-from pi_lsp.providers.local_embed import LocalEmbedder
-from pi_lsp.search import Array
-from pi_lsp.search.vectors import VectorCache, content_key, unit
+from pi_lsp.providers import LocalEmbedder, embedder_for, keys_in, mask
+from pi_lsp.search import Array, VectorCache, content_key, unit
 from pi_lsp.text import File, RelPath
 from pi_lsp.usage import Meter
 from pi_lsp.wiki.titles import titles_of

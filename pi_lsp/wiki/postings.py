@@ -18,8 +18,7 @@ from pi_lsp.search import Table, invert, merge
 from pi_lsp.text import File, RelPath
 from pi_lsp.wiki.titles import titles_of
 from pi_lsp.wiki.vault import Place, Vault
-from pi_lsp.workspace import Stamp
-from pi_lsp.workspace.writes import replace_file
+from pi_lsp.workspace import Stamp, replace_file
 
 FIELDS = ("title", "headings", "body")
 

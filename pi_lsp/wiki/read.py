@@ -11,7 +11,7 @@ from pi_lsp.text import File, LineIndex, RelPath
 from pi_lsp.wiki.names import fold, slug, stem
 from pi_lsp.wiki.titles import titles_of
 from pi_lsp.wiki.vault import Vault
-from pi_lsp.workspace.roots import confine
+from pi_lsp.workspace import confine
 
 PAGE_CHARS = 200_000
 _CHOICES = 10

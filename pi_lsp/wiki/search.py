@@ -41,7 +41,7 @@ class _Ranking:
     """Where to quote a page that holds none of the terms."""
 
 
-async def search(
+async def search_wiki(
     wiki: Wiki,
     settings: Settings,
     meter: Meter,
@@ -89,7 +89,7 @@ async def _with_vectors(
     progress: Callable[[str], None],
 ) -> tuple[_Ranking, list[str]]:
     index = await asyncio.to_thread(lambda: wiki.meanings)
-    from pi_lsp.search.vectors import fuse
+    from pi_lsp.search import fuse
 
     lines, warnings = await index.nearest(ranking.vault, query, settings, meter, progress)
     near = list(islice(lines, max(_CANDIDATES, len(ranking.scores))))

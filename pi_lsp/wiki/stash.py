@@ -14,8 +14,7 @@ import yaml
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.markdown import fenced
-from pi_lsp.markdown.blocks import lay_out
+from pi_lsp.markdown import fenced, lay_out
 from pi_lsp.text import File, FileDiff, RelPath, split_lines
 from pi_lsp.usage import Meter
 from pi_lsp.wiki.additions import adding, find_additions
@@ -23,7 +22,7 @@ from pi_lsp.wiki.distil import distil
 from pi_lsp.wiki.names import slug
 from pi_lsp.wiki.vault import Vault
 from pi_lsp.wiki.wiki import Wiki
-from pi_lsp.workspace.writes import create_file
+from pi_lsp.workspace import create_file
 
 logger = logging.getLogger(__name__)
 

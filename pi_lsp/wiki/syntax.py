@@ -5,10 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from pi_lsp.markdown import split_frontmatter
-from pi_lsp.markdown.blocks import Block, Layout, lay_out
-from pi_lsp.markdown.links import find_links
-from pi_lsp.markdown.masks import BLANK, as_obsidian_reads, blank
+from pi_lsp.markdown import (
+    BLANK,
+    Block,
+    Layout,
+    as_obsidian_reads,
+    blank,
+    find_links,
+    lay_out,
+    split_frontmatter,
+)
 from pi_lsp.text import Span
 from pi_lsp.wiki.names import fold
 

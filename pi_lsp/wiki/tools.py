@@ -7,7 +7,7 @@ from pi_lsp.config import Settings
 from pi_lsp.providers import keys_in, mask
 from pi_lsp.usage import Meter
 from pi_lsp.wiki.read import excerpt, read_page
-from pi_lsp.wiki.search import search
+from pi_lsp.wiki.search import search_wiki
 from pi_lsp.wiki.titles import titles_of
 from pi_lsp.wiki.wiki import Wiki
 
@@ -29,7 +29,7 @@ class WikiTools:
 
     async def wiki_search(self, query: str) -> str:
         """Search the user's own wiki of earlier research. Gives pages' paths and snippets."""
-        found = await search(self._wiki, self._settings, self._meter, query, for_model=True)
+        found = await search_wiki(self._wiki, self._settings, self._meter, query, for_model=True)
         self.warnings += [warning for warning in found.warnings if warning not in self.warnings]
         self.returned |= {hit.path: hit.title for hit in found.pages}
         listed = (f"{hit.path}: {hit.title}\n{hit.snippet}" for hit in found.pages)

@@ -11,8 +11,7 @@ from pathlib import Path
 from pi_lsp.config import cache_dir
 from pi_lsp.text import File, RelPath
 from pi_lsp.wiki.names import Names, is_page
-from pi_lsp.workspace import Listing, Snapshot, Stamp, root_key
-from pi_lsp.workspace.listing import stamp_of
+from pi_lsp.workspace import Listing, Snapshot, Stamp, root_key, stamp_of
 
 IGNORE_FILES = (".gitignore", ".ignore")
 

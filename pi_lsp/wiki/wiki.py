@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pi_lsp.app import App
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 from pi_lsp.wiki.tripwire import Tripwire
 from pi_lsp.wiki.vault import Place, Vault, walk
-from pi_lsp.workspace import Buffers, Listing, Snapshot, Stamp, Workspace
-from pi_lsp.workspace.roots import is_too_wide
+from pi_lsp.workspace import Buffers, Listing, Snapshot, Stamp, Workspace, is_too_wide
 
 if TYPE_CHECKING:
     from pi_lsp.wiki.keywords import KeywordIndex
@@ -97,3 +97,9 @@ class Wiki:
             if changed <= old.saved.keys():
                 return old.snapshot.listing
         return Workspace(place.root, self._buffers).listing()
+
+
+def wiki_of(app: App) -> Wiki:
+    """The user's wiki, which need not exist."""
+    vault = app.settings.wiki
+    return app.part((Wiki, vault), lambda: Wiki(vault, app.buffers, watch=app.lasting))

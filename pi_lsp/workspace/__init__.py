@@ -3,10 +3,34 @@
 Features never open workspace files themselves. This package knows no protocol and no language.
 """
 
-from pi_lsp.workspace.buffers import Buffers
-from pi_lsp.workspace.listing import Listing, Stamp
-from pi_lsp.workspace.roots import find_repository, root_key
-from pi_lsp.workspace.snapshot import Snapshot
-from pi_lsp.workspace.workspace import Workspace
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.workspace import git as git
+    from pi_lsp.workspace.buffers import Buffers
+    from pi_lsp.workspace.disk import is_binary as is_binary, read_bytes as read_bytes
+    from pi_lsp.workspace.listing import Listing, Stamp, stamp_of as stamp_of
+    from pi_lsp.workspace.roots import (
+        confine as confine,
+        find_repository,
+        is_too_wide as is_too_wide,
+        root_key,
+        state_folder as state_folder,
+        state_refusal as state_refusal,
+    )
+    from pi_lsp.workspace.secrets import is_secret as is_secret
+    from pi_lsp.workspace.snapshot import Snapshot
+    from pi_lsp.workspace.workspace import Workspace
+    from pi_lsp.workspace.writes import (
+        ChangedMeanwhile as ChangedMeanwhile,
+        apply_to_disk as apply_to_disk,
+        check_unchanged as check_unchanged,
+        create_file as create_file,
+        replace_file as replace_file,
+    )
+else:
+    __getattr__ = lazy.exports(__name__)
 
 __all__ = ["Buffers", "Listing", "Snapshot", "Stamp", "Workspace", "find_repository", "root_key"]

@@ -4,6 +4,7 @@ import os
 import zlib
 from pathlib import Path
 
+from pi_lsp.config import state_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 
@@ -57,3 +58,15 @@ def confine(root: Path, raw: str | Path) -> RelPath:
     if any(part.lower() == ".git" for part in parts):
         raise Refusal(f"{raw} is inside .git, which pi-lsp leaves alone. Give another path.")
     return RelPath("/".join(parts))
+
+
+def state_folder(root: Path) -> Path:
+    """Where the mode, the current plan's name and the journal of `root` are kept."""
+    return state_dir() / root_key(root)
+
+
+def state_refusal(error: OSError) -> Refusal:
+    return Refusal(
+        f"Cannot use {error.filename or state_dir()}: {error.strerror}."
+        " Mend that, or point XDG_STATE_HOME at a writable folder."
+    )

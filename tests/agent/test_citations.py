@@ -1,8 +1,7 @@
 """Which locations count as citations, and which of them hold."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from pi_lsp.explore.citations import UNVERIFIED, Evidence, check_citations
 from tests.support.services import call, calls, fails, says

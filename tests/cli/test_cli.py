@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from pi_lsp.cli.program import OWN_COMMANDS
-from pi_lsp.commands.registry import all_commands
+from pi_lsp.features import all_commands
 
 
 def test_words_need_no_quotes_and_locations_are_clickable(cli):

@@ -1,7 +1,6 @@
 import subprocess
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pi_lsp.text import File, FileEdit
 

@@ -4,8 +4,7 @@ import difflib
 import random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pi_lsp.edit.files import Files
 from pi_lsp.edit.pastes import Pastes

@@ -1,8 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from pi_lsp.edit import Pair, edit_file
 from pi_lsp.errors import Refusal

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from pi_lsp import __version__
-from pi_lsp.commands.registry import all_commands
 from pi_lsp.config import Settings
+from pi_lsp.features import all_commands
 from tests.editors.conftest import PASTE, PROJECT
 from tests.editors.workbench import (
     ALL_LINES,

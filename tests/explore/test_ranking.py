@@ -1,8 +1,7 @@
 import asyncio
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 from pi_lsp.explore import tier_of
 from pi_lsp.explore.ranker import MOST_HITS

@@ -7,11 +7,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from pi_lsp.explore.search import search
+from pi_lsp.explore.search import search_code
 from pi_lsp.index import Index
 from pi_lsp.syntax import Worker
 from pi_lsp.workspace import Buffers, Workspace
@@ -150,7 +149,7 @@ class Editing(RuleBasedStateMachine):
         snapshot = workspace.snapshot()
         with closing(Index(workspace)) as index:
             view = index.view(snapshot, wait=120)
-            rankings = [search(view, snapshot, query) for query in QUERIES]
+            rankings = [search_code(view, snapshot, query) for query in QUERIES]
         shutil.rmtree(copy.root)
         return view.files, [
             [(hit.path, hit.line, hit.relevance, list(hit.why)) for hit in ranking.hits]

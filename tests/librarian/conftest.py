@@ -2,7 +2,7 @@ import pytest
 
 from pi_lsp.agent import Budget
 from pi_lsp.app import App
-from pi_lsp.librarian import Question
+from pi_lsp.librarian.records import Question
 from pi_lsp.librarian.research import research
 from pi_lsp.providers import failures
 from pi_lsp.usage import Meter

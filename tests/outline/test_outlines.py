@@ -2,8 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pi_lsp.index.outline import DESCRIPTION_CHARS, Outline
 from pi_lsp.syntax import LANGUAGES, ParseTimeout, language_of

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pi_lsp.plans.journal import Journal, Run
+from pi_lsp.agent.journal import Journal, Run
 from tests.support.kills import kill_a_writer
 
 VERSION_1 = """\

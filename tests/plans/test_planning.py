@@ -5,7 +5,7 @@ import threading
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from pi_lsp.plans.mode import state_folder
+from pi_lsp.workspace import state_folder
 from tests.support.services import Response, call, calls, fails, held, says
 
 PLAN = ".pi/plans/retry.md"

@@ -3,8 +3,7 @@
 from textwrap import dedent
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pi_lsp.errors import Refusal
 from pi_lsp.plans import compose, todos

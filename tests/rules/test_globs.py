@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from pi_lsp.rules.globs import BadGlob, Glob, split_negation
 from pi_lsp.rules.steps import Subject, TooCostly

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from pi_lsp.explore.search import search
+from pi_lsp.explore.search import search_code
 from pi_lsp.index import Index
 from pi_lsp.workspace import Buffers, Workspace
 
@@ -24,7 +24,7 @@ class Asker:
             index.close()
 
     def __call__(self, query, **options):
-        return search(self.view, self.snapshot, query, **options)
+        return search_code(self.view, self.snapshot, query, **options)
 
     def paths(self, query, **options):
         return [hit.path for hit in self(query, **options).hits]

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from pi_lsp.plans.journal import Journal
+from pi_lsp.agent.journal import Journal
 from tests.support.server import PI_LSP, keyless
 
 _WRITER = """
 import itertools, pathlib, sys
-from pi_lsp.plans.journal import Journal, Run
+from pi_lsp.agent.journal import Journal, Run
 journal = Journal(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
     text = "x" * (8_000_000 if number >= int(sys.argv[2]) else 1_000)

@@ -9,7 +9,7 @@ import pytest
 from pi_lsp.config import Settings
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
-from pi_lsp.wiki.search import search
+from pi_lsp.wiki.search import search_wiki
 from pi_lsp.workspace import Buffers
 
 FILLER = "Nothing of note is said on this line of the page.\n" * 40
@@ -26,7 +26,7 @@ PAGES = {
 
 
 async def find(wiki, query):
-    return (await search(wiki, Settings(), Meter(), query)).pages
+    return (await search_wiki(wiki, Settings(), Meter(), query)).pages
 
 
 async def paths(wiki, query):

@@ -13,7 +13,7 @@ from pi_lsp.app import App
 from pi_lsp.cli.doctor import editors, project, services
 from pi_lsp.cli.doctor.check import Check
 from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
-from pi_lsp.commands.wire import to_json
+from pi_lsp.commands import to_json
 
 _MARKS = {"ok": ("ok", "green"), "note": ("--", None), "problem": ("!!", "red")}
 

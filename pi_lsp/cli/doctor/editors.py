@@ -5,7 +5,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
-from pi_lsp.attach.client import connect
+from pi_lsp.attach import connect
 from pi_lsp.cli import helix
 from pi_lsp.cli.doctor.check import Check
 

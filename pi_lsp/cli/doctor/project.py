@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pi_lsp import __version__
-from pi_lsp.app import App, Project
+from pi_lsp.app import App, Project, plan_mode
 from pi_lsp.cli.doctor.check import Check
 from pi_lsp.config import config_file
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import mode
-from pi_lsp.rules.explain import every_rule, loading_warnings
+from pi_lsp.rules import RuleBook, every_rule, loading_warnings
 from pi_lsp.workspace import git
 
 
@@ -26,7 +25,7 @@ def checks(app: App, root: Path) -> Iterator[Check]:
     yield from (Check("settings", "problem", problem) for problem in app.settings_problems)
     yield from _index(app.project(root))
     yield from _rules(app.project(root))
-    if mode.is_on(root):
+    if plan_mode.is_on(root):
         yield Check("plan mode", "note", "on: no source is written", "Run `pi-lsp plan stop`.")
 
 
@@ -51,7 +50,7 @@ def _index(project: Project) -> Iterator[Check]:
 
 
 def _rules(project: Project) -> Iterator[Check]:
-    shelf = project.rules.shelf(project.workspace.snapshot())
+    shelf = project.part(RuleBook).shelf(project.workspace.snapshot())
     try:
         rules = every_rule(shelf)
     except Refusal as refusal:

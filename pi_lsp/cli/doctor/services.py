@@ -9,12 +9,18 @@ from pi_lsp.agent import Budget, run, tool, user
 from pi_lsp.cli.doctor.check import Check
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import Chat, chat_for, embedder_for, reranker_for
-from pi_lsp.providers.context7 import context7_for
-from pi_lsp.providers.endpoints import NO_KEY, Endpoint
-from pi_lsp.providers.exa import exa_for
-from pi_lsp.providers.local_embed import LocalEmbedder
-from pi_lsp.providers.replies import Model
+from pi_lsp.providers import (
+    NO_KEY,
+    Chat,
+    Endpoint,
+    LocalEmbedder,
+    Model,
+    chat_for,
+    context7_for,
+    embedder_for,
+    exa_for,
+    reranker_for,
+)
 from pi_lsp.usage import Meter
 
 _SECONDS = 30

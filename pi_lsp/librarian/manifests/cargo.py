@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from pi_lsp.librarian.manifests.entry import Entry, table
 from pi_lsp.librarian.versions import pinned_by, version_in
-from pi_lsp.providers.replies import dig
-from pi_lsp.providers.rest import rows
+from pi_lsp.providers import dig, rows
 
 _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pi_lsp.providers.replies import dig
+from pi_lsp.providers import dig
 
 
 @dataclass(frozen=True)

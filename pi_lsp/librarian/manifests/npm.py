@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pi_lsp.librarian.manifests.entry import Entry, table
 from pi_lsp.librarian.versions import numbers, pinned_by, version_in
-from pi_lsp.providers.replies import dig
+from pi_lsp.providers import dig
 
 _KINDS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _NAME = r"@?[^@\s\"']++"

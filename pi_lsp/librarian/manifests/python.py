@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pi_lsp.librarian.manifests.entry import Entry, table
 from pi_lsp.librarian.versions import pinned_by, version_in
-from pi_lsp.providers.replies import dig
-from pi_lsp.providers.rest import rows
+from pi_lsp.providers import dig, rows
 
 _REQUIREMENT = re.compile(r"\s*+([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?\s*+\(?([^;#\\)]*+)")
 

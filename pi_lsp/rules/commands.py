@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, Result, arg, command
+from pi_lsp.rules.book import RuleBook
 from pi_lsp.rules.records import Listed, Reported, one_line
 from pi_lsp.text import RelPath, cite
 from pi_lsp.usage import Usage
@@ -70,7 +69,7 @@ async def list_rules(ctx: Context, args: ListArgs) -> RuleList:
     def work() -> RuleList:
         from pi_lsp.rules.explain import every_rule, ignored_files, loading_warnings, rules_for
 
-        shelf = ctx.project.rules.shelf(ctx.snapshot)
+        shelf = ctx.project.part(RuleBook).shelf(ctx.snapshot)
         path = ctx.snapshot.confine(args.path or "")
         rules, others = rules_for(shelf, path) if path else (every_rule(shelf), [])
         warnings = loading_warnings(shelf)
@@ -164,7 +163,9 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
     def begin() -> "Audit":
         from pi_lsp.rules.audit import Audit
 
-        return Audit(ctx.project.rules, ctx.snapshot, args.paths, public_only=ctx.caller.is_model)
+        return Audit(
+            ctx.project.part(RuleBook), ctx.snapshot, args.paths, public_only=ctx.caller.is_model
+        )
 
     audit = await asyncio.to_thread(begin)
     for start in range(0, len(audit.paths), _BATCH):
@@ -203,7 +204,7 @@ async def review(ctx: Context, args: ReviewArgs) -> Reviewed:
         from pi_lsp.rules.review import Review
 
         chat = chat_for(ctx.settings)
-        run = Review(ctx.project.rules, ctx.snapshot, chat, ctx.meter, ctx.caller.progress)
+        run = Review(ctx.project.part(RuleBook), ctx.snapshot, chat, ctx.meter, ctx.caller.progress)
         return run, select(ctx.snapshot, args.paths)
 
     run, paths = await asyncio.to_thread(begin)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from pi_lsp.app.holders import possible_holders
 from pi_lsp.assists import Action, Document
+from pi_lsp.edit.candidates import possible_holders
 from pi_lsp.edit.files import Files
 from pi_lsp.edit.formats import may_hold_patch
 from pi_lsp.edit.pastes import Paste, Pastes

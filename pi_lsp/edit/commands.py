@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from pi_lsp import limits
-from pi_lsp.app.holders import possible_holders
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, Result, arg, command
+from pi_lsp.edit.candidates import possible_holders
 from pi_lsp.errors import BadArguments
 from pi_lsp.text import FileDiff, FileEdit
 

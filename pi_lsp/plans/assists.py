@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from pi_lsp.app import plan_mode
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import compose, mode, todos
+from pi_lsp.plans import compose, todos
 from pi_lsp.plans.document import Plan, read_plan
 from pi_lsp.plans.files import NOTE_CHARS
 from pi_lsp.plans.records import Step
@@ -13,7 +14,7 @@ from pi_lsp.text import File, FileEdit, Finding, Replace, Span
 
 def findings(document: Document) -> Iterator[Finding]:
     file = document.file
-    if not (_is_readable(document) and mode.is_plan(file.path)):
+    if not (_is_readable(document) and plan_mode.is_plan(file.path)):
         return
     try:
         questions = read_plan(file).questions
@@ -30,9 +31,9 @@ def actions(document: Document, selection: Span) -> list[Action]:
     file = document.file
     if not _is_readable(document):
         return []
-    if mode.is_todo_list(file.path):
+    if plan_mode.is_todo_list(file.path):
         return list(_todo_actions(file, _selected_lines(file, selection)))
-    if not mode.is_plan(file.path):
+    if not plan_mode.is_plan(file.path):
         return []
     try:
         plan = read_plan(file)

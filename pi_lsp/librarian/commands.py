@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from pi_lsp import limits
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
+from pi_lsp.librarian.records import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
 from pi_lsp.usage import Usage
+from pi_lsp.wiki import wiki_of
 
 _UNCITED = 8
 
@@ -106,7 +105,7 @@ async def consult(
         question,
         ctx.settings,
         ctx.snapshot,
-        await asyncio.to_thread(lambda: ctx.app.wiki),
+        await asyncio.to_thread(lambda: wiki_of(ctx.app)),
         meter=ctx.meter,
         budget=Budget(tool_calls, seconds),
         progress=ctx.caller.progress,

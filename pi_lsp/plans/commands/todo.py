@@ -7,14 +7,11 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pi_lsp import limits
-from pi_lsp.commands.arguments import NoArgs, arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.plans import files, todos
 from pi_lsp.plans.todos import Todo
 from pi_lsp.text import File, FileEdit, Replace
-from pi_lsp.workspace import Workspace
-from pi_lsp.workspace.writes import ChangedMeanwhile
+from pi_lsp.workspace import ChangedMeanwhile, Workspace
 
 _ATTEMPTS = 200
 _ATTEMPTS_AT_ONE_VERSION = 8  # time for an editor's change to arrive; after that it means no

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from pi_lsp.app.project import Project
+from pi_lsp.app import Project
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot

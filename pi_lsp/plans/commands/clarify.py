@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.plan import TEXT_CHARS, open_bench
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.app import plan_mode
+from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import compose, files, mode
+from pi_lsp.plans import compose, files
+from pi_lsp.plans.commands.plan import TEXT_CHARS, open_bench
 from pi_lsp.plans.document import Plan
 from pi_lsp.plans.records import PlanQuestion, Question
 from pi_lsp.text import FileEdit, cite
@@ -90,7 +89,7 @@ def _plan_to_ask_in(snapshot: Snapshot, args: ClarifyArgs) -> Plan | None:
     if args.plan:
         return files.find_plan(snapshot, args.plan)
     plan = files.plan_for(snapshot, args.text)
-    if plan is None and mode.is_on(snapshot.root):
+    if plan is None and plan_mode.is_on(snapshot.root):
         with suppress(Refusal):
             plan = files.find_plan(snapshot, None)
     return plan if plan and not any(step.done for step in plan.steps) else None

@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pi_lsp.commands.arguments import NoArgs, arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.agent import Journal, Tree
+from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.errors import BadArguments
-from pi_lsp.markdown.fences import fenced
+from pi_lsp.markdown import fenced
 from pi_lsp.plans.items import one_line
-from pi_lsp.plans.journal import Journal, shorten
-from pi_lsp.plans.tree import Tree
+from pi_lsp.text import shorten
 
 _LABEL_CHARS = 200
 _DRAWN_CHARS = 80

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pi_lsp import limits
-from pi_lsp.commands.arguments import NoArgs, arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.markdown import fenced
 from pi_lsp.text import FileDiff, cite
 from pi_lsp.usage import Usage
 from pi_lsp.wiki.records import Check, LintFinding, PageHit
+from pi_lsp.wiki.wiki import wiki_of
 
 _STASH_CHARS = 1_000_000
 _FINDINGS_SHOWN = 200  # of each check
@@ -57,10 +56,15 @@ def _render_pages(result: Pages) -> str:
 async def search(ctx: Context, args: SearchArgs) -> Pages:
     """Find the pages of the user's wiki that answer a question. It may find none."""
     await _load("pi_lsp.wiki.search")
-    from pi_lsp.wiki.search import search
+    from pi_lsp.wiki.search import search_wiki
 
-    found = await search(
-        ctx.app.wiki, ctx.settings, ctx.meter, args.query, args.limit, progress=ctx.caller.progress
+    found = await search_wiki(
+        wiki_of(ctx.app),
+        ctx.settings,
+        ctx.meter,
+        args.query,
+        args.limit,
+        progress=ctx.caller.progress,
     )
     return Pages(found.pages, str(found.folder), ctx.meter.spent(), warnings=found.warnings)
 
@@ -96,7 +100,7 @@ async def read(ctx: Context, args: ReadArgs) -> Page:
     def work() -> Page:
         from pi_lsp.wiki.read import PAGE_CHARS, excerpt, read_page
 
-        vault = ctx.app.wiki.vault()
+        vault = wiki_of(ctx.app).vault()
         page = read_page(vault, args.page)
         part = excerpt(page.path, page.text, args.line, PAGE_CHARS)
         cut = f"The page is cut at {PAGE_CHARS:,} characters. Go on with `line` {part.next_line}."
@@ -144,7 +148,7 @@ async def lint(ctx: Context, args: LintArgs) -> Findings:
     def work() -> Findings:
         from pi_lsp.wiki.lint import lint
 
-        vault = ctx.app.wiki.vault()
+        vault = wiki_of(ctx.app).vault()
         findings, warnings = lint(vault, args.checks)
         return Findings(findings, len(vault.pages), str(vault.place.folder), warnings=warnings)
 
@@ -205,7 +209,7 @@ async def stash(ctx: Context, args: StashArgs) -> NewPage:
     from pi_lsp.wiki.stash import Clipping, stash
 
     clipping = Clipping(args.text, args.note, args.origin or ctx.project.root.name)
-    new = await stash(ctx.app.wiki, ctx.settings, ctx.meter, clipping, ctx.caller.progress)
+    new = await stash(wiki_of(ctx.app), ctx.settings, ctx.meter, clipping, ctx.caller.progress)
     usage = ctx.meter.spent()
     return NewPage(
         new.path, new.title, new.additions, str(new.folder), usage, warnings=new.warnings
@@ -231,7 +235,7 @@ def _render_downloaded(result: Downloaded) -> str:
 async def download(ctx: Context, args: NoArgs) -> Downloaded:
     """Download the local embedding model (all-MiniLM-L6-v2, 90 MB) from Hugging Face."""
     await _load("pi_lsp.providers.local_embed")
-    from pi_lsp.providers.local_embed import download
+    from pi_lsp.providers import download
 
     ctx.caller.progress("Downloading all-MiniLM-L6-v2")
     return Downloaded(str(await asyncio.to_thread(download)))

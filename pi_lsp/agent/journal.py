@@ -12,10 +12,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+from pi_lsp.agent.tree import Tree
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import mode
-from pi_lsp.plans.items import one_line
-from pi_lsp.plans.tree import Tree
+from pi_lsp.text import one_line
+from pi_lsp.workspace import state_folder, state_refusal
 
 FORMAT = 1
 SUMMARY_CHARS = 600
@@ -40,7 +40,7 @@ class Journal:
     """Safe to use from any thread and any number of processes. Every method touches the disk."""
 
     def __init__(self, root: Path) -> None:
-        self.location = mode.state_folder(root) / "journal.jsonl"
+        self.location = state_folder(root) / "journal.jsonl"
 
     def read(self) -> Tree:
         if not os.path.exists(self.location):
@@ -112,7 +112,7 @@ class Journal:
                 fcntl.flock(stream, lock)
                 yield stream
         except OSError as error:
-            raise mode.state_refusal(error) from error
+            raise state_refusal(error) from error
 
 
 def record_exploration(root: Path, query: str, messages: Sequence[Mapping[str, Any]]) -> list[str]:

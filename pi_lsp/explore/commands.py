@@ -12,9 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 from pi_lsp import limits
-from pi_lsp.commands.arguments import arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Ranking
 from pi_lsp.explore.citations import Citation
@@ -144,13 +142,13 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
 
 
 def _rank(ctx: Context, args: ExploreArgs, limit: int) -> "tuple[_Scope, View, Ranking]":
-    from pi_lsp.explore.search import search
+    from pi_lsp.explore.search import search_code
 
     snapshot = ctx.snapshot
     seeds = dict.fromkeys(_seed(snapshot, raw) for raw in args.files)
     scope = _Scope(_directory(snapshot, args.directory) if args.directory else "", [*seeds])
     view = ctx.project.index.view(snapshot)
-    ranking = search(
+    ranking = search_code(
         view, snapshot, args.query, directory=scope.directory, files=scope.files, limit=limit
     )
     return scope, view, ranking
@@ -199,18 +197,18 @@ async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) ->
 async def _answered(
     ctx: Context, args: ExploreArgs, scope: _Scope, hits: Sequence[Hit], ranked: Exploration
 ) -> Exploration:
-    for module in ("pi_lsp.explore.answer", "pi_lsp.plans.journal"):
+    for module in ("pi_lsp.explore.answer", "pi_lsp.agent.journal"):
         await asyncio.to_thread(import_module, module)
-    from pi_lsp.agent import Budget
+    from pi_lsp.agent import Budget, record_exploration
     from pi_lsp.explore.answer import Question, answer, shown_to_model
-    from pi_lsp.plans.journal import record_exploration
     from pi_lsp.providers import chat_for
+    from pi_lsp.rules import RuleBook
 
     chat = chat_for(ctx.settings)
     ctx.caller.preview(ranked)
     project, hits = ctx.project, shown_to_model(hits)
     paths = [*scope.files, *(hit.path for hit in hits)]
-    rules = await asyncio.to_thread(lambda: project.rules.briefing(ctx.snapshot, paths))
+    rules = await asyncio.to_thread(lambda: project.part(RuleBook).briefing(ctx.snapshot, paths))
     calls, seconds = BUDGETS[args.thoroughness]
     budget = Budget(
         calls if args.max_tool_calls is None else args.max_tool_calls,

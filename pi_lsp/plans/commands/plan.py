@@ -7,18 +7,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from pi_lsp import limits
-from pi_lsp.commands.arguments import NoArgs, arg
-from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.librarian import consult
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.agent import Journal
+from pi_lsp.app import plan_mode
+from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.errors import BadArguments, Refusal
-from pi_lsp.librarian import Question
-from pi_lsp.markdown.fences import fenced
-from pi_lsp.plans import files, mode
+from pi_lsp.librarian import Question, consult
+from pi_lsp.markdown import fenced
+from pi_lsp.plans import files
 from pi_lsp.plans.document import Plan
 from pi_lsp.plans.items import one_line
-from pi_lsp.plans.journal import Journal
 from pi_lsp.plans.records import Phase, PlanQuestion, Step
+from pi_lsp.rules import RuleBook
 from pi_lsp.text import FileDiff, cite
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
@@ -143,7 +142,7 @@ async def start(ctx: Context, args: StartArgs) -> PlanState:
     if not (goal or args.plan):
         if args.answers:
             raise BadArguments("answers need a goal or a plan. Give one of them too.")
-        await asyncio.to_thread(mode.turn_on, root)
+        await asyncio.to_thread(plan_mode.turn_on, root)
         return await asyncio.to_thread(_current_state, ctx.snapshot)
 
     bench = await open_bench(ctx, "planner", main=True)
@@ -155,7 +154,7 @@ async def start(ctx: Context, args: StartArgs) -> PlanState:
     ]
     brief = await asyncio.to_thread(planner.brief_for, ctx.snapshot, goal, args.plan, given)
     bench.warn(await asyncio.to_thread(planner.answers_left_behind, ctx.snapshot, brief))
-    await asyncio.to_thread(mode.turn_on, root)
+    await asyncio.to_thread(plan_mode.turn_on, root)
     user_text = " ".join([goal, *(it.answer or "" for it in args.answers)])
     proposal = await planner.propose(bench, brief, _librarian(ctx, bench, user_text))
     plan, edit = await asyncio.to_thread(proposal.written, ctx.project.workspace.snapshot())
@@ -183,7 +182,7 @@ async def show(ctx: Context, args: ShowArgs) -> PlanState:
 @command("pi.plan.stop", effect=Effect.NOTES, render=render_plan, examples=("pi-lsp plan stop",))
 async def stop(ctx: Context, args: NoArgs) -> PlanState:
     """Turn plan mode off. The plans stay."""
-    await asyncio.to_thread(mode.turn_off, ctx.project.root)
+    await asyncio.to_thread(plan_mode.turn_off, ctx.project.root)
     return await asyncio.to_thread(_current_state, ctx.snapshot)
 
 
@@ -203,13 +202,12 @@ async def execute(ctx: Context, args: ExecuteArgs) -> StepResult:
 
     plan = await asyncio.to_thread(files.find_plan, ctx.snapshot, args.plan)
     if plan is None:
-        raise Refusal(
-            f"There is no plan. Give pi.plan.start a goal, or write one in {mode.PLANS_FOLDER}/."
-        )
+        folder = plan_mode.PLANS_FOLDER
+        raise Refusal(f"There is no plan. Give pi.plan.start a goal, or write one in {folder}/.")
     step = plan.step_to_run(args.step)
     phase: Phase = "code" if step.test_written else "test" if args.test_first else "step"
     if not args.dry_run:
-        await asyncio.to_thread(mode.turn_off, root)
+        await asyncio.to_thread(plan_mode.turn_off, root)
         await asyncio.to_thread(files.choose, root, plan.file.path)
     work = await carry_out(bench, ctx.project.workspace, plan, step, phase)
     diffs = await asyncio.to_thread(lambda: [edit.diff() for edit in work.edits])
@@ -246,7 +244,12 @@ async def open_bench(ctx: Context, module: str, *, main: bool) -> "Bench":
 
         project = ctx.project
         return Bench(
-            chat, ctx.snapshot, project.index, project.rules, ctx.meter, ctx.caller.progress
+            chat,
+            ctx.snapshot,
+            project.index,
+            project.part(RuleBook),
+            ctx.meter,
+            ctx.caller.progress,
         )
 
     return await asyncio.to_thread(load)
@@ -281,7 +284,7 @@ def _current_state(snapshot: Snapshot) -> PlanState:
 
 
 def _state(snapshot: Snapshot, plan: Plan | None) -> PlanState:
-    state = PlanState(mode.is_on(snapshot.root), files.plan_paths(snapshot))
+    state = PlanState(plan_mode.is_on(snapshot.root), files.plan_paths(snapshot))
     if plan is None:
         return state
     return replace(

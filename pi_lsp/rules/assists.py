@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
+from pi_lsp.rules.book import RuleBook
 from pi_lsp.rules.lint import lint
 from pi_lsp.rules.records import Rule, Violation, one_line
 from pi_lsp.syntax import Language, language_of
@@ -48,7 +49,7 @@ def actions(document: Document, selection: Span) -> list[Action]:
 def _look(document: Document) -> _Seen:
     if document.location is None or document.is_report:
         return _Seen((), ())
-    book, file = document.project.rules, document.file
+    book, file = document.project.part(RuleBook), document.file
     shelf = book.shelf(document.snapshot)
     try:
         rules = [rule for rule, _ in shelf.governing(file.path)] if document.inside else []
@@ -104,5 +105,5 @@ def _change(document: Document, changes: Sequence[Replace]) -> list[FileEdit]:
 
 
 def _silence(document: Document, language: Language, line: int, rule: str) -> list[FileEdit]:
-    comment = document.project.rules.checker.silencing(document.file, language, line, rule)
+    comment = document.project.part(RuleBook).checker.silencing(document.file, language, line, rule)
     return _change(document, [comment])

@@ -14,7 +14,8 @@ from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
 from pi_lsp.text import File, FileEdit, Finding, RelPath, Replace, Span
 from pi_lsp.wiki.vault import Place, Vault
-from pi_lsp.workspace.secrets import is_secret
+from pi_lsp.wiki.wiki import wiki_of
+from pi_lsp.workspace import is_secret
 
 if TYPE_CHECKING:
     from pi_lsp.wiki.additions import Addition
@@ -65,7 +66,7 @@ def _as_page(document: Document) -> tuple[Vault, File] | None:
         return None
     path = RelPath(location.relative_to(place.root).as_posix())
     try:
-        vault = document.app.wiki.vault() if place.holds_page(path) else None
+        vault = wiki_of(document.app).vault() if place.holds_page(path) else None
     except Refusal:
         return None
     return (vault, replace(document.file, path=path)) if vault else None

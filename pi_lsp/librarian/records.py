@@ -1,0 +1,67 @@
+"""What the librarian is asked, and what it gives back."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote
+
+from pi_lsp.text import cite
+
+Focus = Literal["docs", "examples", "api", "best-practices", "changelog"]
+Kind = Literal["context7", "web", "wiki"]
+
+TOOL_CALLS = 60
+SECONDS = 240
+
+
+@dataclass(frozen=True)
+class Question:
+    query: str
+    library: str | None = None
+    focus: Focus | None = None
+    near: str | None = None
+    """The workspace path whose nearest manifest pins the library."""
+    user_text: str | None = None
+    """The user's own words, when a model wrote `query`. Only their URLs may be fetched."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """`url` is a wiki page's path. `cited` says whether the answer names the source."""
+
+    kind: Kind
+    title: str
+    url: str
+    cited: bool = False
+
+    def link(self) -> str:
+        """Markdown in which the title and the address stay text."""
+        title = re.sub(r"([\\`*\[\]<>])", r"\\\1", self.title)
+        if self.kind == "wiki":
+            return f"{title} ({cite(self.url, 1)})"
+        return f"[{title}]({quote(self.url, safe='%/:?#@!$&*+,;=')})"
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Without `exact`, `version` is the lowest of a range. `path` is None if the user gave it."""
+
+    name: str
+    version: str
+    exact: bool = True
+    path: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}{'' if self.exact else ' or a compatible later one'}"
+
+
+@dataclass(frozen=True)
+class Research:
+    answer: str
+    quoted: bool
+    """Whether `answer` holds passages from the sources, in place of a model's words."""
+    sources: Sequence[Source]
+    pin: Pin | None
+    search_cost: float
+    warnings: Sequence[str]
