@@ -89,6 +89,7 @@ _ACTIONS: tuple[Callable[[Document, Span], Iterable[Action]], ...] = (
 )
 
 _loaded: dict[str, AnyCommand] = {}
+_turns = {group: asyncio.Lock() for group in GROUPS}
 
 
 @cache
@@ -107,14 +108,14 @@ def all_commands() -> list[AnyCommand]:
 
 
 def find_command(name: str) -> AnyCommand:
-    if name not in COMMAND_NAMES:
-        raise BadArguments(f"{name} is not a command. The commands are {', '.join(COMMAND_NAMES)}.")
-    commands_in(name.split(".")[1])
+    commands_in(_group_of(name))
     return _loaded[name]
 
 
 async def load_command(name: str) -> AnyCommand:
-    return _loaded.get(name) or await asyncio.to_thread(find_command, name)
+    """Requests that wait for one group to load go on in the order in which they came."""
+    async with _turns[_group_of(name)]:
+        return _loaded.get(name) or await asyncio.to_thread(find_command, name)
 
 
 def findings_for(document: Document) -> list[Finding]:
@@ -123,6 +124,12 @@ def findings_for(document: Document) -> list[Finding]:
 
 def actions_for(document: Document, selection: Span) -> list[Action]:
     return _ask(_ACTIONS, document, selection)
+
+
+def _group_of(name: str) -> str:
+    if name not in COMMAND_NAMES:
+        raise BadArguments(f"{name} is not a command. The commands are {', '.join(COMMAND_NAMES)}.")
+    return name.split(".")[1]
 
 
 def _ask(
