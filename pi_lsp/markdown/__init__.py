@@ -1,7 +1,7 @@
 """Markdown as people write it: frontmatter, blocks, links, and what is unsafe to show.
 
 Everything takes text and gives offsets into it. Nothing here knows of files, vaults or rules.
-This module is light; `blocks`, `links` and `safe` load markdown-it, so import them on first use.
+Fences and frontmatter are light; blocks, links, masks and `make_safe` load markdown-it.
 """
 
 from typing import TYPE_CHECKING
@@ -10,7 +10,13 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.markdown.blocks import Block as Block, Layout as Layout, lay_out as lay_out
-    from pi_lsp.markdown.fences import fenced
+    from pi_lsp.markdown.fences import (
+        Fence as Fence,
+        FencedBlock as FencedBlock,
+        fence_opening as fence_opening,
+        fenced,
+        find_fences as find_fences,
+    )
     from pi_lsp.markdown.frontmatter import Parts, split_frontmatter
     from pi_lsp.markdown.links import find_links as find_links
     from pi_lsp.markdown.masks import (

@@ -1,6 +1,81 @@
-"""Quoting a text so that nothing in it is read as markup."""
+"""Fenced code blocks: finding them, and writing one.
+
+They are found line by line, with no parser, so this is light and suits text that is only partly
+Markdown. A fence may have any indentation, and may follow a list's or a quote's marker.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pi_lsp.text import Span, split_lines
+
+_OPENING = re.compile(
+    r"(?P<prefix>(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+)(?P<marker>`{3,}+(?![^`]*+`)|~{3,}+)(?P<info>.*)"
+)
+
+
+@dataclass(frozen=True)
+class Fence:
+    """The line that opens a code block."""
+
+    marker: str
+    """Its backticks or tildes."""
+    info: str
+    """What follows them, such as a language."""
+    quoted: bool = False
+
+    def is_closed_by(self, line: str) -> bool:
+        run = line.lstrip(" \t>" if self.quoted else " \t").rstrip()
+        return run.startswith(self.marker) and not run.strip(self.marker[0])
+
+
+@dataclass(frozen=True)
+class FencedBlock:
+    """A fence, and all up to the line that closes it."""
+
+    fence: Fence
+    span: Span
+    """Whole lines, the two fences included."""
+    code: Span
+    lines: range
+    """The numbers of the lines of `span`."""
+
+    @property
+    def closed(self) -> bool:
+        return self.code.end < self.span.end
+
+
+def fence_opening(line: str) -> Fence | None:
+    """The fence that `line` would open, if it stood outside any block."""
+    match = _OPENING.match(line)
+    if match is None:
+        return None
+    return Fence(match["marker"], match["info"].strip(), quoted=">" in match["prefix"])
+
+
+def find_fences(text: str) -> Iterator[FencedBlock]:
+    """A block that is left open runs to the end of its quote, or else of the text."""
+    if "```" not in text and "~~~" not in text:
+        return
+    fence, first = None, 0
+    start = code_start = offset = number = 0
+    for number, line in enumerate(split_lines(text), 1):
+        end = offset + len(line)
+        if fence and fence.quoted and not line.lstrip().startswith(">"):
+            code = Span(code_start, offset)
+            yield FencedBlock(fence, Span(start, offset), code, range(first, number))
+            fence = None
+        if fence is None:
+            fence, first, start, code_start = fence_opening(line), number, offset, end
+        elif fence.is_closed_by(line):
+            code = Span(code_start, offset)
+            yield FencedBlock(fence, Span(start, end), code, range(first, number + 1))
+            fence = None
+        offset = end
+    if fence:
+        code = Span(code_start, offset)
+        yield FencedBlock(fence, Span(start, offset), code, range(first, number + 1))
 
 
 def fenced(text: str, language: str = "") -> str:
