@@ -18,6 +18,11 @@ def config_file() -> Path:
     return platformdirs.user_config_path(APP_NAME) / "config.toml"
 
 
+def config_home() -> Path:
+    """Where git, Helix and Neovim keep their settings, on macOS too."""
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
 def cache_dir() -> Path:
     """For whatever can be rebuilt."""
     return platformdirs.user_cache_path(APP_NAME)

@@ -27,7 +27,7 @@ class Document:
     project: Project
     snapshot: Snapshot
     file: File
-    """Outside the project, `file.path` is only a name. An edit against `file` still works."""
+    """Outside the project, `file.outside` is set. An edit against `file` still works."""
     inside: bool
     location: Path | None
     """The resolved place on disk; None for a buffer that has none."""
@@ -36,6 +36,8 @@ class Document:
     is_report: bool
     rules_notice: Severity | Literal["off"]
     """The editor option: how to show which rules govern the file."""
+    earlier: tuple[tuple[str, str], ...] = ()
+    """The buffer's text before and after each of its latest pastes, newest first."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from pi_lsp.config import load_settings
 from pi_lsp.errors import BadArguments
 from pi_lsp.features import load_command
 from pi_lsp.text import FileEdit
-from pi_lsp.workspace import Snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -75,9 +74,7 @@ class Listener:
             args = parse_arguments(command.args, request["arguments"])
             app = self._app.with_settings(*load_settings(request["environment"]))
             context = Context(app, app.project(Path(request["root"])), client)
-            # An agent asks right after it writes, sooner than the watcher hears of it.
-            workspace = context.project.workspace
-            context.snapshot = Snapshot(workspace.root, context.snapshot.buffers, workspace.sweep)
+            context.project.workspace.catch_up()  # an agent asks right after it writes
             result = await command.run(context, args)
             client.send(result=to_json(replace(result, warnings=[*result.warnings, *client.notes])))
         except Exception as error:

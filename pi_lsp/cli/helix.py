@@ -16,6 +16,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
+from pi_lsp.config import config_home
 from pi_lsp.errors import Refusal
 
 SERVER = "pi-lsp"
@@ -27,11 +28,6 @@ _EXCEPT_FEATURES = {
     ("gjs", "typescript-language-server"): ["format", "diagnostics"],
     ("gts", "typescript-language-server"): ["format", "diagnostics"],
 }
-
-
-def config_home() -> Path:
-    """Helix and Neovim use this folder on macOS too."""
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
 
 def languages_file() -> Path:

@@ -1,14 +1,21 @@
 """What a running command can reach."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from pi_lsp.app import App, Project, gate
 from pi_lsp.config import Settings
 from pi_lsp.text import FileEdit
 from pi_lsp.usage import Meter
-from pi_lsp.workspace import Snapshot, apply_to_disk
+from pi_lsp.workspace import ChangedMeanwhile, Snapshot, apply_to_disk
+
+T = TypeVar("T")
+
+_ATTEMPTS = 200
+_ATTEMPTS_AT_ONE_VERSION = 4
+_PAUSE_SECONDS = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,3 +62,27 @@ class Context:
     async def apply(self, label: str, edits: Sequence[FileEdit]) -> None:
         """Apply all of `edits` or raise a Refusal: `ChangedMeanwhile` if a base is out of date."""
         await gate.write(self.project, self.caller, label, edits)
+
+    async def apply_fresh(
+        self, label: str, prepare: Callable[[Snapshot], tuple[Sequence[FileEdit], T]]
+    ) -> T:
+        """Apply the edits that `prepare` makes, on a thread, and return its result.
+
+        Whenever another writer gets in between, they are made anew from a newer snapshot.
+        """
+        snapshot = self.snapshot
+        refused: list[Sequence[FileEdit]] = []
+        while True:
+            edits, result = await asyncio.to_thread(prepare, snapshot)
+            try:
+                if edits:
+                    await self.apply(label, edits)
+                return result
+            except ChangedMeanwhile:
+                repeats = refused.count(edits)
+                refused.append(edits)
+                if len(refused) == _ATTEMPTS or repeats == _ATTEMPTS_AT_ONE_VERSION:
+                    raise
+            # The same edits again: the editor has yet to report the change that it refused for.
+            await asyncio.sleep(_PAUSE_SECONDS * repeats)
+            snapshot = self.project.workspace.snapshot()

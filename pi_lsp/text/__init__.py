@@ -3,7 +3,11 @@
 Offsets count code points and lines count from 1. Nothing here touches a disk or knows a protocol.
 """
 
-from pi_lsp.text.diff import differences as differences, shared_lines as shared_lines
+from pi_lsp.text.diff import (
+    differences as differences,
+    shared_lines as shared_lines,
+    shared_start as shared_start,
+)
 from pi_lsp.text.edits import File, FileDiff, FileEdit, RelPath, Replace
 from pi_lsp.text.findings import Finding, Link, Severity
 from pi_lsp.text.lines import (

@@ -79,17 +79,24 @@ def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _between(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     yield from ((n, n) for n in range(head))
     middle = _myers(old[head : len(old) - tail], new[head : len(new) - tail])
     yield from ((head + x, head + y) for x, y in middle)
     yield from ((len(old) - n, len(new) - n) for n in range(tail, 0, -1))
 
 
-def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((count for count, (a, b) in pairs if a != b), min(len(old), len(new)))
+def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """The length of the common prefix of two texts, or of two lists of lines."""
+    start, stop = 0, min(len(old), len(new))
+    while start < stop:  # by halves, since comparing slices is far quicker than a loop
+        middle = (start + stop + 1) // 2
+        if old[start:middle] == new[start:middle]:
+            start = middle
+        else:
+            stop = middle - 1
+    return start
 
 
 class _Path(NamedTuple):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NewType
 
 from pi_lsp.text.diff import differences, unified
 from pi_lsp.text.lines import LineIndex, Span, split_lines
 
 RelPath = NewType("RelPath", str)
-"""A POSIX path below a workspace's root, links resolved. `Workspace.confine` makes one."""
+"""A POSIX path below a workspace's root, links resolved. `confine` makes one."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,14 @@ class File:
     text: str
     version: int | None = None
     bom: bool = False
+    outside: str | None = None
+    """For a file outside the workspace: its absolute location, or the editor's name for a buffer
+    that has none. `path` is then only for display."""
+
+    def at(self, location: Path) -> File:
+        """The same text, as the file at `location`, outside the workspace."""
+        path = RelPath(location.relative_to(location.anchor).as_posix())
+        return replace(self, path=path, outside=str(location))
 
     @cached_property
     def lines(self) -> LineIndex:
@@ -75,6 +84,10 @@ class FileEdit:
             for i1, i2, j1, j2 in differences(old, new)
         )
         return FileEdit.change(base, *changes)
+
+    @property
+    def outside(self) -> str | None:
+        return self.base.outside if self.base else None
 
     @property
     def before(self) -> str:

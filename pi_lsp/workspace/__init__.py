@@ -1,6 +1,6 @@
 """Files: which there are, what they hold (buffers over disk), and which may be read or written.
 
-Features never open workspace files themselves. This package knows no protocol and no language.
+This package knows no protocol and no language.
 """
 
 from typing import TYPE_CHECKING
@@ -10,8 +10,17 @@ from pi_lsp import lazy
 if TYPE_CHECKING:
     from pi_lsp.workspace import git as git
     from pi_lsp.workspace.buffers import Buffers
-    from pi_lsp.workspace.disk import is_binary as is_binary, read_bytes as read_bytes
-    from pi_lsp.workspace.listing import Listing, Stamp, stamp_of as stamp_of
+    from pi_lsp.workspace.disk import (
+        Entry as Entry,
+        Stamp,
+        is_binary as is_binary,
+        read_bytes as read_bytes,
+        stamp_of as stamp_of,
+        walk as walk,
+    )
+    from pi_lsp.workspace.ignore import IgnoreRules as IgnoreRules
+    from pi_lsp.workspace.listing import Listing, listing_of as listing_of
+    from pi_lsp.workspace.processes import is_running as is_running
     from pi_lsp.workspace.roots import (
         confine as confine,
         find_repository,

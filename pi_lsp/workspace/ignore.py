@@ -8,6 +8,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from pi_lsp import limits
+from pi_lsp.config import config_home
 from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
@@ -67,7 +68,8 @@ class IgnoreRules:
     def _spec(self, folder: str) -> GitIgnoreSpec:
         if folder not in self._specs:
             lines = [] if folder else list(_DEFAULTS)
-            files = [] if folder else [_global_ignore_file(), self._root / ".git/info/exclude"]
+            users_own = (config_home() / "git/ignore").resolve()
+            files = [] if folder else [users_own, self._root / ".git/info/exclude"]
             for file in (
                 *files,
                 self._root / folder / ".gitignore",
@@ -76,12 +78,6 @@ class IgnoreRules:
                 lines += _lines(file)
             self._specs[folder] = _compile(tuple(lines))
         return self._specs[folder]
-
-
-def _global_ignore_file() -> Path:
-    return (
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "git/ignore"
-    ).resolve()
 
 
 def _lines(file: Path) -> list[str]:

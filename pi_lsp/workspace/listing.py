@@ -3,28 +3,23 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from pi_lsp import workspace
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import git
+from pi_lsp.workspace.disk import Stamp, stamp_of, walk
 from pi_lsp.workspace.roots import find_repository, is_too_wide
 from pi_lsp.workspace.secrets import is_secret
 
 TEMPORARY_SUFFIX = ".pi-lsp-tmp"
 """Ends the name of a file that is still being written. It is never listed."""
 
-Stamp = tuple[int, int]
-"""The size, and a mark made of the change time and the inode.
-
-Unlike mtime, no tool can set the change time back. The inode tells apart files that were written
-in the same instant, when their folders trade names.
-"""
-
-_INODE_BITS = (1 << 20) - 1
+_Stamper = Callable[[os.stat_result], Stamp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +38,7 @@ class Listing:
         return Counter(self.left_out.values())
 
 
-def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_ctime_ns ^ (status.st_ino & _INODE_BITS)
-
-
-def sweep(root: Path) -> Listing:
+def scan(root: Path, stamp: _Stamper = stamp_of) -> Listing:
     """List and stat every file."""
     if is_too_wide(root):
         return Listing(
@@ -59,7 +50,7 @@ def sweep(root: Path) -> Listing:
     if not os.path.isdir(root):
         return Listing(warnings=(f"{root} no longer exists. Open another folder.",))
 
-    survey = _Survey(root)
+    survey = _Survey(root, stamp)
     warnings, by_git = [], False
     for prefix in survey.folders:
         try:
@@ -68,18 +59,27 @@ def sweep(root: Path) -> Listing:
                 continue
         except Refusal as refusal:
             warnings.append(f"Files were listed without git. {refusal}")
-        survey.add(prefix + name for name in _walk(root / prefix))
+        survey.add(prefix + name for name in _unignored(root / prefix))
     repositories = tuple(survey.folders) if by_git else ()
     return Listing(survey.files, survey.left_out, tuple(warnings), repositories)
 
 
-def revise(root: Path, listing: Listing, paths: Collection[str]) -> Listing | None:
-    """`listing` after another look at `paths`, or None if only a sweep can tell."""
+def listing_of(root: Path, paths: Iterable[str]) -> Listing:
+    """Those paths, ignored or not. Secrets, links and the like are left out as by `scan`."""
+    survey = _Survey(root, stamp_of)
+    survey.add(paths)
+    return Listing(survey.files, survey.left_out)
+
+
+def revise(
+    root: Path, listing: Listing, paths: Collection[str], stamp: _Stamper = stamp_of
+) -> Listing | None:
+    """`listing` after another look at `paths`, or None if only a scan can tell."""
     known = [path for path in paths if path in listing.files or path in listing.left_out]
     new = [path for path in paths if path not in known]
     if any(_reaches_far(root, path) for path in paths) or not _git_can_judge(listing, new):
         return None
-    survey = _Survey(root)
+    survey = _Survey(root, stamp)
     try:
         if new:
             survey.add_from_git("", *new)
@@ -120,11 +120,12 @@ def _git_can_judge(listing: Listing, new: list[str]) -> bool:
 class _Survey:
     """Sorts entries into files, those left out, and the folders that git does not look into."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, stamp: _Stamper) -> None:
         self.files: dict[RelPath, Stamp] = {}
         self.left_out: dict[str, str] = {}
         self.folders = [""]
         self._root = root
+        self._stamp = stamp
 
     def add_from_git(self, prefix: str, *paths: str) -> bool:
         """False if git lists nothing, as in a folder that the repository around it ignores."""
@@ -133,14 +134,14 @@ class _Survey:
             # This takes as long as the listing and the stats together.
             ignored = pool.submit(git.list_tracked_but_ignored, folder, *paths)
             names = git.list_files(folder, *paths)
-            found = _Survey(self._root)
-            found.add([prefix + name for name in names] if prefix else names)
+            from_git = _Survey(self._root, self._stamp)
+            from_git.add([prefix + name for name in names] if prefix else names)
         for name in ignored.result():
-            found.files.pop(RelPath(prefix + name), None)
-            found.left_out.pop(prefix + name, None)
-        self.files |= found.files
-        self.left_out |= found.left_out
-        self.folders += found.folders[1:]
+            from_git.files.pop(RelPath(prefix + name), None)
+            from_git.left_out.pop(prefix + name, None)
+        self.files |= from_git.files
+        self.left_out |= from_git.left_out
+        self.folders += from_git.folders[1:]
         return bool(names)
 
     def add(self, paths: Iterable[str]) -> None:
@@ -160,7 +161,7 @@ class _Survey:
             elif is_secret(path):
                 self.left_out[path] = "secret"
             elif not path.endswith(TEMPORARY_SUFFIX):
-                self.files[RelPath(path)] = stamp_of(status)
+                self.files[RelPath(path)] = self._stamp(status)
 
     def _add_irregular(self, path: str, mode: int) -> None:
         if not stat.S_ISDIR(mode):
@@ -181,20 +182,7 @@ class _LinkedFolders(dict[str, bool]):
         return self[folder]
 
 
-def _walk(root: Path) -> list[str]:
-    from pi_lsp.workspace.ignore import IgnoreRules
-
-    rules = IgnoreRules(root)
-    names: list[str] = []
-    folders = [""]
-    for folder in folders:
-        try:
-            entries = list(os.scandir(root / folder))
-        except OSError:
-            continue
-        for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            path = folder + entry.name + "/" * is_folder
-            if not rules.matches(path):
-                (folders if is_folder else names).append(path)
-    return names
+def _unignored(folder: Path) -> list[str]:
+    rules = workspace.IgnoreRules(folder)
+    entries = walk(folder, lambda entry: not rules.matches(entry.path))
+    return [entry.path for entry in entries if not entry.is_folder]

@@ -19,15 +19,15 @@ def find_repository(start: Path) -> Path | None:
 
     A repository of dotfiles in the home folder does not claim everything below it.
     """
-    found = None
+    repository = None
     for folder in (start, *start.parents):
         if is_too_wide(folder):
             break
         if os.path.lexists(folder / ".git"):
-            if found and not _declares_submodule(folder, found):
+            if repository and not _declares_submodule(folder, repository):
                 break
-            found = folder
-    return found
+            repository = folder
+    return repository
 
 
 def _declares_submodule(repository: Path, inner: Path) -> bool:

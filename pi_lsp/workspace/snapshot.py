@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from pi_lsp import limits
+from pi_lsp import limits, workspace
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
 from pi_lsp.workspace.disk import is_binary, read_bytes
@@ -48,12 +48,10 @@ class Snapshot:
             return True
         if is_secret(path) or ".git" in path.split("/"):
             return False
-        from pi_lsp.workspace.ignore import IgnoreRules
-
         # An existing file that is not listed was left out for a reason, if there is a listing.
         if os.path.lexists(self.root / path) and (self.listing.files or path not in self.buffers):
             return False
-        return not IgnoreRules(self.root).excludes(path)
+        return not workspace.IgnoreRules(self.root).excludes(path)
 
     def exists(self, path: RelPath) -> bool:
         return path in self.buffers or os.path.lexists(self.root / path)

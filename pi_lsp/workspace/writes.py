@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import pi_lsp.workspace
 from pi_lsp.errors import Refusal
 from pi_lsp.text import FileEdit
 from pi_lsp.workspace.listing import TEMPORARY_SUFFIX
@@ -37,6 +38,8 @@ def apply_to_disk(workspace: Workspace, edits: Sequence[FileEdit]) -> None:
     root = workspace.root
     try:
         with _explained(str(root)), _writer_lock(root), ExitStack() as undo:
+            for folder in {(root / edit.path).parent for edit in edits}:
+                _remove_leftovers(folder)
             with ExitStack() as staging:
                 check_unchanged(workspace.snapshot(), edits)
                 staged = {edit.path: _stage(root, edit, staging, undo) for edit in edits}
@@ -53,12 +56,14 @@ def apply_to_disk(workspace: Workspace, edits: Sequence[FileEdit]) -> None:
 
 def replace_file(location: Path, data: bytes) -> None:
     """Write `location` atomically, with its folders. Raises OSError."""
+    _remove_leftovers(location.parent)
     with _staged(location, data) as temporary:
         os.replace(temporary, location)
 
 
 def create_file(location: Path, data: bytes) -> None:
     """As `replace_file`, but raises FileExistsError rather than overwrite."""
+    _remove_leftovers(location.parent)
     with _staged(location, data) as temporary:
         os.link(temporary, location)
 
@@ -141,7 +146,6 @@ def _writer_lock(root: Path) -> Iterator[None]:
 def _staged(location: Path, data: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
     """A synced temporary file beside `location`, with its mode and owner or those of `like`."""
     location.parent.mkdir(parents=True, exist_ok=True)
-    _remove_leftovers(location.parent)
     temporary = location.with_name(f".{os.getpid()}-{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
     try:
         with temporary.open("xb") as stream:
@@ -161,8 +165,6 @@ def _staged(location: Path, data: bytes, like: os.stat_result | None = None) -> 
 def _remove_leftovers(folder: Path) -> None:
     """Delete what killed writers staged here."""
     for leftover in folder.glob(f".*{TEMPORARY_SUFFIX}"):
-        import psutil
-
         pid = leftover.name[1:].partition("-")[0]
-        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
+        if pid.isdecimal() and not pi_lsp.workspace.is_running(int(pid)):
             leftover.unlink(missing_ok=True)

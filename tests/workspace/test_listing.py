@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 
-from pi_lsp.workspace.listing import revise, sweep
+from pi_lsp.workspace import listing_of, walk
+from pi_lsp.workspace.listing import revise, scan
 from tests.support.repo import Repo
 
 
 def listed(root):
-    return sorted(sweep(root).files)
+    return sorted(scan(root).files)
 
 
 def test_tracked_and_untracked_files_are_listed_but_not_ignored_deleted_or_secret_ones(repo):
@@ -20,14 +21,14 @@ def test_tracked_and_untracked_files_are_listed_but_not_ignored_deleted_or_secre
     repo.write({".gitignore": "*.log\nbuild/\n", "new.py": "", "build/out.py": "", "run": ""})
     (repo.root / "deleted.py").unlink()
     assert listed(repo.root) == [".gitignore", "kept.py", "new.py", "run"]
-    assert sweep(repo.root).skipped == {"secret": 2}
+    assert scan(repo.root).skipped == {"secret": 2}
 
 
 def test_odd_names_are_listed_as_they_are(repo):
     names = ["a b.py", "a#b.py", "100%.py", 'quo"te.py', "naïve.py", "new\nline.py", "-x", "[a]*"]
     repo.write(dict.fromkeys([*names, os.fsdecode(b"caf\xe9.py")], ""))
     assert listed(repo.root) == sorted(names)
-    assert sweep(repo.root).skipped == {"name is not UTF-8": 1}
+    assert scan(repo.root).skipped == {"name is not UTF-8": 1}
 
 
 def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
@@ -40,7 +41,7 @@ def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
     (repo.root / "loop").symlink_to("loop")
     (repo.root / "out.py").symlink_to(tmp_path / "outside/b.py")
     assert listed(repo.root) == ["a.py"]
-    assert sweep(repo.root).skipped == {"symbolic link": 4, "not a regular file": 1}
+    assert scan(repo.root).skipped == {"symbolic link": 4, "not a regular file": 1}
 
 
 def test_submodules_and_nested_repositories_follow_their_own_ignore_files(repo, tmp_path):
@@ -99,7 +100,7 @@ def test_without_a_repository_a_walk_honours_ignore_files(repo):
     shutil.rmtree(repo.root / ".git")
     repo.write({"node_modules/x/index.js": ""})
     assert listed(repo.root) == KEPT
-    assert not sweep(repo.root).warnings
+    assert not scan(repo.root).warnings
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,7 @@ def test_without_a_repository_a_walk_honours_ignore_files(repo):
 def test_when_git_is_missing_or_refuses_a_walk_stands_in(repo, monkeypatch, variable, value, cause):
     repo.write(FILES)
     monkeypatch.setenv(variable, value or "/nowhere")
-    listing = sweep(repo.root)
+    listing = scan(repo.root)
     assert sorted(listing.files) == KEPT
     assert cause in listing.warnings[0]
 
@@ -122,20 +123,20 @@ def test_a_folder_that_its_repository_ignores_can_be_a_root(repo):
 def test_the_home_folder_is_not_crawled(home):
     (home / "notes.txt").touch()
     for root in (home, home.parent):
-        assert not sweep(root).files
-        assert "too wide" in sweep(root).warnings[0]
+        assert not scan(root).files
+        assert "too wide" in scan(root).warnings[0]
 
 
 def test_a_stamp_changes_though_size_and_modification_time_do_not(repo):
     repo.write({"a/x.py": "one", "b/x.py": "two"})
-    before = sweep(repo.root).files
+    before = scan(repo.root).files
     (repo.root / "a").rename(repo.root / "c")
     (repo.root / "b").rename(repo.root / "a")
-    assert sweep(repo.root).files["a/x.py"] != before["a/x.py"]
+    assert scan(repo.root).files["a/x.py"] != before["a/x.py"]
 
 
 @pytest.mark.parametrize(
-    ("script", "paths", "needs_sweep"),
+    ("script", "paths", "needs_scan"),
     [
         ("echo more >> a.py", "a.py", False),
         ("mv a.py b.py", "a.py b.py", False),
@@ -151,11 +152,30 @@ def test_a_stamp_changes_though_size_and_modification_time_do_not(repo):
         ("touch nested/d.py", "nested/d.py", True),
     ],
 )
-def test_looking_at_the_touched_paths_gives_what_a_sweep_would(repo, script, paths, needs_sweep):
+def test_looking_at_the_touched_paths_gives_what_a_scan_would(repo, script, paths, needs_scan):
     repo.write({".gitignore": "*.log\n", "a.py": "", "src/b.py": "", "id_rsa": ""})
     repo.commit()
     Repo.create(repo.root / "nested").write({"c.py": ""})
-    before = sweep(repo.root)
+    before = scan(repo.root)
     subprocess.run(script, shell=True, cwd=repo.root, check=True)
     revised = revise(repo.root, before, paths.split())
-    assert (revised and vars(revised)) == (None if needs_sweep else vars(sweep(repo.root)))
+    assert (revised and vars(revised)) == (None if needs_scan else vars(scan(repo.root)))
+
+
+def test_given_names_are_listed_though_ignored_but_never_a_secret(repo):
+    repo.write({".gitignore": "*", "a.py": "", ".env": ""})
+    listing = listing_of(repo.root, ["a.py", ".env", "gone.py"])
+    assert (list(listing.files), listing.skipped) == (["a.py"], {"secret": 1})
+
+
+def test_a_walk_follows_links_only_when_asked_and_enters_no_folder_twice(tmp_path):
+    top = Repo(tmp_path.resolve() / "top")
+    top.write({"a/x": "", "skipped/y": "", "../other/z": ""})
+    (top.root / "a/loop").symlink_to(top.root)
+    (top.root / "out").symlink_to("../other")
+
+    def paths(**options):
+        return sorted(e.path for e in walk(top.root, lambda e: e.path != "skipped/", **options))
+
+    assert paths() == ["a/", "a/loop", "a/x", "out"]
+    assert paths(follow=lambda e: os.path.realpath(e.location)) == ["a/", "a/x", "out/", "out/z"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from pi_lsp.attach import connect
 from pi_lsp.cli import helix
 from pi_lsp.cli.doctor.check import Check
+from pi_lsp.config import config_home
 
 _VSCODE_EXTENSIONS = {
     "code": ".vscode/extensions",
@@ -27,7 +28,7 @@ async def checks(root: Path) -> list[Check]:
 def _neovim() -> Check:
     if shutil.which("nvim") is None:
         return Check("Neovim", "note", "not installed")
-    folder = helix.config_home() / os.environ.get("NVIM_APPNAME", "nvim")
+    folder = config_home() / os.environ.get("NVIM_APPNAME", "nvim")
     for file in (*folder.glob("**/*.lua"), *folder.glob("**/*.vim")):
         if file.is_file() and b"pi_lsp" in file.read_bytes():
             return Check("Neovim", "ok", f"set up in {file}")
