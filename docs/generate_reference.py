@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from pi_lsp.cli.generated import flag_of
-from pi_lsp.cli.program import OWN_COMMANDS
-from pi_lsp.commands.registry import AnyCommand
-from pi_lsp.commands.wire import Parameter, describe, parameters
+from pi_lsp.cli.toplevel import SHELL_COMMANDS
+from pi_lsp.commands.arguments import Parameter, describe, parameters
+from pi_lsp.commands.declaration import AnyCommand
 from pi_lsp.config import Settings
 from pi_lsp.features import all_commands
 from pi_lsp.lsp.execute import Envelope
@@ -58,7 +58,7 @@ def _lines() -> Iterator[str]:
     yield "Over LSP, any command's object may also hold:\n"
     yield from _table(Envelope, flags=False)
     yield "## Shell only\n\n| Command | What it does |\n|---|---|"
-    yield from (f"| `pi-lsp {name}` | {summary} |" for name, (_, summary) in OWN_COMMANDS.items())
+    yield from (f"| `pi-lsp {name}` | {summary} |" for name, summary in SHELL_COMMANDS.items())
     yield "\n## Commands"
     for command in all_commands():
         yield from _command(command)

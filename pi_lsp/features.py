@@ -57,8 +57,8 @@ GROUPS = {
         lambda: plans.commands.kickoff,
     ),
     "clarify": Group("Turn a vague request into a few questions.", lambda: plans.commands.clarify),
-    "status": Group("Show the index, plan mode and spending.", lambda: commands.status),
-    "report": Group("Show the last report again.", lambda: commands.report),
+    "status": Group("Show the index, plan mode and spending.", lambda: commands.builtin),
+    "report": Group("Show the last report again.", lambda: commands.builtin),
 }
 
 COMMAND_NAMES = (

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from pi_lsp.text import counted
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -19,8 +21,8 @@ class Usage:
 
     def __str__(self) -> str:
         return (
-            f"{self.turns} turn{'s' * (self.turns != 1)},"
-            f" {self.tool_calls} tool call{'s' * (self.tool_calls != 1)},"
+            f"{counted(self.turns, 'turn')},"
+            f" {counted(self.tool_calls, 'tool call')},"
             f" {self.input_tokens:,} tokens in"
             f" ({self.cached_tokens:,} cached), {self.output_tokens:,} out, ${self.cost:.4f}"
         )

@@ -1,7 +1,4 @@
-"""Wires the parts together and holds what outlives a request. Knows no protocol.
-
-Each part is imported on first use: a one-shot command pays only for what it runs.
-"""
+"""Wires the parts together and holds what outlives a request. Knows no protocol."""
 
 from typing import TYPE_CHECKING
 

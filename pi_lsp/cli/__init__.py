@@ -1,28 +1,19 @@
-"""The `pi-lsp` program. It translates a shell's words, and knows no feature."""
+"""The `pi-lsp` program. It translates a shell's words into commands, and their results back."""
 
-import gc
-import os
-import threading
+from typing import TYPE_CHECKING
 
-_START_SECONDS = 2
+from pi_lsp import lazy
 
-
-def main() -> None:
-    # numpy otherwise starts a thread per core on import, which doubles its cost.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Starting up makes many objects and no garbage, so collecting then only costs time.
-    gc.disable()
-    collect_later = threading.Timer(_START_SECONDS, _collect_from_now_on)
-    collect_later.daemon = True
-    collect_later.start()
-    from pi_lsp.cli.program import program
-
-    try:
-        program(prog_name="pi-lsp")
-    finally:
-        gc.freeze()  # and so does the collection on exit
-
-
-def _collect_from_now_on() -> None:
-    gc.freeze()  # the modules, which every full collection would otherwise walk
-    gc.enable()
+if TYPE_CHECKING:
+    from pi_lsp.cli import (
+        doctor as doctor,
+        generated as generated,
+        index as index,
+        servers as servers,
+        setup as setup,
+    )
+    from pi_lsp.cli.progress import progress_bar as progress_bar
+    from pi_lsp.cli.startup import main as main
+    from pi_lsp.cli.toplevel import program as program
+else:
+    __getattr__ = lazy.exports(__name__)

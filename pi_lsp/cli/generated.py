@@ -34,8 +34,12 @@ _POSITIONAL = "words"
 
 
 class _Leaf(click.Command):
+    """A command in which a flag of `stdin_flags` means `-` when it has no value.
+
+    Click's own optional values would take a diff's `---` for the next flag.
+    """
+
     stdin_flags: Sequence[str] = ()
-    """Without a value, these mean `-`. Click's own way takes a diff's `---` for the next flag."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         filled = []
@@ -63,7 +67,7 @@ def _leaf(command: AnyCommand) -> click.Command:
     help_text = command.doc
     if declared and declared[0].type is not bool:
         first = declared[0]
-        metavar = first.name.upper() + "..." * bool(first.item)
+        metavar = f"{first.name.upper()}..." if first.item else first.name.upper()
         params[0] = _option(first, hidden=True)
         params.append(
             click.Argument(

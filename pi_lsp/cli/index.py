@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, nullcontext
 
 import click
 
+from pi_lsp import cli
 from pi_lsp.app import App
 from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
 from pi_lsp.commands import IndexState, to_json
@@ -16,7 +16,8 @@ from pi_lsp.commands import IndexState, to_json
 def index(**_: object) -> None:
     """Build the whole index now, so that no query has to wait for it."""
     root = chosen_root()
-    with closing(App()) as app, _progress_bar() as progress:
+    bar = cli.progress_bar("Indexing") if sys.stderr.isatty() else nullcontext()
+    with closing(App()) as app, bar as progress:
         status = app.project(root).index.build(progress)
     if wants_json():
         state = to_json(IndexState.of(root, status))
@@ -26,17 +27,3 @@ def index(**_: object) -> None:
         for warning in status.warnings:
             click.secho(f"Warning: {warning}", fg="yellow", err=True)
     sys.exit(0 if status.complete else 1)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Indexing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from pi_lsp import workspace
 from pi_lsp.errors import Refusal
 
 CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
@@ -24,14 +25,12 @@ def json_option() -> click.Option:
 
 
 def chosen_root() -> Path:
-    from pi_lsp.workspace import find_repository
-
     root: Path | None = _shared("root")
     if root:
         return root
     if (here := current_folder()) is None:
         raise Refusal("The current folder no longer exists. Change to another, or give --root.")
-    return find_repository(here) or here
+    return workspace.find_repository(here) or here
 
 
 def current_folder() -> Path | None:

@@ -8,6 +8,8 @@ from typing import BinaryIO
 
 import click
 
+import pi_lsp.lsp
+import pi_lsp.mcp
 from pi_lsp.cli.options import chosen_root, examples, root_option
 
 
@@ -19,18 +21,14 @@ def serve(stdio: bool) -> None:
     """Run the language server on standard input and output. Logs go to standard error."""
     _log_to_stderr()
     channel = _take_stdio()
-    from pi_lsp.lsp import run
-
-    run(*channel)
+    pi_lsp.lsp.run(*channel)
 
 
 @click.command(params=[root_option()], epilog=examples("claude mcp add pi-lsp -- pi-lsp mcp"))
 def mcp(**_: object) -> None:
     """Run the MCP server on standard input and output. Logs go to standard error."""
     _log_to_stderr()
-    from pi_lsp import mcp as server
-
-    asyncio.run(server.serve(chosen_root()))
+    asyncio.run(pi_lsp.mcp.serve(chosen_root()))
 
 
 def _take_stdio() -> tuple[BinaryIO, BinaryIO]:

@@ -13,9 +13,8 @@ import click
 
 from pi_lsp.cli.options import is_run_inside
 from pi_lsp.commands import Caller, Result, to_json
-from pi_lsp.text import find_locations
+from pi_lsp.text import find_locations, one_line, without_controls
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n|$)")
 _CLEAR_LINE = "\r\x1b[K"
 
 
@@ -30,7 +29,7 @@ class Terminal(Caller):
 
     def progress(self, message: str) -> None:
         if sys.stderr.isatty():
-            line = harmless(" ".join(message.split()))
+            line = without_controls(one_line(message))
             width = shutil.get_terminal_size().columns - 1
             click.echo(_CLEAR_LINE + click.style(line[:width], dim=True), nl=False, err=True)
             self._busy = True
@@ -53,7 +52,7 @@ class Terminal(Caller):
             )
         self._print(text)
         for warning in result.warnings:
-            click.secho(f"Warning: {harmless(warning)}", fg="yellow", err=True)
+            click.secho(f"Warning: {without_controls(warning)}", fg="yellow", err=True)
 
     def close(self) -> None:
         if self._busy:
@@ -65,7 +64,7 @@ class Terminal(Caller):
             return
         is_diff = "\n+++ " in text
         if sys.stdout.isatty():
-            text = harmless(text)
+            text = without_controls(text)
             text = _colour_diff(text) if is_diff else _bold_headings(text)
         # A diff is printed byte for byte; click would strip escape codes that belong to the file.
         click.echo(text if is_diff else self._followable(text), color=True if is_diff else None)
@@ -84,11 +83,6 @@ class Terminal(Caller):
                 pieces += [text[position:start], click.style(shown, fg="cyan")]
                 position = end
         return "".join([*pieces, text[position:]])
-
-
-def harmless(text: str) -> str:
-    """Without the control characters through which a file or a page could drive the terminal."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 def _colour_diff(text: str) -> str:

@@ -9,24 +9,26 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.commands import report as report, status as status
-    from pi_lsp.commands.arguments import NoArgs as NoArgs, arg as arg
-    from pi_lsp.commands.context import Caller as Caller, Context as Context, Result as Result
-    from pi_lsp.commands.failures import explain as explain, system_failure as system_failure
-    from pi_lsp.commands.registry import (
-        AnyCommand as AnyCommand,
-        Command as Command,
-        Effect as Effect,
-        command as command,
-    )
-    from pi_lsp.commands.status import IndexState as IndexState
-    from pi_lsp.commands.wire import (
+    from pi_lsp.commands import builtin as builtin
+    from pi_lsp.commands.arguments import (
+        NoArgs as NoArgs,
         Parameter as Parameter,
+        arg as arg,
         from_json as from_json,
         json_schema as json_schema,
         parameters as parameters,
         parse_arguments as parse_arguments,
         to_json as to_json,
+    )
+    from pi_lsp.commands.builtin import IndexState as IndexState
+    from pi_lsp.commands.context import Caller as Caller, Context as Context, Result as Result
+    from pi_lsp.commands.declaration import (
+        AnyCommand as AnyCommand,
+        Command as Command,
+        Effect as Effect,
+        command as command,
+        explain as explain,
+        system_failure as system_failure,
     )
 else:
     __getattr__ = lazy.exports(__name__)

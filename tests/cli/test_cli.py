@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from pi_lsp.cli.program import OWN_COMMANDS
+from pi_lsp.cli.toplevel import SHELL_COMMANDS
 from pi_lsp.features import all_commands
 
 
@@ -109,7 +109,7 @@ def test_another_root_is_no_way_round_plan_mode_or_into_git(cli, repo):
 @pytest.mark.slow
 def test_every_command_has_help_with_an_example(cli):
     calls = [command.words for command in all_commands()]
-    calls += [[name, "helix"] if name == "setup" else [name] for name in OWN_COMMANDS]
+    calls += [[name, "helix"] if name == "setup" else [name] for name in SHELL_COMMANDS]
     for words in calls:
         examples = cli(*words, "--help").out.partition("Examples:")[2]
         assert re.search(rf"pi-lsp {' '.join(words)}\b", examples), words

@@ -20,8 +20,8 @@ def checks(app: App, root: Path) -> Iterator[Check]:
         cure = "Run `pipx install .` in its clone, or link it into ~/.local/bin."
         yield Check("program", "problem", "pi-lsp is not on PATH, where editors look.", cure)
     yield _git()
-    found = "" if config_file().exists() else " (none yet)"
-    yield Check("settings", "ok", f"the environment, then {config_file()}{found}")
+    note = "" if config_file().exists() else " (none yet)"
+    yield Check("settings", "ok", f"the environment, then {config_file()}{note}")
     yield from (Check("settings", "problem", problem) for problem in app.settings_problems)
     yield from _index(app.project(root))
     yield from _rules(app.project(root))

@@ -1,18 +1,20 @@
-"""`pi.status`."""
+"""The commands that belong to no feature: `pi.status` and `pi.report`."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pi_lsp import __version__
-from pi_lsp.app import plan_mode
+from pi_lsp.app import last_report, plan_mode
 from pi_lsp.commands.arguments import NoArgs
 from pi_lsp.commands.context import Context, Result
-from pi_lsp.commands.registry import Effect, command
+from pi_lsp.commands.declaration import Effect, command
+from pi_lsp.errors import Refusal
 from pi_lsp.usage import Usage
 
 if TYPE_CHECKING:
@@ -21,7 +23,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class IndexState:
-    """`skipped` and `text_only` count files by the reason that they have no entry or no outline."""
+    """How far a root is indexed.
+
+    `skipped` and `text_only` count files by the reason that they have no entry or no outline.
+    """
 
     root: str
     files: int
@@ -36,7 +41,7 @@ class IndexState:
 
 @dataclass(frozen=True)
 class Status(Result):
-    """`indexes` are the roots that this process holds open, the least recently used first."""
+    """The state of this process. `indexes` are its open roots, the least recently used first."""
 
     version: str
     index: IndexState
@@ -66,12 +71,39 @@ def render(status: Status) -> str:
 async def status(ctx: Context, args: NoArgs) -> Status:
     """Show the index, plan mode, and what this process has spent."""
     root = ctx.project.root
-    index = await asyncio.to_thread(lambda: ctx.project.index.status())
+    index, is_planning = await asyncio.to_thread(
+        lambda: (ctx.project.index.status(), plan_mode.is_on(root))
+    )
     return Status(
         version=__version__,
         index=IndexState.of(root, index),
         indexes=[str(root) for root in ctx.app.projects],
-        plan_mode=plan_mode.is_on(root),
+        plan_mode=is_planning,
         usage=ctx.app.meter.spent(),
         warnings=index.warnings,
     )
+
+
+@dataclass(frozen=True)
+class Report(Result):
+    path: str
+    text: str
+
+
+def _read_last_report(root: Path) -> Report:
+    location = last_report(root)
+    if location is None:
+        raise Refusal("There is no report yet. Run pi.explore or pi.librarian first.")
+    return Report(str(location), location.read_text("utf-8"))
+
+
+@command(
+    "pi.report",
+    effect=Effect.READ,
+    render=attrgetter("text"),
+    opens=attrgetter("path"),
+    examples=("pi-lsp report",),
+)
+async def report(ctx: Context, args: NoArgs) -> Report:
+    """Show the last report for this repository again."""
+    return await asyncio.to_thread(_read_last_report, ctx.project.root)

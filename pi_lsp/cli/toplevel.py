@@ -1,48 +1,51 @@
 """The top-level command, which loads a subcommand only when it is called."""
 
-import importlib
 import io
 import sys
 from contextlib import suppress
 
 import click
 
-from pi_lsp import __version__
+from pi_lsp import __version__, cli, commands
 from pi_lsp.cli.options import CONTEXT_SETTINGS, examples, json_option, root_option
 from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.features import GROUPS
+from pi_lsp.text import without_controls
 
-OWN_COMMANDS = {
-    "serve": ("servers", "Run the language server on standard input and output."),
-    "mcp": ("servers", "Run the MCP server on standard input and output."),
-    "index": ("index", "Build the whole index now."),
-    "doctor": ("doctor", "Check the installation, and say how to cure each problem."),
-    "setup": ("setup", "Print or write an editor's configuration."),
+SHELL_COMMANDS = {
+    "serve": "Run the language server on standard input and output.",
+    "mcp": "Run the MCP server on standard input and output.",
+    "index": "Build the whole index now.",
+    "doctor": "Check the installation, and say how to cure each problem.",
+    "setup": "Print or write an editor's configuration.",
 }
-"""The commands that only a shell has: the module of `cli` that defines each, and its summary."""
+"""The commands that only a shell has."""
 
 _INTERRUPTED = 130
 
 
 class _Program(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name in GROUPS:
-            from pi_lsp.cli.generated import click_command
-
-            return click_command(name)
-        if name in OWN_COMMANDS:
-            module = importlib.import_module(f"pi_lsp.cli.{OWN_COMMANDS[name][0]}")
-            command: click.Command = getattr(module, name)
-            return command
-        return None
+        match name:
+            case "serve":
+                return cli.servers.serve
+            case "mcp":
+                return cli.servers.mcp
+            case "index":
+                return cli.index.index
+            case "doctor":
+                return cli.doctor.doctor
+            case "setup":
+                return cli.setup.setup
+        return cli.generated.click_command(name) if name in GROUPS else None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*GROUPS, *OWN_COMMANDS]
+        return [*GROUPS, *SHELL_COMMANDS]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        own = [(name, summary) for name, (_, summary) in OWN_COMMANDS.items()]
+        rows = [(name, group.summary) for name, group in GROUPS.items()]
         with formatter.section("Commands"):
-            formatter.write_dl([*((name, it.summary) for name, it in GROUPS.items()), *own])
+            formatter.write_dl([*rows, *SHELL_COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> object:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -50,18 +53,14 @@ class _Program(click.Group):
         try:
             return super().invoke(ctx)
         except Refusal as error:
-            from pi_lsp.cli.terminal import harmless
-
             kind = click.UsageError if isinstance(error, BadArguments) else click.ClickException
-            raise kind(harmless(str(error))) from error
+            raise kind(without_controls(str(error))) from error
         except BrokenPipeError:
             raise  # click leaves quietly
         except OSError as error:
-            from pi_lsp.commands import system_failure
-
             with suppress(OSError):
                 sys.stdout.close()  # or Python fails again on exit, flushing what would not fit
-            raise click.ClickException(system_failure(error)) from error
+            raise click.ClickException(commands.system_failure(error)) from error
         except KeyboardInterrupt:
             click.echo("Cancelled.", err=True)
             ctx.exit(_INTERRUPTED)

@@ -1,12 +1,16 @@
-"""Declaring and running a command."""
+"""Declaring a command, running it, and telling how it failed."""
 
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from pi_lsp.commands.context import Context, Result
+from pi_lsp.errors import Refusal
+
+logger = logging.getLogger(__name__)
 
 A = TypeVar("A")
 R = TypeVar("R", bound=Result)
@@ -98,3 +102,18 @@ def command(
         )
 
     return declare
+
+
+def explain(error: Exception) -> str:
+    """What every front end tells the user of a failure. Anything but a refusal is logged too."""
+    if isinstance(error, Refusal):
+        return str(error)
+    logger.error("A request failed", exc_info=error)
+    if isinstance(error, OSError):
+        return system_failure(error)
+    return f"This is a bug, and the server's log has its trace: {error!r}"
+
+
+def system_failure(error: OSError) -> str:
+    where = f" ({error.filename})" if error.filename else ""
+    return f"{error.strerror or error}{where}. Mend that, and try again."
