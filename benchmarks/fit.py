@@ -16,9 +16,10 @@ import numpy as np
 
 from benchmarks import retrieval
 from benchmarks.retrieval import Case, Repository, calibration_table, set_scores, table
-from pi_lsp.explore import relevance, tier_of, weights
-from pi_lsp.explore.planner import plan_query
-from pi_lsp.explore.ranker import Measured, Question, measure_candidates
+from pi_lsp.explore import tier_of
+from pi_lsp.explore.query.parse import parse_query
+from pi_lsp.explore.ranking import relevance, weights
+from pi_lsp.explore.ranking.ranker import Measured, Search, measure_candidates
 from pi_lsp.index import Index
 from pi_lsp.search import Array
 from pi_lsp.workspace import Buffers, Workspace
@@ -58,7 +59,7 @@ def examples_of(repository: Repository) -> Iterator[Example]:
     view = index.view(snapshot)
     index.close()
     for case in repository.cases:
-        question = Question.of(plan_query(case.query), view, case.directory)
+        question = Search.of(parse_query(case.query), view, case.directory)
         if case.set != "uses" and (measured := measure_candidates(view, snapshot, question)):
             right = np.array([path in case.relevant for path in measured.found.paths])
             yield Example(case, measured, right)
@@ -173,7 +174,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     retrieval.add_arguments(parser)
     parser.add_argument("--ablate", action="store_true", help="refit without each signal in turn")
-    parser.add_argument("--write", action="store_true", help="replace pi_lsp/explore/weights.py")
+    parser.add_argument(
+        "--write", action="store_true", help="replace pi_lsp/explore/ranking/weights.py"
+    )
     args = parser.parse_args()
     repositories = retrieval.load(args.data, args.trees)
     with tempfile.TemporaryDirectory() as cache:

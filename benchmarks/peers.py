@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.retrieval import DEPTH, Case, Repository
-from pi_lsp.explore.vocabulary import STOP_WORDS
+from pi_lsp.explore.query.vocabulary import STOP_WORDS
 
 Rankings = dict[Case, list[str]]
 

@@ -1,6 +1,6 @@
-"""From a question to the files that answer it.
+"""From a question to the places that answer it.
 
-Importing this package is cheap: the ranker, `pi_lsp.explore.search`, loads on its own.
+`query` reads the question, `ranking` or `usages` finds the places, and `answer` asks a model.
 Nothing here knows a protocol, opens a workspace file itself or writes one.
 """
 
@@ -10,10 +10,10 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.explore import assists as assists, commands as commands
-    from pi_lsp.explore.citations import UNVERIFIED as UNVERIFIED
-    from pi_lsp.explore.hits import Hit, Intent, Ranking, Tier, tier_of
+    from pi_lsp.explore.answer.citations import UNVERIFIED as UNVERIFIED
+    from pi_lsp.explore.answer.tools import CodeTools as CodeTools, summarise as summarise
+    from pi_lsp.explore.hits import Hit, Intent, Place as Place, Ranking, Tier, tier_of
     from pi_lsp.explore.search import search_code as search_code
-    from pi_lsp.explore.tools import CodeTools as CodeTools, summarise as summarise
 else:
     __getattr__ = lazy.exports(__name__)
 

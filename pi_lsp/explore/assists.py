@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from pi_lsp import providers
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.text import Span
 
@@ -28,10 +29,8 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
     if not document.snapshot.is_public(file.path):
         return
 
-    from pi_lsp.providers import MASK, mask
-
     # A part of a token can look like a name, and would then escape the mask.
-    name = _subject(mask(selected[:_SCANNED_CHARS]).replace(MASK, ""))
+    name = _subject(providers.mask(selected[:_SCANNED_CHARS]).replace(providers.MASK, ""))
     first, last = file.lines.line_at(selection.start), file.lines.line_at(selection.end - 1)
     place = f"`{file.path}:{first}-{last}`" if last > first else f"`{file.path}:{first}`"
     query = f"Explain `{name}` at {place}" if name else f"Explain {place}"
@@ -44,8 +43,8 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
 
 def _subject(selected: str) -> str | None:
     """The first name that the selection defines, calls or assigns; failing that, its longest."""
-    if found := _DEFINED.search(selected):
-        return found[1] or found[2]
+    if match := _DEFINED.search(selected):
+        return match[1] or match[2]
     if re.fullmatch(r"[\w.:]+", selected.strip()):
         return next(reversed(re.findall(_NAME, selected)), None)
     return max(re.findall(_NAME, selected), key=len, default=None)

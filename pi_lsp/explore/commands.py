@@ -5,17 +5,15 @@ The path without a model is timed, so it imports nothing that only a model needs
 
 import asyncio
 import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
-from pi_lsp import limits
+from pi_lsp import agent, explore as engine, limits, providers, rules
 from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
-from pi_lsp.explore import Hit, Intent, Ranking
-from pi_lsp.explore.citations import Citation
+from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
+from pi_lsp.explore.answer.citations import Citation
 from pi_lsp.text import RelPath, cite
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
@@ -28,8 +26,6 @@ BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
 
 CANDIDATES = 30
 """How many hits the reranker and the model choose from."""
-
-_RANKER = "pi_lsp.explore.search"
 
 
 @dataclass(frozen=True)
@@ -64,6 +60,7 @@ class Exploration(Result):
     query: str
     intent: Intent
     entities: list[str]
+    places: Sequence[Place] = ()
     files: list[Hit]
     answer: str | None = None
     citations: Sequence[Citation] = ()
@@ -112,9 +109,9 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     Ranks the files for a question, each with the line to jump to. With a model named, it goes on
     to an answer whose citations are checked.
     """
-    if _RANKER not in sys.modules:  # git lists the files while numpy loads
+    if "search_code" not in vars(engine):  # git lists the files while numpy loads
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
-        await asyncio.gather(listing, asyncio.to_thread(import_module, _RANKER))
+        await asyncio.gather(listing, asyncio.to_thread(lambda: engine.search_code))
     settings = ctx.settings
     reranker = settings.rerank_model or settings.rerank_url or settings.rerank_key
     named = settings.cheap_model or reranker
@@ -126,6 +123,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         query=args.query,
         intent=ranking.intent,
         entities=ranking.entities,
+        places=ranking.places[: args.limit],
         files=ranking.hits[: args.limit],
         index=IndexState(view.files, view.complete),
         usage=ctx.meter.spent(),
@@ -142,13 +140,11 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
 
 
 def _rank(ctx: Context, args: ExploreArgs, limit: int) -> "tuple[_Scope, View, Ranking]":
-    from pi_lsp.explore.search import search_code
-
     snapshot = ctx.snapshot
     seeds = dict.fromkeys(_seed(snapshot, raw) for raw in args.files)
     scope = _Scope(_directory(snapshot, args.directory) if args.directory else "", [*seeds])
     view = ctx.project.index.view(snapshot)
-    ranking = search_code(
+    ranking = engine.search_code(
         view, snapshot, args.query, directory=scope.directory, files=scope.files, limit=limit
     )
     return scope, view, ranking
@@ -179,10 +175,9 @@ def _seed(snapshot: Snapshot, raw: str) -> RelPath:
 
 
 async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) -> Ranking:
-    await asyncio.to_thread(import_module, "pi_lsp.explore.rerank")
-    from pi_lsp.explore.rerank import rerank
-    from pi_lsp.providers import reranker_for
-
+    rerank, reranker_for = await asyncio.to_thread(
+        lambda: (answer.rerank_hits, providers.reranker_for)
+    )
     try:
         if (reranker := reranker_for(ctx.settings)) is None:
             return ranking
@@ -197,35 +192,33 @@ async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) ->
 async def _answered(
     ctx: Context, args: ExploreArgs, scope: _Scope, hits: Sequence[Hit], ranked: Exploration
 ) -> Exploration:
-    for module in ("pi_lsp.explore.answer", "pi_lsp.agent.journal"):
-        await asyncio.to_thread(import_module, module)
-    from pi_lsp.agent import Budget, record_exploration
-    from pi_lsp.explore.answer import Question, answer, shown_to_model
-    from pi_lsp.providers import chat_for
-    from pi_lsp.rules import RuleBook
-
-    chat = chat_for(ctx.settings)
+    await asyncio.to_thread(lambda: (answer.answer_question, providers.chat_for))
+    chat = providers.chat_for(ctx.settings)
     ctx.caller.preview(ranked)
-    project, hits = ctx.project, shown_to_model(hits)
+    project, hits = ctx.project, answer.shown_to_model(hits)
     paths = [*scope.files, *(hit.path for hit in hits)]
-    rules = await asyncio.to_thread(lambda: project.part(RuleBook).briefing(ctx.snapshot, paths))
+    briefing = await asyncio.to_thread(
+        lambda: project.part(rules.RuleBook).briefing(ctx.snapshot, paths)
+    )
     calls, seconds = BUDGETS[args.thoroughness]
-    budget = Budget(
+    budget = agent.Budget(
         calls if args.max_tool_calls is None else args.max_tool_calls,
         seconds if args.timeout_ms is None else args.timeout_ms / 1000,
     )
-    found = await answer(
+    reply = await answer.answer_question(
         chat,
         ctx.snapshot,
         project.index,
-        Question(args.query, args.thoroughness, scope.directory, scope.files, hits, rules.text),
+        answer.Question(
+            args.query, args.thoroughness, scope.directory, scope.files, hits, briefing.text
+        ),
         budget=budget,
         meter=ctx.meter,
         progress=ctx.caller.progress,
     )
-    warnings = [*ranked.warnings, *rules.warnings, *found.warnings]
-    if found.conversation:
+    warnings = [*ranked.warnings, *briefing.warnings, *reply.warnings]
+    if reply.conversation:
         warnings += await asyncio.to_thread(
-            record_exploration, project.root, args.query, found.conversation
+            lambda: agent.record_exploration(project.root, args.query, reply.conversation)
         )
-    return replace(ranked, answer=found.text, citations=found.citations, warnings=warnings)
+    return replace(ranked, answer=reply.text, citations=reply.citations, warnings=warnings)

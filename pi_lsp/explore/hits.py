@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pi_lsp.text import RelPath
@@ -37,10 +37,32 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A definition, or a short window of lines where there is none, and the line to jump to."""
+
+    path: RelPath
+    line: int
+    first: int
+    last: int
+    symbol: str | None
+    """Qualified, as `Oven.preheat` is."""
+    kind: str | None
+    signature: str | None
+    code: str | None = None
+    relevance: float | None = None
+    tier: Tier | None = None
+
+    def with_relevance(self, relevance: float) -> "Place":
+        relevance = round(relevance, 3)
+        return replace(self, relevance=relevance, tier=tier_of(relevance))
+
+
+@dataclass(frozen=True)
 class Ranking:
-    """How the question was read, and its hits, best first."""
+    """How the question was read, and its files and places, best first."""
 
     intent: Intent
     entities: list[str]
     hits: list[Hit]
     warnings: list[str]
+    places: list[Place] = field(default_factory=list)

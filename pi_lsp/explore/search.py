@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from pi_lsp.explore import usages
 from pi_lsp.explore.hits import Hit, Ranking
-from pi_lsp.explore.planner import plan_query
-from pi_lsp.explore.ranker import MOST_HITS, Question, rank
+from pi_lsp.explore.query.parse import parse_query
+from pi_lsp.explore.ranking.places import place_at
+from pi_lsp.explore.ranking.ranker import MOST_HITS, Search, rank
 from pi_lsp.explore.roles import Role
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
@@ -24,20 +26,22 @@ def search_code(
 
     The result depends on the files' text alone, and equal files are in path order.
     """
-    plan = plan_query(query)
+    parsed = parse_query(query)
     hits: list[Hit] = []
-    if plan.subject:
-        from pi_lsp.explore.users import rank_users
-
-        question = Question.of(plan_query(plan.subject), view, directory, files, limit)
-        hits = rank_users(view, snapshot, question, tests=Role.TEST in plan.asks_for)
+    if parsed.subject:
+        question = Search.of(parse_query(parsed.subject), view, directory, files, limit)
+        hits = usages.rank_users(view, snapshot, question, tests=Role.TEST in parsed.asks_for)
     else:
-        question = Question.of(plan, view, directory, files, limit)
+        question = Search.of(parsed, view, directory, files, limit)
     hits = hits or rank(view, snapshot, question)
-    return Ranking(plan.intent, question.plan.entities, hits, _warnings(question, hits, limit))
+    places = [
+        place_at(view, snapshot, hit.path, hit.line).with_relevance(hit.relevance) for hit in hits
+    ]
+    warnings = _warnings(question, hits, limit)
+    return Ranking(parsed.intent, question.parsed.entities, hits, warnings, places)
 
 
-def _warnings(question: Question, hits: list[Hit], limit: int) -> list[str]:
+def _warnings(question: Search, hits: list[Hit], limit: int) -> list[str]:
     warnings = []
     if unmatched := question.terms.unmatched:
         warnings.append(f"No file has {', '.join(unmatched)}.")

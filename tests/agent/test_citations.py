@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given, strategies as st
 
-from pi_lsp.explore.citations import UNVERIFIED, Evidence, check_citations
+from pi_lsp.explore.answer.citations import UNVERIFIED, Evidence, check_citations
 from tests.support.services import call, calls, fails, says
 
 SEEN = {"src/a.py": {1, 2, 3}, "app/(shop)/my page.tsx": {7}, "Makefile": {1}, "src/b.py": {1}}

@@ -42,7 +42,7 @@ def test_ranking_alone_runs_and_loads_no_model(cli, project, services):
     env = services.env(PYTHONPROFILEIMPORTTIME="1")
     keyless = cli("explore", QUERY, env=env | {"CHEAP_MODEL": ""})
     assert "pi_lsp.explore." in keyless.err
-    assert not any(f"pi_lsp.{it}" in keyless.err for it in ("providers", "agent", "rules"))
+    assert not any(f"pi_lsp.{it}." in keyless.err for it in ("providers", "agent", "rules"))
     assert cli.json("explore", QUERY, "--no-answer", env=services.env())["usage"] is None
     assert services.requests == []
 

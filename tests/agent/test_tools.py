@@ -59,7 +59,7 @@ async def test_long_output_is_paged(use, project):
 
 
 async def test_a_slow_search_says_how_far_it_came(use, monkeypatch):
-    monkeypatch.setattr("pi_lsp.explore.tools.GREP_SECONDS", -1)
+    monkeypatch.setattr("pi_lsp.explore.answer.tools.GREP_SECONDS", -1)
     assert await use(call("grep", pattern="x")) == ["[Only 0 of 3 files searched. Give a path.]"]
 
 

@@ -6,7 +6,7 @@ from enum import Enum
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.explore.lines import IMPORT_LINE, text_of
+from pi_lsp.explore.ranking.places import IMPORT_LINE, text_of
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import Symbol
 from pi_lsp.text import RelPath

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.explore.candidates import Candidates, best_of
-from pi_lsp.explore.lines import text_of
-from pi_lsp.explore.names import file_name
-from pi_lsp.explore.planner import Plan
-from pi_lsp.explore.query_terms import parts_of
+from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.query.terms import parts_of
+from pi_lsp.explore.ranking.candidates import Candidates, best_of
+from pi_lsp.explore.ranking.names import file_name
+from pi_lsp.explore.ranking.places import text_of
 from pi_lsp.explore.roles import Role
 from pi_lsp.index import View
 from pi_lsp.search import Array
@@ -56,15 +56,15 @@ def neighbours(view: View, seeds: Sequence[RelPath]) -> dict[RelPath, str]:
 
 
 def pointed_at(
-    view: View, plan: Plan, near: dict[RelPath, str], scores: Array, scope: range
+    view: View, parsed: ParsedQuery, near: dict[RelPath, str], scores: Array, scope: range
 ) -> set[int]:
     """Files that are candidates whatever their place by text alone."""
-    groups = [view.defining(name[-1]).tolist() for name in plan.names]
+    groups = [view.defining(name[-1]).tolist() for name in parsed.names]
     groups.append([doc for doc in map(view.doc, near) if doc is not None])
-    for hint in plan.paths:
+    for hint in parsed.paths:
         groups += [list(view.under(hint)), files_named(view, hint)]
-    if plan.patterns:
-        matches = _matcher(plan.patterns).match
+    if parsed.patterns:
+        matches = _matcher(parsed.patterns).match
         groups.append([doc for doc in scope if matches(view.paths[doc])])
     admitted: set[int] = set()
     for group in filter(None, groups):
@@ -84,8 +84,8 @@ def files_named(view: View, ending: str) -> list[int]:
 
 def hints_for(found: Candidates, snapshot: Snapshot, near: dict[RelPath, str]) -> list[Hint]:
     hints = [*_places(found), *_phrases(found, snapshot)]
-    if found.plan.is_only_a_name and not any(hint.bonus == NAMED_FILE for hint in hints):
-        hints += _sole_definitions(found, found.plan.names[0])
+    if found.parsed.is_only_a_name and not any(hint.bonus == NAMED_FILE for hint in hints):
+        hints += _sole_definitions(found, found.parsed.names[0])
     for at, path in enumerate(found.paths):
         if path in near:
             hints.append(Hint(at, SEED if found.scores[at] else UNMATCHED_SEED, near[path]))
@@ -106,13 +106,13 @@ def _sole_definitions(found: Candidates, name: tuple[str, ...]) -> Iterator[Hint
 
 
 def _places(found: Candidates) -> Iterator[Hint]:
-    for hint in found.plan.paths:
+    for hint in found.parsed.paths:
         for at, path in enumerate(found.paths):
             if f"/{path}".endswith(f"/{hint}"):
                 yield Hint(at, NAMED_FILE, "named in the question")
             elif f"/{hint}/" in f"/{path}" or f"/{hint}." in f"/{path}":
                 yield Hint(at, SCOPE, f"in {hint}")
-    if patterns := found.plan.patterns:
+    if patterns := found.parsed.patterns:
         matches = _matcher(patterns).match
         reason = f"matches {' or '.join(patterns)}"
         yield from (Hint(at, PATTERN, reason) for at, p in enumerate(found.paths) if matches(p))
@@ -125,7 +125,7 @@ def _matcher(patterns: list[str]) -> re.Pattern[str]:
 
 
 def _phrases(found: Candidates, snapshot: Snapshot) -> Iterator[Hint]:
-    phrases = [phrase.lower() for phrase in found.plan.phrases]
+    phrases = [phrase.lower() for phrase in found.parsed.phrases]
     if not phrases:
         return
     order = np.lexsort((-found.scores, -found.window_shares.max(axis=1).round(6)))

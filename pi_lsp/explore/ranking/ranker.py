@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.explore import relevance, weights
-from pi_lsp.explore.candidates import CANDIDATES, Candidates, shortlist, text_scores
-from pi_lsp.explore.hints import Hint, hints_for, neighbours, pointed_at
 from pi_lsp.explore.hits import Hit
-from pi_lsp.explore.lines import best_place
-from pi_lsp.explore.planner import Plan
-from pi_lsp.explore.query_terms import QueryTerms, weigh
-from pi_lsp.explore.reasons import reasons_for
-from pi_lsp.explore.signals import measure
+from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.query.terms import QueryTerms, weigh
+from pi_lsp.explore.ranking import relevance, weights
+from pi_lsp.explore.ranking.candidates import CANDIDATES, Candidates, shortlist, text_scores
+from pi_lsp.explore.ranking.hints import Hint, hints_for, neighbours, pointed_at
+from pi_lsp.explore.ranking.places import best_place, reasons_for
+from pi_lsp.explore.ranking.signals import measure
 from pi_lsp.index import View
 from pi_lsp.search import Array
 from pi_lsp.text import RelPath
@@ -22,8 +21,8 @@ from pi_lsp.workspace import Snapshot
 MOST_HITS = 500
 
 
-class Question(NamedTuple):
-    plan: Plan
+class Search(NamedTuple):
+    parsed: ParsedQuery
     terms: QueryTerms
     directory: str
     seeds: Sequence[RelPath]
@@ -31,9 +30,13 @@ class Question(NamedTuple):
 
     @staticmethod
     def of(
-        plan: Plan, view: View, directory: str = "", seeds: Sequence[RelPath] = (), limit: int = 15
-    ) -> "Question":
-        return Question(plan, weigh(plan, view), directory, seeds, min(limit, MOST_HITS))
+        parsed: ParsedQuery,
+        view: View,
+        directory: str = "",
+        seeds: Sequence[RelPath] = (),
+        limit: int = 15,
+    ) -> "Search":
+        return Search(parsed, weigh(parsed, view), directory, seeds, min(limit, MOST_HITS))
 
 
 class Measured(NamedTuple):
@@ -54,20 +57,20 @@ class Measured(NamedTuple):
         return sum((signal_weights[name] * v for name, v in self.signals.items()), self.bonuses)
 
 
-def measure_candidates(view: View, snapshot: Snapshot, question: Question) -> Measured | None:
+def measure_candidates(view: View, snapshot: Snapshot, question: Search) -> Measured | None:
     """None when nothing matches."""
-    plan, terms, directory, seeds, limit = question
+    parsed, terms, directory, seeds, limit = question
     scope, scores, near = view.under(directory), text_scores(view, terms), neighbours(view, seeds)
-    chosen = pointed_at(view, plan, near, scores, scope)
-    chosen.update(shortlist(view, plan, scores, scope, max(CANDIDATES, limit)))
+    chosen = pointed_at(view, parsed, near, scores, scope)
+    chosen.update(shortlist(view, parsed, scores, scope, max(CANDIDATES, limit)))
     if not chosen:
         return None
     docs = np.array(sorted(chosen))
-    found = Candidates(view, plan, terms, docs, scores[docs], directory)
+    found = Candidates(view, parsed, terms, docs, scores[docs], directory)
     return Measured(found, measure(found), hints_for(found, snapshot, near))
 
 
-def rank(view: View, snapshot: Snapshot, question: Question) -> list[Hit]:
+def rank(view: View, snapshot: Snapshot, question: Search) -> list[Hit]:
     measured = measure_candidates(view, snapshot, question)
     if measured is None:
         return []

@@ -7,9 +7,9 @@ from itertools import pairwise, takewhile
 
 import numpy as np
 
-from pi_lsp.explore.planner import Plan
+from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.query.vocabulary import SHORT_FORMS, STOP_WORDS
 from pi_lsp.explore.roles import is_known_suffix
-from pi_lsp.explore.vocabulary import SHORT_FORMS, STOP_WORDS
 from pi_lsp.index import View
 from pi_lsp.search import Array, idf, terms, words
 
@@ -92,9 +92,9 @@ def whole_of(word: str) -> str:
     return "".join(terms(word)[-1:])
 
 
-def weigh(plan: Plan, view: View) -> QueryTerms:
+def weigh(parsed: ParsedQuery, view: View) -> QueryTerms:
     chosen: dict[str, Term] = {}
-    for is_guess, spellings in ((False, _said(plan)), (True, _guessed(plan))):
+    for is_guess, spellings in ((False, _said(parsed)), (True, _guessed(parsed))):
         for text, word, emphasis, parts in spellings:
             if text and text not in chosen and len(chosen) < MAX_TERMS:
                 holders = _holders(view, text)
@@ -102,15 +102,15 @@ def weigh(plan: Plan, view: View) -> QueryTerms:
                 if holders or not is_guess:
                     chosen[text] = Term(text, word, emphasis, holders, rarity, parts, is_guess)
     guessed = {term.word for term in chosen.values() if term.is_guess}
-    suffixes = {path.rpartition(".")[2] for path in plan.paths if "." in path}
+    suffixes = {path.rpartition(".")[2] for path in parsed.paths if "." in path}
     excused = guessed | set(filter(is_known_suffix, suffixes))
-    unmatched = [word for word in plan.words if word not in excused and _is_missing(view, word)]
+    unmatched = [word for word in parsed.words if word not in excused and _is_missing(view, word)]
     return QueryTerms(list(chosen.values()), unmatched)
 
 
-def _said(plan: Plan) -> Iterator[_Spelling]:
-    for word in plan.words:
-        emphasis = IDENTIFIER_EMPHASIS if word in plan.identifiers else 1.0
+def _said(parsed: ParsedQuery) -> Iterator[_Spelling]:
+    for word in parsed.words:
+        emphasis = IDENTIFIER_EMPHASIS if word in parsed.identifiers else 1.0
         parts = parts_of(word)
         for part in parts:
             if len(parts) == 1 or part not in STOP_WORDS:
@@ -118,12 +118,12 @@ def _said(plan: Plan) -> Iterator[_Spelling]:
         yield whole_of(word), word, emphasis, parts
 
 
-def _guessed(plan: Plan) -> Iterator[_Spelling]:
-    for first, second in pairwise(plan.words):
+def _guessed(parsed: ParsedQuery) -> Iterator[_Spelling]:
+    for first, second in pairwise(parsed.words):
         for start in (first, whole_of(first)):
             parts = parts_of(first) + parts_of(second)
             yield whole_of(f"{start}_{second}"), f"{first} {second}", PAIR_EMPHASIS, parts
-    for word in plan.words:
+    for word in parsed.words:
         if short := _short_forms().get(whole_of(word)):
             yield short, word, SHORT_FORM_EMPHASIS, parts_of(word)
 

@@ -6,12 +6,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 
-from pi_lsp import agent, limits
+from pi_lsp import agent, limits, markdown
 from pi_lsp.agent import Budget, Message, Outcome
 from pi_lsp.errors import Refusal
-from pi_lsp.explore.citations import Citation, Evidence, check_citations
+from pi_lsp.explore.answer.citations import Citation, Evidence, check_citations
+from pi_lsp.explore.answer.tools import READ_LINES, CodeTools, summarise
 from pi_lsp.explore.hits import Hit, Tier
-from pi_lsp.explore.tools import READ_LINES, CodeTools, summarise
 from pi_lsp.index import Index
 from pi_lsp.providers import Chat
 from pi_lsp.text import RelPath, find_locations
@@ -80,7 +80,7 @@ def shown_to_model(hits: Sequence[Hit]) -> list[Hit]:
     ]
 
 
-async def answer(
+async def answer_question(
     chat: Chat,
     snapshot: Snapshot,
     index: Index,
@@ -135,8 +135,6 @@ def _opening(
 
 
 def _checked(outcome: Outcome, snapshot: Snapshot, code: CodeTools) -> Answer:
-    from pi_lsp.markdown import make_safe
-
     seen = code.seen(outcome.messages)
     if not (outcome.text or outcome.calls):
         return Answer(None, [], outcome.warnings, [])
@@ -149,7 +147,7 @@ def _checked(outcome: Outcome, snapshot: Snapshot, code: CodeTools) -> Answer:
             " They are marked as unverified."
         )
     return Answer(
-        make_safe(text), citations, warnings, outcome.messages if outcome.concluded else []
+        markdown.make_safe(text), citations, warnings, outcome.messages if outcome.concluded else []
     )
 
 

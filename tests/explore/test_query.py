@@ -1,6 +1,6 @@
 import pytest
 
-from pi_lsp.explore.planner import MAX_WORDS, plan_query
+from pi_lsp.explore.query.parse import MAX_WORDS, parse_query
 from pi_lsp.explore.roles import Role, role_of
 
 
@@ -21,7 +21,7 @@ from pi_lsp.explore.roles import Role, role_of
     ],
 )
 def test_the_first_intent_that_applies_wins(query, intent):
-    assert plan_query(query).intent == intent
+    assert parse_query(query).intent == intent
 
 
 @pytest.mark.parametrize(
@@ -46,21 +46,25 @@ def test_the_first_intent_that_applies_wins(query, intent):
     ],
 )
 def test_questions_about_users_give_their_subject(query, subject):
-    assert plan_query(query).subject == subject
+    assert parse_query(query).subject == subject
 
 
 def test_entities_scopes_and_patterns():
-    plan = plan_query('why isn\'t "bad token" raised by Lexer::next_token() in src/parse/ *.rs')
-    assert plan.entities[:2] == ["bad token", "Lexer::next_token"]
-    assert plan.names == [("Lexer", "next_token")]
-    assert (plan.phrases, plan.paths, plan.patterns) == (["bad token"], ["src/parse"], ["*.rs"])
-    assert "why" not in plan.words
+    parsed = parse_query('why isn\'t "bad token" raised by Lexer::next_token() in src/parse/ *.rs')
+    assert parsed.entities[:2] == ["bad token", "Lexer::next_token"]
+    assert parsed.names == [("Lexer", "next_token")]
+    assert (parsed.phrases, parsed.paths, parsed.patterns) == (
+        ["bad token"],
+        ["src/parse"],
+        ["*.rs"],
+    )
+    assert "why" not in parsed.words
 
 
 def test_a_long_paste_keeps_its_names():
-    plan = plan_query(" ".join(f"word{n}" for n in range(300)) + " the_real_name")
-    assert len(plan.words) == MAX_WORDS
-    assert "the_real_name" in plan.words
+    parsed = parse_query(" ".join(f"word{n}" for n in range(300)) + " the_real_name")
+    assert len(parsed.words) == MAX_WORDS
+    assert "the_real_name" in parsed.words
 
 
 ROLES = {

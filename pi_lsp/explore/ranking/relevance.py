@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pi_lsp.explore.candidates import Candidates
+from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.search import WINDOWS, Array
 
 IN_PASSING = 0.75
@@ -32,7 +32,7 @@ def coverage(found: Candidates) -> Array:
     """The share of the whole question, unknown words too, in a file's path and best window."""
     asked = [term for term in found.query.all if not term.is_guess]
     if not asked:
-        return np.full(len(found), float(bool(found.plan.patterns or found.plan.paths)))
+        return np.full(len(found), float(bool(found.parsed.patterns or found.parsed.paths)))
     held = np.zeros((len(asked), len(found), WINDOWS), np.float32)
     rows = {term.text: row for row, term in enumerate(asked)}
     for term, windows, counts in zip(
@@ -57,7 +57,7 @@ def chances(
     covered = coverage(found)
     odds = sum(weights[name] * values for name, values in evidence(scores, covered).items())
     chance = np.minimum(0.5 + 0.5 * np.tanh(odds / 2), np.interp(covered, *CEILING_BY_COVERAGE))
-    if found.plan.words and found.query.unmatched == found.plan.words:
+    if found.parsed.words and found.query.unmatched == found.parsed.words:
         chance = np.minimum(chance, MISSING_NAME_CEILING)
     floor = FULL_COVERAGE_FLOOR * covered[order] ** 2
     floor[:_FLOOR_REACH] = np.maximum.accumulate(floor[:_FLOOR_REACH][::-1])[::-1]

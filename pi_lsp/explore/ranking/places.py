@@ -1,18 +1,24 @@
-"""Where in a file to jump, and which of its symbols match."""
+"""Where in a file to jump, which of its symbols match, and why it ranks."""
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
+from itertools import compress
 from typing import NamedTuple
 
 from pi_lsp.errors import Refusal
-from pi_lsp.explore.candidates import Candidates
-from pi_lsp.explore.query_terms import parts_of
-from pi_lsp.index import Symbol
-from pi_lsp.search import words
+from pi_lsp.explore.hits import Place
+from pi_lsp.explore.query.terms import parts_of
+from pi_lsp.explore.ranking.candidates import Candidates
+from pi_lsp.explore.roles import Role
+from pi_lsp.index import Symbol, View
+from pi_lsp.search import Array, words
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
 SHOWN_SYMBOLS = 5
+WINDOW_REACH = 3
+"""How many lines a place has on each side of a line that is in no definition."""
 PATH_TERM_FACTOR = 0.3
 """A term in the file's own path says little about where in the file to look."""
 SYMBOL_PREFERENCE = 2.0
@@ -26,9 +32,10 @@ IMPORT_LINE = re.compile(
 )
 _LINE_CHARS = 1_000
 _MINOR_KINDS = ("declaration", "variable", "property", "constant")
+_SHOWN_WORDS = 5
 
 
-class Place(NamedTuple):
+class _Jump(NamedTuple):
     line: int
     symbols: list[str]
 
@@ -42,7 +49,27 @@ def text_of(snapshot: Snapshot, path: RelPath) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def best_place(found: Candidates, at: int, snapshot: Snapshot) -> Place:
+def place_at(view: View, snapshot: Snapshot, path: RelPath, line: int) -> Place:
+    """The innermost definition around a line of an indexed file, else a short window."""
+    doc = view.doc(path)
+    assert doc is not None
+    around = [
+        symbol for symbol in view.outline(doc).symbols if symbol.line <= line <= symbol.end_line
+    ]
+    if not around:
+        last = max(line, min(line + WINDOW_REACH, int(view.line_counts[doc])))
+        return Place(path, line, max(1, line - WINDOW_REACH), last, None, None, None)
+    symbol = around[-1]
+    name = ".".join(filter(None, [symbol.container, symbol.name]))
+    signature = "".join(
+        text_of(snapshot, path).split("\n", symbol.line)[symbol.line - 1 : symbol.line]
+    )
+    return Place(
+        path, line, symbol.line, symbol.end_line, name, symbol.kind, signature.strip()[:200]
+    )
+
+
+def best_place(found: Candidates, at: int, snapshot: Snapshot) -> _Jump:
     """A definition that the question names, else the best symbol, else the best line of text.
 
     The file is read only if the index shows a window with enough to beat the best symbol.
@@ -69,8 +96,8 @@ def best_place(found: Candidates, at: int, snapshot: Snapshot) -> Place:
         window = windows.index(max(windows), skip_first)
         score, line = _best_line(found, at, window, weights, snapshot)
         if score > to_beat or not symbols:
-            return Place(line, names)
-    return Place(symbols[0].line if symbols else 1, names)
+            return _Jump(line, names)
+    return _Jump(symbols[0].line if symbols else 1, names)
 
 
 def _matching_symbols(
@@ -131,3 +158,46 @@ def _folded(text: str) -> list[str]:
 def _spelling(term: str) -> str:
     """What every form of a term starts with: the stemmer makes "queri" of "query"."""
     return term[:-1] if len(term) > 3 and term[-1] in "ie" else term
+
+
+def reasons_for(found: Candidates, at: int) -> list[str]:
+    """The strongest first. A word is credited once, to the best place that has it."""
+    reasons, said = [], set()
+    for name, definitions in found.definitions.items():
+        if at in definitions and name[-1] not in said:
+            symbol = definitions[at].symbol
+            verb = "declares" if symbol.kind == "declaration" else "defines"
+            reasons.append(f"{verb} {symbol.name}")
+            said.add(name[-1])
+    role = found.roles[at]
+    places: dict[str, Collection[str]] = {
+        "name matches": found.name_fits[at].matched,
+        "folder matches": found.folder_matches[at],
+        "headings match" if role is Role.DOCS else "symbols match": _held(
+            found, found.symbol_counts, at
+        ),
+        "text has": _held(found, found.body_counts, at),
+    }
+    for label, held in places.items():
+        if held and (words := [word for word in _words_in(found, held) if word not in said]):
+            reasons.append(f"{label} {', '.join(words[:_SHOWN_WORDS])}")
+            said.update(words)
+    if role is not Role.CODE:
+        reasons.append(f"{role.value} file")
+    return reasons or ["matches weakly"]
+
+
+def _held(found: Candidates, counts: Array, at: int) -> set[str]:
+    return {term.text for term in compress(found.query.found, counts[:, at].tolist())}
+
+
+def _words_in(found: Candidates, held: Collection[str]) -> list[str]:
+    """Of an identifier that is there only in part, the parts."""
+    joined = [term for term in found.query.all if term.parts and term.text in held]
+    whole = {word for term in joined for word in term.word.split()}
+    words = (
+        term.word if term.word in whole else term.spelling
+        for term in found.query.simple
+        if term.word in whole or term.text in held
+    )
+    return list(dict.fromkeys(words))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pi_lsp.explore.candidates import Candidates
+from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.roles import Role
 from pi_lsp.search import Array
 
@@ -46,10 +46,10 @@ def defines(found: Candidates) -> Array:
         total = sum(definition.sureness for definition in definitions.values())
         for at, definition in definitions.items():
             shares[at] += definition.sureness / max(total, 1) ** 0.5
-    for first, second in pairwise(found.plan.words):
+    for first, second in pairwise(found.parsed.words):
         if len(docs := found.view.defining(first + second)):
             shares[found.among(docs)] += 1 / len(docs) ** 0.5
-    return shares / math.sqrt(max(len(found.plan.words), len(found.definitions), 1))
+    return shares / math.sqrt(max(len(found.parsed.words), len(found.definitions), 1))
 
 
 def name(found: Candidates) -> list[float]:
@@ -84,7 +84,7 @@ def code_size(found: Candidates) -> Array:
 
 def code_depth(found: Candidates) -> Array:
     """A question is more often about the core than an edit or a test is."""
-    if found.plan.is_edit or Role.TEST in found.plan.asks_for:
+    if found.parsed.is_edit or Role.TEST in found.parsed.asks_for:
         return np.zeros(len(found))
     return _among_code(found, np.log1p(found.depths))
 
@@ -104,7 +104,7 @@ def measure(found: Candidates) -> dict[str, Array]:
     """Each signal's value for each candidate."""
     signals = (text, passage, symbols, defines, name, name_leads, folder, code_size, code_depth)
     values = {signal.__name__: np.asarray(signal(found), float) for signal in signals}
-    values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.plan.is_edit
+    values["name_in_edit"] = (values["name"] + values["name_leads"]) * found.parsed.is_edit
     values["prose_name"] = values["name"] * found.is_prose
     values["prose_top_level"] = found.is_prose / (1 + found.depths)
     return values | _priors(found)
@@ -114,7 +114,7 @@ def _priors(found: Candidates) -> dict[str, Array]:
     values = {f"role_{prior}": np.zeros(len(found)) for row in _PRIORS.values() for prior in row}
     for at, role in enumerate(found.roles):
         if role is not Role.CODE:
-            interest = 2 if role in found.plan.asks_for else role in found.plan.hints_at
+            interest = 2 if role in found.parsed.asks_for else role in found.parsed.hints_at
             values[f"role_{_PRIORS[role][interest]}"][at] = 1
     return values
 

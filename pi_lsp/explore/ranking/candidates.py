@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pi_lsp.explore.definitions import Definition, find_definition
-from pi_lsp.explore.names import Fit, NameMatcher, file_name
-from pi_lsp.explore.planner import Plan
-from pi_lsp.explore.query_terms import QueryTerms
+from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.query.terms import QueryTerms
+from pi_lsp.explore.ranking.names import Definition, Fit, NameMatcher, file_name, find_definition
 from pi_lsp.explore.roles import FOLDER_CHARS, Role, role_of
 from pi_lsp.index import Symbol, View
 from pi_lsp.search import WINDOWS, Array, Weight, bm25f, window_height
@@ -43,11 +42,13 @@ def best_of(scores: Array, docs: Array, count: int) -> Array:
     return docs[np.argsort(-scores[docs], kind="stable")[:count]]
 
 
-def shortlist(view: View, plan: Plan, scores: Array, scope: range, count: int) -> list[int]:
+def shortlist(
+    view: View, parsed: ParsedQuery, scores: Array, scope: range, count: int
+) -> list[int]:
     """The best text matches in `scope`, favouring code and the roles that the question names."""
     matching = np.flatnonzero(scores[scope.start : scope.stop]) + scope.start
     pool = best_of(scores, matching, max(POOL, count))
-    wanted = (Role.CODE, *plan.asks_for, *plan.hints_at)
+    wanted = (Role.CODE, *parsed.asks_for, *parsed.hints_at)
     unwanted = [role_of(view.paths[doc]) not in wanted for doc in pool.tolist()]
     favoured = scores[pool] * np.where(unwanted, UNWANTED_ROLE_FACTOR, 1.0)
     return list(pool[np.argsort(-favoured, kind="stable")[:count]].tolist())
@@ -58,7 +59,7 @@ class Candidates:
     """Files in path order. A matrix has a row for each term found and a column for each file."""
 
     view: View
-    plan: Plan
+    parsed: ParsedQuery
     query: QueryTerms
     docs: Array
     scores: Array
@@ -122,7 +123,7 @@ class Candidates:
     @cached_property
     def definitions(self) -> dict[tuple[str, ...], dict[int, Definition]]:
         """For each name in the question, and each owner of one, its definition by column."""
-        names = {name[:end]: None for name in self.plan.names for end in range(len(name), 0, -1)}
+        names = {name[:end]: None for name in self.parsed.names for end in range(len(name), 0, -1)}
         return {
             name: {
                 at: found

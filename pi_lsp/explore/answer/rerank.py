@@ -16,7 +16,7 @@ _EXPORTS = 8
 _SYMBOLS = 6
 
 
-async def rerank(
+async def rerank_hits(
     reranker: Reranker, view: View, query: str, hits: Sequence[Hit], top: int, meter: Meter
 ) -> list[Hit]:
     """`hits`, the first `top` in the order of their blended relevance, or a Refusal."""

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pi_lsp.explore.definitions import find_definition
-from pi_lsp.explore.hints import files_named
-from pi_lsp.explore.names import module_of
-from pi_lsp.explore.query_terms import whole_of
-from pi_lsp.explore.ranker import Question, rank
+from pi_lsp.explore.query.terms import whole_of
+from pi_lsp.explore.ranking.hints import files_named
+from pi_lsp.explore.ranking.names import find_definition, module_of
+from pi_lsp.explore.ranking.ranker import Search, rank
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
@@ -26,13 +25,13 @@ class Target(NamedTuple):
     """Where it is only declared."""
 
 
-def targets_of(view: View, snapshot: Snapshot, question: Question) -> list[Target]:
-    plan = question.plan
-    if files := [view.paths[doc] for path in plan.paths for doc in files_named(view, path)]:
+def targets_of(view: View, snapshot: Snapshot, question: Search) -> list[Target]:
+    parsed = question.parsed
+    if files := [view.paths[doc] for path in parsed.paths for doc in files_named(view, path)]:
         return [_whole_files(files)]
-    names = plan.names or [tuple(path.split("/")) for path in plan.paths if "/" in path]
-    if not names and len(plan.words) == 1:
-        names = [(plan.words[0],)]
+    names = parsed.names or [tuple(path.split("/")) for path in parsed.paths if "/" in path]
+    if not names and len(parsed.words) == 1:
+        names = [(parsed.words[0],)]
     if names:
         return [_named(view, name) for name in names[:_MOST_NAMES]]
     described = rank(view, snapshot, question._replace(directory="", limit=1))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pi_lsp.explore import vocabulary
 from pi_lsp.explore.hits import Intent
+from pi_lsp.explore.query import vocabulary
 from pi_lsp.explore.roles import Role, is_known_suffix
 from pi_lsp.search import words
 
@@ -23,7 +23,7 @@ _PATTERN = re.compile(r"\*\.\w|\*/|/\*|\w\*\.|\.\*$")
 
 
 @dataclass(frozen=True)
-class Plan:
+class ParsedQuery:
     intent: Intent
     entities: list[str]
     """Quoted text, identifiers and the longer plain words, as the question spells them."""
@@ -50,7 +50,7 @@ class Plan:
     """Whether it reads like a commit's subject."""
 
 
-def plan_query(query: str) -> Plan:
+def parse_query(query: str) -> ParsedQuery:
     text = " ".join(_URL.sub(" ", query).split()) or query
     quoted = [match[match.lastindex or 0].strip() for match in _QUOTED.finditer(text)]
     tokens = _TOKEN.findall(_CONTRACTION.sub("", text))
@@ -65,7 +65,7 @@ def plan_query(query: str) -> Plan:
     searched = _search_words(tokens, identifiers, asks_for)
     plain = [word for word in searched if len(word) >= 4 and word not in identifiers]
     intent = _intent([token.lower() for token in tokens if token not in spelled], subject)
-    return Plan(
+    return ParsedQuery(
         intent=intent,
         entities=_unique([*filter(None, quoted), *spelled, *plain])[:MAX_WORDS],
         words=searched,

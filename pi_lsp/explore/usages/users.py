@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.explore.candidates import POOL, best_of
-from pi_lsp.explore.hints import neighbours
 from pi_lsp.explore.hits import Hit
-from pi_lsp.explore.mentions import Kind, Mention, first_import, strongest_mention
-from pi_lsp.explore.names import module_of
-from pi_lsp.explore.query_terms import whole_of
-from pi_lsp.explore.ranker import Question
+from pi_lsp.explore.query.terms import whole_of
+from pi_lsp.explore.ranking.candidates import POOL, best_of
+from pi_lsp.explore.ranking.hints import neighbours
+from pi_lsp.explore.ranking.names import module_of
+from pi_lsp.explore.ranking.ranker import Search
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.targets import Target, targets_of
+from pi_lsp.explore.usages.mentions import Kind, Mention, first_import, strongest_mention
+from pi_lsp.explore.usages.targets import Target, targets_of
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
@@ -55,19 +55,19 @@ class _Use(NamedTuple):
     symbols: list[str]
 
 
-def rank_users(view: View, snapshot: Snapshot, question: Question, *, tests: bool) -> list[Hit]:
+def rank_users(view: View, snapshot: Snapshot, question: Search, *, tests: bool) -> list[Hit]:
     """`question` holds X alone, and `tests` puts tests first. Empty if X cannot be found."""
-    search = _Search(view, snapshot, question, tests, neighbours(view, question.seeds))
+    search = _UserSearch(view, snapshot, question, tests, neighbours(view, question.seeds))
     for target in targets_of(view, snapshot, question):
         search.follow(target)
     return search.hits()
 
 
 @dataclass
-class _Search:
+class _UserSearch:
     view: View
     snapshot: Snapshot
-    question: Question
+    question: Search
     tests_first: bool
     near: dict[RelPath, str]
     uses: dict[RelPath, _Use] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Reading what was asked: its intent, its names and paths, and the terms to look up."""
