@@ -1,9 +1,9 @@
 """Which rules govern a path and why, in words."""
 
+from pi_lsp.globs import Subject
 from pi_lsp.rules.book import is_public
 from pi_lsp.rules.records import Listed, Rule
 from pi_lsp.rules.shelf import Shelf
-from pi_lsp.rules.steps import Subject
 from pi_lsp.text import cite
 
 

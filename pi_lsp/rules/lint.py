@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly
 from pi_lsp.rules.checker import Checker
 from pi_lsp.rules.fields import quote
-from pi_lsp.rules.globs import BadGlob, Glob
 from pi_lsp.rules.records import Fix, Rule, Violation, problem
 from pi_lsp.rules.scan import MAX_FINDINGS
 from pi_lsp.rules.scope import Pattern, compile_pattern
-from pi_lsp.rules.steps import Subject, TooCostly
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import Replace
 from pi_lsp.workspace import Snapshot

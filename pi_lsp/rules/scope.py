@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pi_lsp import limits
+from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly, split_negation
 from pi_lsp.rules.fields import Field, unquote
-from pi_lsp.rules.globs import BadGlob, Glob, split_negation
 from pi_lsp.rules.records import Violation, problem
-from pi_lsp.rules.steps import Subject, TooCostly
 from pi_lsp.text import File, Span
 
 _TOKEN = re.compile(

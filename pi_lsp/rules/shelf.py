@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from pi_lsp import limits
+from pi_lsp.globs import Subject
 from pi_lsp.rules.folders import Loaded, TooManyRules, load_home_rules, load_project_rules
 from pi_lsp.rules.records import Governing, Rule
-from pi_lsp.rules.steps import Subject
 from pi_lsp.text import File, RelPath
 from pi_lsp.workspace import Snapshot
 

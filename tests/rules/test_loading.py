@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from pi_lsp.globs import Subject
 from pi_lsp.rules.reader import read_rule
 from pi_lsp.rules.records import Source
-from pi_lsp.rules.steps import Subject
 from pi_lsp.text import File, FileEdit
 
 CASES = Path(__file__).parent / "cases/rules.jsonl"

@@ -85,19 +85,22 @@ def one_of(allows: Callable[[bytes], object], subject: Subject, at: int) -> int:
 
 
 def star(subject: Subject, at: int) -> int:
-    """Adding carries each position through the rest of its name."""
+    """`*`: the addition's carry takes each position through the rest of its name."""
     return ((at & subject.in_names) + subject.in_names) ^ subject.in_names | at
 
 
 def anything(subject: Subject, at: int) -> int:
+    """`**`: every position from the first one on."""
     return (subject.end << 1) - (at & -at) if at else 0
 
 
 def below(subject: Subject, at: int) -> int:
+    """A final `/**`: every position after a slash that has been reached."""
     return anything(subject, (at & subject.slashes) << 1)
 
 
 def folders(subject: Subject, at: int) -> int:
+    """`**/`: stay, or go to the start of any later name."""
     return at | anything(subject, at) & subject.name_starts
 
 

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import re2
 
 from pi_lsp import limits
-from pi_lsp.rules import steps
-from pi_lsp.rules.regexes import options
-from pi_lsp.rules.steps import Step, Subject
+from pi_lsp.globs import matcher
+from pi_lsp.globs.matcher import Step, Subject
+
+AnyPath = TypeVar("AnyPath", bound=str)
 
 MAX_CHARS = 4_000
 MAX_NESTING = 10
@@ -26,17 +27,21 @@ _PLAIN = re.compile(r"[^\\*?\[\]{}()|,/!@+]+|\\?.", re.DOTALL)
 
 
 class BadGlob(ValueError):
-    """The message completes "This glob ..."."""
+    """A glob is past a limit. The message completes the sentence "This glob ..."."""
 
 
 class _Part(NamedTuple):
+    """A stretch of a glob, compiled."""
+
     step: Step
     patterns: int = 1
     """How many patterns it would be with its braces expanded."""
 
 
 class Glob:
-    """Where picomatch defeats the author, this follows the author: `[!_]` negates, `{01..12}`
+    """A compiled glob. Making one may raise `BadGlob`, and matching `TooCostly`.
+
+    Where picomatch defeats the author, this follows the author: `[!_]` negates, `{01..12}`
     counts, a folder `(shop)` keeps its parentheses, and `!(vendor)` lets `vendored` through.
     """
 
@@ -52,18 +57,27 @@ class Glob:
         words = re.split(r"[*?/!@+]", outside[0]) + re.split(r"[*?/!@+]", outside[-1])
         self._literal = max(words, key=len)
 
-    def candidates(self, paths: Iterable[str]) -> Iterator[str]:
+    def candidates(self, paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
         """Leaves out, at far less cost than matching, most of the paths that cannot match."""
         return (path for path in paths if self._literal in path)
 
     def matches(self, subject: Subject) -> bool:
         return bool(self._step(subject, 1) & subject.end)
 
+    def matches_folder_of(self, subject: Subject) -> bool:
+        """Whether the glob matches one of the folders above the path."""
+        return bool(self._step(subject, 1) & subject.slashes)
+
+    def select(self, paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
+        """The paths that match."""
+        return (path for path in self.candidates(paths) if self.matches(Subject(path)))
+
 
 def split_negation(pattern: str) -> tuple[bool, str]:
     """Whether leading `!`s negate the pattern, and the rest of it. `!(` opens a group instead."""
     count = len(pattern) - len(pattern.lstrip("!"))
-    count -= count > 0 and pattern[count:].startswith("(")
+    if count and pattern[count:].startswith("("):
+        count -= 1
     return count % 2 == 1, pattern[count:]
 
 
@@ -84,11 +98,11 @@ class _Parser:
         while at < end:
             part, after = self._part(at, end, depth)
             if _REPEATED.match(self._text, after - 1, end):
-                part, after = _Part(partial(steps.repeat, part.step, after - at)), after + 1
+                part, after = _Part(partial(matcher.repeat, part.step, after - at)), after + 1
             parts.append(part)
             at = after
         in_turn = [part.step for part in parts]
-        return _Part(partial(steps.in_turn, in_turn), prod(part.patterns for part in parts))
+        return _Part(partial(matcher.in_turn, in_turn), prod(part.patterns for part in parts))
 
     def _part(self, at: int, end: int, depth: int) -> tuple[_Part, int]:
         text, char = self._text, self._text[at]
@@ -97,27 +111,28 @@ class _Parser:
         if at in self._groups:
             return self._group(at, depth)
         if text[at:end] == "/**" and text[at - 1 : at] != "*":
-            return _Part(partial(steps.any_of, [steps.nothing, steps.below])), end
+            return _Part(partial(matcher.any_of, [matcher.nothing, matcher.below])), end
         if char == "*":
             return self._stars(at, end)
         if char == "?":
-            return _Part(steps.one_character), at + 1
-        if found := _CLASS.match(text, at, end):
-            return _Part(_bracket(found)), found.end()
+            return _Part(matcher.one_character), at + 1
+        if match := _CLASS.match(text, at, end):
+            return _Part(_bracket(match)), match.end()
         plain = _PLAIN.match(text, at, end)
         assert plain
-        return _Part(partial(steps.literal, plain[0].removeprefix("\\") or "\\")), plain.end()
+        return _Part(partial(matcher.literal, plain[0].removeprefix("\\") or "\\")), plain.end()
 
     def _stars(self, at: int, end: int) -> tuple[_Part, int]:
         text = self._text
         after = end - len(text[at:end].lstrip("*"))
-        after -= after in self._groups and text[after] == "(" and after > at + 1
+        if after in self._groups and text[after] == "(" and after > at + 1:
+            after -= 1  # the last star opens `*(...)`
         if after - at == 2 and text[at - 1 : at] in "/{,(|":
             if text[after : min(after + 1, end)] == "/":
-                return _Part(steps.folders), after + 1
+                return _Part(matcher.folders), after + 1
             if after == end or text[after] in "{@":
-                return _Part(steps.anything), after
-        return _Part(steps.star), after
+                return _Part(matcher.anything), after
+        return _Part(matcher.star), after
 
     def _choices(self, at: int, depth: int) -> _Part:
         marks = self._groups[at]
@@ -127,21 +142,21 @@ class _Parser:
         ]
         counts = [part.patterns for part in parts]
         patterns = sum(counts) if self._text[at] == "{" else max(counts)
-        return _Part(partial(steps.any_of, [part.step for part in parts]), patterns)
+        return _Part(partial(matcher.any_of, [part.step for part in parts]), patterns)
 
     def _group(self, at: int, depth: int) -> tuple[_Part, int]:
         text, after = self._text, self._groups[at][-1] + 1
-        if found := _RANGE.fullmatch(text, at, after):
-            words = _count_out(found)
-            return _Part(partial(steps.any_word, words), len(words)), after
+        if match := _RANGE.fullmatch(text, at, after):
+            words = _count_out(match)
+            return _Part(partial(matcher.any_word, words), len(words)), after
         inner = self._choices(at, depth)
         if len(self._groups[at]) == 1:
             around: list[Step] = [
-                partial(steps.literal, text[at]),
+                partial(matcher.literal, text[at]),
                 inner.step,
-                partial(steps.literal, text[after - 1]),
+                partial(matcher.literal, text[after - 1]),
             ]
-            return _Part(partial(steps.in_turn, around), inner.patterns), after
+            return _Part(partial(matcher.in_turn, around), inner.patterns), after
         return inner, after
 
     def _extended(self, kind: str, at: int, depth: int) -> tuple[_Part, int]:
@@ -149,13 +164,13 @@ class _Parser:
         after = self._groups[at][-1] + 1
         if kind == "!":
             if self._text.startswith("*", after):  # `!(a)*` means "does not start with a"
-                step = partial(steps.in_turn, [step, steps.star])
-                return _Part(partial(steps.unless_ahead, step, after - at), patterns), after
-            step = partial(steps.other_than, step, after - at)
+                step = partial(matcher.in_turn, [step, matcher.star])
+                return _Part(partial(matcher.unless_ahead, step, after - at), patterns), after
+            step = partial(matcher.other_than, step, after - at)
         if kind in "*+":
-            step = partial(steps.repeat, step, after - at)
+            step = partial(matcher.repeat, step, after - at)
         if kind in "*?":
-            step = partial(steps.any_of, [steps.nothing, step])
+            step = partial(matcher.any_of, [matcher.nothing, step])
         return _Part(step, patterns), after
 
 
@@ -176,24 +191,27 @@ def _find_groups(pattern: str) -> dict[int, list[int]]:
     return groups
 
 
-def _count_out(found: re.Match[str]) -> list[str]:
-    if found[3]:
-        first, last = sorted((ord(found[3]), ord(found[4])))
+def _count_out(match: re.Match[str]) -> list[str]:
+    if match[3]:
+        first, last = sorted((ord(match[3]), ord(match[4])))
         return [chr(code) for code in range(first, last + 1)]
-    first, last = sorted((int(found[1]), int(found[2])))
+    first, last = sorted((int(match[1]), int(match[2])))
     _check_patterns(last - first + 1)
-    width = max(len(bound) if bound.startswith("0") else 0 for bound in found.group(1, 2))
+    width = max(len(bound) if bound.startswith("0") else 0 for bound in match.group(1, 2))
     return [str(number).zfill(width) for number in range(first, last + 1)]
 
 
-def _bracket(found: re.Match[str]) -> Step:
+def _bracket(match: re.Match[str]) -> Step:
     """One of a class of characters or, for a plain name such as `[id]`, also the name itself."""
-    negated, members = found.groups()
+    negated, members = match.groups()
     members = re.sub(r"\\(\w)", r"\1", members)
+    source = f"[^{members}]" if negated else f"[{members}]"
+    options = re2.Options()
+    options.log_errors = False
     with suppress(re2.error, UnicodeError):
-        allowed = re2.compile(f"[{'^' * len(negated)}{members}]".encode(), options())
-        one = partial(steps.one_of, allowed.fullmatch)
+        allowed = re2.compile(source.encode(), options)
+        one = partial(matcher.one_of, allowed.fullmatch)
         if negated or re.search(r"[-*+?.^${}(|)\[\]]", members):
             return one
-        return partial(steps.any_of, [one, partial(steps.literal, found[0])])
-    return partial(steps.literal, found[0])
+        return partial(matcher.any_of, [one, partial(matcher.literal, match[0])])
+    return partial(matcher.literal, match[0])

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, strategies as st
 
-from pi_lsp.rules.globs import BadGlob, Glob, split_negation
-from pi_lsp.rules.steps import Subject, TooCostly
+from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly, split_negation
 
 CASES = Path(__file__).parent / "cases/globs.jsonl"
 AGAINST_THE_AUTHOR = {
@@ -27,7 +26,7 @@ def matches(pattern, path):
     negated, rest = split_negation(pattern)
     glob = Glob(rest)
     matched = glob.matches(Subject(path))
-    assert not matched or list(glob.candidates([path])) == [path]
+    assert list(glob.select([path])) == ([path] if matched else [])
     return matched != negated
 
 
@@ -66,6 +65,12 @@ def test_corners(pattern, yes, no):
 )
 def test_globs_that_make_a_regex_backtrack_end(pattern):
     assert not matches(pattern, "a" * 100 + "/a" * 50)
+
+
+def test_a_glob_may_match_a_folder_above_the_path():
+    assert Glob("src/a*").matches_folder_of(Subject("src/api/v1/users.py"))
+    assert not Glob("src/a*").matches_folder_of(Subject("src/api.py"))
+    assert not Glob("src/ap").matches_folder_of(Subject("src/api/users.py"))
 
 
 def test_nested_negation_runs_out_of_fuel():
