@@ -19,9 +19,9 @@ from pi_lsp.edit import Pair, edit_file
 from pi_lsp.edit.formats import may_hold_patch
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
-from tests.edit.faults import cases
-from tests.edit.kills import FILES, kill_patches
-from tests.edit.scoring import TABLE, outcome
+from tests.support.edits.faults import cases
+from tests.support.edits.kills import FILES, kill_patches
+from tests.support.edits.scoring import TABLE, outcome
 from tests.support.server import PI_LSP
 
 KILLS = 100

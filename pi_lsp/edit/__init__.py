@@ -1,6 +1,7 @@
 """Lands a model's edit exactly right, or not at all: it forgives form and never content.
 
-It returns edits and never applies them, and knows no protocol, no index and no model.
+A patch is read by `formats`, given its files by `files`, found there by `matching` and shaped by
+`indent`; `patch` leads it through. Nothing here writes by itself, or knows a protocol or a model.
 """
 
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.edit import assists as assists, commands as commands
-    from pi_lsp.edit.locate import edit_file
+    from pi_lsp.edit.matching import edit_file
     from pi_lsp.edit.request import Pair
 else:
     __getattr__ = lazy.exports(__name__)

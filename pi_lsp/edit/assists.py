@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from pi_lsp.assists import Action, Document
-from pi_lsp.edit.candidates import possible_holders
-from pi_lsp.edit.files import Files
+from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.formats import may_hold_patch
-from pi_lsp.edit.pastes import Paste, Pastes
-from pi_lsp.edit.pieces import Placed
-from pi_lsp.edit.refusals import AlreadyApplied, NoMatch
+from pi_lsp.edit.matching import AlreadyApplied, NoMatch
+from pi_lsp.edit.paste import Paste, Pastes
+from pi_lsp.edit.patch import Placement
 from pi_lsp.text import Finding, Link, Span
 
 _CODE = "edit"
@@ -30,9 +29,9 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
         return
     quiet = _is_patch_file(document)
     finding = None if quiet else _finding(document, pastes, paste)
-    for line, placed in paste.choices:
+    for line, placement in paste.choices:
         title = f"Apply edit at line {line}" if paste.refusal else "Apply edit"
-        yield Action(title, partial(pastes.apply, paste, placed), finding, not paste.refusal)
+        yield Action(title, partial(pastes.apply, paste, placement), finding, not paste.refusal)
     # A patch file may be long, so the rest of it is matched only once the action is chosen.
     if pastes.are_several() and (quiet or pastes.can_apply_all()):
         yield Action("Apply all", pastes.apply_all, finding)
@@ -42,7 +41,7 @@ def _pastes(document: Document) -> Pastes | None:
     if document.is_report or not may_hold_patch(document.file.text):
         return None
     snapshot = document.snapshot
-    files = Files(snapshot, partial(possible_holders, document.project, snapshot))
+    files = PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
     return Pastes(document.file, files, scratch=_is_scratch(document), inside=document.inside)
 
 
@@ -62,9 +61,9 @@ def _is_scratch(document: Document) -> bool:
 
 def _finding(document: Document, pastes: Pastes, paste: Paste) -> Finding | None:
     if paste.refusal is None:
-        line, placed = paste.choices[0]
-        message = _outcome(placed, "" if pastes.is_here(placed) else f" of {placed.path}")
-        links = _links(document, placed.path, line, "Lands here") if placed.landed else ()
+        line, placement = paste.choices[0]
+        message = _outcome(placement, "" if pastes.is_here(placement) else f" of {placement.path}")
+        links = _links(document, placement.path, line, "Lands here") if placement.landed else ()
         return Finding(paste.span, message, "information", _CODE, links)
     message = str(paste.refusal).partition("\n")[0]
     if isinstance(paste.refusal, AlreadyApplied):
@@ -77,14 +76,15 @@ def _finding(document: Document, pastes: Pastes, paste: Paste) -> Finding | None
     return Finding(paste.span, message, "warning", _CODE, links)
 
 
-def _outcome(placed: Placed, where: str) -> str:
-    if placed.landed:
-        lines = [str(landing.line) for _, landing in placed.landed]
-        return f"This edit will land at line{'s' * (len(lines) > 1)} {', '.join(lines)}{where}."
-    made = next((edit.path for edit in placed.whole if edit.base is None), None)
-    if made and made != placed.path:
-        return f"This edit will move {placed.path} to {made}."
-    return f"This edit will {'create' if made else 'delete'} {placed.path}."
+def _outcome(placement: Placement, where: str) -> str:
+    if placement.landed:
+        lines = [str(landing.line) for _, landing in placement.landed]
+        noun = "lines" if len(lines) > 1 else "line"
+        return f"This edit will land at {noun} {', '.join(lines)}{where}."
+    made = next((edit.path for edit in placement.whole if edit.base is None), None)
+    if made and made != placement.path:
+        return f"This edit will move {placement.path} to {made}."
+    return f"This edit will {'create' if made else 'delete'} {placement.path}."
 
 
 def _links(document: Document, path: str, line: int, title: str) -> tuple[Link, ...]:

@@ -6,7 +6,10 @@ from functools import partial
 
 from pi_lsp import limits
 from pi_lsp.commands import Context, Effect, Result, arg, command
-from pi_lsp.edit.candidates import possible_holders
+from pi_lsp.edit.files import PatchFiles, candidate_files
+from pi_lsp.edit.matching import edit_file
+from pi_lsp.edit.patch import read_patch
+from pi_lsp.edit.request import Pair
 from pi_lsp.errors import BadArguments
 from pi_lsp.text import FileDiff, FileEdit
 
@@ -90,12 +93,8 @@ def _check_form(args: EditArgs) -> None:
 
 
 def _prepare(ctx: Context, args: EditArgs) -> tuple[list[FileEdit], Edited]:
-    from pi_lsp.edit import Pair, edit_file
-    from pi_lsp.edit.files import Files
-    from pi_lsp.edit.patch import read_patch
-
-    candidates = partial(possible_holders, ctx.project, ctx.snapshot)
-    files = Files(ctx.snapshot, candidates, public_only=ctx.caller.is_model)
+    candidates = partial(candidate_files, ctx.project, ctx.snapshot)
+    files = PatchFiles(ctx.snapshot, candidates, public_only=ctx.caller.is_model)
     if args.patch is not None:
         edits, warnings = read_patch(files, args.patch, args.path)
     else:

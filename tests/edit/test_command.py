@@ -11,7 +11,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.text import FileEdit
 from pi_lsp.workspace import Buffers, Workspace
 from pi_lsp.workspace.writes import ChangedMeanwhile, apply_to_disk
-from tests.edit.kills import kill_patches
+from tests.support.edits.kills import kill_patches
 
 
 def block(path, old, new):

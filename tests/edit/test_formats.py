@@ -6,13 +6,13 @@ import random
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from pi_lsp.edit.files import Files
-from pi_lsp.edit.pastes import Pastes
+from pi_lsp.edit.files import PatchFiles
+from pi_lsp.edit.paste import Pastes
 from pi_lsp.edit.patch import read_patch
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, split_lines
 from pi_lsp.workspace import Buffers, Workspace
-from tests.edit.scoring import BOM, TABLE
+from tests.support.edits.scoring import BOM, TABLE
 
 APP = "def run():\n\tsetup()\n\n\treturn 1\n"
 CHANGED = {"src/app.py": APP.replace("1", "2")}
@@ -26,7 +26,7 @@ def files_of(root, texts):
     buffers = Buffers()
     for path, text in texts.items():
         buffers.put(root / path, File(path, text, 1))
-    return Files(Workspace(root, buffers).snapshot(), lambda _: list(texts))
+    return PatchFiles(Workspace(root, buffers).snapshot(), lambda _: list(texts))
 
 
 @pytest.fixture
@@ -205,7 +205,7 @@ def test_refusals_name_their_cause(apply, reason):
 
 def test_a_model_is_shown_no_secret_or_ignored_file(repo):
     repo.write({".env": "KEY=hush\n", ".gitignore": "*.log\n", "a.log": "KEY=hush\n"})
-    files = Files(Workspace(repo.root, Buffers()).snapshot(), lambda _: (), public_only=True)
+    files = PatchFiles(Workspace(repo.root, Buffers()).snapshot(), lambda _: (), public_only=True)
     for path in (".env", "a.log"):
         with pytest.raises(Refusal, match="ignored, secret"):
             read_patch(files, "@@\n-KEY=guess\n+KEY=\n", path)
@@ -234,7 +234,7 @@ def test_what_git_writes_is_applied_as_git_would(repo):
     expected = {path.name: repo.read(path) for path in repo.root.glob("*.txt")}
     patch = repo.git("format-patch", "-1", "--stdout")
     repo.git("checkout", "-q", "HEAD~")
-    files = Files(Workspace(repo.root, Buffers()).snapshot(), lambda _: ())
+    files = PatchFiles(Workspace(repo.root, Buffers()).snapshot(), lambda _: ())
     edits = read_patch(files, patch).edits
     assert {edit.path for edit in edits if edit.delete} == {"gone.txt", "old.txt"}
     assert {edit.path: edit.after for edit in edits if not edit.delete}.items() <= expected.items()

@@ -6,8 +6,8 @@ from hypothesis import given, strategies as st
 from pi_lsp.edit import Pair, edit_file
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File
-from tests.edit.faults import cases
-from tests.edit.scoring import TABLE, outcome
+from tests.support.edits.faults import cases
+from tests.support.edits.scoring import TABLE, outcome
 
 
 def edited(text, old, new, path="a.py"):

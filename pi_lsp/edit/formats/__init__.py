@@ -1,53 +1,58 @@
-"""Reads patches out of any text, ignoring the prose around them. Knows no file."""
+"""Reads patches out of any text, ignoring the prose around them. Knows no file.
 
-import re
+To add a format, write a module that defines its `PatchFormat`, and list that in `FORMATS`.
+"""
+
 from dataclasses import replace
 
-from pi_lsp.edit.formats.blocks import REPLACE, SEARCH, read_block, stray_end
-from pi_lsp.edit.formats.envelope import BEGIN, read_envelope
-from pi_lsp.edit.formats.labels import labels_above
-from pi_lsp.edit.formats.piece import Label, Piece
-from pi_lsp.edit.formats.unified import read_diff, starts_diff
-from pi_lsp.edit.target import with_lf
+from pi_lsp.edit.formats.envelope import ENVELOPE
+from pi_lsp.edit.formats.file_patch import (
+    FENCE as FENCE,
+    FilePatch as FilePatch,
+    Label as Label,
+    Reading,
+)
+from pi_lsp.edit.formats.labels import labels_above as labels_above
+from pi_lsp.edit.formats.search_replace import DIVIDER as DIVIDER, SEARCH_REPLACE
+from pi_lsp.edit.formats.unified import UNIFIED
+from pi_lsp.text import with_line_ending
 
-__all__ = ["Label", "Piece", "may_hold_patch", "parse"]
-
-_MARKERS = ("<search", "< search", "-search", "- search", "begin patch", "@@", "+++ ", "diff --git")
-_FIRST_CHARACTER = re.compile(r"\s*[-<>+*@d]")
+FORMATS = (SEARCH_REPLACE, UNIFIED, ENVELOPE)
+FORMAT_NAMES = f"{', '.join(format.name for format in FORMATS[:-1])} or {FORMATS[-1].name}"
 
 
 def may_hold_patch(text: str) -> bool:
     """Quick enough for every keystroke."""
     lowered = text.lower()
-    return any(marker in lowered for marker in _MARKERS)
+    return any(marker in lowered for format in FORMATS for marker in format.markers)
 
 
-def parse(text: str, in_source: bool = False) -> list[Piece]:
+def parse(text: str, in_source: bool = False) -> list[FilePatch]:
     """With `in_source`, what surrounds the patches is a file's own code rather than prose."""
-    lines = with_lf(text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
-    pieces: list[Piece] = []
+    lines = with_line_ending(text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
+    parts: list[FilePatch] = []
     row = 0
     while row < len(lines):
-        found, stop = _read(lines, row, in_source)
-        for piece in found:
-            floor = pieces[-1].rows.stop if pieces else 0
-            labels = () if piece.path else labels_above(lines, row, floor)
-            pieces.append(replace(piece, labels=labels))
+        read, stop = _read(lines, row, in_source)
+        for part in read:
+            floor = parts[-1].rows.stop if parts else 0
+            labels = () if part.path else labels_above(lines, row, floor)
+            parts.append(replace(part, labels=labels))
         row = stop
-    return pieces
+    return parts
 
 
-def _read(lines: list[str], row: int, in_source: bool) -> tuple[list[Piece], int]:
-    """Whatever begins at `row`, and the row at which to go on."""
-    line, piece = lines[row], None
-    if not _FIRST_CHARACTER.match(line):
-        return [], row + 1
-    if BEGIN.match(line):
-        return read_envelope(lines, row)
-    if SEARCH.match(line):
-        piece = read_block(lines, row)
-    elif REPLACE.match(line):
-        piece = stray_end(row)
-    elif starts_diff(lines, row):
-        return read_diff(lines, row, in_source)
-    return ([piece], piece.rows.stop) if piece else ([], row + 1)
+def wraps(above: str, below: str) -> bool:
+    """Whether two lines are a fence, or a format's own wrapping, around what lies between them."""
+    closing = FENCE.match(below)
+    if closing and not closing[1].strip():
+        return FENCE.match(above) is not None
+    return any(format.wraps(above, below) for format in FORMATS)
+
+
+def _read(lines: list[str], row: int, in_source: bool) -> Reading:
+    if first := lines[row].lstrip()[:1]:
+        for format in FORMATS:
+            if first in format.first_characters and (reading := format.read(lines, row, in_source)):
+                return reading
+    return [], row + 1

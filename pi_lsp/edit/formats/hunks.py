@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pi_lsp.edit.formats.piece import joined
+from pi_lsp.edit.formats.file_patch import joined
 from pi_lsp.edit.request import Pair
 
 _BULLET = re.compile(r"[-+] [^\s*]|- \*\*")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.edit.formats.piece import FENCE, Label
+from pi_lsp.edit.formats.file_patch import FENCE, Label
 
 _LONGEST_LINE = 500
 _LINES_ABOVE = 6

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pi_lsp.edit.formats.blocks import SEARCH
+from pi_lsp.edit.formats.file_patch import FilePatch, PatchFormat, Reading, margin_of
 from pi_lsp.edit.formats.hunks import counted_length, has_changes, hunk_length, hunk_pair
-from pi_lsp.edit.formats.piece import Piece, margin_of
+from pi_lsp.edit.formats.search_replace import SEARCH
 from pi_lsp.edit.request import Pair
 
 _HUNK = re.compile(r"@@(?:\s|@@|-\d|\.\.\.|$)")
@@ -42,14 +42,11 @@ class _Lines:
         return row
 
 
-def starts_diff(lines: Sequence[str], row: int) -> bool:
-    view = _Lines(lines, row)
-    return view[row].startswith("diff --git ") or view.names_files(row) or _is_hunk(view[row])
-
-
-def read_diff(lines: Sequence[str], start: int, in_source: bool) -> tuple[list[Piece], int]:
+def _read(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
     """One file's part of a diff, unless it only looked like one, and the row after it."""
     view, row = _Lines(lines, start), start
+    if not (view[row].startswith("diff --git ") or view.names_files(row) or _is_hunk(view[row])):
+        return None
     names, facts = ("", ""), {}
     if git := _GIT.match(view[row][:_LONGEST_HEADER].rstrip()):
         names, row = (git[1], git[2]), row + 1
@@ -60,7 +57,7 @@ def read_diff(lines: Sequence[str], start: int, in_source: bool) -> tuple[list[P
     pairs, stop = _read_hunks(view, row, in_source, named=row > start)
     if not pairs and not facts:
         return [], max(stop, start + 1)
-    return [_describe(Piece(range(start, stop), pairs=tuple(pairs)), names, facts)], stop
+    return [_describe(FilePatch(range(start, stop), pairs=tuple(pairs)), names, facts)], stop
 
 
 def _is_hunk(line: str) -> bool:
@@ -100,24 +97,24 @@ def _until_next_header(view: _Lines, first: int) -> list[str]:
     return lines
 
 
-def _describe(piece: Piece, names: tuple[str, str], facts: dict[str, str]) -> Piece:
+def _describe(part: FilePatch, names: tuple[str, str], facts: dict[str, str]) -> FilePatch:
     old, new = map(_unquoted, names)
     if old.startswith(("a/", "/dev/null")) and new.startswith(("b/", "/dev/null")):
         old, new = old.removeprefix("a/"), new.removeprefix("b/")
     modes = {value for fact, value in facts.items() if fact.endswith("mode")}
     if facts.keys() & {"Binary files", "GIT binary", "copy from"} or modes & {"120000", "160000"}:
-        return replace(piece, problem="Binary files, links and copies need `git apply`.")
+        return replace(part, problem="Binary files, links and copies need `git apply`.")
     if "new mode" in facts or facts.get("new file mode") == "100755":
-        piece = replace(piece, warning=f"The mode that the patch gives {new} was not set.")
+        part = replace(part, warning=f"The mode that the patch gives {new} was not set.")
     if old == "/dev/null" or "new file mode" in facts:
-        return replace(piece, path=new, action="create")
+        return replace(part, path=new, action="create")
     if new == "/dev/null" or "deleted file mode" in facts:
         # git lists every line of a file that it deletes, so with none listed the file is empty.
         empty = (Pair("", ""),) if "index" in facts else ()
-        return replace(piece, path=old, action="delete", pairs=piece.pairs or empty)
+        return replace(part, path=old, action="delete", pairs=part.pairs or empty)
     if "rename from" in facts:
-        return replace(piece, path=old, move_to=new)
-    return replace(piece, path=new or None)
+        return replace(part, path=old, move_to=new)
+    return replace(part, path=new or None)
 
 
 def _unquoted(name: str) -> str:
@@ -131,3 +128,6 @@ def _unquoted(name: str) -> str:
         ),
         name[1:-1],
     )
+
+
+UNIFIED = PatchFormat("a unified diff", ("@@", "+++ ", "diff --git"), "-@d", _read)

@@ -5,17 +5,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import accumulate
 
-from pi_lsp.edit.formats import Piece
-from pi_lsp.edit.formats.envelope import BEGIN, END
-from pi_lsp.edit.formats.piece import FENCE
+from pi_lsp.edit.formats import FilePatch, wraps
 from pi_lsp.text import File, Replace, Span
 
 
-def paste_rows(file: File, pieces: Iterable[Piece]) -> set[int]:
-    """The rows of those pieces, with their path lines and whatever wraps them and nothing else."""
+def paste_rows(file: File, parts: Iterable[FilePatch]) -> set[int]:
+    """The rows of those parts, with their path lines and whatever wraps them and nothing else."""
     rows: set[int] = set()
-    for piece in pieces:
-        rows.update(piece.rows, (label.row for label in piece.labels if label.row is not None))
+    for part in parts:
+        rows.update(part.rows, (label.row for label in part.labels if label.row is not None))
     for _ in ("an envelope", "its fence"):
         for run in _runs(rows):
             following = _next_filled(file, run.stop, 1)
@@ -23,7 +21,7 @@ def paste_rows(file: File, pieces: Iterable[Piece]) -> set[int]:
                 rows.update(range(run.stop, following))
         for run in _runs(rows):
             above, below = _next_filled(file, run.start - 1, -1), _next_filled(file, run.stop, 1)
-            if _wraps(_text(file, above), _text(file, below)):
+            if wraps(_text(file, above), _text(file, below)):
                 rows.update(range(above, below + 1))
     return rows
 
@@ -87,10 +85,3 @@ def _next_filled(file: File, row: int, step: int) -> int:
 
 def _text(file: File, row: int) -> str:
     return file.lines.text(row + 1) if 0 <= row < len(file.lines) else ""
-
-
-def _wraps(above: str, below: str) -> bool:
-    closing = FENCE.match(below)
-    if closing and not closing[1].strip():
-        return FENCE.match(above) is not None
-    return bool(BEGIN.match(above) and END.match(below))

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pi_lsp.edit.closest import closest
-from pi_lsp.edit.forms import indent_of, skeleton
-from pi_lsp.edit.match import Place, TooRepetitive, find
-from pi_lsp.edit.nesting import width
-from pi_lsp.edit.numbers import without_numbers
-from pi_lsp.edit.refusals import AlreadyApplied, Ambiguous, NoMatch
-from pi_lsp.edit.replace import Landing, land, replace_rows
-from pi_lsp.edit.request import Block, Pair
-from pi_lsp.edit.target import Target, with_lf
+from pi_lsp.edit.indent import width
+from pi_lsp.edit.matching.find import Match, TooRepetitive, find
+from pi_lsp.edit.matching.landing import Landing, land, replace_rows
+from pi_lsp.edit.matching.refusals import AlreadyApplied, Ambiguous, NoMatch, closest
+from pi_lsp.edit.matching.target import EditTarget
+from pi_lsp.edit.normalise import indent_of, skeleton
+from pi_lsp.edit.request import EditText, Pair, without_numbers
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit
+from pi_lsp.text import File, FileEdit, with_line_ending
 
 
 def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:
     """Match every pair against `file` as it is. Raises a Refusal unless all of them land."""
-    target = Target(file)
+    target = EditTarget(file)
     landings = []
     for number, pair in enumerate(pairs, 1):
         try:
@@ -46,7 +44,7 @@ def combine(file: File, landed: Sequence[tuple[Pair, Landing]]) -> FileEdit:
     return FileEdit.change(file, *sorted(c for _, landing in landed for c in landing.changes))
 
 
-def locate(target: Target, pair: Pair) -> Landing:
+def locate(target: EditTarget, pair: Pair) -> Landing:
     """Raises Ambiguous, NoMatch, AlreadyApplied or a plain Refusal."""
     path = target.file.path
     pair = _cleaned(pair)
@@ -54,45 +52,53 @@ def locate(target: Target, pair: Pair) -> Landing:
         return _insert(target, pair)
     if pair.old == pair.new and pair.final_newline is None:
         raise AlreadyApplied(f"The old and new text for {path} are the same, so nothing changes.")
-    pair, places = search(target, pair)
-    if not places:
+    pair, matches = search(target, pair)
+    if not matches:
         raise _miss(target, pair)
-    places = _narrowed(target, pair, places)
-    if len(places) > 1:
-        lines = [target.line_numbers[place.row] for place in places]
-        raise Ambiguous(path, lines, lambda n: land(target, pair, places[n]))
-    landing = land(target, pair, places[0])
+    matches = _narrowed(target, pair, matches)
+    if len(matches) > 1:
+        lines = [target.line_numbers[match.row] for match in matches]
+        raise Ambiguous(path, lines, lambda n: land(target, pair, matches[n]))
+    landing = land(target, pair, matches[0])
     if not landing.changes or _is_there(target.file.text, landing):
         raise _already_applied(path, landing.line)
     return landing
 
 
-def search(target: Target, pair: Pair) -> tuple[Pair, list[Place]]:
+def search(target: EditTarget, pair: Pair) -> tuple[Pair, list[Match]]:
     """The places of the old text, and the pair without line numbers if that is what it took."""
     pair = _cleaned(pair)
     try:
-        places = find(target, Block(pair.old), pair.whole_lines) if pair.old else []
-        if not places and (plain := without_numbers(pair.old, pair.new)) and plain[0].strip():
+        matches = find(target, EditText(pair.old), pair.whole_lines) if pair.old else []
+        if not matches and (plain := without_numbers(pair.old, pair.new)) and plain[0].strip():
             pair = replace(pair, old=plain[0], new=plain[1])
-            places = [p for p in find(target, Block(pair.old), pair.whole_lines) if p.whole]
+            matches = [m for m in find(target, EditText(pair.old), pair.whole_lines) if m.whole]
     except TooRepetitive as many:
         lines = [target.line_numbers[row] for row in many.rows]
         raise Ambiguous(target.file.path, lines) from many
-    return pair, places
+    return pair, matches
+
+
+def holds(target: EditTarget, text: str) -> bool:
+    """Whether the lines of `text` stand in the file, once or more."""
+    try:
+        return bool(search(target, Pair(text, "", whole_lines=True))[1])
+    except Ambiguous:
+        return True
 
 
 def _cleaned(pair: Pair) -> Pair:
-    old, new = (with_lf(text.removeprefix("\ufeff")) for text in (pair.old, pair.new))
+    old, new = (with_line_ending(text.removeprefix("\ufeff")) for text in (pair.old, pair.new))
     return replace(pair, old=old, new=new)
 
 
-def _insert(target: Target, pair: Pair) -> Landing:
+def _insert(target: EditTarget, pair: Pair) -> Landing:
     """Text with nothing to match goes into an empty file, under a heading, or at the end."""
-    lines = Block(pair.new).lines
+    lines = EditText(pair.new).lines
     if lines and not target.file.text.strip():  # Neovim's empty buffer holds a line ending
         ended = pair.new.endswith("\n") and pair.final_newline is not False
         return replace_rows(target, 0, len(target.lines), lines, ended)
-    if pair.new.strip() and with_lf(target.file.text).rstrip() == pair.new.rstrip():
+    if pair.new.strip() and with_line_ending(target.file.text).rstrip() == pair.new.rstrip():
         raise _already_applied(target.file.path, 1)
     end = len(target.lines) - (target.lines[-1] == "")
     row = _scope(target, pair.below).start if pair.below else end if pair.at_end else 0
@@ -109,24 +115,24 @@ def _insert(target: Target, pair: Pair) -> Landing:
     return replace_rows(target, row, row, lines)
 
 
-def _narrowed(target: Target, pair: Pair, places: list[Place]) -> list[Place]:
+def _narrowed(target: EditTarget, pair: Pair, matches: list[Match]) -> list[Match]:
     """The places that a hunk's header singles out, else all of them."""
-    old, scope = Block(pair.old), _scope(target, pair.below)
-    if places[-1].row + len(old.core) < scope.start:
+    old, scope = EditText(pair.old), _scope(target, pair.below)
+    if matches[-1].row + len(old.core) < scope.start:
         raise Refusal(
             f"The old text is in {target.file.path}, but not below {pair.below[-1]!r}."
             " Correct the @@ line."
         )
     last = next((n for n in range(len(target.lines) - 1, 0, -1) if target.lines[n].strip()), 0)
     return (
-        [place for place in places if place.row - old.lead + 1 == pair.line]
-        or [place for place in places if pair.at_end and place.row + len(old.core) > last]
-        or [place for place in places if scope.start - 1 <= place.row < scope.stop]
-        or places
+        [match for match in matches if match.row - old.lead + 1 == pair.line]
+        or [match for match in matches if pair.at_end and match.row + len(old.core) > last]
+        or [match for match in matches if scope.start - 1 <= match.row < scope.stop]
+        or matches
     )
 
 
-def _scope(target: Target, headings: Sequence[str]) -> range:
+def _scope(target: EditTarget, headings: Sequence[str]) -> range:
     """The rows under the last of `headings`, each of which lies under the one before."""
     start, stop = 0, len(target.lines)
     for heading in map(skeleton, headings):
@@ -158,17 +164,17 @@ def _is_there(text: str, landing: Landing) -> bool:
     )
 
 
-def _miss(target: Target, pair: Pair) -> Refusal:
-    near = closest(target, Block(pair.old))
+def _miss(target: EditTarget, pair: Pair) -> Refusal:
+    near = closest(target, EditText(pair.old))
     try:
-        _, places = search(target, replace(pair, old=pair.new))
+        _, matches = search(target, replace(pair, old=pair.new))
     except Ambiguous:
-        places = []
+        matches = []
     reach = pair.old.count("\n") + pair.new.count("\n") + 2
-    for place in places:
-        line = target.line_numbers[place.row]
-        if len(places) == 1 or (near and abs(line - near.line) <= reach):
-            if _is_done(pair, target.loose.lines[max(0, place.row - reach) : place.row + reach]):
+    for match in matches:
+        line = target.line_numbers[match.row]
+        if len(matches) == 1 or (near and abs(line - near.line) <= reach):
+            if _is_done(pair, target.loose.lines[max(0, match.row - reach) : match.row + reach]):
                 return _already_applied(target.file.path, line)
             break
     return NoMatch(target.file.path, near)

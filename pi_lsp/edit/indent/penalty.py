@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pi_lsp.edit.forms import indent_of, is_blank
-from pi_lsp.edit.nesting import Style, nests_by_one, opens_block, width
+from pi_lsp.edit.indent.levels import IndentStyle, nests_by_one, opens_block, width
+from pi_lsp.edit.normalise import indent_of, is_blank
 
 BROKEN = 4
 _LEAVES_BLOCK = 3
@@ -22,12 +22,14 @@ _DEFINES = re.compile(
 
 
 @dataclass(frozen=True)
-class Setting:
-    """`floor` is the width of the shallowest matched line, and `follows` of the line after."""
+class Surroundings:
+    """The lines around an edit, against which its new lines are judged."""
 
-    style: Style
+    style: IndentStyle
     floor: int
+    """The width of the shallowest matched line."""
     follows: int
+    """The width of the next line that is not blank."""
 
     def broken(self, lines: Sequence[str]) -> int:
         """For blanks that the file never indents with, and blocks that do not nest."""
@@ -81,7 +83,7 @@ class Setting:
         if step % unit:
             return _OFF_GRID
         if step > 0:
-            return _OFF_GRID if step > unit else UNUSUAL * (not opens_block(above))
+            return _OFF_GRID if step > unit else 0 if opens_block(above) else UNUSUAL
         return UNUSUAL * (step < -unit and _depth(line) < self.floor)
 
 

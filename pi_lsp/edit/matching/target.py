@@ -8,23 +8,19 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from pi_lsp.edit.forms import BLANKS, content, is_freely_spaced, open_quotes, skeleton
-from pi_lsp.edit.nesting import Style
-from pi_lsp.text import File, Span, line_ending
+from pi_lsp.edit.indent import IndentStyle
+from pi_lsp.edit.normalise import BLANKS, content, is_freely_spaced, open_quotes, skeleton
+from pi_lsp.text import File, Span, line_ending, with_line_ending
 
 _STYLE_LINES = 200
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
-class Point(NamedTuple):
-    """Both count from 0."""
+class RowColumn(NamedTuple):
+    """A row and a column, both counted from 0."""
 
     row: int
     column: int
-
-
-def with_lf(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
 
 
 def rows_by_term(lines: Sequence[str]) -> dict[str, list[int]]:
@@ -44,21 +40,24 @@ class Haystack:
         self.lines = text.split("\n")
         self._starts = list(accumulate((len(line) + 1 for line in self.lines), initial=1))
 
-    def point(self, offset: int) -> Point:
+    def point(self, offset: int) -> RowColumn:
         row = bisect_right(self._starts, offset) - 1
-        return Point(row, offset - self._starts[row])
+        return RowColumn(row, offset - self._starts[row])
 
 
-class Target:
-    """`line_numbers` gives each row's line as the user sees it, if rows were taken out."""
+class EditTarget:
+    """A file's lines, and what matching learns about them.
+
+    `line_numbers` gives each row's line as the user sees it, if rows were taken out.
+    """
 
     def __init__(self, file: File, line_numbers: Sequence[int] = ()) -> None:
         self.file = file
-        self.lines = with_lf(file.text).split("\n")
+        self.lines = with_line_ending(file.text).split("\n")
         self.line_numbers = line_numbers or range(1, len(self.lines) + 2)
         self.exact = Haystack("\n".join(self.lines))
         self._freely_spaced = is_freely_spaced(file.path)
-        self._styles: dict[int, Style] = {}
+        self._styles: dict[int, IndentStyle] = {}
         self._filled: dict[int, Span] = {}
         self._columns: dict[int, list[int]] = {}
 
@@ -78,7 +77,7 @@ class Target:
     def ending(self) -> str:
         return line_ending(self.file.text)
 
-    def offset(self, point: Point) -> int:
+    def offset(self, point: RowColumn) -> int:
         return self.file.lines.span(point.row + 1).start + point.column
 
     def ending_of(self, row: int) -> str:
@@ -92,11 +91,11 @@ class Target:
             self._filled[row] = Span(len(line) - len(line.lstrip(BLANKS)), len(line.rstrip(BLANKS)))
         return self._filled[row]
 
-    def style_near(self, row: int) -> Style:
+    def style_near(self, row: int) -> IndentStyle:
         stretch = row // _STYLE_LINES
         if stretch not in self._styles:
             near = self.lines[max(0, stretch - 1) * _STYLE_LINES : (stretch + 2) * _STYLE_LINES]
-            self._styles[stretch] = Style.of(self.file.path, near)
+            self._styles[stretch] = IndentStyle.of(self.file.path, near)
         return self._styles[stretch]
 
     def agrees(self, row: int, line: str) -> bool:
@@ -106,13 +105,15 @@ class Target:
         how = self.quotes[row], self._freely_spaced
         return content(line, *how) == content(self.lines[row], *how)
 
-    def start_of(self, loose: Point) -> Point:
+    def start_of(self, loose: RowColumn) -> RowColumn:
         """Where the skeleton's character at `loose` begins."""
-        return Point(loose.row, bisect_right(self._skeleton_columns(loose.row), loose.column) - 1)
+        return RowColumn(
+            loose.row, bisect_right(self._skeleton_columns(loose.row), loose.column) - 1
+        )
 
-    def end_of(self, loose: Point) -> Point:
+    def end_of(self, loose: RowColumn) -> RowColumn:
         """Where the skeleton's character before `loose` ends."""
-        return Point(loose.row, bisect_left(self._skeleton_columns(loose.row), loose.column))
+        return RowColumn(loose.row, bisect_left(self._skeleton_columns(loose.row), loose.column))
 
     def _skeleton_columns(self, row: int) -> list[int]:
         if row not in self._columns:

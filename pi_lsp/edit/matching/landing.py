@@ -3,43 +3,44 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, skeleton
 from pi_lsp.edit.indent import reindent
-from pi_lsp.edit.match import Place
-from pi_lsp.edit.request import Block, Pair
-from pi_lsp.edit.target import Point, Target
+from pi_lsp.edit.matching.find import Match, site_of
+from pi_lsp.edit.matching.target import EditTarget, RowColumn
+from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank, skeleton
+from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.text import Replace, Span, differences, shared_lines
 
 
 @dataclass(frozen=True)
 class Landing:
-    """`span` is what the old text matched, and `line` is where that begins."""
+    """What one pair of old and new text does to a file."""
 
     line: int
     span: Span
+    """What the old text matched. It begins on `line`."""
     text: str
     """What stands in `span` afterwards."""
     changes: tuple[Replace, ...]
 
 
-def land(target: Target, pair: Pair, place: Place) -> Landing:
+def land(target: EditTarget, pair: Pair, match: Match) -> Landing:
     """`pair` has LF endings."""
-    old, new = Block(pair.old), Block(pair.new)
+    old, new = EditText(pair.old), EditText(pair.new)
     ragged = old.lead > 0 or (old.trail > 0 and not old.text.endswith("\n"))
     respaced = skeleton(pair.old).strip("\n") == skeleton(pair.new).strip("\n")
-    if place.exact and not pair.whole_lines and (ragged or respaced or not old.core):
-        return _splice(target, place.row, place.start, place.end, pair.new.split("\n"))
-    if place.exact and (respaced or not old.core):
+    if match.exact and not pair.whole_lines and (ragged or respaced or not old.core):
+        return _splice(target, match.row, match.start, match.end, pair.new.split("\n"))
+    if match.exact and (respaced or not old.core):
         return replace_rows(
-            target, place.start.row, place.start.row + len(old.lines), new.lines, pair.final_newline
+            target, match.start.row, match.start.row + len(old.lines), new.lines, pair.final_newline
         )
-    if place.whole:
-        return _land_lines(target, pair, place)
-    return _land_part(target, old, new, place)
+    if match.whole:
+        return _land_lines(target, pair, match)
+    return _land_part(target, old, new, match)
 
 
 def replace_rows(
-    target: Target, first: int, stop: int, lines: list[str], final_newline: bool | None = None
+    target: EditTarget, first: int, stop: int, lines: list[str], final_newline: bool | None = None
 ) -> Landing:
     """Put `lines` in place of those rows. Lines that stay keep their own endings."""
     before = target.lines[first:stop]
@@ -52,7 +53,7 @@ def replace_rows(
     at_end = unended or target.lines[stop : stop + 2] == [""]
     if new and at_end and (unended if final_newline is None else not final_newline):
         new[-1] = lines[-1]
-    starts = [target.offset(Point(first, 0))]
+    starts = [target.offset(RowColumn(first, 0))]
     for line in old:
         starts.append(starts[-1] + len(line))
     changes = tuple(
@@ -62,58 +63,61 @@ def replace_rows(
     return Landing(target.line_numbers[first], Span(starts[0], starts[-1]), "".join(new), changes)
 
 
-def _land_lines(target: Target, pair: Pair, place: Place) -> Landing:
-    old, new = Block(pair.old), Block(pair.new)
-    stop = place.row + len(old.core)
-    lead = _blank_rows(target, range(place.row - 1, -1, -1)[: old.lead])
+def _land_lines(target: EditTarget, pair: Pair, match: Match) -> Landing:
+    old, new = EditText(pair.old), EditText(pair.new)
+    stop = match.row + len(old.core)
+    lead = _blank_rows(target, range(match.row - 1, -1, -1)[: old.lead])
     trail = _blank_rows(target, range(stop, len(target.lines) - 1)[: old.trail])
     # Blank lines that the file lacks around the old text are not wanted around the new.
     asked = new.lines[min(new.lead, old.lead - lead) :]
     asked = asked[: len(asked) - min(new.trail, old.trail - trail)]
-    lines = reindent(target, old, place, asked, pair.whole_lines)
-    first = place.row - lead
+    lines = reindent(site_of(target, old, match, pair.whole_lines), asked)
+    first = match.row - lead
     for i, j in shared_lines(old.lines[old.lead - lead :][: stop + trail - first], asked):
         kept = target.lines[first + i]
-        if first + i != place.row or indent_of(kept) == indent_of(lines[j]):
+        if first + i != match.row or indent_of(kept) == indent_of(lines[j]):
             lines[j] = kept
-    if place.exact and not old.ends_line and len(old.lines) == len(lines) == 1:
-        untouched = target.lines[place.end.row][place.end.column :]
+    if match.exact and not old.ends_line and len(old.lines) == len(lines) == 1:
+        untouched = target.lines[match.end.row][match.end.column :]
         lines[-1] = lines[-1].removesuffix(untouched) + untouched
     landing = replace_rows(target, first, stop + trail, lines, pair.final_newline)
-    return replace(landing, line=target.line_numbers[place.row])
+    return replace(landing, line=target.line_numbers[match.row])
 
 
-def _land_part(target: Target, old: Block, new: Block, place: Place) -> Landing:
+def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -> Landing:
     """For old text that begins or ends in the middle of a line."""
-    text, start = new.text, place.start
-    if not place.exact:
+    text, start = new.text, match.start
+    if not match.exact:
         shared_end = old.text[len(old.text.rstrip(BLANKS + "\n")) :]
         text = text.removeprefix("\n" * old.lead).removesuffix(shared_end)
-    elif old.text.endswith("\n") and (text or place.end.column):
-        text = text.removesuffix("\n") + ("" if place.end.column else "\n")
+    elif old.text.endswith("\n") and (text or match.end.column):
+        text = text.removesuffix("\n") + ("" if match.end.column else "\n")
     head, *rest = text.split("\n")
     before = target.lines[start.row][: start.column]
-    if not place.starts_line:
-        lines = reindent(target, old, place, [before.lstrip(BLANKS) + head, *rest], False)
-        return _splice(target, place.row, start, place.end, [head, *lines[1:]])
+    site = site_of(target, old, match, whole_lines=False)
+    if not match.starts_line:
+        lines = reindent(site, [before.lstrip(BLANKS) + head, *rest])
+        return _splice(target, match.row, start, match.end, [head, *lines[1:]])
     # A stand-in for the rest of the last line, which needs indenting even if `new` ends early.
-    lines = reindent(target, old, place, (text + "_").split("\n"), False)
+    lines = reindent(site, (text + "_").split("\n"))
     lines[-1] = lines[-1].removesuffix("_")
-    return _splice(target, place.row, Point(start.row, 0), place.end, lines)
+    return _splice(target, match.row, RowColumn(start.row, 0), match.end, lines)
 
 
-def _splice(target: Target, row: int, start: Point, end: Point, lines: list[str]) -> Landing:
+def _splice(
+    target: EditTarget, row: int, start: RowColumn, end: RowColumn, lines: list[str]
+) -> Landing:
     span = Span(target.offset(start), target.offset(end))
     text = _ending(target, start.row, end.row + 1).join(lines)
     changed = text != target.file.text[span.start : span.end]
     return Landing(target.line_numbers[row], span, text, (Replace(span, text),) if changed else ())
 
 
-def _ending(target: Target, first: int, stop: int) -> str:
+def _ending(target: EditTarget, first: int, stop: int) -> str:
     """The line ending of those rows if they have just one, else the file's."""
     endings = Counter(filter(None, map(target.ending_of, range(first, stop))))
     return next(iter(endings)) if len(endings) == 1 else target.ending
 
 
-def _blank_rows(target: Target, rows: range) -> int:
+def _blank_rows(target: EditTarget, rows: range) -> int:
     return next((n for n, row in enumerate(rows) if not is_blank(target.lines[row])), len(rows))

@@ -1,18 +1,15 @@
 """Re-indenting new lines into the file's own style.
 
 The old lines seldom settle how the request indents: one line shows no unit, and a first line at
-column 0 may be bare or dedented. So each reading is tried, and the least odd result is taken.
+column 0 may be bare or dedented. So each reading is tried, and the least penalised is taken.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pi_lsp.edit.forms import BLANKS, indent_of, is_blank, open_quotes
-from pi_lsp.edit.match import Fit, Place, fits, is_in_string
-from pi_lsp.edit.nesting import Levels, Style, width
-from pi_lsp.edit.oddness import BROKEN, UNUSUAL, Setting
-from pi_lsp.edit.request import Block
-from pi_lsp.edit.target import Target
+from pi_lsp.edit.indent.levels import IndentFit, IndentStyle, Levels, Site, width
+from pi_lsp.edit.indent.penalty import BROKEN, UNUSUAL, Surroundings
+from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank, open_quotes
 
 _COMMON_UNITS = (4, 2, 8, 3)
 
@@ -21,7 +18,7 @@ _COMMON_UNITS = (4, 2, 8, 3)
 class _Reading:
     """`asked` columns of the request make one `unit` of the file. 0 takes lines as written."""
 
-    fit: Fit
+    fit: IndentFit
     asked: int = 0
     unit: str = ""
     doubt: int = 0
@@ -51,73 +48,68 @@ class _Reading:
         return Levels.fit(((w, self.indent(w)) for w in written), self.fit.levels.tab) is not None
 
 
-def reindent(
-    target: Target, old: Block, place: Place, new: Sequence[str], whole_lines: bool
-) -> list[str]:
+def reindent(site: Site, new: Sequence[str]) -> list[str]:
     """`new` as it should stand in the file, its first line with the indentation of a whole one."""
-    setting = _setting(target, old, place, new)
-    quotes = list(open_quotes(new, target.quotes[place.row]))
+    around = _surroundings(site, new)
+    quotes = list(open_quotes(new, site.quotes[site.row]))
     code = [n for n, line in enumerate(new) if not quotes[n] and not is_blank(line)]
     leading = next((n for n, line in enumerate(new) if not is_blank(line)), 0)
-    frozen = is_in_string(target, old, place)
-    found = fits(target, old, place, whole_lines)
-    blanks = {indent_of(line)[:1] for line in (*old.core, *new) if not is_blank(line)}
-    depth_is_unsure = any(fit.bare for fit in found) or blanks >= {" ", "\t"}
+    frozen = site.keeps_strings
+    blanks = {indent_of(line)[:1] for line in (*site.old, *new) if not is_blank(line)}
+    depth_is_unsure = any(fit.bare for fit in site.fits) or blanks >= {" ", "\t"}
     results = []
-    for reading in _readings(target, old, place, found, setting.style.unit or "    ", blanks):
+    for reading in _readings(site, around.style.unit or "    ", blanks):
         lines = [
             line if frozen and quotes[n] and n != leading else reading.line(line)
             for n, line in enumerate(new)
         ]
         bare = reading.fit.bare and bool(new) and not is_blank(new[leading])
-        if bare and indent_of(new[leading]) == indent_of(old.core[0]):
-            lines[leading] = indent_of(target.lines[place.row]) + new[leading].lstrip(BLANKS)
+        if bare and indent_of(new[leading]) == indent_of(site.old[0]):
+            lines[leading] = indent_of(site.lines[site.row]) + new[leading].lstrip(BLANKS)
         judged = [line for n, line in enumerate(lines) if not quotes[n]]
-        oddness = setting.broken(judged) + depth_is_unsure * setting.leaves_block(judged)
+        penalty = around.broken(judged) + depth_is_unsure * around.leaves_block(judged)
         if reading.asked:
-            oddness += reading.doubt + setting.unusual(judged)
-            oddness += BROKEN * (not reading.keeps_nesting([new[n] for n in code[bare:]]))
-        if not oddness:
+            penalty += reading.doubt + around.unusual(judged)
+            penalty += BROKEN * (not reading.keeps_nesting([new[n] for n in code[bare:]]))
+        if not penalty:
             return lines
-        results.append((oddness, lines))
+        results.append((penalty, lines))
     return min(results, key=lambda result: result[0])[1] if results else list(new)
 
 
-def _setting(target: Target, old: Block, place: Place, new: Sequence[str]) -> Setting:
-    style = target.style_near(place.row)
+def _surroundings(site: Site, new: Sequence[str]) -> Surroundings:
+    style = site.style
     if not style.unit:
-        style = replace(style, unit=Style.of(target.file.path, new).unit)
-    stop = place.row + len(old.core)
-    floor = min(_widths(target, range(place.row, stop)))
-    return Setting(style, floor, next(_widths(target, range(stop, len(target.lines))), 0))
+        style = replace(style, unit=IndentStyle.of(site.path, new).unit)
+    stop = site.row + len(site.old)
+    floor = min(_widths(site, range(site.row, stop)))
+    return Surroundings(style, floor, next(_widths(site, range(stop, len(site.lines))), 0))
 
 
-def _widths(target: Target, rows: range) -> Iterator[int]:
-    lines = map(target.lines.__getitem__, rows)
+def _widths(site: Site, rows: range) -> Iterator[int]:
+    lines = map(site.lines.__getitem__, rows)
     return (width(indent_of(line)) for line in lines if not is_blank(line))
 
 
-def _readings(
-    target: Target, old: Block, place: Place, found: list[Fit], unit: str, blanks: set[str]
-) -> Iterator[_Reading]:
+def _readings(site: Site, unit: str, blanks: set[str]) -> Iterator[_Reading]:
     """Likeliest first. `blanks` are those that the request indents with."""
-    rows = [(line, target.lines[row]) for row, line in enumerate(old.core, place.row)]
+    rows = [(line, site.lines[row]) for row, line in enumerate(site.old, site.row)]
     alike = [is_blank(a) or indent_of(a) == indent_of(b) for a, b in rows]
-    yield from [_Reading(fit) for fit in found if all(alike[fit.bare :])][:1]
-    for fit in found:
+    yield from [_Reading(fit) for fit in site.fits if all(alike[fit.bare :])][:1]
+    for fit in site.fits:
         if "\t" in blanks:
             yield _Reading(fit, fit.levels.tab, unit)
         if " " in blanks or "\t" not in blanks or fit.levels.steps():
             yield from _by_unit(fit, unit)
-    if len(old.core) == 1 and any(fit.bare for fit in found):
+    if len(site.old) == 1 and any(fit.bare for fit in site.fits):
         # One bare line says nothing of how wide the request's levels are.
         base = indent_of(rows[0][1])
         for asked in _COMMON_UNITS:
             levels = Levels({width(base) // width(unit) * asked: base}, asked)
-            yield _Reading(Fit(levels, bare=True), asked, unit)
+            yield _Reading(IndentFit(levels, bare=True), asked, unit)
 
 
-def _by_unit(fit: Fit, unit: str) -> list[_Reading]:
+def _by_unit(fit: IndentFit, unit: str) -> list[_Reading]:
     """A reading for each unit that the request may have."""
     own, steps = width(unit, fit.levels.tab), fit.levels.steps()
     if not steps:
@@ -127,10 +119,10 @@ def _by_unit(fit: Fit, unit: str) -> list[_Reading]:
         for asked in (*_COMMON_UNITS, 1, 5, 6, 7):
             doubts.setdefault(asked, UNUSUAL * (1 if asked in _COMMON_UNITS else 2))
         return [_Reading(fit, asked, unit, doubt) for asked, doubt in doubts.items()]
-    if all(asked == found for asked, found in steps):
+    if all(asked == actual for asked, actual in steps):
         return [_Reading(fit, own, unit)]
     steps.sort(key=lambda step: step[1] != own)
-    for asked, found in steps:
-        if found % own == 0 and asked * own % found == 0:
-            return [_Reading(fit, asked * own // found, unit)]
+    for asked, actual in steps:
+        if actual % own == 0 and asked * own % actual == 0:
+            return [_Reading(fit, asked * own // actual, unit)]
     return [_Reading(fit, steps[0][0], " " * steps[0][1])]

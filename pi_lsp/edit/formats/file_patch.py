@@ -1,8 +1,9 @@
-"""What every patch format is read into."""
+"""What a patch format is, and what every format is read into."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pi_lsp.edit.request import Pair
 
@@ -20,7 +21,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Piece:
+class FilePatch:
     """One SEARCH/REPLACE block, or one file's part of a diff, on `rows` (from 0) of the patch."""
 
     rows: range
@@ -36,6 +37,25 @@ class Piece:
     """Why it cannot be read."""
     may_be_conflict: bool = False
     warning: str | None = None
+
+
+Reading = tuple[list[FilePatch], int]
+"""What a format read, and the row at which to go on."""
+
+
+class PatchFormat(NamedTuple):
+    """One way to write a patch. `FORMATS` lists them."""
+
+    name: str
+    """As it completes "Give ..."."""
+    markers: tuple[str, ...]
+    """In lower case. Every patch of this format holds one of them."""
+    first_characters: str
+    """Its first line begins with one of these, after any margin."""
+    read: Callable[[Sequence[str], int, bool], Reading | None]
+    """Given the lines, a row and whether source code surrounds it: what begins there, if any."""
+    wraps: Callable[[str, str], bool] = lambda above, below: False
+    """Whether two lines are the format's own wrapping around its parts."""
 
 
 def joined(lines: list[str]) -> str:
