@@ -13,6 +13,8 @@ from pi_lsp.workspace import Buffers, Workspace
 from pi_lsp.workspace.writes import ChangedMeanwhile, apply_to_disk
 from tests.support.edits.kills import kill_patches
 
+pytestmark = pytest.mark.slow
+
 
 def block(path, old, new):
     return f"{path}\n<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n"

@@ -250,6 +250,7 @@ LINES = sorted(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.sampled_from(list(SPELLINGS.values())),

@@ -4,6 +4,8 @@ import pytest
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
+pytestmark = pytest.mark.slow
+
 APP = "def run():\n\tsetup()\n\treturn 1\n\ndef stop():\n\treturn 0\n"
 AFTER = APP.replace("return 1", "return 2")
 HUNK = "     setup()\n-    return 1\n+    return 2\n"

@@ -7,12 +7,16 @@ from dataclasses import replace
 
 from pi_lsp.edit.formats.envelope import ENVELOPE
 from pi_lsp.edit.formats.file_patch import (
-    FENCE as FENCE,
     FilePatch as FilePatch,
     Label as Label,
     Reading,
+    fence_of as fence_of,
 )
 from pi_lsp.edit.formats.labels import labels_above as labels_above
+from pi_lsp.edit.formats.placeholders import (
+    is_ellipsis as is_ellipsis,
+    is_placeholder as is_placeholder,
+)
 from pi_lsp.edit.formats.search_replace import DIVIDER as DIVIDER, SEARCH_REPLACE
 from pi_lsp.edit.formats.unified import UNIFIED
 from pi_lsp.text import with_line_ending
@@ -44,9 +48,9 @@ def parse(text: str, in_source: bool = False) -> list[FilePatch]:
 
 def wraps(above: str, below: str) -> bool:
     """Whether two lines are a fence, or a format's own wrapping, around what lies between them."""
-    closing = FENCE.match(below)
-    if closing and not closing[1].strip():
-        return FENCE.match(above) is not None
+    closing = fence_of(below)
+    if closing and not closing.info:
+        return fence_of(above) is not None
     return any(format.wraps(above, below) for format in FORMATS)
 
 

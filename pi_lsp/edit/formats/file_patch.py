@@ -1,13 +1,11 @@
 """What a patch format is, and what every format is read into."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pi_lsp.edit.request import Pair
-
-FENCE = re.compile(r"\s*(?:`{3,}+|~{3,}+)([^`]*)$")
+from pi_lsp.markdown import Fence, fence_opening
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,11 @@ class PatchFormat(NamedTuple):
     """Given the lines, a row and whether source code surrounds it: what begins there, if any."""
     wraps: Callable[[str, str], bool] = lambda above, below: False
     """Whether two lines are the format's own wrapping around its parts."""
+
+
+def fence_of(line: str) -> Fence | None:
+    """The fence on a line that holds nothing else. After `+ ` or `- `, one is a diff's content."""
+    return fence_opening(line) if line.lstrip().startswith(("`", "~")) else None
 
 
 def joined(lines: list[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pi_lsp.edit.formats.file_patch import FENCE, Label
+from pi_lsp.edit.formats.file_patch import Label, fence_of
 
 _LONGEST_LINE = 500
 _LINES_ABOVE = 6
@@ -28,13 +28,13 @@ def _labels(lines: Sequence[str], rows: range) -> Iterator[Label]:
         line = lines[row].strip()
         if len(line) > _LONGEST_LINE:
             return
-        if fence := FENCE.match(line):
-            yield from _mentions(fence[1])
+        if fence := fence_of(line):
+            yield from _mentions(fence.info)
         elif tag := _TAG.search(line):
             yield Label(tag[1].strip())
             return
         elif line and line.lower() != "<diff>":
-            yield from _on_its_own(line, row, row > 0 and bool(FENCE.match(lines[row - 1])))
+            yield from _on_its_own(line, row, row > 0 and bool(fence_of(lines[row - 1])))
             yield from _mentions(line)
             return
 
