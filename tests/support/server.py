@@ -47,7 +47,8 @@ class Server:
             "initializationOptions": {"delivery": "result"},
             "capabilities": {"window": {"workDoneProgress": True}},
         }
-        self.request("initialize", {"processId": None, "rootUri": self.root.as_uri(), **options})
+        params = {"processId": None, "rootUri": self.root.as_uri(), **options}
+        self.initialized = self.request("initialize", params)
         self.notify("initialized", {})
 
     def __enter__(self) -> Self:
