@@ -21,6 +21,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--last-skipped", action="store_true", help="run what the last run skipped")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.last_skipped:
+        skipped = set(config.cache.get("skipped/last", []))  # tests, and whole modules
+        items[:] = [item for item in items if skipped & {it.nodeid for it in item.listchain()}]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        reports = terminalreporter.stats.get("skipped", [])
+        config.cache.set("skipped/last", [report.nodeid for report in reports])
+
+
 @pytest.fixture(scope="session")
 def refusing_port():
     """A loopback port that we hold, and on which nothing listens."""

@@ -10,9 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
-import pytest
-
-from tests.support.programs import CHECKOUT, require
+from tests.support.programs import CHECKOUT, missing, require
 
 CLIENT = CHECKOUT / "editor-clients/vscode"
 PATIENCE = 120
@@ -167,8 +165,7 @@ def workbench(scratch, folder, env, settings=SETTINGS):
 
 def _package(scratch):
     if not (CLIENT / "node_modules").is_dir():
-        reason = "editor-clients/vscode has no node_modules; run `npm ci` there"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        missing("editor-clients/vscode has no node_modules; run `npm ci` there")
     vsix = scratch / "pi-lsp.vsix"
     command = [require("npm"), "run", "package", "--no-update-notifier", "--", "--out", vsix]
     subprocess.run(command, cwd=CLIENT, check=True)

@@ -104,12 +104,13 @@ def test_every_setting_in_the_config_holds(cli, repo, home, services, monkeypatc
 
     report = cli.json("doctor")
     assert report["warnings"] == []
-    assert all(f"{services.url}/{it}" in str(report) for it in ("model", "rerank", "embed"))
+    assert str(report).count(services.url.removeprefix("http://")) >= 3, "or it asks a real host"
     assert cli.json("wiki", "read", "jitter")["folder"] == str(home.resolve() / "vault")
     cli.json("explore", "where is upload")
-    cli.json("wiki", "search", "jitter")
+    cli.json("wiki", "search", "why retries need jitter")
+    first = {request.path.split("/")[1]: request for request in reversed(services.requests)}
     for service, model in {"model": "cheap", "rerank": "rerank", "embed": "embed"}.items():
-        request = next(it for it in services.requests if it.path.startswith(f"/{service}/"))
+        request = first[service]
         assert request.json["model"] == f"file/{model}"
         assert request.headers["authorization"] == f"Bearer {service}-key-0123456789"
 

@@ -5,14 +5,19 @@ import json
 import os
 import re
 import time
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types as lsp
 from pygls.protocol import default_converter
-from pytest_lsp import make_test_lsp_client
+from pytest_lsp import LanguageClient
+from pytest_lsp.client import register_lsp_features
 
 PROFILES = ["neovim", "helix", "vscode"]
+
+# A converter compiles a function for each type that it meets, so all clients share one.
+_CONVERTER = default_converter()
 
 
 async def eventually(condition, seconds=30):
@@ -25,6 +30,12 @@ async def eventually(condition, seconds=30):
             return value
         assert time.monotonic() < deadline, "the condition never came true"
         await asyncio.sleep(0.02)
+
+
+@cache
+def capabilities_of(profile):
+    recorded = json.loads((Path(__file__).parent / f"capabilities/{profile}.json").read_text())
+    return _CONVERTER.structure(recorded, lsp.ClientCapabilities)
 
 
 def path_of(uri):
@@ -46,7 +57,8 @@ class Editor:
 
     def __init__(self, root):
         self.root = root
-        self.client = make_test_lsp_client()
+        self.client = LanguageClient(converter_factory=lambda: _CONVERTER)
+        register_lsp_features(self.client)
         self.buffers = {}
         self.versions = {}
         self.applied = []
@@ -66,11 +78,10 @@ class Editor:
         client.feature("pi/preview")(lambda params: self.previews.append(params))
         await client.start_io("pi-lsp", "serve", cwd=self.root, env=os.environ | (env or {}))
         self.process = client._server
-        recorded = json.loads((Path(__file__).parent / f"capabilities/{profile}.json").read_text())
         folders = [self.root] if folders is None else folders
         self.initialized = await client.initialize_session(
             lsp.InitializeParams(
-                capabilities=default_converter().structure(recorded, lsp.ClientCapabilities),
+                capabilities=capabilities_of(profile),
                 root_uri=folders[0].as_uri() if folders else None,
                 workspace_folders=[lsp.WorkspaceFolder(f.as_uri(), f.name) for f in folders],
                 initialization_options=options,

@@ -1,3 +1,5 @@
+"""The editors and models that some tests need, and that the README's install leaves out."""
+
 import os
 import shutil
 from pathlib import Path
@@ -7,10 +9,13 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 
 
+def missing(reason):
+    """Skips the test, or fails it once `.ci/run` has installed everything."""
+    (pytest.fail if os.environ.get("TEST_TOOLS_INSTALLED") else pytest.skip)(reason)
+
+
 def require(program):
-    """The program's path. Without it the test is skipped, except in CI, which installs them all."""
-    found = shutil.which(program)
-    if found is None:
-        reason = f"{program} is not on PATH; .ci/run shows how to install it"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
-    return found
+    """The program's path."""
+    return shutil.which(program) or missing(
+        f"{program} is not on PATH; .ci/run shows how to install it"
+    )
