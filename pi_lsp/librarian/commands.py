@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 
-from pi_lsp import limits
+import pi_lsp.librarian
+from pi_lsp import agent, limits
 from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
+from pi_lsp.text import shorten
 from pi_lsp.usage import Usage
 from pi_lsp.wiki import wiki_of
 
@@ -34,7 +35,7 @@ class LibrarianArgs:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings(Result):
+class LibrarianResult(Result):
     query: str
     answer: str
     quoted: bool
@@ -44,18 +45,19 @@ class Findings(Result):
     usage: Usage | None
 
 
-def _render(result: Findings) -> str:
+def _render(result: LibrarianResult) -> str:
     notes = []
     if uncited := [f"- {source.link()}" for source in result.sources if not source.cited]:
-        more = [f"- and {len(uncited) - _UNCITED} more"] * (len(uncited) > _UNCITED)
-        notes.append("\n".join(["Also returned:", *uncited[:_UNCITED], *more]))
+        if len(uncited) > _UNCITED:
+            uncited[_UNCITED:] = [f"- and {len(uncited) - _UNCITED} more"]
+        notes.append("\n".join(["Also returned:", *uncited]))
     if result.pin and result.pin.path:
         notes.append(f"Version: {result.pin}, from `{result.pin.path}`")
     if result.usage:
         notes.append(f"Usage: {result.usage}")
     elif result.search_cost:
         notes.append(f"Exa's cost: ${result.search_cost:.4f}")
-    title = f"# {' '.join(result.query.split())[:200]}"
+    title = f"# {shorten(result.query, 200)}"
     return "\n\n".join([title, result.answer, *(["---", *notes] if notes else [])])
 
 
@@ -72,7 +74,7 @@ def _render(result: Findings) -> str:
         'pi-lsp librarian "how do I test a hook" --library react --path packages/web',
     ),
 )
-async def librarian(ctx: Context, args: LibrarianArgs) -> Findings:
+async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
     """Research a question in library documentation, on the web and in the wiki.
 
     Asks about the version that the workspace pins, and lists only sources that were really
@@ -80,16 +82,16 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> Findings:
     """
     near = await asyncio.to_thread(_near, ctx, args.path) if args.path else None
     question = Question(args.query, args.library, args.focus, near)
-    found = await consult(ctx, question, args.max_tool_calls, args.timeout_ms / 1000)
-    return Findings(
+    result = await consult(ctx, question, args.max_tool_calls, args.timeout_ms / 1000)
+    return LibrarianResult(
         query=args.query,
-        answer=found.answer,
-        quoted=found.quoted,
-        sources=found.sources,
-        pin=found.pin,
-        search_cost=found.search_cost,
+        answer=result.answer,
+        quoted=result.quoted,
+        sources=result.sources,
+        pin=result.pin,
+        search_cost=result.search_cost,
         usage=ctx.meter.total if ctx.meter.total.turns else None,
-        warnings=found.warnings,
+        warnings=result.warnings,
     )
 
 
@@ -97,17 +99,14 @@ async def consult(
     ctx: Context, question: Question, tool_calls: int = TOOL_CALLS, seconds: float = SECONDS
 ) -> Research:
     """The librarian, for any command. What it spends is counted in `ctx.meter`."""
-    await asyncio.to_thread(import_module, "pi_lsp.librarian.research")
-    from pi_lsp.agent import Budget
-    from pi_lsp.librarian.research import research
-
+    research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
     return await research(
         question,
         ctx.settings,
         ctx.snapshot,
-        await asyncio.to_thread(lambda: wiki_of(ctx.app)),
+        wiki_of(ctx.app),
         meter=ctx.meter,
-        budget=Budget(tool_calls, seconds),
+        budget=agent.Budget(tool_calls, seconds),
         progress=ctx.caller.progress,
     )
 

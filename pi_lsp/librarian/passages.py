@@ -1,12 +1,12 @@
 """The best of what the sources returned, quoted in place of a model's answer."""
 
-import re
 from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
 
-from pi_lsp.librarian.records import Kind, Source
+from pi_lsp.librarian.records import Source, SourceKind
+from pi_lsp.markdown import find_fences
 from pi_lsp.providers import Passage
 from pi_lsp.search import Corpus, Weight, bm25f, fuse, idf, invert
 from pi_lsp.text import split_lines
@@ -16,11 +16,10 @@ PASSAGES = 8
 PASSAGE_CHARS = 1_200
 
 _WEIGHTS = {"title": Weight(2.0, 0.4), "body": Weight()}
-_ORIGINS: dict[Kind, str] = {"wiki": "your wiki", "context7": "Context7", "web": "the web"}
-_FENCE = re.compile(r"^ *(`{3,}|~{3,}).*", re.MULTILINE)
+_ORIGINS: dict[SourceKind, str] = {"wiki": "your wiki", "context7": "Context7", "web": "the web"}
 
 
-def quote_passages(query: str, returned: Sequence[tuple[Kind, Passage]]) -> str:
+def quote_passages(query: str, returned: Sequence[tuple[SourceKind, Passage]]) -> str:
     """Sources, Findings and Summary, under a label that says that no model wrote them."""
     usable = list({it.text: (kind, it) for kind, it in returned if it.text}.values())
     if not usable:
@@ -45,8 +44,8 @@ def quote_passages(query: str, returned: Sequence[tuple[Kind, Passage]]) -> str:
 
 
 def _ranked(
-    query: str, returned: Sequence[tuple[Kind, Passage]]
-) -> tuple[list[tuple[Kind, Passage]], dict[str, float]]:
+    query: str, returned: Sequence[tuple[SourceKind, Passage]]
+) -> tuple[list[tuple[SourceKind, Passage]], dict[str, float]]:
     """Each source's own order is fused with BM25, and the sources then take turns."""
     corpus = Corpus.of(
         {
@@ -76,10 +75,13 @@ def _excerpt(text: str, weights: Mapping[str, float]) -> str:
     end = start + PASSAGE_CHARS
     if end < len(text):
         end = max(text.rfind("\n", end - PASSAGE_CHARS // 4, end), 0) or end
-    fences = list(_FENCE.finditer(text, 0, start))
-    opening = f"{fences[-1][0]}\n" if len(fences) % 2 else ""
-    before, after = "…\n" * (start > 0), "\n…" * (end < len(text))
-    return f"{opening}{before}{text[start:end]}{after}"
+    lines = [text[start:end]]
+    if start > 0:
+        around = [it.fence for it in find_fences(text) if it.code.start <= start <= it.code.end]
+        lines[:0] = [*(fence.marker + fence.info for fence in around[:1]), "…"]
+    if end < len(text):
+        lines.append("…")
+    return "\n".join(lines)
 
 
 def _quoted(text: str) -> str:

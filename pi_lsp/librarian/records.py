@@ -9,7 +9,7 @@ from urllib.parse import quote
 from pi_lsp.text import cite
 
 Focus = Literal["docs", "examples", "api", "best-practices", "changelog"]
-Kind = Literal["context7", "web", "wiki"]
+SourceKind = Literal["context7", "web", "wiki"]
 
 TOOL_CALLS = 60
 SECONDS = 240
@@ -30,7 +30,7 @@ class Question:
 class Source:
     """`url` is a wiki page's path. `cited` says whether the answer names the source."""
 
-    kind: Kind
+    kind: SourceKind
     title: str
     url: str
     cited: bool = False

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
 from pi_lsp.text import File, FileEdit, Finding, RelPath, Replace, Span
-from pi_lsp.wiki.vault import Place, Vault
+from pi_lsp.wiki import stash, vault as pages
+from pi_lsp.wiki.vault.pages import Vault, VaultLayout
 from pi_lsp.wiki.wiki import wiki_of
 from pi_lsp.workspace import is_secret
-
-if TYPE_CHECKING:
-    from pi_lsp.wiki.additions import Addition
 
 _CHECKED_CHARS = 1_000_000
 _PROSE = ("markdown", "plaintext", "text", "")
@@ -26,15 +22,13 @@ _PROSE = ("markdown", "plaintext", "text", "")
 
 def findings(document: Document) -> Iterator[Finding]:
     if opened := _as_page(document):
-        from pi_lsp.wiki.additions import find_additions
-        from pi_lsp.wiki.links import broken_links
-
         vault, page = opened
-        if not vault.place.root.is_relative_to(document.project.root):
-            folders = {posixpath.dirname(path) for path in vault.files}
-            document.project.workspace.watch_also(vault.place.root / name for name in folders)
-        yield from broken_links(vault, page)
-        yield from (_proposal(vault, page, addition) for addition in find_additions(vault, page))
+        if not vault.layout.root.is_relative_to(document.project.root):
+            wiki_of(document.app).report_changes_to(document.project.workspace)
+        yield from pages.broken_links(vault, page)
+        yield from (
+            _proposal(vault, page, addition) for addition in stash.find_additions(vault, page)
+        )
 
 
 def actions(document: Document, selection: Span) -> Iterator[Action]:
@@ -46,12 +40,10 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
     if len(text[selection.start : selection.end].strip()) > 1 and _may_leave(document):
         yield Action("Stash to wiki (selection)", _stash_selection(document, selection))
     if "[!todo]" in text and (opened := _as_page(document)):
-        from pi_lsp.wiki.additions import find_additions
-
         vault, page = opened
-        for addition in find_additions(vault, page):
+        for addition in stash.find_additions(vault, page):
             if addition.span.start <= selection.start < addition.span.end:
-                title = f"Add this to {vault.place.shown(addition.target)}"
+                title = f"Add this to {vault.layout.shown(addition.target)}"
                 accept = partial(_accept, document, vault, page, addition)
                 yield Action(title, accept, _proposal(vault, page, addition))
 
@@ -61,12 +53,12 @@ def _as_page(document: Document) -> tuple[Vault, File] | None:
     location = document.location
     if not location or location.suffix.lower() != ".md" or len(document.file.text) > _CHECKED_CHARS:
         return None
-    place = Place.of(document.app.settings.wiki)
-    if not location.is_relative_to(place.root):
+    layout = VaultLayout.of(document.app.settings.wiki)
+    if not location.is_relative_to(layout.root):
         return None
-    path = RelPath(location.relative_to(place.root).as_posix())
+    path = RelPath(location.relative_to(layout.root).as_posix())
     try:
-        vault = wiki_of(document.app).vault() if place.holds_page(path) else None
+        vault = wiki_of(document.app).vault() if layout.holds_page(path) else None
     except Refusal:
         return None
     return (vault, replace(document.file, path=path)) if vault else None
@@ -93,18 +85,21 @@ def _stash_selection(document: Document, selection: Span) -> Run:
     return Run("pi.wiki.stash", {"text": text, "origin": f"{name}:{lines}"})
 
 
-def _proposal(vault: Vault, page: File, addition: Addition) -> Finding:
+def _proposal(vault: Vault, page: File, addition: stash.Addition) -> Finding:
     first_line = page.lines.span(page.lines.line_at(addition.span.start))
-    message = f"A proposed addition to {vault.place.shown(addition.target)}."
+    message = f"A proposed addition to {vault.layout.shown(addition.target)}."
     return Finding(first_line, message, "information", "wiki-addition")
 
 
-def _accept(document: Document, vault: Vault, page: File, addition: Addition) -> list[FileEdit]:
+def _accept(
+    document: Document, vault: Vault, page: File, addition: stash.Addition
+) -> list[FileEdit]:
     """Adds the text to its page, and takes the proposal out of this one."""
-    from pi_lsp.wiki.additions import adding
-
-    location, root = vault.place.root / addition.target, document.project.root
-    path = location.relative_to(root) if location.is_relative_to(root) else location
-    target = replace(vault.snapshot.read_for_edit(addition.target), path=RelPath(str(path)))
+    location, root = vault.layout.root / addition.target, document.project.root
+    target = vault.snapshot.read_for_edit(addition.target)
+    if location.is_relative_to(root):
+        target = replace(target, path=RelPath(location.relative_to(root).as_posix()))
+    else:
+        target = target.at(location)
     removal = FileEdit.change(document.file, Replace(addition.span, ""))
-    return [adding(target, addition, page.path), removal]
+    return [stash.adding(target, addition, page.path), removal]

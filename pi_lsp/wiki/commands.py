@@ -1,26 +1,21 @@
 """The wiki's commands."""
 
 import asyncio
-import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from pi_lsp import limits
+from pi_lsp import limits, providers
 from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.markdown import fenced
-from pi_lsp.text import FileDiff, cite
+from pi_lsp.text import FileDiff, cite, counted
 from pi_lsp.usage import Usage
-from pi_lsp.wiki.records import Check, LintFinding, PageHit
+from pi_lsp.wiki import search as searching, stash as stashing, vault as pages
+from pi_lsp.wiki.records import LintCheck, LintFinding, PageHit
 from pi_lsp.wiki.wiki import wiki_of
 
 _STASH_CHARS = 1_000_000
 _FINDINGS_SHOWN = 200  # of each check
-
-
-async def _load(module: str) -> None:
-    """Imports off the event loop what a handler is about to import."""
-    await asyncio.to_thread(importlib.import_module, module)
 
 
 @dataclass(frozen=True)
@@ -55,10 +50,8 @@ def _render_pages(result: Pages) -> str:
 )
 async def search(ctx: Context, args: SearchArgs) -> Pages:
     """Find the pages of the user's wiki that answer a question. It may find none."""
-    await _load("pi_lsp.wiki.search")
-    from pi_lsp.wiki.search import search_wiki
-
-    found = await search_wiki(
+    search_wiki = await asyncio.to_thread(lambda: searching.search_wiki)
+    results = await search_wiki(
         wiki_of(ctx.app),
         ctx.settings,
         ctx.meter,
@@ -66,7 +59,7 @@ async def search(ctx: Context, args: SearchArgs) -> Pages:
         args.limit,
         progress=ctx.caller.progress,
     )
-    return Pages(found.pages, str(found.folder), ctx.meter.spent(), warnings=found.warnings)
+    return Pages(results.pages, str(results.folder), ctx.meter.spent(), warnings=results.warnings)
 
 
 @dataclass(frozen=True)
@@ -98,32 +91,30 @@ async def read(ctx: Context, args: ReadArgs) -> Page:
     """Read one page of the user's wiki."""
 
     def work() -> Page:
-        from pi_lsp.wiki.read import PAGE_CHARS, excerpt, read_page
-
         vault = wiki_of(ctx.app).vault()
-        page = read_page(vault, args.page)
-        part = excerpt(page.path, page.text, args.line, PAGE_CHARS)
-        cut = f"The page is cut at {PAGE_CHARS:,} characters. Go on with `line` {part.next_line}."
+        page, limit = pages.read_page(vault, args.page), pages.PAGE_CHARS
+        part = pages.excerpt(page.path, page.text, args.line, limit)
+        cut = f"The page is cut at {limit:,} characters. Go on with `line` {part.next_line}."
         warnings = [cut] if part.next_line else []
-        return Page(page.path, part.text, str(vault.place.folder), warnings=warnings)
+        return Page(page.path, part.text, str(vault.layout.folder), warnings=warnings)
 
     return await asyncio.to_thread(work)
 
 
 @dataclass(frozen=True)
 class LintArgs:
-    checks: tuple[Check, ...] = arg("The checks to run. Default: all that suit the vault.", ())
+    checks: tuple[LintCheck, ...] = arg("The checks to run. Default: all that suit the vault.", ())
 
 
 @dataclass(frozen=True)
-class Findings(Result):
+class LintReport(Result):
     findings: Sequence[LintFinding]
     pages: int
     folder: str
 
 
-def _render_findings(result: Findings) -> str:
-    lines = [f"{len(result.findings):,} finding(s) in {result.pages:,} page(s)."]
+def _render_findings(result: LintReport) -> str:
+    lines = [f"{counted(len(result.findings), 'finding')} in {counted(result.pages, 'page')}."]
     for check, group in groupby(result.findings, lambda finding: finding.check):
         findings = list(group)
         lines += ["", f"## {check} ({len(findings):,})", ""]
@@ -142,15 +133,13 @@ def _render_findings(result: Findings) -> str:
     mcp=True,
     failed=lambda result: bool(result.findings),
 )
-async def lint(ctx: Context, args: LintArgs) -> Findings:
+async def lint(ctx: Context, args: LintArgs) -> LintReport:
     """Check the wiki's links, titles, file names and inbox, and find empty and orphan pages."""
 
-    def work() -> Findings:
-        from pi_lsp.wiki.lint import lint
-
+    def work() -> LintReport:
         vault = wiki_of(ctx.app).vault()
-        findings, warnings = lint(vault, args.checks)
-        return Findings(findings, len(vault.pages), str(vault.place.folder), warnings=warnings)
+        findings, warnings = pages.lint_vault(vault, args.checks)
+        return LintReport(findings, len(vault.pages), str(vault.layout.folder), warnings=warnings)
 
     return await asyncio.to_thread(work)
 
@@ -205,11 +194,9 @@ async def stash(ctx: Context, args: StashArgs) -> NewPage:
 
     The page always holds the text itself. No existing page is changed.
     """
-    await _load("pi_lsp.wiki.stash")
-    from pi_lsp.wiki.stash import Clipping, stash
-
-    clipping = Clipping(args.text, args.note, args.origin or ctx.project.root.name)
-    new = await stash(wiki_of(ctx.app), ctx.settings, ctx.meter, clipping, ctx.caller.progress)
+    stash_text = await asyncio.to_thread(lambda: stashing.stash_text)
+    clipping = stashing.Clipping(args.text, args.note, args.origin or ctx.project.root.name)
+    new = await stash_text(wiki_of(ctx.app), ctx.settings, ctx.meter, clipping, ctx.caller.progress)
     usage = ctx.meter.spent()
     return NewPage(
         new.path, new.title, new.additions, str(new.folder), usage, warnings=new.warnings
@@ -234,8 +221,5 @@ def _render_downloaded(result: Downloaded) -> str:
 )
 async def download(ctx: Context, args: NoArgs) -> Downloaded:
     """Download the local embedding model (all-MiniLM-L6-v2, 90 MB) from Hugging Face."""
-    await _load("pi_lsp.providers.local_embed")
-    from pi_lsp.providers import download
-
     ctx.caller.progress("Downloading all-MiniLM-L6-v2")
-    return Downloaded(str(await asyncio.to_thread(download)))
+    return Downloaded(str(await asyncio.to_thread(lambda: providers.download())))

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Check = Literal["broken-links", "orphans", "missing-h1", "filename", "empty-pages", "inbox-orphans"]
+LintCheck = Literal[
+    "broken-links", "orphans", "missing-h1", "filename", "empty-pages", "inbox-orphans"
+]
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class PageHit:
 class LintFinding:
     """`target` is a broken link's, as written but without its alias; otherwise None."""
 
-    check: Check
+    check: LintCheck
     path: str
     line: int
     target: str | None

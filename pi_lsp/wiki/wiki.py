@@ -3,100 +3,106 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+import weakref
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pi_lsp.app import App
 from pi_lsp.errors import Refusal
-from pi_lsp.text import RelPath
-from pi_lsp.wiki.tripwire import Tripwire
-from pi_lsp.wiki.vault import Place, Vault, walk
-from pi_lsp.workspace import Buffers, Listing, Snapshot, Stamp, Workspace, is_too_wide
-
-if TYPE_CHECKING:
-    from pi_lsp.wiki.keywords import KeywordIndex
-    from pi_lsp.wiki.meanings import MeaningIndex
+from pi_lsp.wiki import search
+from pi_lsp.wiki.vault.pages import Vault, VaultLayout
+from pi_lsp.workspace import Buffers, Snapshot, Workspace, is_too_wide
 
 
 class Wiki:
-    """Safe to use from any thread. With `watch`, an unchanged vault is not looked at again."""
+    """The user's vault and its indexes. Safe to use from any thread.
+
+    With `watch`, an unchanged vault is not looked at again.
+    """
 
     def __init__(self, vault: Path, buffers: Buffers, *, watch: bool) -> None:
         self.location = vault
         self._buffers = buffers
-        self._tripwire = Tripwire(watch)
+        self._watch = watch
         self._lock = threading.Lock()
+        self._workspace: Workspace | None = None
+        self._followers: weakref.WeakSet[Workspace] = weakref.WeakSet()
         self._vault: Vault | None = None
-        self._keywords: KeywordIndex | None = None
-        self._meanings: MeaningIndex | None = None
+        self._keywords: search.KeywordIndex | None = None
+        self._embeddings: search.EmbeddingIndex | None = None
 
     def exists(self) -> bool:
         return self.location.is_dir()
 
     def vault(self) -> Vault:
         """The vault with every change made before this call, saved or not."""
-        place = self._place()
-        buffers = self._buffers.under(place.root)
+        layout = self._layout()
+        buffers = self._buffers.under(layout.root)
         with self._lock:
-            old = self._vault if self._vault and self._vault.place == place else None
-            if self._tripwire.tripped() or old is None:
-                self._tripwire.reset(place.root)
-                files = walk(place.root, self._tripwire.cover)
-            else:
-                files = old.files
-            if old and (files is old.files or files == old.files):
-                if buffers == old.snapshot.buffers:
+            workspace = self._workspace_at(layout.root)
+            workspace.catch_up()
+            listing = workspace.listing()
+            old = self._vault if self._vault and self._vault.layout == layout else None
+            if old and old.snapshot.listing is listing:
+                if old.snapshot.buffers == buffers:
                     return old
-                listing, files, saved = old.snapshot.listing, old.files, old.saved
+                saved = old.saved
             else:
-                listing = self._public(place, files, old)
-                saved = {
-                    path: stamp
-                    for path, stamp in files.items()
-                    if path in listing.files and place.holds_page(path)
-                }
-            self._vault = Vault(place, Snapshot(place.root, buffers, lambda: listing), files, saved)
+                saved = {path: it for path, it in listing.files.items() if layout.holds_page(path)}
+            self._vault = Vault(layout, Snapshot(layout.root, buffers, lambda: listing), saved)
             return self._vault
 
-    @property
-    def keywords(self) -> KeywordIndex:
-        from pi_lsp.wiki.keywords import KeywordIndex
-
+    def report_changes_to(self, workspace: Workspace) -> None:
+        """Have the subscribers of `workspace` hear of changes in the vault too."""
         with self._lock:
-            self._keywords = self._keywords or KeywordIndex()
+            self._followers.add(workspace)
+
+    @property
+    def keywords(self) -> search.KeywordIndex:
+        with self._lock:
+            self._keywords = self._keywords or search.KeywordIndex()
             return self._keywords
 
     @property
-    def meanings(self) -> MeaningIndex:
-        from pi_lsp.wiki.meanings import MeaningIndex
-
+    def embeddings(self) -> search.EmbeddingIndex:
         with self._lock:
-            self._meanings = self._meanings or MeaningIndex()
-            return self._meanings
+            self._embeddings = self._embeddings or search.EmbeddingIndex()
+            return self._embeddings
+
+    meanings = embeddings
 
     def close(self) -> None:
         """Stop watching. Requests that are still running may finish."""
-        self._tripwire = Tripwire(enabled=False)
+        self._watch = False
+        if self._workspace:
+            self._workspace.close()
 
-    def _place(self) -> Place:
+    def _layout(self) -> VaultLayout:
         if not self.exists():
             raise Refusal(
                 f"There is no wiki at {self.location}."
                 " Create that folder, or set PI_LSP_WIKI to your vault."
             )
-        place = Place.of(self.location)
-        if is_too_wide(place.root):
-            raise Refusal(f"{place.root} is too wide for a wiki. Set PI_LSP_WIKI to your vault.")
-        return place
+        layout = VaultLayout.of(self.location)
+        if is_too_wide(layout.root):
+            raise Refusal(f"{layout.root} is too wide for a wiki. Set PI_LSP_WIKI to your vault.")
+        return layout
 
-    def _public(self, place: Place, files: Mapping[RelPath, Stamp], old: Vault | None) -> Listing:
-        """What is neither ignored nor secret. Editing a page cannot change that."""
-        if old and files.keys() == old.files.keys():
-            changed = {path for path, stamp in files.items() if stamp != old.files[path]}
-            if changed <= old.saved.keys():
-                return old.snapshot.listing
-        return Workspace(place.root, self._buffers).listing()
+    def _workspace_at(self, root: Path) -> Workspace:
+        """The root moves when a link to the vault is given another target."""
+        if self._workspace is None or self._workspace.root != root:
+            if self._workspace:
+                self._workspace.close()
+            self._workspace = Workspace(root, self._buffers, strict_stamps=True)
+            self._workspace.subscribe(self._changed)
+            if self._watch:
+                self._workspace.watch()
+        return self._workspace
+
+    def _changed(self) -> None:
+        with self._lock:
+            followers = list(self._followers)
+        for workspace in followers:
+            workspace.notify()
 
 
 def wiki_of(app: App) -> Wiki:

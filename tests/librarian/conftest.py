@@ -3,7 +3,7 @@ import pytest
 from pi_lsp.agent import Budget
 from pi_lsp.app import App
 from pi_lsp.librarian.records import Question
-from pi_lsp.librarian.research import research
+from pi_lsp.librarian.research import research_question
 from pi_lsp.providers import failures
 from pi_lsp.usage import Meter
 from tests.support.services import Response, calls, says
@@ -106,7 +106,7 @@ def ask(repo, monkeypatch):
     async def run(query="how do I set a timeout", library=None, seconds=60, **fields):
         app = App()
         try:
-            return await research(
+            return await research_question(
                 Question(query, library, **fields),
                 app.settings,
                 app.project(repo.root).workspace.snapshot(),

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given, strategies as st
 
-from pi_lsp.librarian.manifests import format_of
-from pi_lsp.librarian.pins import Pins
+from pi_lsp.librarian.versions.manifests import format_of
+from pi_lsp.librarian.versions.pins import Pins
 from pi_lsp.workspace import Buffers, Workspace
 from tests.librarian.conftest import CONTEXT, DOCS, SEARCH, context7_error, libraries, library
 from tests.support.repo import parse_files

@@ -9,7 +9,7 @@ import pytest
 from pi_lsp.config import Settings
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
-from pi_lsp.wiki.search import search_wiki
+from pi_lsp.wiki.search.ranking import search_wiki
 from pi_lsp.workspace import Buffers
 
 FILLER = "Nothing of note is said on this line of the page.\n" * 40
@@ -96,6 +96,7 @@ async def test_a_change_shows_in_the_very_next_search(vault, watch):
                 vault.write({f"{folder.name}/{chance.randrange(2)}.md": chance.choice(words)})
         fresh = Wiki(vault.root, Buffers(), watch=False)
         assert await find(wiki, "alpha bravo") == await find(fresh, "alpha bravo")
+    wiki.close()
 
 
 async def test_a_rewrite_of_the_same_size_is_never_missed(vault):
@@ -103,6 +104,7 @@ async def test_a_rewrite_of_the_same_size_is_never_missed(vault):
     for word in ["alpha", "bravo"] * 100:
         vault.write({"a.md": word})
         assert await paths(wiki, word) == ["a.md"]
+    wiki.close()
 
 
 async def test_the_server_searches_unsaved_text_over_the_disk(vault, editor):

@@ -10,9 +10,9 @@ from pi_lsp.markdown import split_frontmatter
 from pi_lsp.markdown.safe import make_safe
 from pi_lsp.text import File
 from pi_lsp.wiki import Wiki
-from pi_lsp.wiki.lint import lint
-from pi_lsp.wiki.syntax import parse
-from pi_lsp.wiki.titles import titles_of
+from pi_lsp.wiki.vault.links import parse_page
+from pi_lsp.wiki.vault.lint import lint_vault
+from pi_lsp.wiki.vault.titles import titles_of
 from pi_lsp.workspace import Buffers
 
 CASES = [
@@ -23,7 +23,7 @@ FERN = "# Fern\n\n## Watering\n\nOnce a week. ^weekly\n\n### Winter\n\nLess ofte
 
 def broken(vault, files):
     vault.write(files)
-    findings, _ = lint(Wiki(vault.root, Buffers(), watch=False).vault(), ["broken-links"])
+    findings, _ = lint_vault(Wiki(vault.root, Buffers(), watch=False).vault(), ["broken-links"])
     return findings
 
 
@@ -100,7 +100,7 @@ def test_any_text_parses_to_spans_within_it(text, in_frontmatter):
     assert 0 <= parts.body_start <= titles_of(File("a.md", text)).content_start <= len(text)
     if parts.frontmatter:
         assert parts.frontmatter.start <= parts.frontmatter.end < parts.body_start
-    for link in parse(text).links:
+    for link in parse_page(text).links:
         written = text[link.span.start : link.span.end]
         assert written.startswith(("[", "![")) and written.endswith(("]", ")"))
 
@@ -112,6 +112,6 @@ def test_any_text_parses_to_spans_within_it(text, in_frontmatter):
 def test_a_long_run_of_openers_does_not_hang(unit):
     run = unit * (40_000 // len(unit))
     text = f"---\naliases: {run}\n---\n[[Moss]]\n\n{run}a"
-    assert parse(text).links[0].target == "Moss"
+    assert parse_page(text).links[0].target == "Moss"
     assert titles_of(File("a.md", text)).title == "a"
     assert "x.test" not in make_safe(f"![a](https://x.test)\n\n{run[:1_500]}")

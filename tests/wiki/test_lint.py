@@ -82,7 +82,7 @@ def test_an_odd_file_costs_only_itself(vault, cli, tmp_path):
         "\ufffd.md: name is not UTF-8.",
         "utf16.md is binary or UTF-16, not UTF-8 text. Save it as UTF-8.",
     ]
-    assert "3 page(s) are not searched" in cli("wiki", "search", "lost").err
+    assert "left out 3 pages" in cli("wiki", "search", "lost").err
 
 
 def test_a_check_alone_finds_its_share(vault, cli):

@@ -8,8 +8,8 @@ from pi_lsp.config import load_settings
 from pi_lsp.errors import Refusal
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
-from pi_lsp.wiki.read import read_page
-from pi_lsp.wiki.tools import WikiTools
+from pi_lsp.wiki.search.tools import WikiTools
+from pi_lsp.wiki.vault.read import read_page
 from pi_lsp.workspace import Buffers
 
 RETRY = "---\nAliases:\n\t- Backoff\n---\n# Trying again\n\nAdd jitter.\n"

@@ -126,6 +126,19 @@ def test_a_linked_folder_is_not_written_through(vault, cli, tmp_path):
     assert list((tmp_path / "elsewhere").iterdir()) == []
 
 
+@pytest.mark.parametrize("exists", [True, False])
+def test_plan_mode_keeps_a_stash_out_of_the_repository(repo, cli, home, services, exists):
+    if exists:
+        (repo.root / "notes").mkdir()
+    cli.json("plan", "start")
+    env = services.env() | {"PI_LSP_WIKI": str(repo.root / "notes")}
+    outcome = cli("wiki", "stash", "Fern", env=env)
+    assert outcome.code == 1 and "Plan mode is on" in outcome.err
+    assert list(repo.root.glob("notes/*")) == [] and (repo.root / "notes").exists() == exists
+    assert services.requests == []
+    assert cli.json("wiki", "stash", "Fern")["folder"] == str(home / "Documents/wiki")
+
+
 def test_the_first_stash_starts_the_wiki(cli, home):
     assert "one was started" in cli.json("wiki", "stash", "Fern")["warnings"][0]
     assert (home / "Documents/wiki/fern.md").is_file()

@@ -1,0 +1,92 @@
+"""Asking the sources. Whatever they return is recorded as evidence."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
+from pi_lsp.librarian.records import Pin, SourceKind
+from pi_lsp.librarian.sources.context7 import Documentation
+from pi_lsp.librarian.sources.evidence import SourceLog
+from pi_lsp.providers import Docs, Exa, Fetched, Library, Passage, context7_for, exa_for
+from pi_lsp.usage import Meter
+from pi_lsp.wiki import Wiki
+
+
+class Sources:
+    """The sources of one run. A failure is warned of, then raised.
+
+    `exa` and `wiki` are None when they are not set up.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        wiki: Wiki,
+        meter: Meter,
+        evidence: SourceLog,
+        pin_of: Callable[[str], Pin | None],
+    ) -> None:
+        self.settings = settings
+        self.meter = meter
+        self.evidence = evidence
+        self.search_meter = Meter(meter)
+        self.warnings: list[str] = []
+        self.docs = Documentation(context7_for(settings), pin_of, self.warn)
+        self.exa = exa_for(settings)
+        self.wiki = wiki if wiki.exists() else None
+        if self.exa is None:
+            self.warn("The web was not searched: Exa is not configured. Set EXA_API_KEY.")
+        if self.wiki is None:
+            self.warn(
+                f"The wiki was not searched: {settings.wiki} does not exist."
+                " Create it, or set PI_LSP_WIKI."
+            )
+
+    def warn(self, *warnings: str) -> None:
+        self.warnings[:] = dict.fromkeys([*self.warnings, *warnings])
+
+    async def record(self, kind: SourceKind, passages: Sequence[Passage]) -> None:
+        await asyncio.to_thread(self.evidence.add, kind, passages)
+
+    async def find_libraries(self, name: str, query: str) -> list[Library]:
+        with self.reported():
+            return await self.docs.search(name, query)
+
+    async def read_docs(self, library_id: str, query: str) -> Docs:
+        with self.reported():
+            docs = await self.docs.read(library_id, query)
+        await self.record("context7", docs.passages)
+        return docs
+
+    async def search_web(self, exa: Exa, query: str) -> list[Passage]:
+        with self.reported():
+            pages = await exa.search(query, self.search_meter)
+        await self.record("web", pages)
+        return pages
+
+    async def fetch(self, exa: Exa, urls: Sequence[str]) -> Fetched:
+        """A URL that neither the user nor a source supplied is never sent."""
+        allowed = [*dict.fromkeys(filter(None, map(self.evidence.supplied, urls)))]
+        refused = [url for url in urls if self.evidence.supplied(url) is None]
+        if refused:
+            self.warn("The model asked for a URL that no source supplied. It was not fetched.")
+        failures = dict.fromkeys(
+            refused, "refused, since neither the user nor a source supplied it. Search first"
+        )
+        if not allowed:
+            return Fetched([], failures)
+        with self.reported():
+            fetched = await exa.fetch(allowed, self.search_meter)
+        await self.record("web", fetched.pages)
+        self.warn(*(f"Exa could not read {url}: {why}." for url, why in fetched.failures.items()))
+        return Fetched(fetched.pages, fetched.failures | failures)
+
+    @contextmanager
+    def reported(self) -> Iterator[None]:
+        try:
+            yield
+        except Refusal as refusal:
+            self.warn(str(refusal))
+            raise

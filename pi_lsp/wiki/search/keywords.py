@@ -1,0 +1,131 @@
+"""Ranking pages by BM25F over the terms of a question that count."""
+
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pi_lsp.search import Corpus, Layer, Weight, bm25f, idf, terms, words
+from pi_lsp.text import RelPath
+from pi_lsp.wiki.search import postings
+from pi_lsp.wiki.vault.pages import Vault
+
+_MOST_TERMS = 64
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """about an and any anything are as at be been but by can could did do does for from had
+        has have how if in into is it its me my of on or our should so than that the their them
+        then there these they this those to was we were what when where which who why will with
+        would you your""",
+    )
+)
+_CHINESE_QUESTION_WORDS = re.compile("为什么|為什麼|什么|什麼|怎么样|怎么|怎麼|如何|吗|嗎")
+_HIRAGANA = re.compile("[\u3041-\u3096]+")
+_HAN_RUN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]{2,}")
+
+_WEIGHTS = {"title": Weight(4.0, 0.4), "headings": Weight(1.5, 0.5), "body": Weight(1.0, 0.75)}
+_K1 = 1.2
+_CHARACTER_WEIGHT = 0.3  # a Han character also counts in the two pairs that hold it
+
+
+@dataclass(frozen=True)
+class KeywordQuery:
+    """A page matches when it holds any `enough` term, or all of `characters`."""
+
+    enough: tuple[str, ...]
+    characters: tuple[str, ...]
+    """Han characters from longer words, which alone would match nearly every page."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.enough + self.characters
+
+
+def parse_query(text: str) -> KeywordQuery:
+    """Function words are left out, unless there are no others."""
+    asked = words(_CHINESE_QUESTION_WORDS.sub(" ", text))
+    content = terms(" ".join(word for word in asked if word.lower() not in _STOP_WORDS))
+    telling = [term for term in content if not _HIRAGANA.fullmatch(term)]
+    kept = list(dict.fromkeys(telling or content or terms(text)))[:_MOST_TERMS]
+    joined = set("".join(_HAN_RUN.findall(" ".join(asked))))
+    return KeywordQuery(
+        tuple(term for term in kept if term not in joined),
+        tuple(term for term in kept if term in joined),
+    )
+
+
+@dataclass(frozen=True)
+class KeywordMatches:
+    scores: Mapping[RelPath, float]
+    """Best first, as a share of the most that the query could score."""
+    weights: Mapping[str, float]
+    """How much each term tells."""
+
+
+@dataclass(frozen=True)
+class KeywordView:
+    vault: Vault
+    corpus: Corpus
+    paths: Sequence[RelPath]
+    warnings: Sequence[str]
+
+    def match(self, query: KeywordQuery, limit: int) -> KeywordMatches:
+        size = len(self.corpus)
+        total, weights = np.zeros(size), {}
+        any_term, all_characters = np.zeros(size, bool), np.full(size, bool(query.characters))
+        for term in query.terms:
+            score = bm25f(self.corpus, term, _WEIGHTS, _K1)
+            if term in query.enough:
+                any_term |= score > 0
+            else:
+                all_characters &= score > 0
+            share = 1 if term in query.enough else _CHARACTER_WEIGHT
+            weights[term] = share * idf(int(np.count_nonzero(score)), size)
+            total += share * score
+        docs = np.flatnonzero(any_term | all_characters)
+        if len(docs) > limit:
+            docs = docs[total[docs] >= np.partition(total[docs], -limit)[-limit]]
+        most = sum(weights.values()) * (_K1 + 1)
+        best = sorted(zip(-total[docs], (self.paths[doc] for doc in docs.tolist()), strict=True))[
+            :limit
+        ]
+        return KeywordMatches({path: float(-score / most) for score, path in best}, weights)
+
+
+class KeywordIndex:
+    """Safe to use from any thread."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._view: KeywordView | None = None
+        self._saved = postings.Postings([], [], {})
+
+    def view(self, vault: Vault) -> KeywordView:
+        with self._lock:
+            old = self._view
+            if old and old.vault is vault:
+                return old
+            if old is None or old.vault.layout != vault.layout:
+                self._saved = postings.load(vault.layout)
+            if old and old.vault.saved == vault.saved:
+                warnings = old.warnings
+            else:
+                self._saved, warnings = postings.update(self._saved, vault)
+            self._view = _overlay(vault, self._saved, warnings)
+            return self._view
+
+
+def _overlay(vault: Vault, saved: postings.Postings, warnings: Sequence[str]) -> KeywordView:
+    live = np.array([path not in vault.unsaved for path in saved.paths], bool)
+    paths = [path for path in saved.paths if path not in vault.unsaved]
+    layers = [
+        Layer(saved.tables, np.where(live, np.cumsum(live) - 1, -1)),
+        Layer(
+            postings.tabulate(vault.unsaved.values()), np.arange(len(vault.unsaved)) + len(paths)
+        ),
+    ]
+    paths += vault.unsaved
+    return KeywordView(vault, Corpus(layers, len(paths)), paths, warnings)
