@@ -1,7 +1,11 @@
 """The code action on import lines."""
 
+import pytest
+
 from tests.librarian.conftest import CONTEXT, SEARCH, libraries, library
 from tests.support.repo import parse_files
+
+pytestmark = pytest.mark.slow
 
 TITLE = "Look up the docs"
 

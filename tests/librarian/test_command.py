@@ -19,6 +19,8 @@ from tests.librarian.conftest import (
 )
 from tests.support.services import call, calls, fails, held
 
+pytestmark = pytest.mark.slow
+
 ALL_TOOLS = [
     "web_search",
     "web_fetch",

@@ -20,6 +20,8 @@ from tests.librarian.conftest import (
 )
 from tests.support.services import Response, call
 
+pytestmark = pytest.mark.slow
+
 CALLS = {
     SEARCH: call("context7_search", libraryName="httpx", query="timeouts"),
     CONTEXT: call("context7_docs", libraryId="/encode/httpx", query="timeouts"),

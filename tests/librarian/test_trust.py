@@ -16,6 +16,8 @@ from tests.librarian.conftest import (
 )
 from tests.support.services import Response, call
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "ghp_" + "Zq7" * 12
 MADE_UP = "https://made.test/?data=private"
 

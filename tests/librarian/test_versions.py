@@ -54,6 +54,7 @@ def test_a_broken_manifest_costs_a_warning(repo, text):
 
 
 @given(st.sampled_from(FILES), st.data())
+@pytest.mark.slow
 def test_no_manifest_crashes_its_reader(file, data):
     path, text = file
     pieces = re.findall(r'"[^"\n]*"|[\w.]+|\W', text)
@@ -77,6 +78,7 @@ def test_no_manifest_crashes_its_reader(file, data):
         (">=0.20", ["v0.20.0"], "", False),
     ],
 )
+@pytest.mark.slow
 async def test_the_nearest_version_is_read(ask, services, repo, pinned, listed, expected, warned):
     repo.write({"requirements.txt": f"httpx{pinned}\n"})
     services.route(SEARCH, libraries(library("/a/httpx-extras", "X"), library(versions=listed)))
@@ -86,6 +88,7 @@ async def test_the_nearest_version_is_read(ask, services, repo, pinned, listed, 
 
 
 @pytest.mark.parametrize("searches", [0, 1])
+@pytest.mark.slow
 async def test_a_model_is_told_the_version_and_reads_it_unasked(
     ask, services, model, repo, searches
 ):
@@ -114,6 +117,7 @@ async def test_a_model_is_told_the_version_and_reads_it_unasked(
         ("timeouts", "/encode/httpx/v0.26.0", None, "/encode/httpx/v0.26.0"),
     ],
 )
+@pytest.mark.slow
 async def test_the_library_is_named_in_many_ways(ask, services, repo, query, given, name, expected):
     repo.write({"requirements.txt": "requests==2.0\nhttpx==0.27.2\nPyYAML==6.0\n"})
     services.route(SEARCH, libraries(library(versions=["v0.27.2", "v0.26.0"])))
@@ -122,6 +126,7 @@ async def test_the_library_is_named_in_many_ways(ask, services, repo, query, giv
     assert asked(services) == [expected]
 
 
+@pytest.mark.slow
 async def test_an_unsaved_manifest_counts(editor, repo):
     repo.write({"requirements.txt": "httpx==0.27.2\n"})
     session = await editor()

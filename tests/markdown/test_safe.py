@@ -79,6 +79,7 @@ PIECES = [
 
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=16).map("".join))
+@pytest.mark.slow
 def test_no_mixture_of_markup_gets_through(text):
     rendered = MarkdownIt("js-default", {"html": True}).render(make_safe(text))
     Hazards().feed(rendered.replace("<![", "<! ["))  # html.parser raises on a stray `<![`

@@ -67,6 +67,7 @@ async def test_a_page_reads_the_same_however_it_was_saved(vault, saved, ending):
     assert hit.line == 5 + saved.index("{") * saved.startswith("\n")
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_place_of_the_snippet(vault, cli):
     vault.write({f"wiki/{path}": text for path, text in PAGES.items()})
     result = cli.json("wiki", "search", "retry", "--limit", 1)
@@ -79,6 +80,7 @@ def test_the_command_gives_the_place_of_the_snippet(vault, cli):
 
 
 @pytest.mark.parametrize("watch", [True, False])
+@pytest.mark.slow
 async def test_a_change_shows_in_the_very_next_search(vault, watch):
     """After any run of changes, a long-lived wiki answers as a new one does."""
     chance, words = random.Random(7), ["alpha", "bravo", "delta"]
@@ -99,6 +101,7 @@ async def test_a_change_shows_in_the_very_next_search(vault, watch):
     wiki.close()
 
 
+@pytest.mark.slow
 async def test_a_rewrite_of_the_same_size_is_never_missed(vault):
     wiki = Wiki(vault.root, Buffers(), watch=True)
     for word in ["alpha", "bravo"] * 100:
@@ -107,6 +110,7 @@ async def test_a_rewrite_of_the_same_size_is_never_missed(vault):
     wiki.close()
 
 
+@pytest.mark.slow
 async def test_the_server_searches_unsaved_text_over_the_disk(vault, editor):
     vault.write({"a.md": "saved words"})
     session = await editor()
@@ -124,6 +128,7 @@ async def test_the_server_searches_unsaved_text_over_the_disk(vault, editor):
     assert await found("outside") == ["deep/er/b.md"]
 
 
+@pytest.mark.slow
 async def test_a_damaged_cache_is_rebuilt(vault, home):
     vault.write({f"{number}.md": f"fern number{number}" for number in range(60)})
     expected = await find(Wiki(vault.root, Buffers(), watch=False), "fern number7")

@@ -94,6 +94,7 @@ PIECES = [
 
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.booleans())
+@pytest.mark.slow
 def test_any_text_parses_to_spans_within_it(text, in_frontmatter):
     text = f"---\ntitle: {text}\n---\n" if in_frontmatter else text
     parts = split_frontmatter(text)
@@ -109,6 +110,7 @@ def test_any_text_parses_to_spans_within_it(text, in_frontmatter):
 @pytest.mark.parametrize(
     "unit", ["[", "[[", "[[a", "[a](", "![", "\\``", "$a ", "a<!--", "> ", "- ", "^", " ", "'[["]
 )
+@pytest.mark.slow
 def test_a_long_run_of_openers_does_not_hang(unit):
     run = unit * (40_000 // len(unit))
     text = f"---\naliases: {run}\n---\n[[Moss]]\n\n{run}a"

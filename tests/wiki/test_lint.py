@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 BODY = "Enough words for this page not to count as an empty one.\n"
 
 

@@ -67,16 +67,19 @@ def test_nothing_else_is_read(wiki, name):
         read_page(wiki.vault(), name.format(root=wiki.location))
 
 
+@pytest.mark.slow
 def test_nothing_else_is_searched(wiki, cli):
     assert cli.json("wiki", "search", "canary")["pages"] == []
 
 
+@pytest.mark.slow
 def test_an_ambiguous_name_lists_its_pages(wiki, cli):
     outcome = cli("wiki", "read", "index")
     assert outcome.code == 1 and "a/index.md, b/index.md" in outcome.err
     assert cli.json("wiki", "read", "b/index")["text"] == "B"
 
 
+@pytest.mark.slow
 def test_a_long_page_comes_in_parts(vault, cli):
     text = "".join(f"line {number}\n" for number in range(30_000))
     vault.write({"long.md": text, "huge.md": "a" * 9_000_000})

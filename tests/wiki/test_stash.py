@@ -12,6 +12,8 @@ from tests.support.editor import eventually
 from tests.support.kills import kill_stashes
 from tests.support.services import call, calls, fails, held, says
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Ferns brown in dry air.\r\n\r\n```sh\nmist --daily\n```"
 FERN = "# Fern\r\n\r\nFerns like shade.\r\n\r\n## Related\r\n\r\n- [[moss]]\r\n"
 REPLY = """\

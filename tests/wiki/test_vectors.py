@@ -10,6 +10,8 @@ import pytest
 from pi_lsp.providers.local_embed import model_folder
 from tests.support.services import embeds, fails, reranks
 
+pytestmark = pytest.mark.slow
+
 DOWNLOADED = model_folder()  # before a test gets its private home folder
 FILLER = "Nothing of note is said in this paragraph.\n\n" * 60
 PAGES = {
