@@ -1,4 +1,5 @@
 """The code action "Look up the docs", on a line that imports an outside library."""
+
 from __future__ import annotations
 
 import posixpath

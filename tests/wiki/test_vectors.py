@@ -1,13 +1,13 @@
 """Search with an embedder, served or local, and with a reranker."""
 
 import importlib.util
-import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from pi_lsp.providers.local_embed import model_folder
+from tests.support.programs import missing
 from tests.support.services import embeds, fails, reranks
 
 pytestmark = pytest.mark.slow
@@ -117,11 +117,10 @@ def test_a_search_never_downloads_the_local_model(vault, cli, services):
 
 @pytest.fixture
 def local_model():
-    absent = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
     if not importlib.util.find_spec("onnxruntime"):
-        absent("The `embeddings` extra is not installed.")
+        missing("The `embeddings` extra is not installed.")
     if not (DOWNLOADED / "onnx/model.onnx").exists():
-        absent("The local model is not downloaded: run `pi-lsp wiki download`.")
+        missing("The local model is not downloaded: run `pi-lsp wiki download`.")
     model_folder().parent.mkdir(parents=True)
     model_folder().symlink_to(DOWNLOADED)
 
