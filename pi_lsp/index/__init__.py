@@ -9,7 +9,9 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.index.index import Index, IndexStatus
-    from pi_lsp.index.outline import Symbol as Symbol
+    from pi_lsp.index.outline.symbols import Outline as Outline, Symbol as Symbol
+    from pi_lsp.index.storage.overlay import FileCorpus as FileCorpus
+    from pi_lsp.index.storage.text_index import TextIndex as TextIndex
     from pi_lsp.index.view import View
 else:
     __getattr__ = lazy.exports(__name__)

@@ -1,31 +1,36 @@
 """One workspace's index: what the rest of the program asks for a view."""
 
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from pi_lsp import limits
+from pi_lsp.cache import Cache, code_version
 from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
-from pi_lsp.index.builder import Builder
-from pi_lsp.index.crew import Crew
-from pi_lsp.index.inventory import Holdings
-from pi_lsp.index.overlay import Overlay
-from pi_lsp.index.progress import Progress, Tally
-from pi_lsp.index.segment import State
-from pi_lsp.index.store import Store
+from pi_lsp.index.build.builder import Builder, Progress, ProgressReporter
+from pi_lsp.index.build.pool import WorkerPool
+from pi_lsp.index.storage.coverage import Coverage
+from pi_lsp.index.storage.overlay import Overlay
+from pi_lsp.index.storage.segment import State
+from pi_lsp.index.storage.store import Store
 from pi_lsp.index.view import View
+from pi_lsp.search import STEMMER_VERSION
 from pi_lsp.syntax import WorkerError
 from pi_lsp.workspace import Listing, Snapshot, Workspace, root_key
 
 WAIT_SECONDS = 5.0
 
+_SOURCES = ("index", "search", "syntax", "markdown", "text")
+"""The code that decides what a segment holds."""
 _SKIPPED = {"binary": State.BINARY, "too large": State.TOO_LARGE, "unreadable": State.UNREADABLE}
 _TEXT_ONLY = {"parser failed": State.PARSER_FAILED, "parser timed out": State.PARSER_TIMED_OUT}
 
 
 @dataclass(frozen=True)
 class IndexStatus:
+    """How much of a workspace its index holds."""
+
     files: int
     complete: bool
     skipped: Mapping[str, int]
@@ -36,46 +41,54 @@ class IndexStatus:
 
 
 class Index:
-    """Safe to use from any thread. All but `start` may block, so keep them off the event loop."""
+    """A workspace's index. Safe to use from any thread; all but `start` may block.
 
-    def __init__(self, workspace: Workspace) -> None:
+    It is cached under `cache_name`, or under a name made from the workspace's root.
+    """
+
+    def __init__(self, workspace: Workspace, cache_name: str | None = None) -> None:
+        folder = cache_dir() / "index" / (cache_name or root_key(workspace.root))
+        cache = Cache(folder, code_version(*_SOURCES, also=STEMMER_VERSION))
         self._workspace = workspace
-        self._crew = Crew(workspace.root)
-        self._store = Store(cache_dir() / "index" / root_key(workspace.root))
-        self._builder = Builder(self._store, self._crew)
-        self._overlay = Overlay(self._crew)
+        self._pool = WorkerPool(workspace.root)
+        self._store = Store(cache, limits.INDEXED_FILE_BYTES)
+        self._builder = Builder(workspace, self._store, self._pool)
+        self._overlay = Overlay(self._pool.extract, limits.INDEXED_FILE_BYTES)
         self._serving = False
-        self._latest: tuple[Holdings, Holdings, View] | None = None
+        self._latest: tuple[Coverage, Coverage, View] | None = None
 
     def start(self, progress: Progress | None = None) -> None:
-        """Build in the background, as a server does. `progress` hears of later builds too."""
+        """Build in the background, now and whenever the disk changes, as a server does."""
         self._serving = self._store.thorough = True
-        self._builder.progress = Tally(progress)
-        threading.Thread(target=self.status, name="index", daemon=True).start()
+        self._builder.progress = ProgressReporter(progress)
+        self._workspace.subscribe(self._builder.catch_up)
+        self._builder.start(rescan=True)
 
     def build(self, progress: Progress | None = None) -> IndexStatus:
         """Index everything and save it."""
         self._store.thorough = True
         self._builder.text_first = False  # no query is waiting, and one pass is quicker than two
-        self._builder.progress = Tally(progress)
-        listing = self._aim(self._workspace.listing())
-        self._builder.go()
+        self._builder.progress = ProgressReporter(progress)
+        listing = self._workspace.listing()
+        self._builder.set_listing(listing)
+        self._builder.start()
         self._builder.join()
         return self._status(listing)
 
     def view(self, snapshot: Snapshot, wait: float = WAIT_SECONDS) -> View:
         """The index, at least as fresh as `snapshot`, or as much of it as `wait` seconds give."""
         deadline = time.monotonic() + wait
-        listing = self._aim(snapshot.listing)
-        self._builder.go()
+        self._builder.set_listing(snapshot.listing)
+        if self._store.coverage().pending.any():
+            self._builder.start()
         self._store.release()
         try:
-            buffers = self._overlay.holdings(snapshot.public_buffers)
+            buffers = self._overlay.coverage(snapshot.public_buffers)
         except WorkerError as error:
             raise Refusal(f"The open files could not be indexed. {error} Try again.") from error
         # A one-shot command is the only thing that moves its build along, so it waits in any case.
         disk = self._builder.wait(deadline, for_long_parse=not self._serving)
-        warnings = self._warnings(listing, disk)
+        warnings = self._warnings(snapshot.listing, disk)
         paths = []
         if self._latest:
             earlier_disk, earlier_buffers, view = self._latest
@@ -87,23 +100,18 @@ class Index:
         return view
 
     def status(self) -> IndexStatus:
-        """How the index stands against the disk now. Only a server goes on to catch up."""
-        listing = self._aim(self._workspace.glance())
-        if self._serving:
-            self._builder.go()
+        """How the index stands against the disk now. Asking starts no build."""
+        listing = self._workspace.cached_listing()
+        self._builder.set_listing(listing)
         return self._status(listing)
 
     def close(self) -> None:
         """End the workers and save what they finished."""
         self._builder.close()
-        self._crew.close()
-
-    def _aim(self, listing: Listing) -> Listing:
-        self._builder.aim(lambda: self._workspace.latest or listing)
-        return listing
+        self._pool.close()
 
     def _status(self, listing: Listing) -> IndexStatus:
-        disk = self._builder.holdings()
+        disk = self._store.coverage()
         return IndexStatus(
             int(disk.searchable.sum()),
             not disk.pending.any(),
@@ -112,9 +120,11 @@ class Index:
             self._warnings(listing, disk),
         )
 
-    def _warnings(self, listing: Listing, disk: Holdings) -> tuple[str, ...]:
+    def _warnings(self, listing: Listing, disk: Coverage) -> tuple[str, ...]:
         warnings = [*listing.warnings, self._store.problem, self._builder.failure]
-        cure = "It is being built." if self._serving else "Run `pi-lsp index` to finish it."
+        cure = "Run `pi-lsp index` to finish it."
+        if self._serving:
+            cure = "It is being built." if self._builder.is_busy else "The next query adds them."
         if missing := disk.count(State.MISSING):
             warnings.append(f"The index lacks {missing:,} of {len(disk.states):,} files. {cure}")
         elif unparsed := disk.count(State.UNPARSED):
@@ -124,5 +134,5 @@ class Index:
         return tuple(filter(None, warnings))
 
 
-def _counts(holdings: Holdings, reasons: Mapping[str, State]) -> dict[str, int]:
-    return {reason: n for reason, state in reasons.items() if (n := holdings.count(state))}
+def _counts(coverage: Coverage, reasons: Mapping[str, State]) -> dict[str, int]:
+    return {reason: n for reason, state in reasons.items() if (n := coverage.count(state))}

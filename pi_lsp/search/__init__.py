@@ -6,17 +6,20 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.search.corpus import Corpus, Layer, Postings, Weight, bm25f, idf
-    from pi_lsp.search.inversion import (
+    from pi_lsp.search.strings import Dictionary as Dictionary, Strings as Strings
+    from pi_lsp.search.table import (
         WINDOWS,
+        Array,
+        Mask,
+        Table,
         count_lines,
         forget_words as forget_words,
         invert,
         invert_exact,
+        merge,
         window_height,
     )
-    from pi_lsp.search.strings import Dictionary as Dictionary, Strings as Strings
-    from pi_lsp.search.table import Array, Mask, Table, merge
-    from pi_lsp.search.tokens import identifier, terms, words
+    from pi_lsp.search.tokens import STEMMER_VERSION as STEMMER_VERSION, identifier, terms, words
     from pi_lsp.search.vectors import (
         VectorCache as VectorCache,
         content_key as content_key,

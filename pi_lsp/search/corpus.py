@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.search.keys import key_of
 from pi_lsp.search.table import Array, Table
+from pi_lsp.search.tokens import key_of
 
 _CACHED_POSTINGS = 128
 
@@ -38,7 +38,7 @@ class Weight(NamedTuple):
 
 
 class Corpus:
-    """Immutable. Its statistics are those of one table built from the same documents."""
+    """Layers of tables, with the statistics of one table of the same documents. Immutable."""
 
     def __init__(self, layers: Sequence[Layer], size: int) -> None:
         self._layers = layers
@@ -55,12 +55,13 @@ class Corpus:
         return self._size
 
     def postings(self, field: str, term: str) -> Postings:
-        found = self._postings.get((field, term))
-        if found is None:
+        postings = self._postings.get((field, term))
+        if postings is None:
             if len(self._postings) >= _CACHED_POSTINGS:
                 self._postings = {}
-            found = self._postings[field, term] = self._look_up(field, np.uint64(key_of(term)))
-        return found
+            postings = self._look_up(field, np.uint64(key_of(term)))
+            self._postings[field, term] = postings
+        return postings
 
     def lengths(self, field: str) -> Array:
         """How many terms each document has in `field`."""
@@ -82,17 +83,17 @@ class Corpus:
         return sum(len(layer.numbers) for layer in self._layers) > self._size
 
     def _look_up(self, field: str, key: np.uint64) -> Postings:
-        found = []
+        parts = []
         for tables, numbers in self._layers:
             table = tables[field]
             at = table.keys.searchsorted(key)
             if at < len(table.keys) and table.keys[at] == key:
                 span = slice(*table.starts[at : at + 2].tolist())
                 docs = numbers.take(table.docs[span])
-                found.append(Postings(docs, table.counts[span], table.windows[span]))
-        if not found:
+                parts.append(Postings(docs, table.counts[span], table.windows[span]))
+        if not parts:
             return Postings(np.empty(0, np.intp), np.empty(0, np.uint8), np.empty(0, np.uint32))
-        docs, counts, windows = map(np.concatenate, zip(*found, strict=True))
+        docs, counts, windows = map(np.concatenate, zip(*parts, strict=True))
         if self._has_gaps and not (live := docs >= 0).all():
             return Postings(docs[live], counts[live], windows[live] if len(windows) else windows)
         return Postings(docs, counts, windows)

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.search.inversion import invert_exact
-from pi_lsp.search.table import Array, Mask, Table, merge
+from pi_lsp.search.table import Array, Mask, Table, invert_exact, merge
 
 
 @dataclass(frozen=True)
 class Strings:
+    """A list of byte strings in two arrays: string `i` is `data[starts[i]:starts[i + 1]]`."""
+
     starts: Array
     data: Array
 

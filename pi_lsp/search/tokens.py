@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from functools import lru_cache
+from hashlib import blake2b
+from string import ascii_lowercase
 
 import Stemmer
 
+STEMMER_VERSION: str = Stemmer.version()
 LONGEST_WORD = 120
 """Anything longer in ASCII is data, such as base64, and has no terms."""
 
@@ -22,6 +25,9 @@ _UNSPACED = re.compile(
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 # Without its cache, a stemmer's call never lets go of the GIL, so threads can share it.
 stem = lru_cache(1 << 15)(Stemmer.Stemmer("english", 0).stemWord)
+_SPELLED = 12
+_HASHED = 1 << 63
+_DIGITS = bytes.maketrans(ascii_lowercase.encode(), b"123456789abcdefghijklmnopq")
 
 
 class _Letters(dict[int, str]):
@@ -68,18 +74,29 @@ def identifier(name: str) -> str:
     return plain.replace("_", "").casefold()
 
 
+def key_of(term: str) -> int:
+    """A term as one 64-bit number, so that numpy can sort, merge and search a vocabulary.
+
+    Up to 12 letters are spelled out in base 32, which is quick. Any other term is hashed.
+    """
+    data = term.encode(errors="surrogatepass")
+    if len(data) <= _SPELLED and data.isalpha() and data.islower():
+        return int(data.translate(_DIGITS).ljust(_SPELLED, b"0"), 32)
+    return int.from_bytes(blake2b(data, digest_size=8).digest()) | _HASHED
+
+
 def _word_terms(word: str) -> list[str]:
     if word.isascii():
         return _ascii_terms(word)
     spaced, *rest = _UNSPACED.split(word)
     if not rest:
         return _with_whole(_cased_parts(word))
-    found = _word_terms(spaced)
+    parts = _word_terms(spaced)
     for run, spaced in zip(rest[::2], rest[1::2], strict=True):
-        found += [run[at : at + 2] for at in range(len(run) - 1)]
-        found += _HAN.findall(run) if len(run) > 1 else [run]
-        found += _word_terms(spaced)
-    return found
+        parts += [run[at : at + 2] for at in range(len(run) - 1)]
+        parts += _HAN.findall(run) if len(run) > 1 else [run]
+        parts += _word_terms(spaced)
+    return parts
 
 
 def _ascii_terms(word: str) -> list[str]:
@@ -95,7 +112,7 @@ def _ascii_terms(word: str) -> list[str]:
 def _cased_parts(word: str) -> list[str]:
     if not word[1:].islower():
         word = "".join(
-            " " * (before.islower() and letter.isupper()) + letter
+            f" {letter}" if before.islower() and letter.isupper() else letter
             for before, letter in zip(" " + word, word, strict=False)
         )
     return word.casefold().replace("_", " ").split()

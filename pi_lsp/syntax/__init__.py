@@ -1,7 +1,7 @@
 """Which language a file is in, parsing under a deadline, and the processes that parsing runs in.
 
-A grammar can crash, so `pi_lsp.syntax.parsing` is for functions that a `Worker` runs; importing
-this package loads no tree-sitter. Nothing here knows a workspace, or what a tree is wanted for.
+A grammar can crash, so the names from `parsing`, which alone load tree-sitter, are for functions
+that a `Worker` runs. Nothing here knows a workspace, or what a tree is wanted for.
 """
 
 from typing import TYPE_CHECKING
@@ -17,7 +17,22 @@ if TYPE_CHECKING:
         WorkerError,
         WorkerStalled,
     )
-    from pi_lsp.syntax.languages import LANGUAGES, Language, language_of
+    from pi_lsp.syntax.imports import (
+        IMPORT_LINE as IMPORT_LINE,
+        GoMod as GoMod,
+        Import as Import,
+        imports_at as imports_at,
+        read_go_mod as read_go_mod,
+        read_imports as read_imports,
+    )
+    from pi_lsp.syntax.languages import (
+        LANGUAGES,
+        Ecosystem as Ecosystem,
+        Language,
+        language_of,
+        outline_query as outline_query,
+        suffix_kind as suffix_kind,
+    )
     from pi_lsp.syntax.parsing import (
         DEADLINE_SECONDS as DEADLINE_SECONDS,
         compile_query as compile_query,

@@ -7,6 +7,7 @@ import pickle
 import signal
 import sys
 import threading
+import traceback
 
 
 def main() -> None:
@@ -26,8 +27,6 @@ def _answer(request: bytes) -> bytes:
         function, args = pickle.loads(request)
         return pickle.dumps((True, function(*args)), pickle.HIGHEST_PROTOCOL)
     except Exception as error:
-        import traceback
-
         error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
         return pickle.dumps((False, error))
 

@@ -11,13 +11,14 @@ import threading
 from collections.abc import Callable
 from typing import Any, Self, TypeVar, cast
 
+import pi_lsp
 from pi_lsp.syntax.failures import WorkerClosed, WorkerCrashed, WorkerStalled
 
 T = TypeVar("T")
 
 _START_SECONDS = 60.0
 _PROGRAM = os.path.join(os.path.dirname(__file__), "child.py")
-_PACKAGE_HOME = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+_PACKAGE_HOME = os.path.dirname(pi_lsp.__path__[0])
 
 
 class Worker:

@@ -4,7 +4,9 @@ import pytest
 
 from pi_lsp.config import cache_dir
 from pi_lsp.index import Index
+from pi_lsp.index.outline import outline_of
 from pi_lsp.search import terms
+from pi_lsp.syntax import Worker
 from pi_lsp.text import File
 from pi_lsp.workspace import Buffers, Workspace
 
@@ -50,3 +52,12 @@ def start(repo):
 def cached():
     """`cached()` lists the files in the index's cache."""
     return lambda: sorted(path for path in (cache_dir() / "index").rglob("*") if path.is_file())
+
+
+@pytest.fixture(scope="session")
+def outline():
+    """`outline(path, text)`, made in a worker as the index makes it."""
+    with Worker() as worker:
+        yield lambda path, text: worker.call(
+            outline_of, path, text.encode() if isinstance(text, str) else text
+        )

@@ -10,10 +10,15 @@ import time
 import psutil
 import pytest
 
+from pi_lsp import cache
 from pi_lsp.config import cache_dir
-from pi_lsp.index import builder, segment_file, store
-from pi_lsp.search.keys import key_of
+from pi_lsp.index import index
+from pi_lsp.index.build import builder
+from pi_lsp.index.storage import store
+from pi_lsp.search.tokens import key_of
 from pi_lsp.syntax import Worker
+
+pytestmark = pytest.mark.slow
 
 FILES = {f"pkg/m{n}.py": f"def step{n}():\n    return 'shared'\n" for n in range(30)}
 ALL = sorted(FILES)
@@ -75,7 +80,7 @@ DAMAGE = {
     "cut in the header": lambda data: data[:50],
     "cut": lambda data: data[: len(data) * 3 // 4],
     "zeroed": lambda data: bytes(len(data)),
-    "flipped length": lambda data: flip(data, 5),
+    "flipped version": lambda data: flip(data, len(data) - 20),
     "flipped header": lambda data: flip(data, 100),
     "flipped posting": lambda data: flip(data, len(data) - 900),
 }
@@ -83,7 +88,7 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_damage_means_a_quiet_rebuild_even_under_a_mapping(start, cached, damage, monkeypatch):
-    monkeypatch.setattr(segment_file, "_MAPPED_BYTES", 0)
+    monkeypatch.setattr(cache, "_MAPPED_BYTES", 0)
     running = start()
     running.build()
     for process in (start(), running):
@@ -113,10 +118,11 @@ def test_a_large_cache_skips_the_checksum_only_if_nothing_wrote_to_it(start, cac
 
 def test_another_version_is_not_read_and_is_replaced(start, cached, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(segment_file, "version", lambda: "00000000")
+        patch.setattr(index, "code_version", lambda *_, also: "00000000")
         start().build()
     [old] = cached()
-    shutil.copy(old, old.with_name(old.name.replace("00000000", segment_file.version(), 1)))
+    version = cache.code_version(*index._SOURCES, also=index.STEMMER_VERSION)
+    shutil.copy(old, old.with_name(old.name.replace("00000000", version, 1)))
     assert start().build() == 30
     assert len(cached()) == 1
     assert not old.exists()
@@ -250,3 +256,16 @@ def test_a_file_that_is_away_when_its_turn_comes_is_read_on_its_return(repo, sta
     (repo.root / "away").rename(repo.root / "pkg")
     gate.release(3)
     assert process.holding("shared") == ALL
+
+
+def test_asking_for_the_status_starts_no_build(repo, start):
+    process = start()
+    process.index.start()
+    process.index._builder.join()
+    repo.write({"new.py": "novel = 1\n"})
+    assert "The next query adds them" in process.index.status().warnings[0]
+    process.index._builder.join()
+    assert not process.index.status().complete
+    process.workspace.notify()  # as the watcher would
+    process.index._builder.join()
+    assert process.index.status().complete

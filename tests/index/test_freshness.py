@@ -17,6 +17,8 @@ from pi_lsp.workspace import Buffers, Workspace
 from tests.support.repo import Repo
 from tests.support.server import Server
 
+pytestmark = pytest.mark.slow
+
 PATHS = st.sampled_from(["a.py", "b.py", "pkg/a.py", "pkg/c.py", "lib/a.py", "lib/d.md", "é #%.js"])
 LINES = st.sampled_from(
     [

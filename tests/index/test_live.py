@@ -2,11 +2,16 @@
 
 import asyncio
 import shutil
+import threading
+from contextlib import closing
 
 import psutil
+import pytest
 from lsprotocol import types as lsp
 
 from tests.support.editor import eventually
+
+pytestmark = pytest.mark.slow
 
 FILES = {"billing.py": "def charge_card():\n    pass\n", "mail.py": "def send_mail():\n    pass\n"}
 
@@ -50,15 +55,18 @@ async def test_unsaved_text_is_found_at_once_and_goes_with_its_buffer(repo, edit
     assert await places(session, "send") == [("mail.py", 1)]
 
 
-async def test_a_file_that_is_created_and_opened_is_found_at_once(repo, editor):
+def test_a_file_that_is_created_and_opened_is_found_at_once(repo, start):
     repo.write(FILES)
-    session = await editor()
-    await eventually(lambda: complete(session))
-    for word in ("quarantine", "amnesty", "parole"):
-        await asyncio.sleep(0.3)  # only once the watcher runs could the listing lag
-        repo.write({f"{word}.py": f"def {word}(): ...\n"})
-        session.open(f"{word}.py")
-        assert await places(session, word) == [(f"{word}.py", 1)]
+    process, reported = start(), threading.Event()
+    process.workspace.subscribe(reported.set)
+    process.workspace.watch()
+    with closing(process.workspace):
+        while not reported.wait(0.05):  # only once the watcher runs could the listing lag
+            repo.write(FILES)
+        for word in ("quarantine", "amnesty", "parole"):
+            repo.write({f"{word}.py": f"{word} = 1\n"})
+            process.type(f"{word}.py", f"{word} = 1\n")
+            assert process.holding(word) == [f"{word}.py"]
 
 
 async def test_changes_outside_the_editor_show(repo, editor, profile):

@@ -22,6 +22,7 @@ HOSTILE = {
 WORDS = ["quoted", "listed", "level", "indented", "remarked", "unclosed", "minified"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["disk", "buffer"])
 def test_a_file_that_crashes_or_stalls_its_grammar_is_still_searchable(repo, start, where):
     repo.write(ORDINARY)

@@ -71,6 +71,7 @@ def check(corpus, texts, vocabulary):
         assert dict(zip(docs, zip(counts, windows, strict=True), strict=True)) == expected
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.lists(st.tuples(TEXTS, st.booleans()), max_size=3), min_size=1, max_size=3))
 def test_built_merged_and_layered_tables_hold_what_a_plain_count_finds(groups):

@@ -1,12 +1,10 @@
 """Go: an import names a folder of a module, and so every file there but the tests."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from pi_lsp.index.imports.resolver import Files, Resolver, ancestors, folder_of, join, nearest
-
-_MODULE = re.compile(r'(?:^|[\r\n\ufeff])[ \t]*module[ \t]+"?([^\s"]+)')
+from pi_lsp.syntax import read_go_mod
 
 
 class Go(Resolver):
@@ -16,12 +14,13 @@ class Go(Resolver):
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
+        self._module_name = cache(lambda path: read_go_mod(files.text(path)).module)
         self._modules = cache(self._find_modules)
 
     @staticmethod
     def offers(path: str, data: bytes) -> Iterable[str]:
         if path.endswith("go.mod"):
-            return _MODULE.findall(data.decode(errors="replace"))[:1]
+            return filter(None, [read_go_mod(data.decode(errors="replace")).module])
         return [] if path.endswith("_test.go") else [f"/{folder_of(path)}"]
 
     @staticmethod
@@ -34,8 +33,8 @@ class Go(Resolver):
         package = folder_of(target)
         yield f"/{package}".rpartition("/vendor/")[2]
         for folder in ancestors(package):
-            if module := _MODULE.search(self.files.text(join(folder, "go.mod"))):
-                yield join(module[1], package[len(folder) :].lstrip("/"))
+            if module := self._module_name(join(folder, "go.mod")):
+                yield join(module, package[len(folder) :].lstrip("/"))
 
     def resolve(self, importer: str, specifier: str) -> Sequence[str]:
         manifests, inner = self._modules(specifier)

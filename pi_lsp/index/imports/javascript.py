@@ -1,11 +1,11 @@
 """JavaScript and TypeScript: relative paths, tsconfig aliases and the workspace's own packages."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from pi_lsp.index.imports.javascript_config import entry_points, load, strings, substitute, table
 from pi_lsp.index.imports.resolver import (
     Files,
     Resolver,
@@ -26,6 +26,10 @@ _CUSTOMARY_ALIASES = {"@/*": ["src/*", "*"], "~/*": ["src/*", "app/*", "*"], "$l
 """Bundlers set these in code, or in generated files."""
 _CONFIGS = 16
 """The most that are read for one `tsconfig.json`, which also ends a cycle of `extends`."""
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
+_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+_NESTING = 8
 
 
 class _Aliases(NamedTuple):
@@ -41,7 +45,7 @@ class JavaScript(Resolver):
 
     def __init__(self, files: Files) -> None:
         super().__init__(files)
-        self._json = cache(lambda path: load(files.text(path)))
+        self._json = cache(lambda path: _load_json(files.text(path)))
         self._above = cache(self.above)
         self._aliases = cache(self._find_aliases)
         self._bare = cache(self._find_bare)
@@ -51,15 +55,16 @@ class JavaScript(Resolver):
     def offers(path: str, data: bytes) -> Iterator[str]:
         """A source offers its stem; a package, its name; a tsconfig, its targets' aliases."""
         if not path.endswith(".json"):
-            yield from [f"*{_stem(path)}"] * ("/src/" in f"/{path}")
+            if "/src/" in f"/{path}":
+                yield f"*{_stem(path)}"
         elif name_of(path) == "package.json":
-            yield from strings([load(data.decode("utf-8-sig", "replace")).get("name")], 1)
+            yield from _strings([_load_json(data.decode("utf-8-sig", "replace")).get("name")], 1)
         elif b'"paths"' in data and b'"compilerOptions"' in data:
-            options = table(load(data.decode("utf-8-sig", "replace")).get("compilerOptions"))
-            base = follow(folder_of(path), next(strings(options.get("baseUrl")), "."))
-            for alias, targets in table(options.get("paths")).items():
+            options = _table(_load_json(data.decode("utf-8-sig", "replace")).get("compilerOptions"))
+            base = follow(folder_of(path), next(_strings(options.get("baseUrl")), "."))
+            for alias, targets in _table(options.get("paths")).items():
                 if "*" not in alias:
-                    yield from (f"/{_stem(follow(base, to))}\t{alias}" for to in strings(targets))
+                    yield from (f"/{_stem(follow(base, to))}\t{alias}" for to in _strings(targets))
 
     @staticmethod
     def wants(importer: str, specifier: str) -> Iterable[str]:
@@ -74,13 +79,13 @@ class JavaScript(Resolver):
             yield _stem(key.split("\t")[1])
         if manifest := self._above(folder_of(target), "package.json"):
             package = self._json(manifest)
-            name = next(strings(package.get("name")), "")
+            name = next(_strings(package.get("name")), "")
             if self._entry(manifest, "") == [target]:
                 yield from (f"/{folder_of(manifest)}", _stem(name), name_of(folder_of(manifest)))
-            for subpath in table(package.get("exports")):
+            for subpath in _table(package.get("exports")):
                 if subpath.startswith("./") and self._entry(manifest, subpath[2:]) == [target]:
                     yield _stem(subpath)
-            yield from (_stem(alias) for alias in table(package.get("imports")))
+            yield from (_stem(alias) for alias in _table(package.get("imports")))
 
     def resolve(self, importer: str, specifier: str) -> Sequence[str]:
         folder, specifier = folder_of(importer), specifier.partition("?")[0]
@@ -94,23 +99,23 @@ class JavaScript(Resolver):
 
     def _attempts(self, config: str | None, own: str | None, name: str) -> Iterator[list[str]]:
         for patterns, folder, base_url in self._aliases(config) if config else []:
-            for target in substitute(patterns, name):
+            for target in _substitute(patterns, name):
                 yield self._file_or_package(follow(folder, target))
             if base_url is not None:
                 yield self._file(follow(base_url, name))
         home = folder_of(own or "")
-        for target in substitute(table(self._json(own).get("imports")), name) if own else []:
+        for target in _substitute(_table(self._json(own).get("imports")), name) if own else []:
             yield self._built_from(home, target)
         package, subpath = _split_package(name)
         # Of several with one name, the deeper ones are usually some test's fixtures.
         for manifest in sorted(self.offered(package), key=lambda path: path.count("/")):
             yield self._entry(manifest, subpath)
-        for target in substitute(_CUSTOMARY_ALIASES, name):
+        for target in _substitute(_CUSTOMARY_ALIASES, name):
             yield self._file(follow(home, target))
 
     def _find_aliases(self, config: str) -> list[_Aliases]:
         """Those of a config, then those of the configs beside it that it refers to."""
-        references = strings(self._json(config).get("references"))
+        references = _strings(self._json(config).get("references"))
         beside = [follow(folder_of(config), path) for path in references if path.endswith(".json")]
         return [self._inherit(path) for path in [config, *beside[:_CONFIGS]]]
 
@@ -122,12 +127,12 @@ class JavaScript(Resolver):
             if not pending:
                 break
             path = pending.pop()  # the last of several parents wins
-            options = table(self._json(path).get("compilerOptions"))
+            options = _table(self._json(path).get("compilerOptions"))
             if patterns is None and "paths" in options:
-                patterns, folder = table(options["paths"]), folder_of(path)
+                patterns, folder = _table(options["paths"]), folder_of(path)
             if base_url is None and isinstance(options.get("baseUrl"), str):
                 base_url = follow(folder_of(path), options["baseUrl"])
-            for parent in strings(self._json(path).get("extends")):
+            for parent in _strings(self._json(path).get("extends")):
                 pending += self._parent_config(path, parent)
         return _Aliases(patterns or {}, folder if base_url is None else base_url, base_url)
 
@@ -135,14 +140,14 @@ class JavaScript(Resolver):
         paths = [follow(folder_of(config), name)]
         package, inner = _split_package(name)
         if not name.startswith("."):
-            paths = [join(folder_of(found), inner) for found in self.offered(package)]
+            paths = [join(folder_of(home), inner) for home in self.offered(package)]
         return self.first(path + end for path in paths for end in ("", ".json", "/tsconfig.json"))
 
     def _entry(self, manifest: str, subpath: str) -> list[str]:
-        targets = entry_points(self._json(manifest), subpath)
+        targets = _entry_points(self._json(manifest), subpath)
         home = folder_of(manifest)
-        if found := next(filter(None, (self._built_from(home, to) for to in targets)), None):
-            return found
+        if entry := next(filter(None, (self._built_from(home, to) for to in targets)), None):
+            return entry
         # A bundler may flatten `src/api/node.ts` into `dist/node.js`.
         built = [_stem(to) for to in targets[:1] if _BUILD_FOLDER.match(to)]
         sources = (path for stem in built for path in self.offered(f"*{stem}"))
@@ -179,3 +184,53 @@ def _module(path: str) -> str:
 
 def _stem(path: str) -> str:
     return name_of(_module(path))
+
+
+@lru_cache(maxsize=128)
+def _load_json(text: str) -> Mapping[str, Any]:
+    """JSON with comments and trailing commas. Empty if it is broken."""
+    try:
+        return _table(json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _table(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _strings(value: object, depth: int = _NESTING) -> Iterator[str]:
+    """Every string in a value: a list of fallbacks, say, or nested export conditions."""
+    if isinstance(value, str):
+        yield value
+    elif depth and isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item, depth - 1)
+
+
+def _substitute(patterns: Mapping[str, Any], name: str) -> list[str]:
+    """What a map such as `{"@/*": ["src/*"]}` makes of a name. The longest prefix wins."""
+    if name in patterns:
+        return list(_strings(patterns[name]))
+    fitting = [
+        (len(prefix), pattern, name[len(prefix) : len(name) - len(suffix)])
+        for pattern in patterns
+        for prefix, star, suffix in [pattern.partition("*")]
+        if star and name.startswith(prefix) and name.endswith(suffix)
+    ]
+    if not fitting:
+        return []
+    _, pattern, middle = max(fitting)
+    return [target.replace("*", middle, 1) for target in _strings(patterns[pattern])]
+
+
+def _entry_points(package: Mapping[str, Any], subpath: str) -> list[str]:
+    """The paths, within a package, that `package/subpath` may mean; the likeliest first."""
+    exports = package.get("exports")
+    if not any(key.startswith(".") for key in _table(exports)):
+        exports = {".": exports}
+    declared = _substitute(_table(exports), f"./{subpath}" if subpath else ".")
+    if subpath:
+        return [*declared, subpath, f"src/{subpath}"]
+    fields = _strings([package.get(field) for field in ("source", "module", "main", "types")])
+    return [*declared, *fields, "src/index", "index"]

@@ -26,8 +26,8 @@ class Jvm(Resolver):
 
     def resolve(self, importer: str, specifier: str) -> Sequence[str]:
         for name in _readings(specifier):
-            if found := self.offered(name):
-                return found if name.endswith("*") else nearest(importer, found)
+            if files := self.offered(name):
+                return files if name.endswith("*") else nearest(importer, files)
         return []
 
 

@@ -52,8 +52,8 @@ class Python(Resolver):
         if specifier.startswith("."):
             return self._module(*_relative(importer, specifier), True)
         for root in self._roots(folder_of(importer), specifier.partition(".")[0]):
-            if found := self._module(root, specifier, False):
-                return found
+            if files := self._module(root, specifier, False):
+                return files
         return []
 
     def _find_module(self, root: str, dotted: str, relative: bool) -> list[str]:
@@ -73,8 +73,8 @@ class Python(Resolver):
         """Top-level packages of that name anywhere, as a monorepo installs them."""
         if top in sys.stdlib_module_names:
             return []
-        found = self.offered(top)
-        return [path for path in found if not self._is_package(folder_of(folder_of(path)))]
+        files = self.offered(top)
+        return [path for path in files if not self._is_package(folder_of(folder_of(path)))]
 
     def _is_package(self, folder: str) -> bool:
         return name_of(folder) != "src" and self.files.has(join(folder, "__init__.py"))

@@ -56,13 +56,13 @@ class Resolver(ABC):
 
     def first(self, candidates: Iterable[str]) -> list[str]:
         """The first that exists, alone in a list, or an empty list."""
-        found = next(filter(self.files.has, candidates), None)
-        return [found] if found else []
+        path = next(filter(self.files.has, candidates), None)
+        return [path] if path else []
 
     def above(self, folder: str, *names: str) -> str | None:
         """The nearest file with one of these names, in the folder or above it."""
-        found = self.first(join(up, name) for up in ancestors(folder) for name in names)
-        return found[0] if found else None
+        path = self.first(join(up, name) for up in ancestors(folder) for name in names)
+        return path[0] if path else None
 
     def _offered(self, name: str) -> list[str]:
         keys = self.files.keyed(offer_key(type(self), name))

@@ -80,8 +80,8 @@ class Rust(Resolver):
         (file, folder), unused = start, len(parts)
         for count, part in enumerate(parts, 1):
             folder = join(folder, part)
-            if found := self.first([f"{folder}.rs", f"{folder}/mod.rs"]):
-                file, unused = found[0], len(parts) - count
+            if files := self.first([f"{folder}.rs", f"{folder}/mod.rs"]):
+                file, unused = files[0], len(parts) - count
         return file, unused
 
     def _start(self, importer: str, parts: list[str]) -> tuple[_Module | None, list[str]]:

@@ -57,9 +57,9 @@ class C(_SearchPath):
         if name == specifier:
             return self.first([follow(folder, name)]) or self.search(folder, name, True)
         # A bare <time.h> is the system's, even beside a file of that name.
-        found = self.search(folder, name, "/" in name)
-        beside = found == [follow(folder, name)] and name_of(folder) not in self.customary
-        return [] if beside and folder and "/" not in name else found
+        files = self.search(folder, name, "/" in name)
+        beside = files == [follow(folder, name)] and name_of(folder) not in self.customary
+        return [] if beside and folder and "/" not in name else files
 
 
 class Ruby(_SearchPath):
@@ -80,10 +80,10 @@ class Ruby(_SearchPath):
         if name.startswith("."):
             return self.first([follow(folder, name)])
         # Inside lib/app/, `require "logger"` is not lib/app/logger.rb.
-        found = self.search(folder, name)
-        roots = (f"/{path.removesuffix(name)}" for path in found)
+        files = self.search(folder, name)
+        roots = (f"/{path.removesuffix(name)}" for path in files)
         return (
-            [] if any("/lib/" in root and not root.endswith("/lib/") for root in roots) else found
+            [] if any("/lib/" in root and not root.endswith("/lib/") for root in roots) else files
         )
 
 

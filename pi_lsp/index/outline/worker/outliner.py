@@ -1,4 +1,4 @@
-"""From a file's bytes to its outline. It parses, so it runs only inside a `Worker`."""
+"""Choosing how to read a file, and nesting what its query marks into an outline."""
 
 import re
 from collections.abc import Iterable
@@ -6,13 +6,12 @@ from operator import attrgetter
 
 from tree_sitter import Tree
 
-from pi_lsp.index.outline import Outline, Symbol
-from pi_lsp.index.outline_description import leading_description, main_description
-from pi_lsp.index.outline_imports import specifiers
-from pi_lsp.index.outline_macros import tame_macros
-from pi_lsp.index.outline_markdown import outline_markdown
-from pi_lsp.index.outline_query import Mark, find_marks
-from pi_lsp.index.outline_skeleton import c_skeleton, python_skeleton
+from pi_lsp.index.outline.symbols import Outline, Symbol
+from pi_lsp.index.outline.worker.comments import leading_description, main_description
+from pi_lsp.index.outline.worker.headings import outline_markdown
+from pi_lsp.index.outline.worker.query import Mark, find_marks
+from pi_lsp.index.outline.worker.skeleton import c_skeleton, python_skeleton, tame_macros
+from pi_lsp.index.outline.worker.specifiers import specifiers
 from pi_lsp.syntax import LANGUAGES, Language, language_of, parse
 
 _FUNCTIONS = {"function", "method"}
@@ -47,7 +46,6 @@ def outline_of(path: str, data: bytes) -> Outline:
 def _outline_code(path: str, language: Language, data: bytes) -> Outline:
     symbols: list[Symbol] = []
     listed: list[str] = []
-    public: list[str] = []
     imports: list[str] = []
     outermost: list[Mark] = []
     around: list[Mark] = []
@@ -59,16 +57,16 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
             listed.append(mark.name)
         elif mark.kind == "import":
             modules = [outer.name for outer in around if outer.kind == "module"]
-            imports += specifiers(language.name, mark.name, modules)
+            imports += specifiers(language, mark.name, modules)
         elif not (around and mark.kind in _VALUES and around[-1].kind in _FUNCTIONS):
             if mark.kind != "scope":
                 symbols.append(_symbol(mark, around[-1] if around else None))
                 if not around or around[-1].kind == "module":
                     outermost.append(mark)
-                    public += [mark.name] * mark.public
             if mark.kind != "type":  # a typedef does not contain its struct
                 around.append(mark)
     symbols.sort(key=attrgetter("line"))
+    public = [mark.name for mark in outermost if mark.public]
     description = leading_description(language, data) or main_description(
         path, language, parsed, outermost
     )

@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import json
+import mmap
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import chain, compress, repeat
 
 import numpy as np
 
-from pi_lsp.index.outline import Outline, Symbol
+from pi_lsp.index.outline.symbols import Outline, Symbol
 from pi_lsp.search import Array, Dictionary, Mask, Strings, Table, merge
 from pi_lsp.text import RelPath
+from pi_lsp.workspace import Stamp
 
+_ALIGNMENT = 8
+_BULK = (".docs", ".counts", ".windows", "outlines.data")
+"""These arrays are packed last. Each query reads other parts of them, so their pages are let go."""
 _RECALLED_BYTES = 16 << 10
 """Large files recur as hits, so their outlines are kept decoded, up to this packed size."""
 
@@ -37,7 +43,7 @@ class State(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Immutable. Each column has one entry for each file."""
+    """Some files' postings and outlines. Immutable; each column has one entry for each file."""
 
     paths: Sequence[RelPath]
     stamps: Array
@@ -49,6 +55,19 @@ class Segment:
     release: Callable[[], None] | None = None
     """Gives back the mapped pages that queries have touched. They return when they are read."""
 
+    @staticmethod
+    def of_tables(files: Mapping[RelPath, Stamp], fields: Mapping[str, Table]) -> Segment:
+        """The segment of files that have postings and nothing else."""
+        return Segment(
+            list(files),
+            np.array(list(files.values()), np.int64).reshape(-1, 2),
+            np.full(len(files), State.WHOLE, np.uint8),
+            np.zeros(len(files), np.uint32),
+            Strings.of([b""] * len(files)),
+            Dictionary.of([()] * len(files)),
+            fields,
+        )
+
     @cached_property
     def size(self) -> int:
         """In bytes, paths aside."""
@@ -58,12 +77,33 @@ class Segment:
         packed = self.outlines[doc]
         return (_recall_outline if len(packed) <= _RECALLED_BYTES else _unpack_outline)(packed)
 
-    def to_arrays(self) -> dict[str, Array]:
-        paths = "\0".join(self.paths).encode(errors="surrogatepass")
-        return {"paths": np.frombuffer(paths, np.uint8), **dict(self._columns())}
+    def pack(self) -> list[bytes | memoryview]:
+        """A line of JSON that lists the arrays, then the arrays, aligned to be used as they lie."""
+        paths = np.frombuffer("\0".join(self.paths).encode(errors="surrogatepass"), np.uint8)
+        arrays = sorted([("paths", paths), *self._columns()], key=lambda it: it[0].endswith(_BULK))
+        header = json.dumps([(name, array.dtype.str, len(array)) for name, array in arrays])
+        padding = " " * (-(len(header) + 1) % _ALIGNMENT)
+        pieces: list[bytes | memoryview] = [f"{header}{padding}\n".encode()]
+        for _, array in arrays:
+            pieces += [array.data, bytes(-array.nbytes % _ALIGNMENT)]
+        return pieces
 
     @staticmethod
-    def from_arrays(arrays: Mapping[str, Array]) -> Segment:
+    def unpack(content: bytes | mmap.mmap) -> Segment:
+        offset = bulk = content.find(b"\n") + 1
+        arrays = {}
+        for name, dtype, count in json.loads(content[:offset]):
+            arrays[name] = array = np.frombuffer(content, dtype, count, offset)
+            offset += array.nbytes + -array.nbytes % _ALIGNMENT
+            bulk = bulk if name.endswith(_BULK) else offset
+        segment = Segment._from_arrays(arrays)
+        if isinstance(content, bytes) or sys.platform == "win32":
+            return segment
+        unmap = partial(content.madvise, mmap.MADV_DONTNEED, bulk - bulk % mmap.PAGESIZE)
+        return replace(segment, release=unmap)
+
+    @staticmethod
+    def _from_arrays(arrays: Mapping[str, Array]) -> Segment:
         def table(name: str) -> Table:
             return Table(*(arrays[f"{name}.{column}"] for column in Table._fields))
 

@@ -1,4 +1,4 @@
-"""Emptying function bodies that hold nothing for an outline, so that less is parsed.
+"""Cutting source down before it is parsed: bodies that an outline needs nothing of, and macros.
 
 Bodies are most of a file, and parsing is most of a cold build. They are told by their layout,
 which is far cheaper, and anything unusual is left for the parser. Every line keeps its number.
@@ -23,6 +23,10 @@ _PYTHON_FUNCTION = re.compile(
 _C_FUNCTION = re.compile(
     rb"(?P<head>\)[ \n]\{)(?P<body>(?:\n++(?:[ \t]|\w+:(?!:))[^\n]*+)++)(?P<tail>\n+\}\n)?"
 )
+_EXPORT_MACRO = re.compile(rb"(class|struct)( +[A-Z][A-Z0-9_]+)(?= +\w+(?: +final)?\s*[:{])")
+_CALLING_CONVENTION = re.compile(rb"\([A-Z_]{4,}(?= ?\* ?\w+\)\s*\()")
+_STRUCT = re.compile(rb"struct[ \w]{0,100}\s?\{(?:\n++[ \t#][^\n]*+)++")
+_LONE_MACRO = re.compile(rb"(?<!,)\n[ \t]++[A-Z][A-Z0-9_]*+(?=\n|\Z)")
 _ALL_BUT_BRACES = bytes(set(range(256)) - set(b"{}"))
 
 
@@ -48,6 +52,16 @@ def c_skeleton(data: bytes) -> bytes:
         return function["head"] + b"\n" * body.count(b"\n") + function["tail"]
 
     return _C_FUNCTION.sub(empty, data)
+
+
+def tame_macros(data: bytes) -> bytes:
+    """Hide the C macros that derail a parser which has not seen their definitions.
+
+    They stand in `class API Name {`, in `(WINAPI *name)(int)`, and alone on a struct's line.
+    """
+    data = _EXPORT_MACRO.sub(rb"\1", data)
+    data = _CALLING_CONVENTION.sub(b"(", data)
+    return _STRUCT.sub(lambda struct: _LONE_MACRO.sub(b"\n", struct[0]), data)
 
 
 def _is_balanced(code: bytes) -> bool:

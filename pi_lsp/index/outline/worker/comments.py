@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import dropwhile, takewhile
 
-from pi_lsp.index.outline import DESCRIPTION_CHARS
-from pi_lsp.index.outline_query import Mark
+from pi_lsp.index.outline.symbols import DESCRIPTION_CHARS
+from pi_lsp.index.outline.worker.query import Mark
 from pi_lsp.syntax import Language
 
 _HEAD_BYTES = 8_000

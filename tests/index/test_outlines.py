@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from pi_lsp.index.outline import DESCRIPTION_CHARS, Outline
+from pi_lsp.index.outline.symbols import DESCRIPTION_CHARS, Outline
 from pi_lsp.syntax import LANGUAGES, ParseTimeout, language_of
 from tests.support.repo import parse_files
 
@@ -84,6 +84,7 @@ def test_markdown_that_crashes_its_grammar_still_has_headings(outline):
     assert [symbol.name for symbol in symbols] == ["After"]
 
 
+@pytest.mark.slow
 def test_a_file_that_takes_too_long_is_given_up(outline):
     with pytest.raises(ParseTimeout):
         outline("a.py", "class Slow:\n    x\n" + "    # comment\n" * 60_000)
@@ -94,6 +95,7 @@ def test_other_files_have_no_outline(outline, path):
     assert outline(path, "# Title\ndef a(): pass\n") == Outline()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", SAMPLES)
 @settings(max_examples=25)
 @given(st.integers(0, 900), st.integers(0, 60), st.binary(max_size=4))

@@ -11,8 +11,10 @@ import numpy as np
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.index.outline import Outline
-from pi_lsp.index.segment import Segment, State, pack_outline
+from pi_lsp.index import imports, outline
+from pi_lsp.index.outline.symbols import Outline
+from pi_lsp.index.storage.coverage import Job
+from pi_lsp.index.storage.segment import Segment, State, pack_outline
 from pi_lsp.search import (
     Dictionary,
     Strings,
@@ -28,14 +30,6 @@ from pi_lsp.workspace import Stamp, is_binary, read_bytes, stamp_of
 
 _CLOCK_TICK_SECONDS = 0.011
 _TYPED_WORDS = 6_000
-
-
-class Job(NamedTuple):
-    """A file to index: `data` if given, else what the disk holds by then."""
-
-    path: RelPath
-    stamp: Stamp
-    data: bytes | None = None
 
 
 class _Document(NamedTuple):
@@ -58,7 +52,7 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     texts = {
         "name": [os.path.splitext(name)[0] for _, _, name in places],
         "folders": [folders for folders, _, _ in places],
-        "symbols": [" ".join(symbol.name for symbol in found) for found in symbols],
+        "symbols": [" ".join(symbol.name for symbol in defined) for defined in symbols],
         "description": [document.outline.description for document in documents],
     }
     fields = {
@@ -67,7 +61,7 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     }
     fields["body"] = invert([document.text for document in documents], windows=True)
     fields["defines"] = invert_exact(
-        [identifier(symbol.name) for symbol in found] for found in symbols
+        [identifier(symbol.name) for symbol in defined] for defined in symbols
     )
     return Segment(
         [document.path for document in documents],
@@ -107,21 +101,18 @@ def _settled_stamp(location: str) -> Stamp:
 
 
 def _analyse(document: _Document, state: State) -> _Document:
-    from pi_lsp.index.imports import graph_keys
-    from pi_lsp.index.outliner import outline_of
-
     if document.state != State.UNPARSED:
         return document
-    path, text, outline = document.path, document.text, Outline()
+    path, text = document.path, document.text
     if not language_of(path, text[:200].decode(errors="replace")):
         state = State.WHOLE
     elif state == State.WHOLE:
         try:
-            outline = outline_of(path, text)
+            document = document._replace(outline=outline.outline_of(path, text))
         except ParseTimeout:
             state = State.PARSER_TIMED_OUT
         except Exception as error:  # a fault here costs this file's outline, not the build
             print(f"pi-lsp: no outline for {path}: {error!r}", file=sys.stderr)
             state = State.PARSER_FAILED
-    keys = graph_keys(path, text, outline)
-    return document._replace(state=state, outline=outline, graph_keys=keys)
+    keys = imports.graph_keys(path, text, document.outline)
+    return document._replace(state=state, graph_keys=keys)

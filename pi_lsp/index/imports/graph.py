@@ -4,11 +4,42 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from pi_lsp.errors import Refusal
-from pi_lsp.index.imports import RESOLVERS, resolver_of
-from pi_lsp.index.imports.resolver import Resolver, want_key
-from pi_lsp.index.outline import Outline
+from pi_lsp.index.imports.go import Go
+from pi_lsp.index.imports.javascript import JavaScript
+from pi_lsp.index.imports.jvm import Jvm
+from pi_lsp.index.imports.python import Python
+from pi_lsp.index.imports.resolver import Resolver, offer_key, want_key
+from pi_lsp.index.imports.rust import Rust
+from pi_lsp.index.imports.search_path import C, Lua, Ruby
+from pi_lsp.index.outline.symbols import Outline
+from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
+
+_RESOLVERS: tuple[type[Resolver], ...] = (Python, JavaScript, Go, Rust, C, Jvm, Ruby, Lua)
+_BY_LANGUAGE = {language: family for family in _RESOLVERS for language in family.languages}
+
+
+def _resolver_of(path: str, first_line: str = "") -> type[Resolver] | None:
+    language = language_of(path, first_line)
+    return _BY_LANGUAGE.get(language.name) if language else None
+
+
+def graph_keys(path: str, data: bytes, outline: Outline) -> set[str]:
+    """What the index must store for this file, for `ImportGraph` to find it by."""
+    keys = {
+        offer_key(family, name)
+        for family in _RESOLVERS
+        if path.endswith(family.offering)
+        for name in family.offers(path, data)
+    }
+    if outline.imports and (family := _resolver_of(path, data[:200].decode(errors="replace"))):
+        keys.update(
+            want_key(family, handle, specifier)
+            for specifier in outline.imports
+            for handle in family.wants(path, specifier)
+        )
+    return {key for key in keys if key.replace("\t", "").isprintable()}
 
 
 class Indexed(Protocol):
@@ -28,14 +59,14 @@ class ImportGraph:
         self._index = index
         self._files = _Files(index, snapshot)
         self._resolvers: dict[type[Resolver], Resolver] = {
-            family: family(self._files) for family in RESOLVERS
+            family: family(self._files) for family in _RESOLVERS
         }
 
     def imports(self, path: RelPath) -> list[RelPath]:
         """The workspace's files that this one imports, sorted."""
         doc = self._index.doc(path)
         specifiers = () if doc is None else self._index.outline(doc).imports
-        family = specifiers and (resolver_of(path) or resolver_of(path, self._files.text(path)))
+        family = specifiers and (_resolver_of(path) or _resolver_of(path, self._files.text(path)))
         if not family:
             return []
         resolve = self._resolvers[family].resolve
@@ -43,18 +74,19 @@ class ImportGraph:
 
     def importers(self, path: RelPath) -> list[RelPath]:
         """The files that import this one, sorted."""
-        found: set[str] = set()
+        importers: set[str] = set()
         for family, resolver in self._resolvers.items():
             for handle in set(resolver.handles(path)):
                 prefix = want_key(family, handle)
                 for key, candidates in self._index.keyed(prefix):
                     specifier = key[len(prefix) :]
-                    found.update(
+                    importers.update(
                         importer
                         for importer in candidates
-                        if importer not in found and path in resolver.resolve(importer, specifier)
+                        if importer not in importers
+                        and path in resolver.resolve(importer, specifier)
                     )
-        return _others(path, found)
+        return _others(path, importers)
 
 
 class _Files:

@@ -36,7 +36,11 @@ def edges(workspace):
         yield current
 
 
-@pytest.mark.parametrize(("bom", "ending"), [("", "\n"), ("\ufeff", "\r\n")], ids=["lf", "crlf"])
+@pytest.mark.parametrize(
+    ("bom", "ending"),
+    [pytest.param("", "\n", marks=pytest.mark.slow), ("\ufeff", "\r\n")],
+    ids=["lf", "crlf"],
+)
 @pytest.mark.parametrize("case", CASES)
 def test_imports_resolve_as_the_case_says(repo, edges, case, bom, ending):
     files = CASES[case]

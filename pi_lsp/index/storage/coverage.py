@@ -9,9 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pi_lsp import limits
-from pi_lsp.index.extract import Job
-from pi_lsp.index.segment import Segment, State
+from pi_lsp.index.storage.segment import Segment, State
 from pi_lsp.search import Array, Mask
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Stamp
@@ -19,14 +17,24 @@ from pi_lsp.workspace import Stamp
 _GONE = (-1, 0)
 
 
-class Inventory:
-    """A file's slot is its position in the sorted `paths`."""
+class Job(NamedTuple):
+    """A file to index: `data` if given, else what the disk holds by then."""
+
+    path: RelPath
+    stamp: Stamp
+    data: bytes | None = None
+
+
+class WantedFiles:
+    """The files to have in an index, with their stamps. A file's slot is its place in `paths`."""
 
     paths: list[RelPath]
     slots: dict[RelPath, int]
     _slots_in: WeakKeyDictionary[Segment, Array]
 
-    def __init__(self, files: Mapping[RelPath, Stamp], previous: Inventory | None = None) -> None:
+    def __init__(
+        self, files: Mapping[RelPath, Stamp], max_bytes: int, previous: WantedFiles | None = None
+    ) -> None:
         if previous and previous.slots.keys() == files.keys():
             self.paths, self.slots = previous.paths, previous.slots
             self._slots_in = previous._slots_in
@@ -36,6 +44,7 @@ class Inventory:
             self._slots_in = WeakKeyDictionary()
         stamps = chain.from_iterable(map(files.__getitem__, self.paths))
         self.stamps = np.fromiter(stamps, np.int64, 2 * len(files)).reshape(-1, 2)
+        self.max_bytes = max_bytes
         self.amended = False
 
     def jobs(self, slots: Array) -> list[Job]:
@@ -43,19 +52,19 @@ class Inventory:
         return list(map(Job, map(self.paths.__getitem__, slots.tolist()), stamps))
 
     def amend(self, jobs: Sequence[Job], segment: Segment) -> None:
-        """Want what `jobs` really found, where the disk had moved on since it was listed."""
-        found = dict(zip(segment.paths, map(tuple, segment.stamps.tolist()), strict=True))
+        """Take the stamps that `jobs` really met, where the disk had changed since its listing."""
+        met = dict(zip(segment.paths, map(tuple, segment.stamps.tolist()), strict=True))
         for job in jobs:
-            stamp, slot = found.get(job.path, _GONE), self.slots.get(job.path)
+            stamp, slot = met.get(job.path, _GONE), self.slots.get(job.path)
             if stamp != job.stamp and slot is not None and tuple(self.stamps[slot]) == job.stamp:
                 self.stamps[slot] = stamp
                 self.amended = True
 
-    def match(self, segments: Sequence[Segment]) -> Holdings:
+    def coverage(self, segments: Sequence[Segment]) -> Coverage:
         """Of two equal copies, the later segment's counts."""
         sizes = self.stamps[:, 0]
         states = np.full(len(self.paths), State.MISSING, np.uint8)
-        states[sizes > limits.INDEXED_FILE_BYTES] = State.TOO_LARGE
+        states[sizes > self.max_bytes] = State.TOO_LARGE
         states[sizes < 0] = State.UNREADABLE
         holders = np.full(len(self.paths) + 1, -1)  # the last one answers for slot -1
         for holder, segment in enumerate(segments):
@@ -69,7 +78,7 @@ class Inventory:
         for holder, segment in enumerate(segments):
             slots = self._slots_of(segment)
             held[segment] = np.where(holders[slots] == holder, slots, -1)
-        return Holdings(self, states, held)
+        return Coverage(self, states, held)
 
     def _slots_of(self, segment: Segment) -> Array:
         if segment not in self._slots_in:
@@ -78,8 +87,10 @@ class Inventory:
         return self._slots_in[segment]
 
 
-class Holdings(NamedTuple):
-    inventory: Inventory
+class Coverage(NamedTuple):
+    """How far some segments cover the wanted files."""
+
+    wanted: WantedFiles
     states: Array
     """By slot."""
     slots: Mapping[Segment, Array]

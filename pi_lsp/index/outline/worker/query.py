@@ -1,6 +1,5 @@
 """Running a language's query files. `docs/languages.md` says what their captures mean."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
@@ -10,10 +9,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, Tree
 
-from pi_lsp.index.outline import NAME_CHARS
-from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, parse
+from pi_lsp.index.outline.symbols import NAME_CHARS
+from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, outline_query, parse
 
-_QUERIES = os.path.join(os.path.dirname(__file__), "queries")
 _EMBEDDING_DEPTH = 3
 _HEAD_BYTES = 300
 _QUALIFIER = re.compile(r"::|[.:\\]")
@@ -60,8 +58,8 @@ def find_marks(language: Language, data: bytes, tree: Tree) -> list[Mark]:
 def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
     query, exported = _load(language)
     named: set[int] = set()
-    found = matches(query, text.tree.root_node, deadline - time.thread_time())
-    for _, captures in sorted(found, key=itemgetter(0)):
+    matched = matches(query, text.tree.root_node, deadline - time.thread_time())
+    for _, captures in sorted(matched, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
         for kind, (node, *_) in captures.items():
@@ -105,10 +103,7 @@ def _definition(
 
 @cache
 def _load(language: Language) -> tuple[Query, re.Pattern[bytes] | None]:
-    source = ""
-    for name in reversed(language.outline.split()):  # a later file's patterns win
-        with open(os.path.join(_QUERIES, f"{name}.scm"), encoding="utf-8") as file:
-            source += file.read()
+    source = outline_query(language)
     exported = re.search(r"^; exported: (.+)", source, re.MULTILINE)
     pattern = re.compile(exported[1].encode(), re.DOTALL) if exported else None
     return compile_query(language, source), pattern

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from pi_lsp.index.outline import DESCRIPTION_CHARS, NAME_CHARS, Outline, Symbol
-from pi_lsp.markdown import split_frontmatter
+from pi_lsp.index.outline.symbols import DESCRIPTION_CHARS, NAME_CHARS, Outline, Symbol
+from pi_lsp.markdown import Fence, fence_opening, split_frontmatter
 
-_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t](.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)\s*$")
 _PROSE = re.compile(r" {0,3}(?!\d+[.)] |import |export )(?:\w|[*_`\[\"']+\w)")
@@ -34,26 +33,25 @@ def outline_markdown(text: str) -> Outline:
 
 def _blocks(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """The line, level and text of each heading, and of each paragraph as level 0."""
-    fence = ""
+    fence: Fence | None = None
     in_comment = False
     paragraph: list[str] = []
     for number, line in enumerate([*lines, ""], 1):
         if fence:
-            fence = "" if line.lstrip().startswith(fence) and not line.strip(" \t`~") else fence
+            fence = None if fence.is_closed_by(line) else fence
         elif in_comment or line.startswith("<!--"):
             in_comment = "-->" not in line
         elif paragraph and _UNDERLINE.match(line):
             yield number - len(paragraph), 1 if "=" in line else 2, " ".join(paragraph)
             paragraph = []
-        elif _PROSE.match(line) and not _FENCE.match(line):
+        elif _PROSE.match(line) and not fence_opening(line):
             paragraph.append(line)
         else:
             if paragraph:
                 yield number - len(paragraph), 0, " ".join(paragraph)
                 paragraph = []
-            if opening := _FENCE.match(line):
-                fence = opening[1]
-            elif heading := _HEADING.match(line):
+            fence = fence_opening(line)
+            if heading := _HEADING.match(line):
                 yield number, len(heading[1]), heading[2]
 
 

@@ -1,0 +1,1 @@
+"""Turning a workspace's files into segments, in worker processes."""

@@ -1,0 +1,1 @@
+"""Postings in immutable segments: cached for the saved files, and in memory for open buffers."""
