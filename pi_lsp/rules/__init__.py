@@ -1,7 +1,8 @@
 """Project rules: which govern a path, what their checks find, and what is wrong with a rule file.
 
-Plain records in and out; nothing here knows a protocol or a front end. Worker processes and the
-CLI's help import this package, so YAML, RE2, tree-sitter and the model load on first use.
+`loading` turns files into rules, `scope` says which paths a rule governs, `checks` runs what a
+program can judge, and `review` asks a model about the rest. `RuleBook` is the way in for other
+features. Nothing here knows a protocol or a front end.
 """
 
 from typing import TYPE_CHECKING
@@ -11,11 +12,11 @@ from pi_lsp import lazy
 if TYPE_CHECKING:
     from pi_lsp.rules import assists as assists, commands as commands
     from pi_lsp.rules.book import (
+        Briefer as Briefer,
         RuleBook,
         as_markdown as as_markdown,
         fit_for_model as fit_for_model,
     )
-    from pi_lsp.rules.explain import every_rule as every_rule, loading_warnings as loading_warnings
     from pi_lsp.rules.records import Source as Source
 else:
     __getattr__ = lazy.exports(__name__)

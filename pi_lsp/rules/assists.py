@@ -7,32 +7,34 @@ from typing import NamedTuple
 
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
+from pi_lsp.rules import loading
 from pi_lsp.rules.book import RuleBook
-from pi_lsp.rules.lint import lint
-from pi_lsp.rules.records import Rule, Violation, one_line
+from pi_lsp.rules.records import Rule, Violation
 from pi_lsp.syntax import Language, language_of
-from pi_lsp.text import FileEdit, Finding, Replace, Span
+from pi_lsp.text import FileEdit, Finding, Replace, Span, shorten
 
 _TOP = Span(0, 0)
 _NAMED_IN_NOTICE = 8
 _OPENED_AT_TOP = 20
 
 
-class _Seen(NamedTuple):
+class _Verdict(NamedTuple):
+    """The rules that govern a document, and all that is wrong in it."""
+
     rules: Sequence[Rule]
     violations: Sequence[Violation]
 
 
 def findings(document: Document) -> Iterator[Finding]:
-    rules, violations = _look(document)
+    rules, violations = _judge(document)
     if notice := _notice(document, rules):
         yield notice
     yield from (violation.finding for violation in violations)
 
 
 def actions(document: Document, selection: Span) -> list[Action]:
-    """Those of the selected lines, since few users put the cursor on a finding's very column."""
-    rules, violations = _look(document)
+    """The actions for all of the selected lines, since a cursor is seldom on a finding itself."""
+    rules, violations = _judge(document)
     lines = document.file.lines
     first, last = lines.line_at(selection.start), lines.line_at(selection.end)
     selected = Span(lines.span(first).start, lines.span(last).end)
@@ -46,22 +48,22 @@ def actions(document: Document, selection: Span) -> list[Action]:
     return list(by_title.values())
 
 
-def _look(document: Document) -> _Seen:
+def _judge(document: Document) -> _Verdict:
     if document.location is None or document.is_report:
-        return _Seen((), ())
+        return _Verdict((), ())
     book, file = document.project.part(RuleBook), document.file
-    shelf = book.shelf(document.snapshot)
+    rule_set = book.rule_set(document.snapshot)
     try:
-        rules = [rule for rule, _ in shelf.governing(file.path)] if document.inside else []
-        violations = [*book.checker.run(file, rules), *book.remarks.standing(file, rules)]
-        own = shelf.kept_at(document.location)
+        rules = [rule for rule, _ in rule_set.governing(file.path)] if document.inside else []
+        violations = [*book.checker.run(file, rules), *book.review_findings.standing(file, rules)]
+        own = rule_set.rule_at(document.location)
     except Refusal as refusal:
-        return _Seen((), [Violation(Finding(_TOP, one_line(str(refusal)), "warning", "rules"))])
+        return _Verdict((), [Violation(Finding(_TOP, shorten(str(refusal)), "warning", "rules"))])
     if own and own.content.text == file.text:
-        violations += lint(document.snapshot, own, book.checker)
-    elif reason := shelf.refused.get(document.location):
+        violations += loading.lint_rule(document.snapshot, own, book.checker)
+    elif reason := rule_set.not_loaded.get(document.location):
         violations.append(Violation(Finding(_TOP, reason, "error", "rule-file")))
-    return _Seen(rules, violations)
+    return _Verdict(rules, violations)
 
 
 def _notice(document: Document, rules: Sequence[Rule]) -> Finding | None:
@@ -79,7 +81,7 @@ def _at_top(document: Document, rules: Sequence[Rule]) -> Iterator[Action]:
     scoped = [rule for rule in rules if rule.is_scoped][:_OPENED_AT_TOP]
     namesakes = Counter(rule.name for rule in scoped)
     for rule in scoped:
-        name = rule.name if namesakes[rule.name] == 1 else one_line(rule.source.file)
+        name = rule.name if namesakes[rule.name] == 1 else shorten(rule.source.file)
         yield Action(f"Open rule {name}", rule.link(), notice)
     if document.app.settings.cheap_model and any(rule.text for rule in rules):
         run = Run("pi.rules.review", {"paths": [document.file.path]})

@@ -1,23 +1,29 @@
 """`pi.rules.list`, `pi.rules.check` and `pi.rules.review`."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from pi_lsp.commands import Context, Effect, Result, arg, command
-from pi_lsp.rules.book import RuleBook
-from pi_lsp.rules.records import Listed, Reported, one_line
-from pi_lsp.text import RelPath, cite
-from pi_lsp.usage import Usage
-
-if TYPE_CHECKING:
-    from pi_lsp.rules.audit import Audit
-    from pi_lsp.rules.review import Review
+from pi_lsp import providers
+from pi_lsp.commands import Context, Effect, arg, command
+from pi_lsp.globs import Subject
+from pi_lsp.rules import review
+from pi_lsp.rules.book import RuleBook, is_public
+from pi_lsp.rules.checks.audit import Audit, select
+from pi_lsp.rules.records import Rule
+from pi_lsp.rules.results import (
+    Checked,
+    Listed,
+    Reviewed,
+    RuleList,
+    render_findings,
+    render_for_github,
+    render_list,
+    render_review,
+)
+from pi_lsp.text import RelPath
 
 _BATCH = 50
-_GITHUB_LEVELS = {"error": "error", "warning": "warning"}
 
 
 @dataclass(frozen=True)
@@ -28,34 +34,10 @@ class ListArgs:
     all: bool = arg("Also list the rules that do not govern the path, and why.", False)
 
 
-@dataclass(frozen=True)
-class RuleList(Result):
-    path: str | None
-    rules: Sequence[Listed]
-    others: Sequence[Listed] = ()
-
-
-def _render_list(result: RuleList) -> str:
-    count = _counted(len(result.rules), "rule")
-    parts = [f"{count} for {one_line(result.path)}." if result.path else f"{count}."]
-    if result.path:
-        for rule in result.rules:
-            parts += [f"## {rule.name}\n{_place(rule.file, 1)}: {rule.why}", rule.text]
-    else:
-        parts.append("\n".join(map(_one_rule, result.rules)))
-    if result.others:
-        parts.append("## Not governing it\n" + "\n".join(map(_one_rule, result.others)))
-    return "\n\n".join(filter(None, parts))
-
-
-def _one_rule(rule: Listed) -> str:
-    return f"- {rule.name} ({_place(rule.file, 1)}): {rule.why}"
-
-
 @command(
     "pi.rules.list",
     effect=Effect.READ,
-    render=_render_list,
+    render=render_list,
     report=True,
     mcp=True,
     examples=("pi-lsp rules list src/app.py", "pi-lsp rules list src/app.py --all"),
@@ -65,22 +47,63 @@ async def list_rules(ctx: Context, args: ListArgs) -> RuleList:
 
     Read them before you write or change the file.
     """
+    return await asyncio.to_thread(_list, ctx, args)
 
-    def work() -> RuleList:
-        from pi_lsp.rules.explain import every_rule, ignored_files, loading_warnings, rules_for
 
-        shelf = ctx.project.part(RuleBook).shelf(ctx.snapshot)
-        path = ctx.snapshot.confine(args.path or "")
-        rules, others = rules_for(shelf, path) if path else (every_rule(shelf), [])
-        warnings = loading_warnings(shelf)
-        if ctx.caller.is_model and (ignored := ignored_files(shelf)):
-            rules, others = (
-                [it for it in some if it.file not in ignored] for some in (rules, others)
-            )
-            warnings.append(f"Left out, because git ignores them: {', '.join(sorted(ignored))}.")
-        return RuleList(path or None, rules, others if args.all else (), warnings=warnings)
+def _list(ctx: Context, args: ListArgs) -> RuleList:
+    rule_set = ctx.project.part(RuleBook).rule_set(ctx.snapshot)
+    if path := ctx.snapshot.confine(args.path or ""):
+        governing = dict(rule_set.governing(path))
+        others = [rule for rule in rule_set.above(path) if args.all and rule not in governing]
+    else:
+        governing, others = dict.fromkeys(rule_set.load_all()), []
+    warnings = rule_set.warnings
+    hidden = [
+        rule
+        for rule in rule_set.loaded
+        if ctx.caller.is_model and not is_public(ctx.snapshot, rule)
+    ]
+    if hidden:
+        files = ", ".join(sorted(rule.source.file for rule in hidden))
+        warnings.append(f"Left out, because git ignores them: {files}.")
+    return RuleList(
+        path or None,
+        [
+            _listed(rule, glob, _why(rule, glob))
+            for rule, glob in governing.items()
+            if rule not in hidden
+        ],
+        [_listed(rule, None, _why_not(rule, path)) for rule in others if rule not in hidden],
+        warnings=warnings,
+    )
 
-    return await asyncio.to_thread(work)
+
+def _listed(rule: Rule, glob: str | None, why: str) -> Listed:
+    return Listed(rule.name, rule.source.file, rule.text, glob, why)
+
+
+def _why(rule: Rule, glob: str | None = None) -> str:
+    if glob:
+        return f"matches `{glob}`{_within(rule)}"
+    if rule.scope.everything:
+        return f"governs every file{_within(rule)}"
+    if not rule.scope.patterns:
+        return "has no usable glob, so it governs nothing"
+    globs = ", ".join(f"`{pattern.written.text}`" for pattern in rule.scope.patterns)
+    return f"governs {globs}{_within(rule)}"
+
+
+def _why_not(rule: Rule, path: str) -> str:
+    excluding = rule.scope.excluding(Subject(path.removeprefix(rule.source.folder)))
+    return (
+        f"`{excluding}` excludes it"
+        if excluding
+        else _why(rule).replace("governs `", "governs only `", 1)
+    )
+
+
+def _within(rule: Rule) -> str:
+    return f" in {rule.source.folder}" if rule.source.folder else ""
 
 
 @dataclass(frozen=True)
@@ -88,70 +111,14 @@ class CheckArgs:
     paths: tuple[str, ...] = arg("Files or folders. Default: the whole workspace.", (), path=True)
 
 
-@dataclass(frozen=True)
-class Checked(Result):
-    findings: Sequence[Reported]
-    checked: int
-    """How many files were looked at: those that no rule applies to are not."""
-
-
-@dataclass(frozen=True)
-class Reviewed(Checked):
-    usage: Usage | None
-
-
-def _render_findings(result: Checked) -> str:
-    lines = [
-        f"- {_place(found.path, found.line)}: {found.severity}: {found.message} [{found.rule}]"
-        for found in result.findings
-    ]
-    return "\n".join([_summary(result), *([""] if lines else []), *lines])
-
-
-def _render_review(result: Reviewed) -> str:
-    return _render_findings(result) + (f"\n\n{result.usage}" if result.usage else "")
-
-
-def _render_for_github(result: Checked) -> str:
-    """Workflow commands, which GitHub shows on the lines of a pull request."""
-    return "\n".join([*map(_annotation, result.findings), _summary(result)])
-
-
-def _annotation(found: Reported) -> str:
-    properties = {"file": found.path, "line": found.line, "endLine": found.end_line}
-    if found.line == found.end_line:
-        properties |= {"col": found.column, "endColumn": max(found.column, found.end_column - 1)}
-    properties["title"] = found.rule
-    listed = ",".join(f"{key}={_escape(str(value), ':,')}" for key, value in properties.items())
-    return f"::{_GITHUB_LEVELS.get(found.severity, 'notice')} {listed}::{_escape(found.message)}"
-
-
-def _escape(text: str, more: str = "") -> str:
-    return re.sub(f"[%\r\n{more}]", lambda found: f"%{ord(found[0]):02X}", text)
-
-
-def _summary(result: Checked) -> str:
-    return (
-        f"{_counted(len(result.findings), 'finding')}; {_counted(result.checked, 'file')} checked."
-    )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _place(path: str, line: int) -> str:
-    return cite(path if path.isprintable() else one_line(path), line)
-
-
 @command(
     "pi.rules.check",
     effect=Effect.READ,
-    render=_render_findings,
+    render=render_findings,
     report=True,
     mcp=True,
-    failed=lambda result: any(found.severity in _GITHUB_LEVELS for found in result.findings),
-    formats={"github": _render_for_github},
+    failed=lambda result: any(it.severity in ("error", "warning") for it in result.findings),
+    formats={"github": render_for_github},
     examples=("pi-lsp rules check", "pi-lsp rules check src/app.py --format github"),
 )
 async def check(ctx: Context, args: CheckArgs) -> Checked:
@@ -160,9 +127,7 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
     The CLI exits 1 on a warning or an error.
     """
 
-    def begin() -> "Audit":
-        from pi_lsp.rules.audit import Audit
-
+    def begin() -> Audit:
         return Audit(
             ctx.project.part(RuleBook), ctx.snapshot, args.paths, public_only=ctx.caller.is_model
         )
@@ -184,32 +149,32 @@ class ReviewArgs:
 @command(
     "pi.rules.review",
     effect=Effect.READ,
-    render=_render_review,
+    render=render_review,
     report=True,
     online=True,
     failed=lambda result: bool(result.findings),
-    formats={"github": _render_for_github},
+    formats={"github": render_for_github},
     examples=("pi-lsp rules review src/app.py",),
 )
-async def review(ctx: Context, args: ReviewArgs) -> Reviewed:
+async def review_files(ctx: Context, args: ReviewArgs) -> Reviewed:
     """Have the model check files against the prose of their rules.
 
     A finding is kept only if it quotes a real sentence of a rule and real code. In an editor it
     shows as a diagnostic until that code changes.
     """
 
-    def begin() -> tuple["Review", Sequence[RelPath]]:
-        from pi_lsp.providers import chat_for
-        from pi_lsp.rules.audit import select
-        from pi_lsp.rules.review import Review
+    def begin() -> tuple["review.Reviewer", Sequence[RelPath]]:
+        chat = providers.chat_for(ctx.settings)
+        reviewer = review.Reviewer(
+            ctx.project.part(RuleBook), ctx.snapshot, chat, ctx.meter, ctx.caller.progress
+        )
+        return reviewer, select(ctx.snapshot, args.paths)
 
-        chat = chat_for(ctx.settings)
-        run = Review(ctx.project.part(RuleBook), ctx.snapshot, chat, ctx.meter, ctx.caller.progress)
-        return run, select(ctx.snapshot, args.paths)
-
-    run, paths = await asyncio.to_thread(begin)
+    reviewer, paths = await asyncio.to_thread(begin)
     try:
-        await run.run(paths)
+        await reviewer.run(paths)
     finally:
         ctx.project.workspace.notify()
-    return Reviewed(run.findings, run.reviewed, ctx.meter.spent(), warnings=run.warnings)
+    return Reviewed(
+        reviewer.findings, reviewer.reviewed, ctx.meter.spent(), warnings=reviewer.warnings
+    )

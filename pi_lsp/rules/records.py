@@ -8,23 +8,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from pi_lsp.text import File, Finding, Link, Replace, Severity, Span
+from pi_lsp.text import File, Finding, Link, Replace, Severity, Span, shorten
 
 if TYPE_CHECKING:
+    from pi_lsp.rules.loading.formats import RuleFormat
     from pi_lsp.rules.scope import Scope
 
-Tool = Literal["claude", "cursor", "copilot"]
 Kind = Literal["forbid", "require", "query", "max-lines", "max-line-length"]
 Zone = Literal["code", "comments", "strings"]
 
-_JOINERS = "\u200c\u200d"  # part of emoji and of Persian words
+MAX_FINDINGS = 100
+"""In one file."""
 
 ANYWHERE: frozenset[Zone] = frozenset({"code", "comments", "strings"})
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "information", "hint")
 
 
 @dataclass(frozen=True)
-class Source:
+class RuleSource:
     """Where a rule comes from."""
 
     name: str
@@ -33,10 +34,13 @@ class Source:
     """Relative to the root, or absolute for a rule in the home folder."""
     location: Path
     """The file on disk, links resolved."""
-    tool: Tool
+    format: RuleFormat
     folder: str = ""
     """The subtree that it may govern: "" for all, or a path that ends in a slash."""
     home: bool = False
+
+
+Source = RuleSource
 
 
 class Check(NamedTuple):
@@ -60,6 +64,8 @@ class Check(NamedTuple):
 
 @dataclass(frozen=True)
 class Fix:
+    """A quick fix for one file."""
+
     title: str
     changes: tuple[Replace, ...]
 
@@ -77,7 +83,7 @@ class Violation:
 class Rule:
     """One version of a rule file. `problems` are those that its own text shows."""
 
-    source: Source
+    source: RuleSource
     content: File
     body_start: int
     scope: Scope
@@ -101,42 +107,9 @@ class Rule:
         return Link(self.source.location, self.name, self.content.lines.line_at(offset))
 
 
-@dataclass(frozen=True)
-class Listed:
-    """A rule as a command's result has it."""
-
-    name: str
-    file: str
-    text: str
-    glob: str | None
-    why: str
-
-
-@dataclass(frozen=True)
-class Reported:
-    """A finding in a command's result. Lines and columns count from 1; the end is excluded."""
-
-    path: str
-    line: int
-    column: int
-    end_line: int
-    end_column: int
-    rule: str
-    severity: Severity
-    message: str
-
-    @staticmethod
-    def of(file: File, finding: Finding, rule: str) -> Reported:
-        start, end = (_position(file, offset) for offset in finding.span)
-        return Reported(file.path, *start, *end, rule, finding.severity, finding.message)
-
-
-def _position(file: File, offset: int) -> tuple[int, int]:
-    line = file.lines.line_at(offset)
-    return line, offset - file.lines.full_span(line).start + 1
-
-
 class Governing(NamedTuple):
+    """A rule that governs some path."""
+
     rule: Rule
     glob: str | None
     """The one that matched; None for a rule without any."""
@@ -144,11 +117,4 @@ class Governing(NamedTuple):
 
 def problem(span: Span, message: str, severity: Severity, fix: Fix | None = None) -> Violation:
     """Something wrong with a rule file. It is an error when a scope or a check is lost by it."""
-    return Violation(Finding(span, one_line(message), severity, "rule-file"), fix)
-
-
-def one_line(text: str, limit: int = 500) -> str:
-    """Untrusted text made fit for a diagnostic or a terminal."""
-    line = " ".join(text.split())[: limit + 1]
-    line = "".join(c if c.isprintable() or c in _JOINERS else "\ufffd" for c in line)
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    return Violation(Finding(span, shorten(message), severity, "rule-file"), fix)

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from pi_lsp.app import Project
-from pi_lsp.rules.checker import Checker
-from pi_lsp.rules.lint import lint
+from pi_lsp.rules.checks.checker import Checker
+from pi_lsp.rules.loading.lint import lint_rule
 from pi_lsp.text import File, FileEdit
 from pi_lsp.workspace import Buffers
 
@@ -20,14 +20,14 @@ class Rules:
         self.project.rules.checker = checker
 
     @property
-    def shelf(self):
-        return self.project.rules.shelf(self.project.workspace.snapshot())
+    def rule_set(self):
+        return self.project.rules.rule_set(self.project.workspace.snapshot())
 
     def write(self, frontmatter):
         self.repo.write({RULE: f"---\n{frontmatter}\n---\nKeep it tidy.\n"})
 
     def governing(self, path):
-        return [rule.name for rule, _ in self.shelf.governing(path)]
+        return [rule.name for rule, _ in self.rule_set.governing(path)]
 
     def violations(self, path, text):
         return self.project.rules.findings(self.project.workspace.snapshot(), File(path, text))
@@ -36,9 +36,9 @@ class Rules:
         return [text[slice(*it.finding.span)] for it in self.violations(path, text)]
 
     def problems(self, path=RULE):
-        shelf = self.shelf
-        return lint(
-            shelf.snapshot, shelf.kept_at(self.repo.root / path), self.project.rules.checker
+        rule_set = self.rule_set
+        return lint_rule(
+            rule_set.snapshot, rule_set.rule_at(self.repo.root / path), self.project.rules.checker
         )
 
     def fix(self, violation, path=RULE):

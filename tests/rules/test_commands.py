@@ -37,6 +37,7 @@ def places(result):
     return [(found["path"], found["line"], found["rule"]) for found in result["findings"]]
 
 
+@pytest.mark.slow
 def test_list_names_the_glob_that_matched_a_file_that_need_not_exist(cli):
     result = cli.json("rules", "list", "src/new.py")
     assert [(it["name"], it["file"], it["text"], it["glob"]) for it in result["rules"]] == [
@@ -64,6 +65,7 @@ def test_list_says_why_a_rule_does_not_apply(cli, repo):
     assert result["warnings"][1].startswith(".claude/rules/broken.md:2: ")
 
 
+@pytest.mark.slow
 def test_list_without_a_path_has_nested_rules_too(cli, repo):
     repo.write({"tools/.claude/rules/tools.md": "Keep them small."})
     assert [it["name"] for it in cli.json("rules", "list")["rules"]] == ["kind", "logging", "tools"]
@@ -85,6 +87,7 @@ def test_check_covers_the_repository(cli):
     assert (result["checked"], result["warnings"]) == (2, [])
 
 
+@pytest.mark.slow
 def test_check_takes_paths_and_passes_on_mere_hints(cli, repo):
     assert places(cli.json("rules", "check", "src/long.py", "tools")) == [
         ("src/long.py", 3, "logging")
@@ -94,6 +97,7 @@ def test_check_takes_paths_and_passes_on_mere_hints(cli, repo):
     assert "- bad.py:2: warning: Use the logger [logging]" in failed.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "says"), [("gone.py", "does not exist"), ("..", "outside")])
 def test_check_refuses_a_path_that_it_cannot_check(cli, path, says):
     outcome = cli("rules", "check", path)
@@ -101,6 +105,7 @@ def test_check_refuses_a_path_that_it_cannot_check(cli, path, says):
     assert says in outcome.err
 
 
+@pytest.mark.slow
 def test_a_check_that_cannot_run_fails_the_repository_but_lesser_faults_only_warn(cli, repo):
     repo.write(
         {"src/bad.py": "", "src/long.py": "", ".claude/rules/a.md": "---\nglobs: src/**\n---"}
@@ -114,6 +119,7 @@ def test_a_check_that_cannot_run_fails_the_repository_but_lesser_faults_only_war
     assert "regex is invalid" in cli.json("rules", "check", "tools")["warnings"][0]
 
 
+@pytest.mark.slow
 def test_github_annotations_keep_names_and_messages_as_text(cli, repo):
     repo.write(
         {
@@ -135,6 +141,7 @@ def test_github_annotations_keep_names_and_messages_as_text(cli, repo):
     ]
 
 
+@pytest.mark.slow
 def test_the_pre_commit_hook_takes_any_file_name(cli, repo):
     [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     program, *arguments = shlex.split(hook["entry"])
@@ -144,6 +151,7 @@ def test_the_pre_commit_hook_takes_any_file_name(cli, repo):
     assert cli(*arguments, "--help", "src/bad.py").code == 1
 
 
+@pytest.mark.slow
 def test_past_the_rule_limit_comes_a_refusal(cli, repo):
     repo.write({f".claude/rules/many/{n}.md": "Text." for n in range(998)})
     assert len(cli.json("rules", "list", "src/a.py")["rules"]) == 1000
@@ -153,6 +161,7 @@ def test_past_the_rule_limit_comes_a_refusal(cli, repo):
     assert "more than 1,000 rules" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_crawling_regex_costs_only_its_own_check(cli, repo):
     crawling = "a[ab]{999}[ab]{999}[ab]{999}[ab]{999}[cd]"
     checks = [{"forbid": crawling}, {"forbid": "end", "message": "Found"}]

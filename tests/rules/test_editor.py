@@ -4,6 +4,8 @@ from lsprotocol.types import DiagnosticSeverity
 from tests.rules.conftest import RULE
 from tests.support.editor import path_of
 
+pytestmark = pytest.mark.slow
+
 STYLE = """\
 ---
 paths: "*.py"

@@ -10,7 +10,7 @@ from pi_lsp.app import App, Project, plan_mode
 from pi_lsp.cli.doctor.check import Check
 from pi_lsp.config import config_file
 from pi_lsp.errors import Refusal
-from pi_lsp.rules import RuleBook, every_rule, loading_warnings
+from pi_lsp.rules import RuleBook
 from pi_lsp.workspace import git
 
 
@@ -50,16 +50,14 @@ def _index(project: Project) -> Iterator[Check]:
 
 
 def _rules(project: Project) -> Iterator[Check]:
-    shelf = project.part(RuleBook).shelf(project.workspace.snapshot())
     try:
-        rules = every_rule(shelf)
+        names, warnings = project.part(RuleBook).summary(project.workspace.snapshot())
     except Refusal as refusal:
         yield Check("rules", "problem", str(refusal))
         return
-    if rules:
-        names = ", ".join(rule.name for rule in rules)
-        yield Check("rules", "ok", f"{len(rules)} loaded: {names}")
+    if names:
+        yield Check("rules", "ok", f"{len(names)} loaded: {', '.join(names)}")
     else:
         yield Check("rules", "note", "none", "Add Markdown files under .claude/rules/.")
-    for warning in loading_warnings(shelf):
+    for warning in warnings:
         yield Check("rules", "problem", warning, "`pi-lsp rules check` gives the lines.")

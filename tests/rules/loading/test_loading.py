@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from pi_lsp.globs import Subject
-from pi_lsp.rules.reader import read_rule
-from pi_lsp.rules.records import Source
+from pi_lsp.rules.loading.formats import CLAUDE
+from pi_lsp.rules.loading.reader import read_rule
+from pi_lsp.rules.records import RuleSource
 from pi_lsp.text import File, FileEdit
 
 CASES = Path(__file__).parent / "cases/rules.jsonl"
@@ -26,7 +27,7 @@ SAVED_AS = {
 
 def read(text):
     return read_rule(
-        Source("style", "style.md", Path("/style.md"), "claude"), File("style.md", text)
+        RuleSource("style", "style.md", Path("/style.md"), CLAUDE), File("style.md", text)
     )
 
 
@@ -182,9 +183,9 @@ def test_links_are_followed_but_never_to_secrets_or_out_of_the_workspace(rules, 
     (home / ".claude/rules").mkdir(parents=True)
     (home / ".claude/rules/mine.md").symlink_to(tmp_path / "dotfiles.md")
 
-    shelf = rules.shelf
-    assert [rule.text for rule, _ in shelf.governing("a.py")] == ["Mine.", "Plain.", "Shared."]
-    assert len(shelf.refused) == 7
+    rule_set = rules.rule_set
+    assert [rule.text for rule, _ in rule_set.governing("a.py")] == ["Mine.", "Plain.", "Shared."]
+    assert len(rule_set.not_loaded) == 7
 
 
 def test_a_rules_folder_that_links_out_is_not_read(rules, tmp_path):
@@ -204,7 +205,7 @@ def test_a_model_is_briefed_on_governing_rules_but_not_on_ignored_ones(rules):
             ".claude/rules/huge.md": "word " * 20_000,
         }
     )
-    text, warnings = rules.project.rules.briefing(rules.shelf.snapshot, ["a.py", "b.py"])
+    text, warnings = rules.project.rules.briefing(rules.rule_set.snapshot, ["a.py", "b.py"])
     assert text == (
         "## Rule python (for *.py)\n\nType.\n\n- Checked (forbid: `eval`): Forbidden: eval"
     )
@@ -239,6 +240,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.booleans())
 def test_any_frontmatter_is_read_and_its_fixes_apply(noise, closed):

@@ -1,16 +1,14 @@
 """Runs checks in a worker, so that a crash or a stall costs only the check or file behind it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from functools import lru_cache
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.rules.records import Check, Fix, Rule, Violation, one_line
-from pi_lsp.rules.scan import MAX_FINDINGS, Hit, Scanned, scan
-from pi_lsp.rules.silence import comment_for
+from pi_lsp.rules.checks.worker import scan
+from pi_lsp.rules.checks.worker.scan import CheckHit, Scanned
+from pi_lsp.rules.records import MAX_FINDINGS, Check, Fix, Rule, Violation
 from pi_lsp.syntax import (
     Language,
     ParseTimeout,
@@ -21,7 +19,16 @@ from pi_lsp.syntax import (
     WorkerStalled,
     language_of,
 )
-from pi_lsp.text import File, Finding, Link, Replace, Severity, line_ending
+from pi_lsp.text import (
+    File,
+    Finding,
+    Link,
+    Replace,
+    Severity,
+    line_ending,
+    shorten,
+    with_line_ending,
+)
 
 SECONDS = 1.0
 """Of processor time for all the regexes on one file, and as much again for each megabyte."""
@@ -32,7 +39,7 @@ _FAILED = (WorkerCrashed, WorkerStalled, ParseTimeout)
 
 
 class Checker:
-    """Safe to use from any thread."""
+    """Runs checks on texts, and learns which are too slow. Safe to use from any thread."""
 
     def __init__(self) -> None:
         self._worker = Worker()
@@ -51,32 +58,34 @@ class Checker:
 
     def silencing(self, file: File, language: Language, line: int, rule: str) -> Replace:
         try:
-            return self._worker.call(comment_for, File(file.path, file.text), language, line, rule)
+            return self._worker.call(
+                scan.comment_for, File(file.path, file.text), language, line, rule
+            )
         except (WorkerError, ParseTimeout) as error:
             raise Refusal(f"{error} Write the comment by hand.") from error
 
     def query_error(self, source: str, languages: Sequence[Language]) -> str | None:
         try:
-            return self._worker.call(_query_error, source, languages)
+            return self._worker.call(scan.query_error, source, languages)
         except WorkerError as error:
             return str(error)
 
     def _run(self, file: File, rules: tuple[Rule, ...]) -> list[Violation]:
         owners = {check: rule for rule in rules for check in rule.checks}
-        if (found := self._attempt(file, owners)) is None:
+        if (violations := self._attempt(file, owners)) is None:
             self._find_slow(file, [check for check in owners if not self._is_slow(check, file)])
-            found = self._attempt(file, owners)
-        if found is None:
+            violations = self._attempt(file, owners)
+        if violations is None:
             message = "The checks are too slow on this file, so none ran. Simplify their regexes."
-            found = [_note(file, message, "warning")]
+            violations = [_note(file, message, "warning")]
         for check, rule in owners.items():
             if self._is_slow(check, file):
                 message = (
                     f"A check of {rule.name} is too slow on a file of this size, so it did not run."
-                    f" Simplify `{one_line(check.argument, 60)}`."
+                    f" Simplify `{shorten(check.argument, 60)}`."
                 )
-                found.append(_note(file, message, "warning", (rule.link(check.span.start),)))
-        return sorted(found, key=lambda violation: violation.finding.span)
+                violations.append(_note(file, message, "warning", (rule.link(check.span.start),)))
+        return sorted(violations, key=lambda violation: violation.finding.span)
 
     def _attempt(self, file: File, owners: dict[Check, Rule]) -> list[Violation] | None:
         """None when the checks do not finish even without a parse."""
@@ -88,17 +97,17 @@ class Checker:
         parsed = self._scan(file, language, checks) if language and not too_large else None
         if (scanned := parsed or self._scan(file, None, checks)) is None:
             return None
-        found = [_violation(file, hit, checks[hit.check], owners) for hit in scanned.hits]
+        violations = [_violation(file, hit, checks[hit.check], owners) for hit in scanned.hits]
         if scanned.capped:
             message = (
                 f"Only {MAX_FINDINGS} of this file's findings are shown. Fix some to see more."
             )
-            found.append(_note(file, message, "information"))
+            violations.append(_note(file, message, "information"))
         if language and not parsed and scanned.wanted_tree:
             cause = "is too large to parse" if too_large else "crashes or stalls the parser"
             message = f"This file {cause}, so queries are skipped and all its text counts as code."
-            found.append(_note(file, message, "information"))
-        return found
+            violations.append(_note(file, message, "information"))
+        return violations
 
     def _is_slow(self, check: Check, file: File) -> bool:
         return check in self._too_slow_from and len(file.text) >= self._too_slow_from[check]
@@ -114,25 +123,19 @@ class Checker:
     ) -> Scanned | None:
         seconds = share * SECONDS * (1 + len(file.text) / 1e6)
         try:
-            return self._worker.call(scan, file.path, file.text, language, checks, seconds)
+            return self._worker.call(scan.scan, file.path, file.text, language, checks, seconds)
         except _FAILED:
             return None
 
 
-def _query_error(source: str, languages: Sequence[Language]) -> str | None:
-    from pi_lsp.rules.queries import query_error
-
-    return query_error(source, languages)
-
-
-def _violation(file: File, hit: Hit, check: Check, owners: dict[Check, Rule]) -> Violation:
+def _violation(file: File, hit: CheckHit, check: Check, owners: dict[Check, Rule]) -> Violation:
     link = owners[check].link(check.span.start)
     finding = Finding(hit.span, check.message, check.severity, check.rule, (link,))
     if (text := hit.replacement) is None:
         return Violation(finding, None, check)
-    title = f"Replace with `{one_line(text, 60) or ' '}`" if text else "Remove this"
+    title = f"Replace with `{shorten(text, 60) or ' '}`" if text else "Remove this"
     if "\n" in text:
-        text = text.replace("\n", line_ending(file.text))
+        text = with_line_ending(text, line_ending(file.text))
     return Violation(finding, Fix(f"{title} ({check.rule})", (Replace(hit.span, text),)), check)
 
 

@@ -44,8 +44,8 @@ def find_code(lines: Sequence[str], quote: str, near: int) -> tuple[int, int] | 
     packed = ["".join(line.split()) for line in lines]
     ends, text = list(accumulate(map(len, packed))), "".join(packed)
     places = (
-        (bisect_right(ends, found.start()), bisect_right(ends, found.end() - 1))
-        for found in re.finditer(re.escape(wanted), text)
+        (bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1))
+        for match in re.finditer(re.escape(wanted), text)
     )
     return min(places, key=lambda place: abs(place[0] - near), default=None)
 

@@ -1,4 +1,4 @@
-"""Running checks over one text. For workers only: a grammar may crash and a regex may crawl."""
+"""The worker's entry points: running checks over one text, and placing a silencing comment."""
 
 from __future__ import annotations
 
@@ -8,31 +8,30 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from pi_lsp.rules import silence
-from pi_lsp.rules.records import ANYWHERE, SEVERITIES, Check
-from pi_lsp.rules.regexes import Match, compile_regex, expand, present
+from pi_lsp.errors import Refusal
+from pi_lsp.rules.checks import silence, worker
+from pi_lsp.rules.checks.regexes import Match, compile_regex, expand, present
+from pi_lsp.rules.records import ANYWHERE, MAX_FINDINGS, SEVERITIES, Check
 from pi_lsp.syntax import Language
-from pi_lsp.text import LineIndex, Span
-
-if TYPE_CHECKING:
-    from pi_lsp.rules.trees import Parsed
-
-MAX_FINDINGS = 100
-"""In one file."""
+from pi_lsp.text import File, LineIndex, Replace, Span, line_ending, with_line_ending
 
 _PARSER_SECONDS = 10.0  # a backstop: parses and queries have deadlines of their own
 
 
-class Hit(NamedTuple):
+class CheckHit(NamedTuple):
+    """A place that a check reports. `check` is its index among those that were run."""
+
     check: int
     span: Span
     replacement: str | None = None
 
 
 class Scanned(NamedTuple):
-    hits: list[Hit]
+    """What the checks found in one text."""
+
+    hits: list[CheckHit]
     """The most severe first. Every check has its turn before any has a second."""
     capped: bool
     wanted_tree: bool
@@ -45,16 +44,59 @@ def scan(
 
     The process dies once the work, parsing apart, has taken `seconds` of processor time.
     """
-    source = _Source(path, text, language, checks)
+    source = _Text(path, text, language, checks)
     with _processor_time(seconds):
-        found = [
+        ranked = [
             (SEVERITIES.index(check.severity), turn, index, place)
             for index, check in enumerate(checks)
             for turn, place in enumerate(islice(source.places(check), MAX_FINDINGS + 1))
         ]
-    found.sort(key=lambda entry: entry[:3])
-    hits = [source.hit(index, checks[index], place) for *_, index, place in found[:MAX_FINDINGS]]
-    return Scanned(hits, len(found) > MAX_FINDINGS, source.wanted_tree)
+    ranked.sort(key=lambda entry: entry[:3])
+    hits = [source.hit(index, checks[index], place) for *_, index, place in ranked[:MAX_FINDINGS]]
+    return Scanned(hits, len(ranked) > MAX_FINDINGS, source.wanted_tree)
+
+
+def query_error(source: str, languages: Sequence[Language]) -> str | None:
+    """As `queries.query_error`, which the parent cannot name without loading tree-sitter."""
+    return worker.queries.query_error(source, languages)
+
+
+def comment_for(file: File, language: Language, line: int, rule: str) -> Replace:
+    """The insertion that silences `rule` on `line` and changes no string."""
+    text, span = file.lines.text(line), file.lines.span(line)
+    if existing := silence.COMMENT.search(text):
+        return Replace(
+            Span(span.start + existing.end(), span.start + existing.end()), f", {silence.tag(rule)}"
+        )
+    indent = text[: len(text) - len(text.lstrip())]
+    continued = line > 1 and file.lines.text(line - 1).endswith("\\")
+    stays_first = line == 1 and text.startswith(("#!", "<?", "---"))
+    if not (continued or stays_first) and (comment := _comment(file, language, span.start, rule)):
+        return Replace(Span(span.start, span.start), indent + comment + line_ending(file.text))
+    if stays_first:
+        raise Refusal(f"No comment can go above or beside line 1. Exclude the file in {rule}.")
+    if not text.endswith("\\") and (comment := _comment(file, language, span.end, rule)):
+        return Replace(Span(span.end, span.end), "  " + comment)
+    raise Refusal(f"A comment on line {line} would change the code. Exclude the file in {rule}.")
+
+
+def _comment(file: File, language: Language, offset: int, rule: str) -> str | None:
+    tree = worker.trees.parse_again(file.path, language, file.text.encode(errors="replace")).tree
+    place = len(file.text[:offset].encode(errors="replace"))
+    zone, node = worker.trees.zone_at(tree, place)
+    if zone == "strings" and node and node.start_byte < place:
+        return None
+    around = [node.type for node in worker.trees.nodes_at(tree, place) if node.start_byte < place]
+    opener, closer = language.comment
+    if [kind for kind in around if kind != "jsx_text"][-1:] == ["jsx_element"]:
+        opener, closer = "{/*", "*/}"
+    elif "script_element" in around:
+        opener, closer = "//", ""
+    elif "style_element" in around:
+        opener, closer = "/*", "*/"
+    elif zone == "comments" and node and node.start_byte < place:
+        opener, closer = "", ""
+    return f"{opener} {silence.MARK} ignore {silence.tag(rule)} {closer}".strip()
 
 
 @contextmanager
@@ -68,12 +110,14 @@ def _processor_time(seconds: float) -> Iterator[None]:
 
 
 class _Place(NamedTuple):
+    """A range of bytes, and the regex match that gave it."""
+
     start: int
     end: int
     match: Match | None = None
 
 
-class _Source:
+class _Text:
     """The text as RE2 and tree-sitter see it: UTF-8, with every line ending a line feed."""
 
     def __init__(
@@ -83,7 +127,7 @@ class _Source:
         self._original = text
         self._language = language
         self._checks = checks
-        self._text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._text = with_line_ending(text, "\n")
         self._data = self._text.encode(errors="replace")
         self.wanted_tree = False
 
@@ -98,11 +142,11 @@ class _Source:
             if not silenced or silence.tag(check.rule) not in silenced:
                 yield place
 
-    def hit(self, index: int, check: Check, place: _Place) -> Hit:
+    def hit(self, index: int, check: Check, place: _Place) -> CheckHit:
         span = Span(self._offset(place.start), self._offset(place.end))
         if check.replace is None or place.match is None:
-            return Hit(index, span)
-        return Hit(index, span, expand(check.replace, place.match))
+            return CheckHit(index, span)
+        return CheckHit(index, span, expand(check.replace, place.match))
 
     def _whole_file(self, check: Check) -> Iterator[_Place]:
         if check.kind == "require":
@@ -134,9 +178,7 @@ class _Source:
             return None
         if self._parsed is None:
             return None if "code" in check.zones else len(self._data)
-        from pi_lsp.rules.trees import zone_at
-
-        zone, node = zone_at(self._parsed.tree, offset)
+        zone, node = worker.trees.zone_at(self._parsed.tree, offset)
         if zone in check.zones:
             return None
         return node.end_byte if node and not node.child_count else offset + 1
@@ -157,14 +199,12 @@ class _Source:
         return present(list(dict.fromkeys(patterns)), self._data)
 
     @cached_property
-    def _parsed(self) -> Parsed | None:
+    def _parsed(self) -> worker.trees.Parsed | None:
         self.wanted_tree = True
         if self._language is None:
             return None
         with _processor_time(_PARSER_SECONDS):
-            from pi_lsp.rules.trees import parse_again
-
-            return parse_again(self._path, self._language, self._data)
+            return worker.trees.parse_again(self._path, self._language, self._data)
 
     @cached_property
     def _captured(self) -> dict[str, set[tuple[int, int]]]:
@@ -173,11 +213,11 @@ class _Source:
             return {}
         sources = dict.fromkeys(check.argument for check in self._checks if check.kind == "query")
         with _processor_time(_PARSER_SECONDS):
-            from pi_lsp.rules.queries import run_queries, usable
-
-            usables = [source for source in sources if usable(self._language, source)]
+            usables = [
+                source for source in sources if worker.queries.usable(self._language, source)
+            ]
             parsed = self._parsed if usables else None
-            return run_queries(self._language, parsed, usables) if parsed else {}
+            return worker.queries.run_queries(self._language, parsed, usables) if parsed else {}
 
     @cached_property
     def _silenced(self) -> dict[int, set[str]]:

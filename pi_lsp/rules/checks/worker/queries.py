@@ -1,4 +1,4 @@
-"""The tree-sitter queries that rules bring, with `#match?` moved onto RE2. For workers only."""
+"""The tree-sitter queries that rules bring, with `#match?` moved onto RE2."""
 
 import re
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor, Tree
 
-from pi_lsp.rules.regexes import BadRegex, compile_regex
-from pi_lsp.rules.trees import Parsed
+from pi_lsp.rules.checks.regexes import BadRegex, compile_regex
+from pi_lsp.rules.checks.worker.trees import Parsed
 from pi_lsp.syntax import (
     DEADLINE_SECONDS,
     BadQuery,
@@ -35,6 +35,8 @@ _Bytes = tuple[int, int]
 
 
 class _Match(NamedTuple):
+    """Where one pattern of a query matched, and what it captured."""
+
     pattern: int
     root: _Bytes
     captured: list[_Bytes]
@@ -92,10 +94,10 @@ def run_queries(
     else:
         matches = _matches_in(walk.query, parsed.tree, 0, len(parsed.data) + 1)
     walk.serial, walk.matches = parsed.serial, matches
-    found: dict[str, set[_Bytes]] = {source: set() for source in sources}
+    captured: dict[str, set[_Bytes]] = {source: set() for source in sources}
     for match in matches:
-        found[walk.owners[match.pattern]].update(match.captured)
-    return found
+        captured[walk.owners[match.pattern]].update(match.captured)
+    return captured
 
 
 def _matches_in(query: Query, tree: Tree, start: int, end: int) -> list[_Match]:

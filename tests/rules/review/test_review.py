@@ -5,6 +5,8 @@ import pytest
 from tests.rules.conftest import RULE
 from tests.support.services import fails, says
 
+pytestmark = pytest.mark.slow
+
 PROSE = """\
 ---
 paths: "*.py"

@@ -7,16 +7,30 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from pi_lsp.rules.scope import WrittenGlob
 from pi_lsp.text import File, Span
 
 _MAX_BRACKET_DEPTH = 10
 _KEY = re.compile(r"""(["']?)([A-Za-z][\w-]*+)\1[ \t]*+:[ \t]*+""")
 _QUOTED = re.compile(r""""((?:\\.|[^"\\])*+)"|'((?:''|[^'])*+)'""")
 _COMMENT = re.compile(r"(?<![^ \t])#")
+_TOKEN = re.compile(
+    r"""[\s,]++ | \#[^\r\n]*+ | (?:-|[|>][-+]?)(?=\s|\Z) | -(?=["'*])
+      | (?P<quoted> "(?:\\.|[^"\\\r\n])*+" | '(?:''|[^'\r\n])*+' | [“‘`][^“‘”’`\r\n]*+[”’`] )
+      | (?P<bare>)""",
+    re.VERBOSE,
+)
+_IN_GLOB = re.compile(r"\\.|[{}(),\r\n]|(?<=[ \t])#")
+_FLOW_LIST = re.compile(
+    r"""\[( (?: "(?:\\.|[^"\\\r\n])*+"? | '[^'\r\n]*+' | \[[^][]*+\] | \s\#[^\r\n]*+ | [^]] )*+ )\]
+        \s*+ (?:\#[^\r\n]*+\s*+)*+""",
+    re.VERBOSE,
+)
+_ANCHOR = re.compile(r"(?:&\w++\s++)?")
 
 
 class _Loader(yaml.BaseLoader):
-    """PyYAML's time for each token grows with the depth of the brackets around it."""
+    """A loader that refuses deep brackets, since PyYAML's time for each token grows with them."""
 
     def fetch_flow_collection_start(self, token_class: Any) -> None:
         if self.flow_level > _MAX_BRACKET_DEPTH:
@@ -25,12 +39,16 @@ class _Loader(yaml.BaseLoader):
 
 
 class YamlError(NamedTuple):
+    """Where and why a text is not valid YAML."""
+
     offset: int
     reason: str
 
 
 @dataclass(frozen=True)
 class Field:
+    """A key and its value."""
+
     name: str
     name_span: Span
     span: Span
@@ -46,26 +64,28 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Block:
+class YamlBlock:
+    """A mapping, as far as it could be read."""
+
     fields: list[Field]
     error: YamlError | None = None
     strays: tuple[Span, ...] = ()
     """The lines that belong to no field."""
 
 
-def read_block(file: File, span: Span) -> Block:
+def read_block(file: File, span: Span) -> YamlBlock:
     """The mapping at `span`."""
     node, base = _compose(file, span)
     if node is None:
-        return Block([])
+        return YamlBlock([])
     if isinstance(node, yaml.MappingNode):
         pairs = (pair for pair in node.value if isinstance(pair[0], yaml.ScalarNode))
         fields = (_field(file, key, value, base) for key, value in pairs)
         # Aliases could otherwise have one value read thousands of times.
-        return Block(list({(field.key, field.span): field for field in fields}.values()))
+        return YamlBlock(list({(field.key, field.span): field for field in fields}.values()))
     entries, strays = _split_entries(file, span)
     error = node if isinstance(node, YamlError) else YamlError(span.start, "expected `key: value`")
-    return Block([_read_entry(file, entry) for entry in entries], error, tuple(strays))
+    return YamlBlock([_read_entry(file, entry) for entry in entries], error, tuple(strays))
 
 
 def list_items(file: File, span: Span) -> list[Span]:
@@ -85,6 +105,28 @@ def list_items(file: File, span: Span) -> list[Span]:
     if not starts:
         return [span] if span.start < span.end else []
     return [_strip(file, Span(*pair)) for pair in zip(starts, [*ends[1:], span.end], strict=True)]
+
+
+def written_globs(file: File, field: Field) -> Iterator[WrittenGlob]:
+    """The globs in a list, an inline list or a comma-separated string, quoted or not."""
+    anchor = _ANCHOR.match(file.text, *field.span)
+    at, end = anchor.end() if anchor else field.span.start, field.span.end
+    if flow := _FLOW_LIST.fullmatch(file.text, at, end):
+        at, end = flow.span(1)
+    elif re.compile(r"""\[\s*+["']""").match(file.text, at, end):  # never closed
+        at += 1
+    while at < end:
+        token = _TOKEN.match(file.text, at, end)
+        assert token
+        at = token.end()
+        if token["quoted"]:
+            for text in _split_commas(unquote(token["quoted"])):
+                yield WrittenGlob(text, Span(*token.span()), quoted=True)
+        elif token["bare"] is not None:
+            text = file.text[at : _end_of_glob(file.text, at, end)].rstrip()
+            if text not in ("~", "null"):
+                yield WrittenGlob(text.strip("\"'"), Span(at, at + len(text)), quoted=False)
+            at += len(text)
 
 
 def unquote(written: str) -> str:
@@ -190,3 +232,21 @@ def _strip(file: File, span: Span) -> Span:
     text = file.text[span.start : span.end]
     start = span.start + len(text) - len(text.lstrip())
     return Span(start, start + len(text.strip()))
+
+
+def _split_commas(text: str) -> Iterator[str]:
+    at = 0
+    while at < len(text):
+        end = _end_of_glob(text, at, len(text), comments=False)
+        if glob := text[at:end].strip():
+            yield glob
+        at = end + 1
+
+
+def _end_of_glob(text: str, at: int, end: int, comments: bool = True) -> int:
+    depth = 0
+    for mark in _IN_GLOB.finditer(text, at, end):
+        depth = max(0, depth + (mark[0] in "{(") - (mark[0] in "})"))
+        if mark[0] in "\r\n" or (mark[0] == "," and not depth) or (mark[0] == "#" and comments):
+            return mark.start()
+    return end

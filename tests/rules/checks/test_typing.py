@@ -4,9 +4,11 @@ from random import Random
 
 import pytest
 
-from pi_lsp.rules.queries import run_queries
-from pi_lsp.rules.trees import parse_again
+from pi_lsp.rules.checks.worker.queries import run_queries
+from pi_lsp.rules.checks.worker.trees import parse_again
 from pi_lsp.syntax import LANGUAGES
+
+pytestmark = pytest.mark.slow
 
 PYTHON = LANGUAGES["python"]
 CODE = b'''\

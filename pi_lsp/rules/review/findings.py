@@ -1,16 +1,19 @@
 """What a model's review found, kept for as long as the code and the rule that it quotes stand."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pi_lsp.rules.checks.silence import silenced_lines, tag
 from pi_lsp.rules.records import Rule, Violation
-from pi_lsp.rules.silence import silenced_lines, tag
 from pi_lsp.text import File, FileEdit, Finding, Replace, Span, split_lines
 
 _KEPT_FILES = 100
 
 
-class Remark(NamedTuple):
+class ReviewFinding(NamedTuple):
+    """Some lines that a model says break a sentence of a rule."""
+
     span: Span
     rule_file: str
     sentence: str
@@ -18,32 +21,38 @@ class Remark(NamedTuple):
     message: str
 
 
-class Remarks:
-    def __init__(self) -> None:
-        # Replaced, never changed in place, so that other threads can read it without a lock.
-        self._reviews: dict[str, tuple[File, Sequence[Remark]]] = {}
+class ReviewFindings:
+    """The latest review of each recently reviewed file. Safe to use from any thread."""
 
-    def keep(self, file: File, remarks: Sequence[Remark]) -> None:
+    def __init__(self) -> None:
+        self._reviews: dict[str, tuple[File, Sequence[ReviewFinding]]] = {}
+        self._lock = threading.Lock()
+
+    def keep(self, file: File, findings: Sequence[ReviewFinding]) -> None:
         """Replace the file's earlier review."""
-        others = [item for item in self._reviews.items() if item[0] != file.path]
-        self._reviews = dict([*others[1 - _KEPT_FILES :], (file.path, (file, remarks))])
+        with self._lock:
+            self._reviews.pop(file.path, None)
+            self._reviews[file.path] = (file, findings)
+            if len(self._reviews) > _KEPT_FILES:
+                del self._reviews[next(iter(self._reviews))]
 
     def standing(self, file: File, rules: Sequence[Rule]) -> Iterator[Violation]:
-        """The remarks whose lines are unchanged in `file`, moved to where those lines now are."""
-        reviewed, remarks = self._reviews.get(file.path, (file, ()))
-        if not remarks:
+        """The findings whose lines are unchanged in `file`, moved to where those lines now are."""
+        with self._lock:
+            reviewed, findings = self._reviews.get(file.path, (file, ()))
+        if not findings:
             return
         changes = FileEdit.rewrite(reviewed, file.text).changes
         silenced = silenced_lines(split_lines(file.text))
         by_file = {rule.source.file: rule for rule in rules}
-        for remark in remarks:
-            rule, span = by_file.get(remark.rule_file), _moved(remark.span, changes)
+        for finding in findings:
+            rule, span = by_file.get(finding.rule_file), _moved(finding.span, changes)
             if not (rule and span):
                 continue
-            at = rule.content.text.find(remark.sentence, rule.body_start)
+            at = rule.content.text.find(finding.sentence, rule.body_start)
             if at >= 0 and tag(rule.name) not in silenced.get(file.lines.line_at(span.start), ()):
                 yield Violation(
-                    Finding(span, remark.message, "information", rule.name, (rule.link(at),))
+                    Finding(span, finding.message, "information", rule.name, (rule.link(at),))
                 )
 
 

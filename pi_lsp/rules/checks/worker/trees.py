@@ -1,4 +1,4 @@
-"""Syntax trees that follow typing, and what kind of text lies at a place. For workers only."""
+"""Syntax trees that follow typing, and what kind of text lies at a place."""
 
 import re
 from bisect import bisect_left
@@ -30,8 +30,8 @@ _ZONES: dict[Zone, re.Pattern[str]] = {
 }
 
 
-class Change(NamedTuple):
-    """Outside `start:end` the tree is as it was, and what follows has moved by `shift` bytes."""
+class TreeChange(NamedTuple):
+    """The bytes that an edit may have changed in a tree. What follows has moved by `shift`."""
 
     start: int
     end: int
@@ -39,11 +39,13 @@ class Change(NamedTuple):
 
 
 class Parsed(NamedTuple):
+    """One version of a text, with its tree."""
+
     data: bytes
     tree: Tree
     serial: int
     follows: int | None = None
-    change: Change = Change(0, 0, 0)
+    change: TreeChange = TreeChange(0, 0, 0)
     """Since the tree whose serial is `follows`."""
 
 
@@ -61,7 +63,7 @@ def parse_again(path: str, language: Language, data: bytes) -> Parsed:
         tree = parse(language, data, old=parsed.tree)
         for changed in parsed.tree.changed_ranges(tree):
             start, end = min(start, changed.start_byte), max(end, changed.end_byte)
-        change = Change(max(start - 1, 0), end + 1, len(data) - len(parsed.data))
+        change = TreeChange(max(start - 1, 0), end + 1, len(data) - len(parsed.data))
         parsed = Parsed(data, tree, next(_serials), parsed.serial, change)
     _kept[path, language] = parsed
     if len(_kept) > _KEPT_TREES:

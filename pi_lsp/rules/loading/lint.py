@@ -7,11 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 
 from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly
-from pi_lsp.rules.checker import Checker
-from pi_lsp.rules.fields import quote
-from pi_lsp.rules.records import Fix, Rule, Violation, problem
-from pi_lsp.rules.scan import MAX_FINDINGS
-from pi_lsp.rules.scope import Pattern, compile_pattern
+from pi_lsp.rules.checks.checker import Checker
+from pi_lsp.rules.loading.frontmatter import quote
+from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, problem
+from pi_lsp.rules.scope import ScopePattern, compile_pattern
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import Replace
 from pi_lsp.workspace import Snapshot
@@ -37,8 +36,8 @@ class _OutOfTime(Exception):
     pass
 
 
-def lint(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violation]:
-    found = list(rule.problems)
+def lint_rule(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violation]:
+    problems = list(rule.problems)
     folder = rule.source.folder
     # The user's own rules serve many projects, so this one's files prove nothing about them.
     listed = [] if rule.source.home else snapshot.paths()
@@ -48,18 +47,18 @@ def lint(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violation]:
     for check in queries:
         if reason := checker.query_error(check.argument, languages):
             message = f"This query does not run: {reason.removeprefix('as ').rstrip('.')}."
-            found.append(problem(check.span, message, "error"))
-    found += _glob_problems(rule, tuple(paths)) if paths else ()
-    found.sort(key=lambda violation: violation.finding.severity != "error")
-    return sorted(found[:MAX_FINDINGS], key=lambda violation: violation.finding.span)
+            problems.append(problem(check.span, message, "error"))
+    problems += _glob_problems(rule, tuple(paths)) if paths else ()
+    problems.sort(key=lambda violation: violation.finding.severity != "error")
+    return sorted(problems[:MAX_FINDINGS], key=lambda violation: violation.finding.span)
 
 
 @lru_cache(maxsize=4)  # editors ask for code actions on each move of the cursor
 def _glob_problems(rule: Rule, paths: tuple[str, ...]) -> list[Violation]:
-    found: list[Violation] = []
+    problems: list[Violation] = []
     with suppress(_OutOfTime):
-        found.extend(_idle_globs(rule, paths))
-    return found
+        problems.extend(_idle_globs(rule, paths))
+    return problems
 
 
 def _idle_globs(rule: Rule, paths: Sequence[str]) -> Iterator[Violation]:
@@ -88,19 +87,19 @@ def _idle_globs(rule: Rule, paths: Sequence[str]) -> Iterator[Violation]:
         yield problem(written.span, f"`{written.text}` matches no file.{hint}", "warning", fix)
 
 
-def _guesses(pattern: Pattern, folder: str) -> Iterator[Pattern]:
+def _guesses(pattern: ScopePattern, folder: str) -> Iterator[ScopePattern]:
     for text in dict.fromkeys(guess(pattern.written.text) for guess in _GUESSES):
         if text != pattern.written.text:
             with suppress(BadGlob):
                 yield compile_pattern(pattern.written._replace(text=text), folder)
 
 
-def _rewrite(rule: Rule, pattern: Pattern, better: str) -> Fix:
+def _rewrite(rule: Rule, pattern: ScopePattern, better: str) -> Fix:
     """One quoted value may hold several globs, and an unquoted one may be part of a value."""
     written = pattern.written
     sharing = [other.written for other in rule.scope.patterns if other.written.span == written.span]
     text = ", ".join(better if other == written else other.text for other in sharing)
-    if written.quoted or (text.startswith("*") and rule.source.tool != "cursor"):
+    if written.quoted or (text.startswith("*") and not rule.source.format.writes_invalid_yaml):
         text = quote(text)
     return Fix(f"Change to `{better}`", (Replace(written.span, text),))
 
@@ -113,13 +112,13 @@ def _languages(rule: Rule, paths: Sequence[str]) -> list[Language]:
         if not pattern.negated and "." in pattern.written.text
         for extension in re.findall(r"[\w+]+", pattern.written.text.rpartition(".")[2])
     )
-    found = dict.fromkeys(filter(None, named))
+    languages = dict.fromkeys(filter(None, named))
     give_up = time.thread_time() + _SEARCH_SECONDS
     for path in paths:
         language = language_of(path)
-        if language and language not in found:
+        if language and language not in languages:
             if time.thread_time() > give_up:
                 return []
             if rule.scope.everything or rule.scope.match(Subject(path)) is not None:
-                found[language] = None
-    return sorted(found, key=lambda language: not language.outline)
+                languages[language] = None
+    return sorted(languages, key=lambda language: not language.outline)

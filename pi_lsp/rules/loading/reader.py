@@ -1,29 +1,33 @@
 """From a rule file's text to a Rule, with what is wrong in its frontmatter."""
 
 import re
+from collections.abc import Iterator
 
 from pi_lsp.markdown import split_frontmatter
-from pi_lsp.rules.checks import read_checks
-from pi_lsp.rules.fields import Block, Field, quote, read_block
-from pi_lsp.rules.records import Fix, Rule, Source, Violation, problem
-from pi_lsp.rules.repair import repair_yaml
-from pi_lsp.rules.scope import Scope, compile_scope, written_globs
-from pi_lsp.text import File, Replace, Span, line_ending
+from pi_lsp.rules.checks.parsing import read_checks
+from pi_lsp.rules.loading.frontmatter import (
+    Field,
+    YamlBlock,
+    list_items,
+    quote,
+    read_block,
+    written_globs,
+    yaml_error,
+)
+from pi_lsp.rules.records import Fix, Rule, RuleSource, Violation, problem
+from pi_lsp.rules.scope import Scope, compile_scope
+from pi_lsp.text import File, FileEdit, Replace, Span, line_ending
 
 MAX_FRONTMATTER_CHARS = 64_000
 
 _SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyto")
-_READS = {
-    "claude": ("Claude Code", "paths"),
-    "cursor": ("Cursor", "globs"),
-    "copilot": ("Copilot", "applyTo"),
-}
+_INDENT_WITH_TAB = re.compile(r"(?<![^\r\n]) *+\t[ \t]*+")
 _LOOKS_SCOPED = re.compile(r"""\b(?:paths?|globs?|applyTo)["']?[ \t]*+[:=]""", re.IGNORECASE)
 _UNFENCED = re.compile(r"""(?:[-–—+ \t]*+\s++)*+(?=(?:paths|globs|applyTo):\s*+[-"'\[*])""", re.I)
 _FIELD_LINES = re.compile(r"""(?:(?:[ \t]*+[\r\n])*+(?:[ \t\]-]|[\w"'-]++:)[^\r\n]*+)*+""")
 
 
-def read_rule(source: Source, file: File) -> Rule:
+def read_rule(source: RuleSource, file: File) -> Rule:
     """Never fails: whatever cannot be read becomes one of the rule's problems."""
     span, body_start, problems = _find_frontmatter(file)
     if span.end - span.start > MAX_FRONTMATTER_CHARS:
@@ -78,18 +82,18 @@ def _find_frontmatter(file: File) -> tuple[Span, int, list[Violation]]:
 
 
 def _read_scope(
-    source: Source, file: File, block: Block, scopes: list[Field]
+    source: RuleSource, file: File, block: YamlBlock, scopes: list[Field]
 ) -> tuple[Scope, list[Violation]]:
     globs = [glob for field in scopes for glob in written_globs(file, field)]
     always = any(
         field.key == "alwaysapply" and (field.text or "").lower() in ("true", "yes")
         for field in block.fields
     )
-    if always and (source.tool == "cursor" or not globs):
+    if always and (source.format.tool == "Cursor" or not globs):
         return Scope(everything=True), []
-    if source.tool == "copilot" and [glob.text for glob in globs] == ["**"]:
+    if source.format.tool == "Copilot" and [glob.text for glob in globs] == ["**"]:
         return Scope(everything=True), []
-    if not globs and source.tool != "claude":
+    if not globs and not source.format.always_without_globs:
         return Scope(), []  # attached on request only
     if not scopes:
         return Scope(everything=True), []
@@ -100,19 +104,23 @@ def _read_scope(
     return scope, problems + _key_problems(source, scopes)
 
 
-def _key_problems(source: Source, scopes: list[Field]) -> list[Violation]:
-    tool, wanted = _READS[source.tool]
+def _key_problems(source: RuleSource, scopes: list[Field]) -> list[Violation]:
+    tool, wanted = source.format.tool, source.format.scope_key
     if any(field.name == wanted for field in scopes):
         return []
     field = scopes[0]
-    outcome = "loads this rule for every file" if source.tool == "claude" else "ignores these globs"
+    outcome = (
+        "loads this rule for every file"
+        if source.format.always_without_globs
+        else "ignores these globs"
+    )
     message = f"{tool} reads only `{wanted}:`, not `{field.name}:`, so it {outcome}."
     fix = Fix(f"Rename `{field.name}` to `{wanted}`", (Replace(field.name_span, wanted),))
     return [problem(field.name_span, message, "warning", fix)]
 
 
 def _yaml_problems(
-    source: Source, file: File, span: Span, block: Block, scopes: list[Field]
+    source: RuleSource, file: File, span: Span, block: YamlBlock, scopes: list[Field]
 ) -> list[Violation]:
     if block.error is None:
         return [
@@ -126,15 +134,60 @@ def _yaml_problems(
             for glob in written_globs(file, field)
             if not glob.quoted and file.text.endswith(("- !", ": !"), 0, glob.span.start + 1)
         ]
-    if source.tool == "cursor" and not block.strays:
-        return []  # Cursor itself writes its values unquoted
+    if source.format.writes_invalid_yaml and not block.strays:
+        return []
     message = (
         f"The frontmatter is not valid YAML: {block.error.reason}."
         " It is read line by line here, but other tools may ignore it."
     )
-    changes = repair_yaml(file, span, block, scopes)
+    changes = _repair_yaml(file, span, block, scopes)
     fix = Fix("Rewrite the frontmatter as valid YAML", changes) if changes else None
     return [problem(_line(file, block.error.offset), message, "warning", fix)]
+
+
+def _repair_yaml(
+    file: File, span: Span, block: YamlBlock, scopes: list[Field]
+) -> tuple[Replace, ...]:
+    """Changes that leave the frontmatter valid, or none."""
+    changes = [
+        Replace(Span(*indent.span()), indent[0].expandtabs(2))
+        for indent in _INDENT_WITH_TAB.finditer(file.text, *span)
+    ]
+    for field in block.fields:
+        if field.valid:
+            continue
+        if field in scopes:
+            changes += _quote_globs(file, field)
+        elif field.key == "checks":
+            for item in list_items(file, field.span):
+                for inner in read_block(file, item).fields:
+                    changes += _quote_value(file, inner)
+        else:
+            changes += _quote_value(file, field)
+    repaired = FileEdit.change(file, *changes).after
+    end = span.end + len(repaired) - len(file.text)
+    if block.strays or yaml_error(File(file.path, repaired), Span(span.start, end)):
+        return ()
+    return tuple(changes)
+
+
+def _quote_globs(file: File, field: Field) -> Iterator[Replace]:
+    globs = list(written_globs(file, field))
+    if file.text[field.span.start : field.span.end][:1] in "-[":
+        yield from (Replace(glob.span, quote(glob.text)) for glob in globs if not glob.quoted)
+    else:
+        yield from _put(file, field, ", ".join(glob.text for glob in globs))
+
+
+def _quote_value(file: File, field: Field) -> Iterator[Replace]:
+    if not field.valid and field.text is not None:
+        yield from _put(file, field, field.text)
+
+
+def _put(file: File, field: Field, text: str) -> Iterator[Replace]:
+    if file.lines.line_at(field.span.start) == file.lines.line_at(field.span.end):
+        gap = " " if file.text[field.span.start - 1] == ":" else ""
+        yield Replace(field.span, gap + quote(text))
 
 
 def _line(file: File, offset: int) -> Span:

@@ -9,11 +9,12 @@ from pi_lsp.agent import ask_json, system, user
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import Chat, mask
 from pi_lsp.rules.book import RuleBook, as_markdown, fit_for_model
-from pi_lsp.rules.quotes import find_code, find_sentence, numbered
-from pi_lsp.rules.records import Reported, Rule, one_line
-from pi_lsp.rules.remarks import Remark
-from pi_lsp.rules.scan import MAX_FINDINGS
-from pi_lsp.text import File, RelPath, Span
+from pi_lsp.rules.records import MAX_FINDINGS, Rule
+from pi_lsp.rules.results import Reported
+from pi_lsp.rules.review.findings import ReviewFinding
+from pi_lsp.rules.review.quotes import find_code, find_sentence, numbered
+from pi_lsp.schema import schema_of
+from pi_lsp.text import File, RelPath, Span, shorten, with_line_ending
 from pi_lsp.usage import Meter
 from pi_lsp.workspace import Snapshot
 
@@ -35,23 +36,28 @@ the rule", "line": 12, "code": "the offending code, copied exactly, without line
 
 A finding whose sentence or code is not an exact copy is thrown away. If nothing breaks a rule, \
 answer {"findings": []}."""
-_FIELDS = {
-    "rule": {"type": "string"},
-    "sentence": {"type": "string"},
-    "line": {"type": "integer"},
-    "code": {"type": "string"},
-    "message": {"type": "string"},
-}
-_FINDING = {"type": "object", "properties": _FIELDS, "required": [*_FIELDS]}
-_SCHEMA = {
-    "type": "object",
-    "properties": {"findings": {"type": "array", "items": _FINDING}},
-    "required": ["findings"],
-}
+
+
+@dataclass(frozen=True)
+class _Claim:
+    """A finding as the model is asked to give it."""
+
+    rule: str
+    sentence: str
+    line: int
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class _Reply:
+    findings: list[_Claim]
 
 
 @dataclass(frozen=True)
 class _Job:
+    """One file to review, and its rules."""
+
     file: File
     rules: Sequence[Rule]
     lines: Sequence[str]
@@ -59,7 +65,7 @@ class _Job:
 
 
 @dataclass
-class Review:
+class Reviewer:
     """One run over some files. What it finds is also kept in the book, to show as diagnostics."""
 
     book: RuleBook
@@ -85,14 +91,14 @@ class Review:
             self.warnings.append(
                 f"Only {self.reviewed} of {len(jobs)} files were reviewed. {self._failure}"
             )
-        self.findings.sort(key=lambda found: (found.path, found.line))
+        self.findings.sort(key=lambda finding: (finding.path, finding.line))
         self.warnings = list(dict.fromkeys(self.warnings))
 
     def _prepare(self, paths: Sequence[RelPath]) -> list[_Job]:
-        shelf = self.book.shelf(self.snapshot)
+        rule_set = self.book.rule_set(self.snapshot)
         jobs = []
         for path in paths:
-            prose = [rule for rule, _ in shelf.governing(path) if rule.text]
+            prose = [rule for rule, _ in rule_set.governing(path) if rule.text]
             rules, warnings = fit_for_model(self.snapshot, prose)
             self.warnings += warnings
             try:
@@ -111,7 +117,7 @@ class Review:
         file = self.snapshot.read_public(path)
         if len(file.text) > MAX_FILE_CHARS:
             raise Refusal(f"{path} has over {MAX_FILE_CHARS:,} characters, the limit of a review.")
-        text = file.text.replace("\r\n", "\n").replace("\r", "\n")
+        text = with_line_ending(file.text, "\n")
         return _Job(file, rules, mask(text).removesuffix("\n").split("\n"))
 
     async def _work(self, waiting: Iterator[_Job]) -> None:
@@ -131,7 +137,9 @@ class Review:
         rules = "\n\n".join(map(as_markdown, job.rules))
         code = "\n".join(numbered(index + 1, job.lines[index][:PART_CHARS]) for index in part)
         messages = [system(f"{_PROMPT}\n\n# Rules\n\n{rules}"), user(f"{job.file.path}\n\n{code}")]
-        answer, warnings = await ask_json(self.chat, messages, meter=self.meter, schema=_SCHEMA)
+        answer, warnings = await ask_json(
+            self.chat, messages, meter=self.meter, schema=schema_of(_Reply)
+        )
         self.warnings += warnings
         claims = answer.get("findings") if isinstance(answer, dict) else answer
         if not isinstance(claims, list):
@@ -149,8 +157,8 @@ class Review:
                 " both a real sentence of a rule and real code."
             )
         unique = {(it.span, it.sentence): it for it in verified if it}
-        self.book.remarks.keep(job.file, [*unique.values()][:MAX_FINDINGS])
-        standing = self.book.remarks.standing(job.file, job.rules)
+        self.book.review_findings.keep(job.file, [*unique.values()][:MAX_FINDINGS])
+        standing = self.book.review_findings.standing(job.file, job.rules)
         return [Reported.of(job.file, it.finding, it.finding.code) for it in standing]
 
 
@@ -164,7 +172,7 @@ def _parts(lines: Sequence[str]) -> Iterator[range]:
     yield range(start, len(lines))
 
 
-def _verify(job: _Job, claim: Any) -> Remark | None:
+def _verify(job: _Job, claim: Any) -> ReviewFinding | None:
     if not isinstance(claim, dict):
         return None
     quote, code, line = claim.get("sentence"), claim.get("code"), str(claim.get("line"))[:9]
@@ -176,7 +184,7 @@ def _verify(job: _Job, claim: Any) -> Remark | None:
     start = first.end - len(job.file.lines.text(place[0] + 1).lstrip())
     for rule in sorted(job.rules, key=lambda rule: rule.name != claim.get("rule")):
         if sentence := find_sentence(rule, quote):
-            said = one_line(str(claim.get("message") or ""), 300)
-            message = one_line(f'Model-made: {said} Rule: "{one_line(sentence, 160)}"')
-            return Remark(Span(start, last.end), rule.source.file, sentence, message)
+            said = shorten(str(claim.get("message") or ""), 300)
+            message = shorten(f'Model-made: {said} Rule: "{shorten(sentence, 160)}"')
+            return ReviewFinding(Span(start, last.end), rule.source.file, sentence, message)
     return None

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import cast, get_args
 
-from pi_lsp.rules.fields import Block, Field, list_items, quote, read_block
+from pi_lsp.rules.checks.regexes import BadRegex, compile_regex, missing_group
+from pi_lsp.rules.loading.frontmatter import Field, YamlBlock, list_items, quote, read_block
 from pi_lsp.rules.records import (
     ANYWHERE,
     SEVERITIES,
@@ -14,11 +15,9 @@ from pi_lsp.rules.records import (
     Kind,
     Violation,
     Zone,
-    one_line,
     problem,
 )
-from pi_lsp.rules.regexes import BadRegex, compile_regex, missing_group
-from pi_lsp.text import File, Replace, Severity, Span
+from pi_lsp.text import File, Replace, Severity, Span, shorten
 
 MAX_CHECKS = 200
 MAX_PATTERN_CHARS = 10_000
@@ -40,7 +39,7 @@ class _Unusable(Exception):
         self.problem = problem(span, f"{message} This check does not run.", "error", fix)
 
 
-def read_checks(rule: str, file: File, block: Block) -> tuple[list[Check], list[Violation]]:
+def read_checks(rule: str, file: File, block: YamlBlock) -> tuple[list[Check], list[Violation]]:
     checks: list[Check] = []
     problems: list[Violation] = []
     items: list[Span] = []
@@ -79,7 +78,7 @@ class _Item:
             rule=rule,
             kind=kind,
             argument=argument,
-            message=one_line(self._message() or _DEFAULT_MESSAGES[kind].format(argument)),
+            message=shorten(self._message() or _DEFAULT_MESSAGES[kind].format(argument)),
             severity=self._severity(),
             zones=self._zones(kind),
             replace=self._replacement(kind, argument),

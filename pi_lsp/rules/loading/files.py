@@ -8,30 +8,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.rules.records import Rule, Source, Tool, one_line
-from pi_lsp.text import File, RelPath
-from pi_lsp.workspace import Snapshot, is_binary, is_secret, read_bytes
+from pi_lsp.rules import loading
+from pi_lsp.rules.loading.formats import CLAUDE, FORMATS, RuleFormat
+from pi_lsp.rules.records import Rule, RuleSource
+from pi_lsp.text import File, RelPath, shorten
+from pi_lsp.workspace import Snapshot, is_binary, is_secret, read_bytes, walk
 
 MAX_RULE_BYTES = 256 * 1024
 _MAX_ENTRIES = 20 * limits.RULES  # of any kind: a link may lead to a whole source tree
-
-
-class Format(NamedTuple):
-    tool: Tool
-    folder: str
-    suffix: str
-
-
-CLAUDE = Format("claude", ".claude/rules", ".md")
-FORMATS = (
-    CLAUDE,
-    Format("cursor", ".cursor/rules", ".mdc"),
-    Format("copilot", ".github/instructions", ".instructions.md"),
-)
 
 
 class TooManyRules(Refusal):
@@ -43,8 +30,10 @@ class TooManyRules(Refusal):
 
 @dataclass
 class Loaded:
+    """The rules that one folder holds."""
+
     rules: list[Rule] = field(default_factory=list)
-    refused: dict[Path, str] = field(default_factory=dict)
+    not_loaded: dict[Path, str] = field(default_factory=dict)
     """Why each of the other files is not loaded."""
     watch: set[Path] = field(default_factory=set)
     """The folders in which a change may change the rules."""
@@ -52,9 +41,7 @@ class Loaded:
 
 def is_rule_path(path: str) -> bool:
     path = "/" + path
-    return any(
-        f"/{kind.folder}/" in path and path.lower().endswith(kind.suffix) for kind in FORMATS
-    )
+    return any(f"/{kind.place}/" in path and path.lower().endswith(kind.suffix) for kind in FORMATS)
 
 
 def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
@@ -63,7 +50,7 @@ def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
     base = f"{snapshot.root}/"
     opened = {base + path: file for path, file in snapshot.buffers.items()}
     for kind in FORMATS:
-        shown = folder + kind.folder
+        shown = folder + kind.place
         unsaved = any(path.startswith(shown) for path in snapshot.buffers)
         if not folder or unsaved or os.path.lexists(base + os.path.dirname(shown)):
             _Walk(kind, Path(base + shown), shown, folder, opened, snapshot, loaded).load()
@@ -73,7 +60,7 @@ def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
 def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
     """`buffers` are all the open files, by their paths from `/`."""
     loaded = Loaded()
-    top = Path.home() / CLAUDE.folder
+    top = Path.home() / CLAUDE.place
     opened = {f"/{path}": file for path, file in buffers.items()}
     _Walk(CLAUDE, top, str(top), "", opened, None, loaded).load()
     return loaded
@@ -83,7 +70,7 @@ def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
 class _Walk:
     """One rules folder. Without a snapshot it is the user's own, whose links may lead anywhere."""
 
-    kind: Format
+    kind: RuleFormat
     top: Path
     shown: str
     folder: str
@@ -102,28 +89,24 @@ class _Walk:
                 try:
                     self.loaded.rules.append(self._read(name, location))
                 except Refusal as refusal:
-                    self.loaded.refused[Path(location)] = one_line(f"Not loaded: {refusal}")
+                    self.loaded.not_loaded[Path(location)] = shorten(f"Not loaded: {refusal}")
 
     def _files(self) -> Iterator[tuple[str, str]]:
         """The name below the rules folder and the real location of each rule, saved or not."""
         top = self._follow("", str(self.top))
-        folders = [("", top)] if top else []
-        visited, count = {top}, 0
-        for prefix, folder in folders:
-            self.loaded.watch.add(Path(folder))
-            for entry in _entries(folder):
-                if (count := count + 1) > _MAX_ENTRIES:
-                    raise TooManyRules(self.shown)
-                name = prefix + entry.name
-                location = self._follow(name, entry.path) if entry.is_symlink() else entry.path
-                if location and os.path.isdir(location):
-                    if location not in visited:
-                        visited.add(location)
-                        folders.append((name + "/", location))
-                elif location and self._is_rule(name):
-                    if location != entry.path:
-                        self.loaded.watch.add(Path(location).parent)
-                    yield name, location
+        if top is None:
+            return
+        self.loaded.watch.add(Path(top))
+        entries = walk(top, follow=lambda link: self._follow(link.path, link.location))
+        for count, entry in enumerate(entries, 1):
+            if count > _MAX_ENTRIES:
+                raise TooManyRules(self.shown)
+            if entry.is_folder:
+                self.loaded.watch.add(Path(entry.location))
+            elif self._is_rule(entry.path):
+                if entry.is_link:
+                    self.loaded.watch.add(Path(entry.location).parent)
+                yield entry.path, entry.location
         for location in self.buffers:
             if location.startswith(f"{top}/") and self._is_rule(location):
                 yield location.removeprefix(f"{top}/"), location
@@ -139,8 +122,8 @@ class _Walk:
             return os.path.realpath(link)
         with suppress(Refusal):
             return str(self.snapshot.root / self.snapshot.confine(link))
-        shown = one_line(f"{self.shown}/{name}".rstrip("/"))
-        self.loaded.refused[Path(link)] = f"Not loaded: {shown} links out of the workspace."
+        shown = shorten(f"{self.shown}/{name}".rstrip("/"))
+        self.loaded.not_loaded[Path(link)] = f"Not loaded: {shown} links out of the workspace."
         return None
 
     def _read(self, name: str, location: str) -> Rule:
@@ -157,22 +140,13 @@ class _Walk:
         else:
             text = data.decode("utf-8-sig", "replace")
         name = name[: -len(self.kind.suffix)]
-        return _parse(name, shown, location, self.kind.tool, self.folder, not self.snapshot, text)
+        return _parse(name, shown, location, self.kind, self.folder, not self.snapshot, text)
 
 
 @lru_cache(maxsize=2 * limits.RULES)
 def _parse(
-    name: str, shown: str, location: str, tool: Tool, folder: str, home: bool, text: str
+    name: str, shown: str, location: str, kind: RuleFormat, folder: str, home: bool, text: str
 ) -> Rule:
-    from pi_lsp.rules.reader import read_rule
-
-    source = Source(one_line(name), shown, Path(location), tool, folder, home)
-    return read_rule(source, File(RelPath(shown), text))
-
-
-def _entries(folder: str) -> list[os.DirEntry[str]]:
-    try:
-        with os.scandir(folder) as entries:
-            return sorted(entries, key=lambda entry: (entry.is_symlink(), entry.name))
-    except OSError:
-        return []
+    source = RuleSource(shorten(name), shown, Path(location), kind, folder, home)
+    file = File(RelPath(name), text).at(Path(shown)) if home else File(RelPath(shown), text)
+    return loading.read_rule(source, file)

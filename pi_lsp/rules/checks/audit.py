@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
+from pi_lsp.rules import loading
 from pi_lsp.rules.book import RuleBook
-from pi_lsp.rules.lint import lint
-from pi_lsp.rules.records import Reported, Rule
+from pi_lsp.rules.records import Rule
+from pi_lsp.rules.results import Reported
 from pi_lsp.text import RelPath, cite
 from pi_lsp.workspace import Snapshot, is_secret
 
@@ -29,7 +30,7 @@ def select(snapshot: Snapshot, given: Sequence[str]) -> list[RelPath]:
 
 
 class Audit:
-    """Call `check` on each of `paths`, in batches if need be, and then `finish`."""
+    """One run of the checks. Call `check` on `paths`, in batches if need be, then `finish`."""
 
     def __init__(
         self, book: RuleBook, snapshot: Snapshot, given: Sequence[str], public_only: bool = False
@@ -37,7 +38,7 @@ class Audit:
         self._public_only = public_only
         self._book = book
         self._snapshot = snapshot
-        self._shelf = book.shelf(snapshot)
+        self._rule_set = book.rule_set(snapshot)
         self._given = {snapshot.confine(raw) for raw in given or [""]}
         self.paths = select(snapshot, given or [""])
         self.findings: list[Reported] = []
@@ -46,7 +47,7 @@ class Audit:
 
     def check(self, paths: Sequence[RelPath]) -> None:
         for path in paths:
-            rules = [rule for rule, _ in self._shelf.governing(path) if rule.checks]
+            rules = [rule for rule, _ in self._rule_set.governing(path) if rule.checks]
             if not rules or is_secret(path):
                 continue
             if self._public_only and not self._snapshot.is_public(path):
@@ -65,11 +66,11 @@ class Audit:
             )
 
     def finish(self) -> None:
-        self._shelf.above("")
-        for rule in self._shelf.met:
+        self._rule_set.above("")
+        for rule in self._rule_set.loaded:
             self._check_rule_file(rule)
-        self.warnings += self._shelf.refused.values()
-        self.findings.sort(key=lambda found: (found.path, found.line, found.column))
+        self.warnings += self._rule_set.not_loaded.values()
+        self.findings.sort(key=lambda finding: (finding.path, finding.line, finding.column))
 
     def _check_rule_file(self, rule: Rule) -> None:
         """What disables a check is a finding. The rest is one only if the file was named."""
@@ -79,13 +80,15 @@ class Audit:
             self._snapshot.root / it == rule.source.location for it in self._given
         )
         for violation in (
-            lint(self._snapshot, rule, self._book.checker) if covered else rule.problems
+            loading.lint_rule(self._snapshot, rule, self._book.checker)
+            if covered
+            else rule.problems
         ):
-            found = Reported.of(rule.content, violation.finding, rule.name)
-            if named or (covered and found.severity == "error"):
-                self.findings.append(found)
-            elif covered or found.severity == "error":
-                self.warnings.append(f"{cite(file, found.line)}: {found.message}")
+            finding = Reported.of(rule.content, violation.finding, rule.name)
+            if named or (covered and finding.severity == "error"):
+                self.findings.append(finding)
+            elif covered or finding.severity == "error":
+                self.warnings.append(f"{cite(file, finding.line)}: {finding.message}")
 
     def _is_too_large(self, path: RelPath) -> bool:
         size, _ = self._snapshot.listing.files.get(path, (0, 0))

@@ -16,10 +16,10 @@ _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 
 
 class BadRegex(ValueError):
-    """The message says what RE2 objects to."""
+    """RE2 rejects a regex. The message says why."""
 
 
-def options(megabytes: int = 1) -> Any:
+def _options(megabytes: int = 1) -> Any:
     """The memory also bounds the time that compiling takes, during which the GIL is held."""
     chosen = re2.Options()
     chosen.log_errors = False
@@ -30,7 +30,7 @@ def options(megabytes: int = 1) -> Any:
 @lru_cache(maxsize=1024)
 def compile_regex(pattern: str) -> Regex:
     try:
-        return re2.compile(_source(pattern), options())
+        return re2.compile(_source(pattern), _options())
     except re2.error as error:
         reason = error.args[0].decode(errors="replace").replace("(?m)", "")
         if re.search(r"\(\?<?[=!]|\\[1-9]", pattern):
@@ -41,22 +41,24 @@ def compile_regex(pattern: str) -> Regex:
 def present(patterns: Sequence[str], data: bytes) -> set[str]:
     """Those of `patterns` that may occur in `data`, found in one pass where RE2 can manage that."""
     together = _together(tuple(patterns))
-    found = together and together.Match(data)
-    return {patterns[index] for index in found if index < len(patterns)} if found else {*patterns}
+    indexes = together and together.Match(data)
+    return (
+        {patterns[index] for index in indexes if index < len(patterns)} if indexes else {*patterns}
+    )
 
 
 def missing_group(template: str, regex: Regex) -> str | None:
     """The first reference in a replacement to a group that `regex` does not have."""
     known = {*range(regex.groups + 1), *regex.groupindex}
-    references = (found for found in _REFERENCE.finditer(template) if not found[3])
-    return next((found[0] for found in references if _group(found) not in known), None)
+    references = (reference for reference in _REFERENCE.finditer(template) if not reference[3])
+    return next((reference[0] for reference in references if _group(reference) not in known), None)
 
 
 def expand(template: str, match: Match) -> str:
-    def value(found: re.Match[str]) -> str:
-        if found[3]:
-            return _ESCAPES[found[3]]
-        return (match[_group(found)] or b"").decode(errors="replace")
+    def value(reference: re.Match[str]) -> str:
+        if reference[3]:
+            return _ESCAPES[reference[3]]
+        return (match[_group(reference)] or b"").decode(errors="replace")
 
     return _REFERENCE.sub(value, template)
 
@@ -72,7 +74,7 @@ def _source(pattern: str) -> bytes:
 
 @lru_cache(maxsize=8)
 def _together(patterns: tuple[str, ...]) -> Any:
-    together = re2.Set.SearchSet(options(megabytes=16))
+    together = re2.Set.SearchSet(_options(megabytes=16))
     try:
         for pattern in patterns:
             together.Add(_source(pattern))
