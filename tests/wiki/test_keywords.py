@@ -3,9 +3,13 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
+import pi_lsp
 from pi_lsp.config import Settings
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
@@ -132,13 +136,25 @@ async def test_the_server_searches_unsaved_text_over_the_disk(vault, editor):
 async def test_a_damaged_cache_is_rebuilt(vault, home):
     vault.write({f"{number}.md": f"fern number{number}" for number in range(60)})
     expected = await find(Wiki(vault.root, Buffers(), watch=False), "fern number7")
-    [cache] = home.glob("**/postings.npz")
+    [cache] = home.glob("**/postings/*")
     whole, chance = cache.read_bytes(), random.Random(1)
     for _ in range(30):
         data = bytearray(whole)
         data[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
         cache.write_bytes(data[: chance.choice([len(data), chance.randrange(len(data))])])
         assert await find(Wiki(vault.root, Buffers(), watch=False), "fern number7") == expected
+
+
+@pytest.mark.slow
+def test_a_changed_tokenizer_does_not_use_the_old_cache(vault, cli, tmp_path):
+    vault.write({f"{number}.md": "fern" for number in range(60)})
+    assert cli.json("wiki", "search", "fern")["pages"]
+    changed = shutil.copytree(Path(pi_lsp.__file__).parent, tmp_path / "changed/pi_lsp")
+    with (changed / "search/tokens.py").open("a") as source:
+        source.write("\nstem = lru_cache(lambda word: word[::-1])\n")
+    program = [sys.executable, "-c", "from pi_lsp.cli import main; main()"]
+    found = subprocess.check_output([*program, "wiki", "search", "fern"], cwd=changed.parent)
+    assert found.startswith(b"1. 0.md")
 
 
 async def test_a_cached_page_that_changed_is_read_again(vault):

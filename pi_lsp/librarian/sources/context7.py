@@ -3,30 +3,26 @@
 import asyncio
 import hashlib
 import json
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 
 import cattrs
 
+from pi_lsp.cache import Cache, code_version
 from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin
 from pi_lsp.librarian.versions import names, ranges
 from pi_lsp.providers import Context7, Docs, Library, NoSuchVersion, split_id
-from pi_lsp.workspace import replace_file
 
 T = TypeVar("T")
 
-HOURS = 6
-
-_FORMAT = 1
+_KEPT_SECONDS = 6 * 3600
 
 
 class Documentation:
-    """For one run. `pin_of` gives the version in use of a library by its name, and may block."""
+    """Context7 for one run. `pin_of` gives the version in use of a library, and may block."""
 
     def __init__(
         self, client: Context7, pin_of: Callable[[str], Pin | None], warn: Callable[[str], None]
@@ -39,7 +35,7 @@ class Documentation:
 
     async def search(self, name: str, query: str) -> list[Library]:
         """Those that are ready come first, and of them the ones that bear this very name."""
-        libraries = await cached(
+        libraries = await _cached(
             [*self._account, "search", name, query],
             list[Library],
             lambda: self._client.search(name, query),
@@ -84,7 +80,7 @@ class Documentation:
     async def _read(self, library_id: str, query: str, pin: Pin | None) -> Docs:
         if pin and split_id(library_id)[1] is None and pin.version not in query:
             query = f"{pin.name} {pin.version}: {query}"
-        return await cached(
+        return await _cached(
             [*self._account, "docs", library_id, query],
             Docs,
             lambda: self._client.docs(library_id, query),
@@ -109,43 +105,32 @@ def _is_named(library: Library, name: str) -> bool:
     return names.short(name) in (names.short(library.title), names.short(library_id))
 
 
-async def cached(
+async def _cached(
     request: Sequence[str],
     kind: type[T],
     fetch: Callable[[], Awaitable[T]],
     worth_keeping: Callable[[T], object],
 ) -> T:
     """What `fetch` gave for `request` lately, or gives now. Only a hash of `request` is stored."""
-    location = cache_dir() / "docs" / f"{_digest(json.dumps([_FORMAT, *request]).encode())}.json"
-    value = await asyncio.to_thread(_load, location, kind)
+    name = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
+    value = await asyncio.to_thread(_load, name, kind)
     if value is None:
         value = await fetch()
         if worth_keeping(value):
-            await asyncio.to_thread(_store, location, value)
+            await asyncio.to_thread(_store, name, value)
     return value
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+def _cache() -> Cache:
+    return Cache(cache_dir() / "docs", code_version("providers"))
 
 
-def _is_fresh(location: Path) -> bool:
-    return abs(time.time() - location.stat().st_mtime) < HOURS * 3600
+def _load(name: str, kind: type[T]) -> T | None:
+    data = _cache().read(name, _KEPT_SECONDS)
+    return None if data is None else cattrs.structure(json.loads(data), kind)
 
 
-def _load(location: Path, kind: type[T]) -> T | None:
-    with suppress(OSError, ValueError, cattrs.BaseValidationError):
-        checksum, _, data = location.read_bytes().partition(b"\n")
-        if _is_fresh(location) and checksum.decode() == _digest(data):
-            return cattrs.structure(json.loads(data), kind)
-    return None
-
-
-def _store(location: Path, value: object) -> None:
-    data = json.dumps(cattrs.unstructure(value)).encode()
+def _store(name: str, value: object) -> None:
     with suppress(OSError):
-        location.parent.mkdir(0o700, parents=True, exist_ok=True)
-        replace_file(location, f"{_digest(data)}\n".encode() + data)
-        for other in location.parent.glob("*.json"):
-            if not _is_fresh(other):
-                other.unlink()
+        _cache().write(name, json.dumps(cattrs.unstructure(value)).encode())
+    _cache().prune(_KEPT_SECONDS)

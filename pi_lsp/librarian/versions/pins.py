@@ -8,21 +8,15 @@ from functools import cached_property
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin, Question
 from pi_lsp.librarian.versions import names, ranges
-from pi_lsp.librarian.versions.manifests import Dependency, Ecosystem, ManifestFormat, format_of
+from pi_lsp.librarian.versions.manifests import Dependency, ManifestFormat, format_of
 from pi_lsp.librarian.versions.ranges import version_in
-from pi_lsp.syntax import language_of
+from pi_lsp.syntax import Ecosystem, language_of
 from pi_lsp.text import with_line_ending
 from pi_lsp.workspace import Snapshot
 
 MANIFESTS = 200
 """The most manifests and lock files that are looked at, nearest first."""
 
-_ECOSYSTEMS: dict[str, Ecosystem] = {
-    "python": "python",
-    "rust": "cargo",
-    "go": "go",
-    **dict.fromkeys(("javascript", "typescript", "tsx", "vue", "svelte", "astro"), "npm"),
-}
 _PACKAGE = re.compile(r"@?[\w./-]{1,214}", re.ASCII)
 _WORD = re.compile(r"(`|\b(?:in|with|using|of) )?(@?\w(?:[\w./:-]*\w)?)")
 _NOT_OURS = re.compile(
@@ -59,7 +53,7 @@ class Pins:
         self._snapshot = snapshot
         self._near = f"{near}/" if near else ""
         language = language_of(near or "")
-        self._ecosystem = _ECOSYSTEMS.get(language.name) if language else None
+        self._ecosystem = language.ecosystem if language else None
         self._entries: dict[str, list[Dependency]] = {}
         self.warnings: list[str] = []
 

@@ -2,15 +2,18 @@
 
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from pi_lsp.search import Corpus, Layer, Weight, bm25f, idf, terms, words
-from pi_lsp.text import RelPath
-from pi_lsp.wiki.search import postings
+from pi_lsp.cache import code_version
+from pi_lsp.index import FileCorpus, TextIndex
+from pi_lsp.search import Weight, bm25f, idf, terms, words
+from pi_lsp.text import File, RelPath
+from pi_lsp.wiki.vault.names import stem
 from pi_lsp.wiki.vault.pages import Vault
+from pi_lsp.wiki.vault.titles import titles_of
 
 _MOST_TERMS = 64
 _STOP_WORDS = frozenset(
@@ -28,6 +31,7 @@ _HAN_RUN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]{2,}")
 
 _WEIGHTS = {"title": Weight(4.0, 0.4), "headings": Weight(1.5, 0.5), "body": Weight(1.0, 0.75)}
 _K1 = 1.2
+_HEADING = re.compile(r"[\r\n]#{1,6}[ \t]([^\r\n]*)")
 _CHARACTER_WEIGHT = 0.3  # a Han character also counts in the two pairs that hold it
 
 
@@ -67,10 +71,14 @@ class KeywordMatches:
 
 @dataclass(frozen=True)
 class KeywordView:
+    """The index as it stands for one `vault`."""
+
     vault: Vault
-    corpus: Corpus
-    paths: Sequence[RelPath]
-    warnings: Sequence[str]
+    corpus: FileCorpus
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"A page is not searched. {reason}" for reason in self.corpus.warnings]
 
     def match(self, query: KeywordQuery, limit: int) -> KeywordMatches:
         size = len(self.corpus)
@@ -89,43 +97,33 @@ class KeywordView:
         if len(docs) > limit:
             docs = docs[total[docs] >= np.partition(total[docs], -limit)[-limit]]
         most = sum(weights.values()) * (_K1 + 1)
-        best = sorted(zip(-total[docs], (self.paths[doc] for doc in docs.tolist()), strict=True))[
-            :limit
-        ]
+        best = sorted((-total[doc], self.corpus.paths[doc]) for doc in docs.tolist())[:limit]
         return KeywordMatches({path: float(-score / most) for score, path in best}, weights)
 
 
 class KeywordIndex:
-    """Safe to use from any thread."""
+    """The postings of a vault's pages, open ones over saved ones. Safe to use from any thread."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._view: KeywordView | None = None
-        self._saved = postings.Postings([], [], {})
+        self._latest: tuple[TextIndex, KeywordView] | None = None
 
     def view(self, vault: Vault) -> KeywordView:
         with self._lock:
-            old = self._view
-            if old and old.vault is vault:
-                return old
-            if old is None or old.vault.layout != vault.layout:
-                self._saved = postings.load(vault.layout)
-            if old and old.vault.saved == vault.saved:
-                warnings = old.warnings
+            if self._latest and self._latest[1].vault is vault:
+                return self._latest[1]
+            if self._latest and self._latest[1].vault.layout == vault.layout:
+                index = self._latest[0]
             else:
-                self._saved, warnings = postings.update(self._saved, vault)
-            self._view = _overlay(vault, self._saved, warnings)
-            return self._view
+                version = code_version("wiki", "markdown")
+                index = TextIndex(vault.layout.cache_folder / "postings", version, _fields)
+            view = KeywordView(vault, index.view(vault.saved, vault.read_saved, vault.unsaved))
+            self._latest = index, view
+            return view
 
 
-def _overlay(vault: Vault, saved: postings.Postings, warnings: Sequence[str]) -> KeywordView:
-    live = np.array([path not in vault.unsaved for path in saved.paths], bool)
-    paths = [path for path in saved.paths if path not in vault.unsaved]
-    layers = [
-        Layer(saved.tables, np.where(live, np.cumsum(live) - 1, -1)),
-        Layer(
-            postings.tabulate(vault.unsaved.values()), np.arange(len(vault.unsaved)) + len(paths)
-        ),
-    ]
-    paths += vault.unsaved
-    return KeywordView(vault, Corpus(layers, len(paths)), paths, warnings)
+def _fields(file: File) -> dict[str, str]:
+    titles = titles_of(file)
+    names = dict.fromkeys([stem(file.path), titles.title, *titles.aliases])
+    headings = _HEADING.findall(file.text, max(titles.content_start - 1, 0))
+    return {"title": " ".join(names), "headings": " ".join(headings), "body": file.text}

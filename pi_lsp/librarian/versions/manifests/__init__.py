@@ -3,12 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from pi_lsp.librarian.versions.manifests import cargo, go, npm, python
 from pi_lsp.librarian.versions.manifests.dependency import Dependency as Dependency
-
-Ecosystem = Literal["python", "npm", "cargo", "go"]
+from pi_lsp.syntax import Ecosystem
 
 
 @dataclass(frozen=True)
