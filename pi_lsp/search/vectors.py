@@ -11,10 +11,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from pi_lsp.cache import Cache, code_version
 from pi_lsp.search.table import Array
 
 _FUSION_OFFSET = 60  # the constant of reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009)
-_FORMAT = 1
 
 _Name = TypeVar("_Name", bound=Hashable)
 
@@ -39,10 +39,14 @@ def fuse(rankings: Sequence[Sequence[_Name]]) -> dict[_Name, float]:
 
 
 class VectorCache:
-    """One model's vectors on disk, shared between processes. A fault only means a miss."""
+    """One model's vectors on disk, shared between processes. A fault only means a miss.
+
+    They come a few at a time, so they are rows in SQLite, each with its own checksum.
+    """
 
     def __init__(self, folder: Path, model: str) -> None:
-        self._file = folder / f"vectors-{_FORMAT}-{content_key(model).hex()}.sqlite"
+        self._cache = Cache(folder, code_version("search/vectors.py"))
+        self._file = self._cache.location(f"{content_key(model).hex()}.sqlite")
 
     def load(self) -> dict[bytes, Array]:
         with self._ignoring_faults(), self._connect() as database:
@@ -69,7 +73,9 @@ class VectorCache:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
+        if not self._file.exists():
+            self._file.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._cache.prune()
         with closing(sqlite3.connect(self._file)) as database, database:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB, crc INT)"

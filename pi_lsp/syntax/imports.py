@@ -79,12 +79,13 @@ def imports_at(language: Language, lines: LineIndex, line: int) -> list[Import]:
 def _python(statement: str) -> Iterator[Import]:
     if not (match := _PYTHON.match(_PYTHON_NOISE.sub(" ", statement))):
         return
-    for name, alias in _listed(match[2]):
+    names = list(_listed(match[2]))
+    for name, alias in names:
         if match[1] is None:
             yield Import(name, "", alias)
         else:
             yield Import("".join(match[1].split()), name, alias)
-    if match[1] and not match[2].strip():  # its names are still to be typed
+    if match[1] and not names:  # its names are still to be typed
         yield Import("".join(match[1].split()))
 
 

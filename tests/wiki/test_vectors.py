@@ -67,7 +67,7 @@ def test_vectors_are_cached_by_content_and_model(search, vault, services):
 
 def test_damaged_vectors_are_made_again(search, home):
     search("canine")
-    [cache] = home.glob("**/vectors-*")
+    [cache] = home.glob("**/vectors/*")
     with closing(sqlite3.connect(cache)) as database, database:
         database.execute("UPDATE vectors SET vector = zeroblob(16)")
     assert paths(search("canine")) == ["dog.md"]
@@ -80,7 +80,7 @@ async def test_unsaved_text_is_embedded_but_never_cached(vault, editor, services
     session = await editor(env=services.embed_env())
     session.open(vault.root / "new.md", "A kitten.")
     assert paths(await session.run("pi.wiki.search", "feline")) == ["new.md"]
-    [cache] = home.glob("**/vectors-*")
+    [cache] = home.glob("**/vectors/*")
     with closing(sqlite3.connect(cache)) as database:
         assert database.execute("SELECT * FROM vectors").fetchall() == []
 

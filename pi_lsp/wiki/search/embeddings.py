@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import LocalEmbedder, embedder_for, keys_in, mask
+from pi_lsp.providers import Embedder, LocalEmbedder, embedder_for, keys_in, mask
 from pi_lsp.search import Array, VectorCache, content_key, unit
 from pi_lsp.text import File, RelPath
 from pi_lsp.usage import Meter
@@ -26,17 +26,6 @@ _PASSAGES_A_PAGE = 64
 _BATCH = 64
 _SECONDS = 30  # that one search spends on embedding pages
 _BREAK = re.compile(r"[.!?]?\s+|[。！？]")
-
-
-class Embedder(Protocol):
-    @property
-    def identity(self) -> str: ...
-
-    async def embed(self, texts: Sequence[str], meter: Meter) -> list[list[float]]: ...
-
-
-def _chosen_embedder(settings: Settings) -> Embedder:
-    return embedder_for(settings) or LocalEmbedder()
 
 
 class PagePassage(NamedTuple):
@@ -60,7 +49,10 @@ class _VaultVectors:
 
 
 class EmbeddingIndex:
-    """For one event loop. Searches take turns, so that no passage is paid for twice."""
+    """The vectors of a vault's passages, for one event loop.
+
+    Searches take turns, so that no passage is paid for twice.
+    """
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
@@ -78,7 +70,7 @@ class EmbeddingIndex:
 
         `settings` must name an embedder.
         """
-        embedder = _chosen_embedder(settings)
+        embedder = embedder_for(settings) or LocalEmbedder()
         wanted = unit(np.array(await embedder.embed([query], meter)))[0]
         async with self._turn:
             name = (vault.layout, embedder.identity, len(wanted))
@@ -96,7 +88,7 @@ class EmbeddingIndex:
 
 
 def _open(layout: VaultLayout, identity: str, size: int) -> _VaultVectors:
-    cache = VectorCache(layout.cache_folder, f"{identity} {size}")
+    cache = VectorCache(layout.cache_folder / "vectors", f"{identity} {size}")
     return _VaultVectors(cache, cache.load())
 
 
@@ -146,7 +138,7 @@ async def _embed(
     vault: Vault,
     missing: Sequence[PagePassage],
     size: int,
-    embedder: Embedder,
+    embedder: Embedder | LocalEmbedder,
     meter: Meter,
     progress: Callable[[str], None],
 ) -> int:
