@@ -23,6 +23,9 @@ class View(FileCorpus):
     The fields are "body" (with windows), "symbols", "description", "name" and "folders".
     """
 
+    paths: list[RelPath]
+    warnings: tuple[str, ...]
+
     def __init__(
         self,
         snapshot: Snapshot,
