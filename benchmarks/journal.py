@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import MB, Row, duration, print_table, run, timed
-from pi_lsp.agent.journal import Journal, Run
+from pi_lsp.agent.journal import Journal, RunRecord
 from tests.support.kills import kill_a_writer
 from tests.support.server import PI_LSP
 
@@ -26,7 +26,7 @@ def _cli(root: Path, *arguments: str) -> dict:
 
 def _seconds_to_list(root: Path) -> float:
     journal = Journal(root)
-    journal.add(Run("explore", None, "a run", [{"role": "tool", "content": "x = 1\n" * 300}] * 50))
+    journal.add(RunRecord("explore", None, "a run", [{"role": "tool", "content": "x = 1\n" * 300}] * 50))
     record = json.loads(journal.location.read_bytes())
     lines = (json.dumps(record | {"id": n + 1}) + "\n" for n in range(LONG_JOURNAL_RUNS))
     journal.location.write_text("".join(lines))

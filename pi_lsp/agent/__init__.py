@@ -1,6 +1,7 @@
 """The one subagent loop: a model, typed tools, and the limits that end a run.
 
-Features bring their own prompts and tools. This package knows none of them, and no workspace.
+Features bring their own prompts and tools. This package knows none of them, and no source file.
+It also keeps the journal of past runs.
 """
 
 from typing import TYPE_CHECKING
@@ -12,9 +13,8 @@ if TYPE_CHECKING:
     from pi_lsp.agent.conversation import system, user
     from pi_lsp.agent.journal import (
         Journal as Journal,
-        Run as Run,
+        RunRecord as RunRecord,
         record_exploration as record_exploration,
-        shorten as shorten,
     )
     from pi_lsp.agent.runner import Budget, Ending, Outcome, run
     from pi_lsp.agent.tools import Tool, tool

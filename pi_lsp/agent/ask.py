@@ -38,11 +38,11 @@ async def ask_json(
                 f"{chat.model.name} timed out after {seconds:g} s."
                 f" Try again, or set {chat.model.setting} to a faster model."
             ) from error
-    if (found := _json_in(reply.text)) is None:
+    if (value := _json_in(reply.text)) is None:
         raise Refusal(
             f"{chat.model.name} did not answer in JSON. Try again, or change {chat.model.setting}."
         )
-    return found, conversation.warnings
+    return value, conversation.warnings
 
 
 def _json_in(text: str) -> Any:

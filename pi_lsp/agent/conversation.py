@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-from pi_lsp.agent.tools import shorten
+from pi_lsp import providers
+from pi_lsp.agent.tools import truncate
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import Chat, ContextOverflow, Message, Reply, ServiceError, complete, retrying
 from pi_lsp.usage import Meter
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 EMPTY_REPLIES = 3
 _SHORTEST_OUTPUT = 200
@@ -26,11 +23,14 @@ class CostReached(Refusal):
 
 
 class Conversation:
-    """`messages` holds what the model has read. Once read, it is cut from later requests alone."""
+    """The history of one run, and the requests that extend it.
+
+    `messages` holds what the model has read. Once read, it is cut from later requests alone.
+    """
 
     def __init__(
         self,
-        client: AsyncOpenAI,
+        client: providers.ApiClient,
         chat: Chat,
         messages: Sequence[Message],
         meter: Meter,
@@ -129,7 +129,7 @@ class Conversation:
             keep = max(allowance, _SHORTEST_OUTPUT)
             allowance -= len(outputs[n])
             if len(outputs[n]) > keep:
-                self._shortened[n] = {**sent[n], "content": shorten(outputs[n], keep)}
+                self._shortened[n] = {**sent[n], "content": truncate(outputs[n], keep)}
                 if n > read:
                     self.messages[n] = self._shortened[n]
                 cut = True

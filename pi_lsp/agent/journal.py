@@ -3,18 +3,20 @@
 Each change is one line, so a kill loses at most the change that was being written.
 """
 
-import fcntl
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
+from filelock import FileLock
+
 from pi_lsp.agent.tree import Tree
 from pi_lsp.errors import Refusal
-from pi_lsp.text import one_line
+from pi_lsp.text import shorten
 from pi_lsp.workspace import state_folder, state_refusal
 
 FORMAT = 1
@@ -24,7 +26,7 @@ Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Run:
+class RunRecord:
     """A conversation to record. `messages` are those that follow its parent's."""
 
     kind: Literal["explore", "plan", "step", "test"]
@@ -37,7 +39,10 @@ class Run:
 
 
 class Journal:
-    """Safe to use from any thread and any number of processes. Every method touches the disk."""
+    """A project's journal, for any thread and any number of processes.
+
+    Writers take turns. Readers need no lock: a line that is being written is not yet valid.
+    """
 
     def __init__(self, root: Path) -> None:
         self.location = state_folder(root) / "journal.jsonl"
@@ -45,7 +50,7 @@ class Journal:
     def read(self) -> Tree:
         if not os.path.exists(self.location):
             return Tree()
-        with self._open(os.O_RDONLY, fcntl.LOCK_SH) as stream:
+        with self._open("rb") as stream:
             return _replay(stream)
 
     def context(self, tree: Tree, node: int | None) -> list[Record]:
@@ -53,16 +58,16 @@ class Journal:
         if node is None:
             return []
         messages: list[Record] = []
-        with self._open(os.O_RDONLY, fcntl.LOCK_SH) as stream:
+        with self._open("rb") as stream:
             for ancestor in tree.path_to(node):
                 stream.seek(ancestor.offset)
                 messages += _decode(stream.readline()).get("messages", [])
         return messages
 
-    def add(self, run: Run) -> list[str]:
+    def add(self, run: RunRecord) -> list[str]:
         """Record a run. Its work is done by now, so a failure is returned as a warning."""
         fields = {key: value for key, value in asdict(run).items() if value is not None}
-        fields["summary"] = shorten(run.summary)
+        fields["summary"] = shorten(run.summary, SUMMARY_CHARS)
         fields["messages"] = [message for message in run.messages if message["role"] != "system"]
         try:
             self._append(lambda tree: {"op": "run", "id": tree.last_id + 1, **fields})
@@ -92,24 +97,24 @@ class Journal:
         return self._append(lambda tree: {"op": "remove", "label": tree.known_label(label)})
 
     def _append(self, record_for: Callable[[Tree], Record]) -> Tree:
-        with self._open(os.O_RDWR | os.O_CREAT | os.O_APPEND, fcntl.LOCK_EX) as stream:
+        with self._open("a+b") as stream, FileLock(self.location.with_suffix(".lock")):
             tree = _replay(stream)
             record = {"version": FORMAT, **record_for(tree)}
-            end = stream.tell()
-            was_cut = end > 0 and os.pread(stream.fileno(), 1, end - 1) != b"\n"
-            stream.write(b"\n" * was_cut + json.dumps(record).encode() + b"\n")
+            if not _ends_a_line(stream):  # a writer was killed
+                stream.write(b"\n")
+            offset = stream.tell()
+            stream.write(json.dumps(record).encode() + b"\n")
             stream.flush()
             os.fsync(stream.fileno())
-        tree.apply(record, end + was_cut)
+        tree.apply(record, offset)
         return tree
 
     @contextmanager
-    def _open(self, flags: int, lock: int) -> Iterator[BinaryIO]:
+    def _open(self, mode: Literal["rb", "a+b"]) -> Iterator[BinaryIO]:
+        """Only its owner may read a new journal, since it holds code."""
         try:
             self.location.parent.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.location, flags, 0o600)  # it holds the user's code
-            with open(descriptor, "r+b" if flags & os.O_RDWR else "rb") as stream:
-                fcntl.flock(stream, lock)
+            with open(self.location, mode, opener=partial(os.open, mode=0o600)) as stream:
                 yield stream
         except OSError as error:
             raise state_refusal(error) from error
@@ -122,16 +127,17 @@ def record_exploration(root: Path, query: str, messages: Sequence[Mapping[str, A
         _, parent = journal.read().kickoff()
     except Refusal:
         parent = None
-    return journal.add(Run("explore", parent, query, messages))
+    return journal.add(RunRecord("explore", parent, query, messages))
 
 
-def shorten(text: str, limit: int = SUMMARY_CHARS) -> str:
-    text = one_line(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+def _ends_a_line(stream: BinaryIO) -> bool:
+    """Leaves `stream` at its end."""
+    stream.seek(max(stream.seek(0, os.SEEK_END) - 1, 0))
+    return stream.read() in (b"", b"\n")
 
 
 def _replay(stream: BinaryIO) -> Tree:
-    tree, offset = Tree(), 0
+    tree, offset = Tree(), stream.seek(0)
     for line in stream:
         record = _decode(line)
         if record.get("version") == FORMAT:

@@ -1,12 +1,13 @@
 """The loop: ask, answer the calls, and stop at the first limit."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import json
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from pi_lsp.agent.conversation import Conversation, CostReached
-from pi_lsp.agent.loops import LoopDetector
 from pi_lsp.agent.tools import Tool, answer_calls, describe
 from pi_lsp.providers import Chat, Message, ToolCall, connect
 from pi_lsp.usage import Meter, Usage
@@ -18,6 +19,8 @@ CONCLUDE_AT = 0.8
 
 GRACE_TURNS = 2
 """The replies that a model gets once it has been told to conclude. Their calls are not run."""
+
+LONGEST_CYCLE = 12
 
 _LOOP_WARNING = (
     "Warning: you are repeating the same tool calls in a loop, and their results will not change."
@@ -33,7 +36,7 @@ _TOLD = {
 
 @dataclass(frozen=True)
 class Budget:
-    """For the whole run: retries and the fallback model get no more."""
+    """The most that a run may take. Retries and the fallback model get no more."""
 
     tool_calls: int
     seconds: float
@@ -41,6 +44,8 @@ class Budget:
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a run ended, and what was said in it."""
+
     ending: Ending
     """Anything but "answered" names the limit that cut the run short."""
     text: str
@@ -99,7 +104,7 @@ class _Run:
         self._text = ""
         self._concluded = False
         self._calls: list[str] = []
-        self._loops = LoopDetector()
+        self._loops = _LoopDetector()
         self._warned_of_loop = False
 
     async def until_done(self, wrap_up: str) -> None:
@@ -190,3 +195,27 @@ class _Run:
                     f"The run was stopped at a cost of ${self.meter.total.cost:.4f}"
                     f" (PI_LSP_MAX_COST is ${self.chat.max_cost:g})"
                 )
+
+
+class _LoopDetector:
+    """A loop is one call made three times running, or a block of calls made twice running."""
+
+    def __init__(self) -> None:
+        self._calls: list[str] = []
+
+    def is_looping(self, turn: Iterable[ToolCall]) -> bool:
+        """Record one turn's calls, and say whether the history now ends in a loop."""
+        # Calls made together have no order, so a reshuffled turn is the same turn.
+        self._calls += sorted(map(_identity, turn))
+        return any(self._ends_in_cycle(period) for period in range(1, LONGEST_CYCLE + 1))
+
+    def _ends_in_cycle(self, period: int) -> bool:
+        repeats = 3 if period == 1 else 2
+        return self._calls[-period * repeats :] == self._calls[-period:] * repeats
+
+
+def _identity(call: ToolCall) -> str:
+    arguments = {name: value for name, value in call.arguments.items() if value is not None}
+    if isinstance(path := arguments.get("path"), str):
+        arguments["path"] = posixpath.normpath(path)
+    return json.dumps([call.name, arguments], sort_keys=True)

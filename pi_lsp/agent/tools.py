@@ -7,48 +7,46 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import ToolCall, mask, printable
+from pi_lsp.providers import ToolCall, mask
+from pi_lsp.schema import Schema, object_schema, schema_of, without_none
+from pi_lsp.text import one_line, shorten
 
 _log = logging.getLogger(__name__)
 
 # Not the loop's own pool: diagnostics must never queue behind a model's searches.
 _THREADS = ThreadPoolExecutor(4, thread_name_prefix="tool")
 
-_SCHEMAS: dict[object, dict[str, object]] = {
-    str: {"type": "string"},
-    int: {"type": "integer"},
-    bool: {"type": "boolean"},
-    list[str]: {"type": "array", "items": {"type": "string"}},
-}
-
 
 @dataclass(frozen=True)
-class Parameter:
+class ToolParameter:
+    """One argument of a tool: its type, and what the model is told of it."""
+
     kind: object
     doc: str
     required: bool
 
+    def schema(self) -> Schema:
+        return schema_of(self.kind) | ({"description": self.doc} if self.doc else {})
+
 
 @dataclass(frozen=True)
 class Tool:
+    """A function that a model may call. `tool` makes one."""
+
     name: str
     description: str
-    parameters: Mapping[str, Parameter]
+    parameters: Mapping[str, ToolParameter]
     function: Callable[..., str | Awaitable[str]]
     writes: bool
 
     def schema(self) -> dict[str, object]:
-        properties = {
-            name: _SCHEMAS[it.kind] | ({"description": it.doc} if it.doc else {})
-            for name, it in self.parameters.items()
-        }
+        properties = {name: it.schema() for name, it in self.parameters.items()}
         required = [name for name, it in self.parameters.items() if it.required]
-        parameters = {"type": "object", "properties": properties, "required": required}
+        parameters = object_schema(properties, required)
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
 
@@ -83,10 +81,10 @@ def tool(function: Callable[..., str | Awaitable[str]], *, writes: bool = False)
         kind, doc = (
             get_args(hints[name]) if get_origin(hints[name]) is Annotated else (hints[name], "")
         )
-        if get_origin(kind) in (Union, UnionType):
-            kind = get_args(kind)[0]
-        parameters[name] = Parameter(kind, doc, declared.default is declared.empty)
-    description = " ".join((inspect.getdoc(function) or "").split())
+        parameters[name] = ToolParameter(
+            without_none(kind), doc, declared.default is declared.empty
+        )
+    description = one_line(inspect.getdoc(function) or "")
     return Tool(function.__name__, description, parameters, function, writes)
 
 
@@ -100,7 +98,7 @@ def _as_kind(name: str, value: Any, kind: object) -> object:
             return items
     if type(value) is kind:
         return value
-    raise Refusal(f"{name} must be of type {_SCHEMAS[kind]['type']}.")
+    raise Refusal(f"{name} must be of type {schema_of(kind)['type']}.")
 
 
 def describe(call: ToolCall) -> str:
@@ -109,7 +107,7 @@ def describe(call: ToolCall) -> str:
         (value for value in call.arguments.values() if isinstance(value, str | list)), ""
     )
     text = " ".join(map(str, subject)) if isinstance(subject, list) else subject
-    return " ".join(printable(f"{call.name} {text[:200]}").split())[:100]
+    return shorten(f"{call.name} {text}", 100)
 
 
 async def answer_calls(
@@ -119,7 +117,7 @@ async def answer_calls(
 
     async def answer(call: ToolCall) -> None:
         output = await _output(tools, call)
-        results[call.id] = await asyncio.to_thread(shorten, output, limits.TOOL_OUTPUT_CHARS)
+        results[call.id] = await asyncio.to_thread(truncate, output, limits.TOOL_OUTPUT_CHARS)
 
     if any(tools[call.name].writes for call in calls if call.name in tools):
         for call in calls:
@@ -142,7 +140,7 @@ async def _output(tools: Mapping[str, Tool], call: ToolCall) -> str:
         return f"Error: {call.name} failed unexpectedly. Try another way."
 
 
-def shorten(output: str, limit: int) -> str:
+def truncate(output: str, limit: int) -> str:
     """At most `limit` characters. Masking comes first, since half a token has no known shape."""
     if len(output) <= limit:
         return output

@@ -22,6 +22,8 @@ class Node:
 
 @dataclass
 class Tree:
+    """Every recorded run, the labels on them, and where the next one branches."""
+
     nodes: dict[int, Node] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)
     """In the order in which they were last set."""

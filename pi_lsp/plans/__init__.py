@@ -1,4 +1,4 @@
-"""Plan mode, plans, todos, kickoff points and clarifying questions. Knows no front end."""
+"""Plans, todos, kickoff points and clarifying questions. Knows no front end."""
 
 from typing import TYPE_CHECKING
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from pi_lsp.app import plan_mode
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import compose, todos
-from pi_lsp.plans.document import Plan, read_plan
-from pi_lsp.plans.files import NOTE_CHARS
-from pi_lsp.plans.records import Step
+from pi_lsp.plans.document import compose, todos
+from pi_lsp.plans.document.files import NOTE_CHARS
+from pi_lsp.plans.document.plan import Plan, Step, read_plan
 from pi_lsp.text import File, FileEdit, Finding, Replace, Span
 
 
@@ -75,7 +74,9 @@ def _plan_actions(plan: Plan, line: int) -> Iterator[Action]:
         run = Run("pi.plan.execute", {**here, "step": pending[0].id})
         yield Action(f"Run the next step ({pending[0].id})", run)
     answered = any(question.answer for question in plan.questions)
-    title = ("Plan again" if plan.steps else "Plan this") + " with these answers" * answered
+    title = "Plan again" if plan.steps else "Plan this"
+    if answered:
+        title += " with these answers"
     yield Action(title, Run("pi.plan.start", here))
     yield Action("Ask clarifying questions", Run("pi.clarify", {"text": plan.goal, **here}))
 
@@ -86,11 +87,13 @@ def _step_actions(plan: Plan, step: Step) -> Iterator[Action]:
         return Action(title, Run("pi.plan.execute", arguments))
 
     if not step.done:
-        yield running(f"Run step {step.id}" + ": make its test pass" * step.test_written)
-        if not step.test_written:
+        if step.test_written:
+            yield running(f"Run step {step.id}: make its test pass")
+        else:
+            yield running(f"Run step {step.id}")
             yield running(f"Write the failing test for step {step.id} first", testFirst=True)
         yield running(f"Preview step {step.id}", dryRun=True)
-    title = f"Mark step {step.id} as {'not ' * step.done}done"
+    title = f"Mark step {step.id} as {'not done' if step.done else 'done'}"
     yield _editing(title, plan.file, compose.marking(plan, step, not step.done))
 
 

@@ -1,7 +1,8 @@
 """Every network call: chat, reranking, embeddings and the librarian's sources.
 
 Text is masked here on its way out, and a key goes only to the origin that it belongs to. This
-package knows no workspace and no prompt. The SDKs are imported on first use, off the event loop.
+package knows no workspace and no prompt. Only `openai_api` and `cohere_api` import an SDK, and
+they are loaded on a thread when a request is about to be made.
 """
 
 from typing import TYPE_CHECKING
@@ -9,23 +10,16 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.providers.chat import Chat, Message, Reply, ToolCall, chat_for, complete as complete
-    from pi_lsp.providers.context7 import (
-        SITE as SITE,
-        Context7 as Context7,
-        Docs as Docs,
-        Library as Library,
-        NoSuchVersion as NoSuchVersion,
-        context7_for as context7_for,
-        split_id as split_id,
-    )
+    from pi_lsp.providers.chat.completions import complete as complete
+    from pi_lsp.providers.chat.models import Chat, Message, Reply, ToolCall, chat_for
+    from pi_lsp.providers.cohere_api import RerankClient as RerankClient
     from pi_lsp.providers.embed import Embedder, embedder_for
     from pi_lsp.providers.endpoints import (
         NO_KEY as NO_KEY,
         Endpoint as Endpoint,
-        printable as printable,
+        Model as Model,
+        connect as connect,
     )
-    from pi_lsp.providers.exa import Exa as Exa, Fetched as Fetched, exa_for as exa_for
     from pi_lsp.providers.failures import (
         ContextOverflow as ContextOverflow,
         ServiceError,
@@ -34,10 +28,20 @@ if TYPE_CHECKING:
     )
     from pi_lsp.providers.local_embed import LocalEmbedder as LocalEmbedder, download as download
     from pi_lsp.providers.masking import MASK, keys_in, mask
-    from pi_lsp.providers.openai_api import connect as connect
-    from pi_lsp.providers.replies import Model as Model, dig as dig
+    from pi_lsp.providers.openai_api import ApiClient as ApiClient
+    from pi_lsp.providers.replies import dig as dig, rows as rows
     from pi_lsp.providers.rerank import Reranker, reranker_for
-    from pi_lsp.providers.rest import Passage as Passage, rows as rows
+    from pi_lsp.providers.sources.context7 import (
+        SITE as SITE,
+        Context7 as Context7,
+        Docs as Docs,
+        Library as Library,
+        NoSuchVersion as NoSuchVersion,
+        context7_for as context7_for,
+        split_id as split_id,
+    )
+    from pi_lsp.providers.sources.exa import Exa as Exa, Fetched as Fetched, exa_for as exa_for
+    from pi_lsp.providers.sources.rest import Passage as Passage
 else:
     __getattr__ = lazy.exports(__name__)
 

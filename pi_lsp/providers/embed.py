@@ -7,17 +7,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
+from pi_lsp import providers
 from pi_lsp.config import Settings
-from pi_lsp.providers.endpoints import endpoint_at, model_endpoint, model_url
+from pi_lsp.providers.endpoints import Model, connect, endpoint_at, model_endpoint, model_url
 from pi_lsp.providers.failures import retrying
-from pi_lsp.providers.openai_api import connect, post
-from pi_lsp.providers.replies import Model, amount, dig
+from pi_lsp.providers.replies import amount, dig
 from pi_lsp.usage import Meter, Usage
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 BATCH = 64
 BATCH_SECONDS = 60.0
@@ -45,13 +41,13 @@ class Embedder:
         return vectors
 
     async def _batch(
-        self, client: AsyncOpenAI, texts: Sequence[str], meter: Meter
+        self, client: providers.ApiClient, texts: Sequence[str], meter: Meter
     ) -> list[list[float]]:
         masked = await asyncio.to_thread(lambda: [self.model.endpoint.mask(it) for it in texts])
         request = {"input": masked, "encoding_format": "float"}
         try:
             async with asyncio.timeout(BATCH_SECONDS):
-                body, headers = await post(client, self.model, "/embeddings", request)
+                body, headers = await client.post(self.model, "/embeddings", request)
         except TimeoutError as error:
             raise self.model.no_reply(f"none came in {BATCH_SECONDS:g} s") from error
         tokens, cost = amount(body, "usage", "prompt_tokens"), amount(body, "usage", "cost")
@@ -59,8 +55,8 @@ class Embedder:
         if dig(body, "error"):
             raise self.model.failure(200, body, headers)
         try:
-            found = {row.get("index", n): row["embedding"] for n, row in enumerate(body["data"])}
-            vectors = [found[n] for n in range(len(texts))]
+            by_index = {row.get("index", n): row["embedding"] for n, row in enumerate(body["data"])}
+            vectors = [by_index[n] for n in range(len(texts))]
             if not all(vector and math.isfinite(sum(vector)) for vector in vectors):
                 raise ValueError
         except (AttributeError, LookupError, TypeError, ValueError) as error:

@@ -1,13 +1,29 @@
 """Where a request goes, which key goes with it, and which setting to fix when it fails."""
 
+from __future__ import annotations
+
+import asyncio
 import ipaddress
 import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from pi_lsp import providers
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
+from pi_lsp.providers.failures import (
+    ContextOverflow,
+    ServiceError,
+    is_overflow,
+    is_transient,
+    real_status,
+    retry_after,
+)
 from pi_lsp.providers.masking import keys_in, mask
+from pi_lsp.providers.replies import dig, printable
+from pi_lsp.text import one_line
 
 OPENROUTER = "https://openrouter.ai/api/v1"
 OPENAI = "https://api.openai.com/v1"
@@ -19,6 +35,8 @@ NO_KEY = "none"
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's base URL and key, the settings that gave them, and the keys to keep from it."""
+
     url: str
     url_setting: str
     key: str = field(repr=False)
@@ -45,12 +63,59 @@ class Endpoint:
     def quote(self, reply: str) -> str:
         """What the service said, fit for a message: one short line with no key and no markup."""
         said = self.mask(printable(reply[:4000]))
-        return " ".join(re.sub(r"<[^<>]*>", " ", said).split())[:300].rstrip(".")
+        return one_line(re.sub(r"<[^<>]*>", " ", said))[:300].rstrip(".")
+
+    def cure(self, status: int, wait: float | None, model_setting: str | None = None) -> str:
+        """What the user can do about an HTTP error, for every service."""
+        key = self.key_setting
+        or_change = f", or change {model_setting}" if model_setting else ""
+        if status == 401:
+            return f"Set {key} to a valid key."
+        if status == 402:
+            return f"Add credit to the account behind {key}, or raise its limit."
+        if status == 403:
+            return f"Check what {key} allows{or_change}."
+        if not is_transient(status):
+            return f"Check {model_setting or 'the request'} and {self.url_setting}."
+        when = f"in {wait:.0f} s" if wait else "later"
+        if status == 429 and not self.key:
+            return f"Try again {when}, or set {key} for a higher limit."
+        return f"Try again {when}{or_change}."
+
+    def unusable(self, name: str, reason: str) -> str:
+        """The message for a broken connection, a timeout or a reply that cannot be read."""
+        return (
+            f"{name} at {self.host} gave no usable reply: {self.quote(reason)}."
+            f" Check that it can be reached and that {self.url_setting} is right."
+        )
 
 
-def printable(reply: str) -> str:
-    """Without the control characters that a terminal would obey."""
-    return re.sub(r"[\0-\x08\x0e-\x1f\x7f-\x9f]", "", reply)
+@dataclass(frozen=True)
+class Model:
+    """A model, the setting that named it, and where it runs."""
+
+    name: str
+    setting: str
+    endpoint: Endpoint
+
+    def failure(self, status: int, body: object, headers: Mapping[str, str]) -> ServiceError:
+        """The error for a failed reply. Inside a 200, the error's own code is the status."""
+        error = dig(body, "error") or body
+        status, wait = real_status(status, error), retry_after(headers)
+        said = self.endpoint.quote(str(dig(error, "message") or error or "no reason given"))
+        message = f"{self.name} at {self.endpoint.host} answered {status}: {said}."
+        if is_overflow(status, str(error)):
+            cure = f"Give the model a larger context, or set {self.setting} to one that has it."
+            return ContextOverflow(f"{message} {cure}", status)
+        if status in (400, 404, 422) and "tool" in said.lower():
+            cure = f"Set {self.setting} to a model that supports tools."
+        else:
+            cure = self.endpoint.cure(status, wait, self.setting)
+        return ServiceError(f"{message} {cure}", status, wait)
+
+    def no_reply(self, reason: str) -> ServiceError:
+        """The error for a broken connection, a timeout or a reply that cannot be read."""
+        return ServiceError(self.endpoint.unusable(self.name, reason))
 
 
 def same_origin(url: str, other: str) -> bool:
@@ -89,3 +154,13 @@ def model_url(settings: Settings) -> str:
 
 def model_endpoint(settings: Settings) -> Endpoint:
     return endpoint_at(settings, model_url(settings), settings.model_key, "PI_LSP_MODEL")
+
+
+@asynccontextmanager
+async def connect(endpoint: Endpoint) -> AsyncIterator[providers.ApiClient]:
+    """Loads the openai SDK on a thread. Leaving the block, by a cancel too, hangs up."""
+    client = await asyncio.to_thread(lambda: providers.ApiClient(endpoint))
+    try:
+        yield client
+    finally:
+        await client.close()

@@ -5,9 +5,11 @@ import math
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 from pi_lsp.errors import Refusal
+from pi_lsp.providers.replies import dig
 
 T = TypeVar("T")
 
@@ -15,9 +17,30 @@ FIRST_WAIT_SECONDS = 1.0
 LONGEST_BACKOFF_SECONDS = 30.0
 _JITTER = 0.25
 
+_OVERFLOW = (
+    "context_length_exceeded",
+    "exceed_context_size",
+    "context length",
+    "context size",
+    "context window",
+    "prompt is too long",
+)
+# An error inside a 200 may carry a name in place of a status.
+_STATUS_OF = {
+    "invalid_api_key": 401,
+    "authentication_error": 401,
+    "insufficient_quota": 402,
+    "model_not_found": 404,
+    "invalid_request_error": 400,
+    "context_length_exceeded": 400,
+}
+
 
 class ServiceError(Refusal):
-    """`status` is None when no usable reply came. `wait` is the service's Retry-After."""
+    """A service's failure.
+
+    `status` is None when no usable reply came. `wait` is the service's Retry-After.
+    """
 
     def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
         super().__init__(message)
@@ -37,10 +60,22 @@ def is_transient(status: int | None) -> bool:
     return status is None or status in (408, 409, 429) or (status >= 500 and status != 501)
 
 
+def real_status(status: int, error: object) -> int:
+    """The status that an error stands for, where the HTTP status hides it."""
+    code = str(dig(error, "code"))
+    if status != 200 and code != "insufficient_quota":  # OpenAI's 429 that never heals
+        return status
+    if len(code) == 3 and code.isdecimal():
+        return int(code)
+    return _STATUS_OF.get(code) or _STATUS_OF.get(str(dig(error, "type")), 502)
+
+
+def is_overflow(status: int, error: str) -> bool:
+    return status == 413 or (status == 400 and any(sign in error.lower() for sign in _OVERFLOW))
+
+
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The seconds that a Retry-After header asks for, whether as a number or as a date."""
-    from email.utils import parsedate_to_datetime
-
     value = headers.get("retry-after", "")
     try:
         seconds = float(value)

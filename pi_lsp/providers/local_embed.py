@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib.util
+import json
 import os
 import threading
 from collections.abc import Sequence
@@ -90,12 +91,19 @@ def _open(folder: Path) -> tuple[Any, Any]:
     # Threads that spin while they wait take the cores from the editor, and from each other.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+        tokenizer = Tokenizer.from_str(unpadded((folder / _TOKENIZER).read_bytes()))
         session = onnxruntime.InferenceSession(
             folder / _WEIGHTS, options, providers=["CPUExecutionProvider"]
         )
     except Exception as error:  # neither library has a narrower base class
         raise Refusal(f"The model in {folder} is damaged. {_AGAIN}") from error
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_TOKENS)
     return tokenizer, session
+
+
+def unpadded(tokenizer_json: bytes) -> str:
+    """A tokenizer's definition, with no padding and with input cut at the model's length.
+
+    It is changed as JSON because the methods for this differ between tokenizers 0.x and 1.x.
+    """
+    cut = {"max_length": _TOKENS, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
+    return json.dumps(json.loads(tokenizer_json) | {"padding": None, "truncation": cut})

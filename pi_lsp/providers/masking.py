@@ -5,6 +5,8 @@ from dataclasses import fields
 from functools import cache
 from typing import Any
 
+import re2
+
 from pi_lsp.config import Settings
 
 MASK = "[masked secret]"
@@ -65,6 +67,4 @@ def _without_key_material(block: Any) -> bytes:
 
 @cache
 def _compiled(pattern: str) -> Any:
-    import re2
-
     return re2.compile(pattern.encode())

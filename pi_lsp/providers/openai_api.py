@@ -1,19 +1,13 @@
 """A connection to an OpenAI-compatible server, through the openai SDK."""
 
-from __future__ import annotations
-
-import asyncio
 import json
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
+
+import openai
 
 from pi_lsp.errors import Refusal
-from pi_lsp.providers.endpoints import OPENAI, Endpoint, same_origin
-from pi_lsp.providers.replies import Model
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
+from pi_lsp.providers.endpoints import OPENAI, Endpoint, Model, same_origin
 
 CONNECT_SECONDS = 10.0
 HOSTED_REPLY_SECONDS = 180.0
@@ -31,38 +25,36 @@ _HEADERS = {
 }
 
 
-@asynccontextmanager
-async def connect(endpoint: Endpoint) -> AsyncIterator[AsyncOpenAI]:
-    """Leaving the block, by a cancel too, closes the connection."""
-    async with await asyncio.to_thread(_client, endpoint) as client:
-        yield client
+class ApiClient:
+    """A connection to one server. Making one reads certificates, so `connect` does it."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._sdk = _sdk_client(endpoint)
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def post(
+        self, model: Model, path: str, body: Mapping[str, object]
+    ) -> tuple[Any, Mapping[str, str]]:
+        """The JSON and headers of a 2xx reply, which may still hold an error.
+
+        The SDK's typed methods would walk the whole request on the event loop, checking nothing.
+        """
+        try:
+            reply = await self._sdk.post(
+                path, body={"model": model.name, **body}, cast_to=openai.AsyncAPIResponse[bytes]
+            )
+            return json.loads(await reply.read()), reply.headers
+        except openai.APIStatusError as error:
+            raise model.failure(error.status_code, error.body, error.response.headers) from error
+        except openai.APIError as error:
+            raise model.no_reply(str(error.__cause__ or "") or str(error)) from error
+        except (ValueError, RecursionError) as error:
+            raise model.no_reply("it is not JSON") from error
 
 
-async def post(
-    client: AsyncOpenAI, model: Model, path: str, body: Mapping[str, object]
-) -> tuple[Any, Mapping[str, str]]:
-    """The JSON and headers of a 2xx reply, which may still hold an error.
-
-    The SDK's typed methods would walk the whole conversation on the event loop, checking nothing.
-    """
-    import openai
-
-    try:
-        reply = await client.post(
-            path, body={"model": model.name, **body}, cast_to=openai.AsyncAPIResponse[bytes]
-        )
-        return json.loads(await reply.read()), reply.headers
-    except openai.APIStatusError as error:
-        raise model.failure(error.status_code, error.body, error.response.headers) from error
-    except openai.APIError as error:
-        raise model.no_reply(str(error.__cause__ or "") or str(error)) from error
-    except (ValueError, RecursionError) as error:
-        raise model.no_reply("it is not JSON") from error
-
-
-def _client(endpoint: Endpoint) -> AsyncOpenAI:
-    import openai
-
+def _sdk_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
     hooks = [] if same_origin(endpoint.url, OPENAI) else [_drop_inherited_headers]
     try:
         return openai.AsyncOpenAI(

@@ -1,76 +1,19 @@
-"""Reading what a model service sent back, which nothing has validated."""
+"""Reading what a service sent back, which nothing has validated."""
 
+import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
 from typing import Any
 
-from pi_lsp.providers.endpoints import Endpoint
-from pi_lsp.providers.failures import ContextOverflow, ServiceError, is_transient, retry_after
-from pi_lsp.usage import Usage
-
-_OVERFLOW = (
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context size",
-    "context window",
-    "prompt is too long",
-)
-# An error inside a 200 may carry a name in place of a status.
-_STATUS_OF = {
-    "invalid_api_key": 401,
-    "authentication_error": 401,
-    "insufficient_quota": 402,
-    "model_not_found": 404,
-    "invalid_request_error": 400,
-    "context_length_exceeded": 400,
-}
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
 
 
-@dataclass(frozen=True)
-class Model:
-    """A model, the setting that named it, and where it runs."""
-
-    name: str
-    setting: str
-    endpoint: Endpoint
-
-    def failure(self, status: int, body: object, headers: Mapping[str, str]) -> ServiceError:
-        """The error for a failed reply. Inside a 200, the error's own code is the status."""
-        error = dig(body, "error") or body
-        code = dig(error, "code")
-        if status == 200 or code == "insufficient_quota":  # OpenAI's 429 that never heals
-            named = _STATUS_OF.get(str(code)) or _STATUS_OF.get(str(dig(error, "type")), 502)
-            status = int(code) if len(str(code)) == 3 and str(code).isdecimal() else named
-        said = self.endpoint.quote(str(dig(error, "message") or error or "no reason given"))
-        message = f"{self.name} at {self.endpoint.host} answered {status}: {said}."
-        if status == 413 or (status == 400 and any(s in str(error).lower() for s in _OVERFLOW)):
-            cure = f"Give the model a larger context, or set {self.setting} to one that has it."
-            return ContextOverflow(f"{message} {cure}", status)
-        return ServiceError(f"{message} {self._cure(status, said)}", status, retry_after(headers))
-
-    def no_reply(self, reason: str) -> ServiceError:
-        """The error for a broken connection, a timeout or a reply that cannot be read."""
-        return ServiceError(
-            f"{self.name} at {self.endpoint.host} gave no usable reply:"
-            f" {self.endpoint.quote(reason)}."
-            f" Check that the server is running and that {self.endpoint.url_setting} is right."
-        )
-
-    def _cure(self, status: int, said: str) -> str:
-        key, url = self.endpoint.key_setting, self.endpoint.url_setting
-        if status == 401:
-            return f"Set {key} to a valid key."
-        if status == 402:
-            return f"Add credit to the account behind {key}."
-        if status == 403:
-            return f"Check what {key} allows, or change {self.setting}."
-        if is_transient(status):
-            return f"Try again later, or change {self.setting}."
-        if "tool" in said.lower():
-            return f"Set {self.setting} to a model that supports tools."
-        return f"Check {self.setting} and {url}."
+def parse_json(text: str | bytes) -> Any:
+    """None unless `text` is JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def dig(value: Any, *keys: str | int) -> Any:
@@ -85,13 +28,16 @@ def dig(value: Any, *keys: str | int) -> Any:
 
 def amount(value: Any, *keys: str) -> float:
     """A count or a price; 0 where there is none."""
-    found = dig(value, *keys)
-    return found if isinstance(found, int | float) and 0 < found < math.inf else 0
+    number = dig(value, *keys)
+    return number if isinstance(number, int | float) and 0 < number < math.inf else 0
 
 
-def chat_usage(body: object) -> Usage:
-    usage = dig(body, "usage")
-    sent, written = int(amount(usage, "prompt_tokens")), int(amount(usage, "completion_tokens"))
-    cached = amount(usage, "prompt_tokens_details", "cached_tokens")
-    cached = cached or amount(usage, "cached_tokens")
-    return Usage(sent, written, int(cached), sent + written, float(amount(usage, "cost")))
+def rows(value: object, *keys: str) -> list[Any]:
+    """A list in a reply; empty when it is missing or of another type."""
+    listed = dig(value, *keys)
+    return listed if isinstance(listed, list) else []
+
+
+def printable(reply: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return _CONTROL.sub("", reply)

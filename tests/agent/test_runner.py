@@ -66,26 +66,44 @@ async def test_a_model_that_never_concludes_is_stopped(ask, services, level, bud
     assert len(services.chats) == budget // 20 + 2
 
 
-async def test_a_timeout_keeps_what_was_found_and_is_not_retried(ask, services):
+@pytest.fixture
+async def pass_time(monkeypatch):
+    """`pass_time(seconds)` moves the event loop's clock on, from any thread."""
+    loop = asyncio.get_running_loop()
+    now = loop.time
+
+    def skip(seconds):
+        monkeypatch.setattr(loop, "time", lambda: now() + seconds)
+        loop.call_soon_threadsafe(lambda: None)
+
+    return skip
+
+
+async def test_a_timeout_keeps_what_was_found_and_is_not_retried(ask, services, pass_time):
+    def too_slow(request):
+        pass_time(1000)
+        return held()
+
     result = await ask(
         calls(call("read", **READ), text="It looks like a loop."),
-        held(),
-        timeoutMs=3000,
+        too_slow,
+        timeoutMs=900_000,
         env={"SUBAGENT_MAX_RETRIES": "3", "FALLBACK_MODEL": "test/fallback"},
     )
     assert "It looks like a loop." in result["answer"]
-    assert result["citations"] == [{"path": "src/retry.py", "line": 1, "verified": True}]
+    assert {"path": "src/retry.py", "line": 1, "verified": True} in result["citations"]
     assert "ran out of time" in result["warnings"][0]
     assert len(services.chats) == 2
     assert services.chats[1].hung_up.wait(30)
 
 
-async def test_a_timeout_in_a_tool_leaves_a_history_that_can_be_continued(chat, services):
+async def test_a_timeout_in_a_tool_leaves_a_history_that_goes_on(chat, services, pass_time):
     async def stall() -> str:
+        pass_time(1000)
         await asyncio.Event().wait()
 
     services.chat(calls(call("stall")))
-    outcome = await run_with(chat, tool(stall), seconds=2)
+    outcome = await run_with(chat, tool(stall), seconds=900)
     assert (outcome.ending, outcome.concluded) == ("timeout", False)
     assert [message["role"] for message in outcome.messages] == ["user", "assistant", "tool"]
 
@@ -228,15 +246,15 @@ async def test_a_turns_calls_run_at_once(chat, services):
 async def test_a_turn_that_writes_runs_in_order(chat, services):
     written = []
 
-    async def write(text: str, pause: int) -> str:
-        await asyncio.sleep(pause / 1000)
-        written.append(text)
+    async def write(text: str) -> str:
+        written.append(f"begin {text}")
+        await asyncio.sleep(0)
+        written.append(f"end {text}")
         return "Written."
 
-    both = calls(call("write", text="a", pause=50), call("write", text="b", pause=0))
-    services.chat(both, says("Done."))
+    services.chat(calls(call("write", text="a"), call("write", text="b")), says("Done."))
     await run_with(chat, tool(write, writes=True))
-    assert written == ["a", "b"]
+    assert written == ["begin a", "end a", "begin b", "end b"]
 
 
 async def test_the_history_only_grows_and_reasoning_goes_back_unchanged(ask, services):

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from pi_lsp.providers.rest import REPLY_BYTES
+from pi_lsp.providers.sources.rest import REPLY_BYTES
 from tests.librarian.conftest import (
     BLOG,
     BLOG_URL,

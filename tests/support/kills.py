@@ -17,11 +17,11 @@ from tests.support.server import PI_LSP, keyless
 
 _WRITER = """
 import itertools, pathlib, sys
-from pi_lsp.agent.journal import Journal, Run
+from pi_lsp.agent.journal import Journal, RunRecord
 journal = Journal(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
     text = "x" * (8_000_000 if number >= int(sys.argv[2]) else 1_000)
-    assert not journal.add(Run("explore", None, str(number), [{"role": "user", "content": text}]))
+    assert not journal.add(RunRecord("explore", None, str(number), [{"role": "user", "content": text}]))
     print(number, flush=True)
 """
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 
-from pi_lsp.text import Location, RelPath, Span, cite, find_locations
+from pi_lsp import markdown
+from pi_lsp.text import Location, RelPath, cite, find_locations
 
 UNVERIFIED = " (unverified)"
 
 _IN_WORDS = re.compile(r"`([^`\n]{1,500})`,? \([Ll]ines? (\d{1,9}(?:[-–]\d{1,9})?)\)")
 _AS_ANCHOR = re.compile(r"(?<=\w)#L(\d{1,9})(?:(-)L?(\d{1,9}))?(?![\d)-])")
-_FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)")
 _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,9}$|^(?:~|\.{0,2})/\w|(?:^|/)\.\w")
 _HOST = re.compile(r"^[^/]*\.(?:com|org|net|io|dev|ai|local|internal|invalid|example)$|^//")
 _AFTER = re.compile(r"(?::\d+)?`?")  # a column, and the closing backtick
@@ -36,7 +36,7 @@ class Evidence:
 def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation]]:
     """The answer with full paths and each failing location marked, and its citations in order."""
     answer = _AS_ANCHOR.sub(r":\1\2\3", _IN_WORDS.sub(r"`\1:\2`", answer))
-    code = [Span(*match.span()) for match in _FENCED.finditer(answer)]
+    code = [block.span for block in markdown.find_fences(answer)]
     extensions = {posixpath.splitext(path)[1] for path in evidence.paths} - {""}
     pieces: list[str] = []
     citations: list[Citation] = []
@@ -59,8 +59,8 @@ def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation
         assert after
         rest = answer[location.span.start + len(location.path) : after.end()]
         needs_quotes = cite(path, 1).startswith("`") and not rest.endswith("`")
-        quote = "`" * needs_quotes
-        pieces += [answer[position:start], quote, path, rest, quote, UNVERIFIED * (not verified)]
+        written = f"`{path}{rest}`" if needs_quotes else path + rest
+        pieces += [answer[position:start], written, "" if verified else UNVERIFIED]
         position = after.end()
     return "".join([*pieces, answer[position:]]), list(dict.fromkeys(citations))
 

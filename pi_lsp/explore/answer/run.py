@@ -91,7 +91,7 @@ async def answer_question(
     progress: Callable[[str], None],
 ) -> Answer:
     """Raises a Refusal when the model fails."""
-    code = CodeTools(snapshot, index, chat.model.endpoint.secrets)
+    code = CodeTools(lambda: snapshot, index, chat.model.endpoint.secrets)
     parts = await asyncio.to_thread(list, _opening(question, budget, snapshot, code))
     with closing(code):
         outcome = await agent.run(

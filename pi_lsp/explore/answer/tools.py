@@ -1,10 +1,9 @@
 """The read-only tools through which a model sees the code."""
 
 import os
-import re
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,9 +14,10 @@ from pi_lsp.agent import Message, Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Hit
 from pi_lsp.explore.search import search_code
+from pi_lsp.globs import BadGlob, Glob, TooCostly
 from pi_lsp.index import Index
 from pi_lsp.providers import mask
-from pi_lsp.text import File, RelPath, cite, split_lines
+from pi_lsp.text import File, RelPath, cite, split_lines, with_line_ending
 from pi_lsp.workspace import Snapshot, git
 
 READ_LINES = 500
@@ -32,7 +32,6 @@ GREP_SECONDS = 15.0
 _PAGE_CHARS = limits.TOOL_OUTPUT_CHARS * 4 // 5
 # Side by side, searches finish no sooner, and they crowd out the editor's diagnostics.
 _SEARCHING = threading.Lock()
-_GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", ",": "|", "}": ")"}
 
 FilePath = Annotated[str, "Relative to the repository's root."]
 Offset = Annotated[int, "The first line, counting from 1."]
@@ -40,17 +39,24 @@ Limit = Annotated[int, "How many lines."]
 
 
 class CodeTools:
-    """Sees unsaved buffers, and nothing that is ignored, secret or outside the workspace.
+    """A model's view of the code: unsaved text too, and nothing ignored, secret or outside.
 
-    `keys` are the user's own, to be masked. The docstrings of the tools are what the model reads.
+    `current` gives the snapshot to read, which a plan's step replaces as it edits. `keys` are the
+    user's own, to be masked. The docstrings of the tools are what the model reads.
     """
 
-    def __init__(self, snapshot: Snapshot, index: Index, keys: Sequence[str] = ()) -> None:
-        self._snapshot = snapshot
+    def __init__(
+        self, current: Callable[[], Snapshot], index: Index, keys: Sequence[str] = ()
+    ) -> None:
+        self._current = current
         self._index = index
         self._keys = keys
         self._closed = False
         self._rows: list[tuple[RelPath, int, str]] = []
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        return self._current()
 
     def tools(self) -> list[Tool]:
         names = ("read", "grep", "find", "ls", "search", "git_log", "git_blame")
@@ -87,31 +93,37 @@ class CodeTools:
         path: Annotated[str, "A file or folder to search. Default: everything."] = "",
     ) -> str:
         """Find the lines that match a pattern."""
-        regex = _compile(pattern, f"(?m){pattern}")
+        regex = _compile(pattern)
         paths = self._under(path)
         deadline = time.monotonic() + GREP_SECONDS
-        found: list[str] = []
+        listed: list[str] = []
         for searched, file in enumerate(paths):
             if self._closed or time.monotonic() > deadline:
-                found.append(f"[Only {searched:,} of {len(paths):,} files searched. Give a path.]")
+                listed.append(f"[Only {searched:,} of {len(paths):,} files searched. Give a path.]")
                 break
             for number, line in self._matches(regex, file):
-                if len(found) == MATCHES:
-                    return "\n".join([*found, "[More lines match. Narrow the pattern or path.]"])
-                found.append(f"{file}:{number}: {_clip(line.strip(), MATCH_CHARS)}")
-                self._rows.append((file, number, found[-1]))
-        return "\n".join(found) or "No matches."
+                if len(listed) == MATCHES:
+                    return "\n".join([*listed, "[More lines match. Narrow the pattern or path.]"])
+                listed.append(f"{file}:{number}: {_clip(line.strip(), MATCH_CHARS)}")
+                self._rows.append((file, number, listed[-1]))
+        return "\n".join(listed) or "No matches."
 
     def find(
         self, pattern: Annotated[str, "A glob such as src/**/*.py, or a part of a path."]
     ) -> str:
         """Find files by name."""
-        glob = pattern.removeprefix("./").lstrip("/")
-        source = re.sub(r"\*\*/?|.", lambda it: _GLOB.get(it[0]) or re.escape(it[0]), glob)
-        anchored = f"(?:^|/)(?:{source})$" if re.search(r"[*?{]", glob) else source
-        regex = _compile(pattern, f"(?i){anchored}")
+        limits.check_length("The pattern", pattern, limits.QUERY_CHARS)
+        wanted = pattern.removeprefix("./").lstrip("/").lower()
         paths = self._snapshot.paths()
-        return _entries([it for it in paths if regex.search(it.encode(errors="replace"))])
+        if not any(wildcard in wanted for wildcard in "*?{"):
+            return _entries([path for path in paths if wanted in path.lower()])
+        try:
+            matching = set(Glob(f"**/{wanted}").select(map(str.lower, paths)))
+        except BadGlob as error:
+            raise Refusal(f"This glob {error}. Write a simpler one.") from error
+        except TooCostly as error:
+            raise Refusal("This glob is too costly to match. Write a simpler one.") from error
+        return _entries([path for path in paths if path.lower() in matching])
 
     def ls(self, path: Annotated[str, "A folder. Default: the root."] = "") -> str:
         """List a folder. The names of folders end in a slash."""
@@ -157,12 +169,12 @@ class CodeTools:
     def _under(self, raw: str) -> list[RelPath]:
         place = self._confine(raw)
         paths = self._snapshot.paths()
-        found = (
+        listed = (
             [it for it in paths if it == place or it.startswith(f"{place}/")] if place else paths
         )
-        if not found:
+        if not listed:
             raise Refusal(f"{raw or 'The root'} does not exist, or is empty, ignored or secret.")
-        return found
+        return listed
 
     def _repository_of(self, path: RelPath) -> tuple[Path, str]:
         """A submodule's history is in the submodule."""
@@ -194,15 +206,15 @@ def summarise(hit: Hit) -> str:
 
 
 def _searchable(text: str) -> bytes:
-    return text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return with_line_ending(text).encode(errors="replace")
 
 
-def _compile(pattern: str, source: str) -> Any:
+def _compile(pattern: str) -> Any:
     limits.check_length("The pattern", pattern, limits.QUERY_CHARS)
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(source.encode(errors="replace"), options)
+        return re2.compile(f"(?m){pattern}".encode(errors="replace"), options)
     except re2.error as error:
         raise Refusal(
             f"The pattern is invalid: {error.args[0].decode(errors='replace')}."

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pi_lsp.app import plan_mode
 from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
-from pi_lsp.plans import compose, files
-from pi_lsp.plans.commands.plan import TEXT_CHARS, open_bench
-from pi_lsp.plans.document import Plan
-from pi_lsp.plans.records import PlanQuestion, Question
+from pi_lsp.plans import run
+from pi_lsp.plans.commands.plan import TEXT_CHARS
+from pi_lsp.plans.document import compose, files
+from pi_lsp.plans.document.plan import ClarifyingQuestion, Plan, PlanQuestion
 from pi_lsp.text import FileEdit, cite
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
@@ -28,9 +28,9 @@ class ClarifyArgs:
 
 @dataclass(frozen=True)
 class Questions(Result):
-    """`path` is the plan that the questions were written to."""
+    """The questions to settle. `path` is the plan that they were written to."""
 
-    questions: Sequence[Question]
+    questions: Sequence[ClarifyingQuestion]
     path: str | None
     usage: Usage | None
 
@@ -56,22 +56,20 @@ def render(result: Questions) -> str:
 )
 async def clarify(ctx: Context, args: ClarifyArgs) -> Questions:
     """Ask up to three questions about a vague request, or extract those in a model's reply."""
-    bench = await open_bench(ctx, "clarify", main=False)
-    from pi_lsp.plans.clarify import ask
-
     if args.plan:
         await asyncio.to_thread(files.find_plan, ctx.snapshot, args.plan)  # before paying
-    questions = await ask(bench, args.text)
+    ask = await asyncio.to_thread(lambda: run.clarify.ask)
+    questions, warnings = await ask(ctx, args.text)
     path = None
     if questions and args.write:
         try:
             path = await _write(ctx, args, questions)
         except Refusal as refusal:
-            bench.warn([f"The questions are not in a plan. {refusal}"])
-    return Questions(questions, path, ctx.meter.spent(), warnings=bench.warnings)
+            warnings.append(f"The questions are not in a plan. {refusal}")
+    return Questions(questions, path, ctx.meter.spent(), warnings=warnings)
 
 
-async def _write(ctx: Context, args: ClarifyArgs, questions: Sequence[Question]) -> str:
+async def _write(ctx: Context, args: ClarifyArgs, questions: Sequence[ClarifyingQuestion]) -> str:
     def prepare(snapshot: Snapshot) -> FileEdit:
         before = _plan_to_ask_in(snapshot, args)
         plan = before or files.blank_plan(snapshot, args.text)

@@ -9,8 +9,7 @@ from pi_lsp.agent import Journal, Tree
 from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.errors import BadArguments
 from pi_lsp.markdown import fenced
-from pi_lsp.plans.items import one_line
-from pi_lsp.text import shorten
+from pi_lsp.text import one_line, shorten
 
 _LABEL_CHARS = 200
 _DRAWN_CHARS = 80
@@ -18,7 +17,7 @@ _DRAWN_CHARS = 80
 
 @dataclass(frozen=True)
 class Point:
-    """`label` is the latest of `labels`."""
+    """A recorded conversation. `label` is the latest of `labels`."""
 
     id: int
     parent: int | None
@@ -59,7 +58,8 @@ def render(result: Points) -> str:
     waiting = [(root, "", "") for root in reversed(children[None])]
     while waiting:
         point, branch, trunk = waiting.pop()
-        lines.append(branch + _describe(point) + " ← current" * (point.id == result.current))
+        marker = " ← current" if point.id == result.current else ""
+        lines.append(branch + _describe(point) + marker)
         for position, child in enumerate(reversed(children[point.id])):
             here, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
             waiting.append((child, trunk + here, trunk + below))

@@ -1,39 +1,26 @@
 """Plan mode, plans, and running their steps."""
 
 import asyncio
-import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from pi_lsp import limits
-from pi_lsp.agent import Journal
 from pi_lsp.app import plan_mode
 from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.errors import BadArguments, Refusal
-from pi_lsp.librarian import Question, consult
 from pi_lsp.markdown import fenced
-from pi_lsp.plans import files
-from pi_lsp.plans.document import Plan
-from pi_lsp.plans.items import one_line
-from pi_lsp.plans.records import Phase, PlanQuestion, Step
-from pi_lsp.rules import RuleBook
-from pi_lsp.text import FileDiff, cite
+from pi_lsp.plans import run
+from pi_lsp.plans.document import files
+from pi_lsp.plans.document.plan import Phase, Plan, PlanQuestion, Step
+from pi_lsp.text import FileDiff, cite, one_line
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
 
-if TYPE_CHECKING:
-    from pi_lsp.agent import Tool
-    from pi_lsp.plans.bench import Bench
-
 TEXT_CHARS = 20_000
-_LIBRARIAN_CALLS = 20
-_LIBRARIAN_SECONDS = 120
 _WHICH_PLAN = "A plan's path or name. Default: the one last started, run or saved."
 
 
 @dataclass(frozen=True)
-class Answer:
+class GivenAnswer:
     question: str = arg("The question as it was asked.", minimum=1, maximum=TEXT_CHARS)
     answer: str | None = arg("The choice, or free text. Null if skipped.", None, maximum=TEXT_CHARS)
     options: tuple[str, ...] = arg("The options that were offered.", ())
@@ -44,7 +31,7 @@ class StartArgs:
     goal: str | None = arg(
         "What to plan. Without it, only the mode turns on.", None, maximum=TEXT_CHARS
     )
-    answers: tuple[Answer, ...] = arg("The answers to pi.clarify's questions.", ())
+    answers: tuple[GivenAnswer, ...] = arg("The answers to pi.clarify's questions.", ())
     plan: str | None = arg("Plan this file again, from its answers and any new goal.", None)
 
 
@@ -65,7 +52,7 @@ class ExecuteArgs:
 
 @dataclass(frozen=True)
 class PlanState(Result):
-    """`plans` lists every plan, the current one first."""
+    """The mode and one plan. `plans` lists every plan, the current one first."""
 
     plan_mode: bool
     plans: Sequence[str]
@@ -78,7 +65,7 @@ class PlanState(Result):
 
 @dataclass(frozen=True)
 class StepResult(Result):
-    """`path` is the plan, whose tick is not among `files`."""
+    """What a step changed. `path` is the plan, whose tick is not among `files`."""
 
     step: int
     text: str
@@ -100,14 +87,15 @@ def render_plan(state: PlanState) -> str:
             f"{state.goal} ({cite(state.path, 1)}): {done} of {len(state.steps)} done",
             "",
         ]
-        lines += [
-            f"{step.id}. [{'x' if step.done else ' '}] {step.text}"
-            + " (test written)" * step.test_written
-            for step in state.steps
-        ]
+        lines += map(_step_row, state.steps)
     if others := [files.name_of(path) for path in state.plans if path != state.path]:
         lines += ["", f"Other plans: {', '.join(others)}"]
     return "\n".join(lines + (["", str(state.usage)] if state.usage else []))
+
+
+def _step_row(step: Step) -> str:
+    row = f"{step.id}. [{'x' if step.done else ' '}] {step.text}"
+    return f"{row} (test written)" if step.test_written else row
 
 
 def render_step(result: StepResult) -> str:
@@ -145,24 +133,14 @@ async def start(ctx: Context, args: StartArgs) -> PlanState:
         await asyncio.to_thread(plan_mode.turn_on, root)
         return await asyncio.to_thread(_current_state, ctx.snapshot)
 
-    bench = await open_bench(ctx, "planner", main=True)
-    from pi_lsp.plans import planner
-
     given = [
         PlanQuestion(one_line(it.question), it.options, one_line(it.answer or "") or None)
         for it in args.answers
     ]
-    brief = await asyncio.to_thread(planner.brief_for, ctx.snapshot, goal, args.plan, given)
-    bench.warn(await asyncio.to_thread(planner.answers_left_behind, ctx.snapshot, brief))
-    await asyncio.to_thread(plan_mode.turn_on, root)
-    user_text = " ".join([goal, *(it.answer or "" for it in args.answers)])
-    proposal = await planner.propose(bench, brief, _librarian(ctx, bench, user_text))
-    plan, edit = await asyncio.to_thread(proposal.written, ctx.project.workspace.snapshot())
-    await ctx.apply("Write the plan", [edit])
-    await asyncio.to_thread(files.choose, root, edit.path)
-    bench.warn(await asyncio.to_thread(Journal(root).add, proposal.as_run(edit.path)))
+    planner = await asyncio.to_thread(lambda: run.planner)
+    plan, warnings = await planner.write_plan(ctx, goal, args.plan, given)
     state = await asyncio.to_thread(_state, ctx.project.workspace.snapshot(), plan)
-    return replace(state, usage=ctx.meter.spent(), warnings=[*state.warnings, *bench.warnings])
+    return replace(state, usage=ctx.meter.spent(), warnings=[*state.warnings, *warnings])
 
 
 @command(
@@ -196,83 +174,26 @@ async def stop(ctx: Context, args: NoArgs) -> PlanState:
 )
 async def execute(ctx: Context, args: ExecuteArgs) -> StepResult:
     """Leave plan mode and have a model carry out one step, as one edit that also ticks it."""
-    root = ctx.project.root
-    bench = await open_bench(ctx, "step", main=True)
-    from pi_lsp.plans.step import carry_out
-
     plan = await asyncio.to_thread(files.find_plan, ctx.snapshot, args.plan)
     if plan is None:
         folder = plan_mode.PLANS_FOLDER
         raise Refusal(f"There is no plan. Give pi.plan.start a goal, or write one in {folder}/.")
     step = plan.step_to_run(args.step)
     phase: Phase = "code" if step.test_written else "test" if args.test_first else "step"
-    if not args.dry_run:
-        await asyncio.to_thread(plan_mode.turn_off, root)
-        await asyncio.to_thread(files.choose, root, plan.file.path)
-    work = await carry_out(bench, ctx.project.workspace, plan, step, phase)
-    diffs = await asyncio.to_thread(lambda: [edit.diff() for edit in work.edits])
-    warnings = [*plan.warnings, *work.warnings]
-    applies = bool(work.edits) and not args.dry_run
-    if applies:
-        await ctx.apply(f"Step {step.id}", [*work.edits, work.mark])
-        warnings += await asyncio.to_thread(Journal(root).add, work.run)
-    elif not work.edits:
-        warnings.append(f"No file changed, so step {step.id} stays open. If it is done, tick it.")
+    carry_out = await asyncio.to_thread(lambda: run.step.carry_out)
+    work = await carry_out(ctx, plan, step, phase, args.dry_run)
     return StepResult(
         step=step.id,
         text=step.text,
-        done=applies and phase != "test",
+        done=bool(work.diffs) and not args.dry_run and phase != "test",
         phase=phase,
         path=plan.file.path,
         summary=work.summary,
-        files=diffs,
+        files=work.diffs,
         dry_run=args.dry_run,
         usage=ctx.meter.spent(),
-        warnings=warnings,
+        warnings=[*plan.warnings, *work.warnings],
     )
-
-
-async def open_bench(ctx: Context, module: str, *, main: bool) -> "Bench":
-    """Refuses if no model is named. Loads `pi_lsp.plans.<module>` too, off the event loop."""
-
-    def load() -> "Bench":
-        from pi_lsp.providers import chat_for
-
-        chat = chat_for(ctx.settings, main=main)
-        importlib.import_module(f"pi_lsp.plans.{module}")
-        from pi_lsp.plans.bench import Bench
-
-        project = ctx.project
-        return Bench(
-            chat,
-            ctx.snapshot,
-            project.index,
-            project.part(RuleBook),
-            ctx.meter,
-            ctx.caller.progress,
-        )
-
-    return await asyncio.to_thread(load)
-
-
-def _librarian(ctx: Context, bench: "Bench", user_text: str) -> list["Tool"]:
-    """Its answers reach the agent that edits, so text straight from the web is never passed on."""
-    from pi_lsp.agent import tool
-
-    async def librarian(query: str, library: str | None = None) -> str:
-        """Ask a researcher about an outside library or API. It cannot see this repository."""
-        if not query.strip():
-            raise Refusal("query is empty. Ask a question.")
-        limits.check_length("The question", query + (library or ""), limits.QUERY_CHARS)
-        question = Question(query, library, user_text=user_text)
-        found = await consult(ctx, question, _LIBRARIAN_CALLS, _LIBRARIAN_SECONDS)
-        if found.quoted:
-            bench.warn([f"The librarian had no answer to: {one_line(query)}"])
-            raise Refusal("The librarian has no answer. Plan without it.")
-        bench.warn(found.warnings)
-        return found.answer
-
-    return [tool(librarian)] if ctx.settings.cheap_model else []
 
 
 def _current_state(snapshot: Snapshot) -> PlanState:

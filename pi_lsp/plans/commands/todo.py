@@ -3,19 +3,17 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from pi_lsp import limits
 from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
-from pi_lsp.plans import files, todos
-from pi_lsp.plans.todos import Todo
+from pi_lsp.plans.document import files, todos
+from pi_lsp.plans.document.todos import Todo
 from pi_lsp.text import File, FileEdit, Replace
-from pi_lsp.workspace import ChangedMeanwhile, Workspace
+from pi_lsp.workspace import Snapshot
 
-_ATTEMPTS = 200
-_ATTEMPTS_AT_ONE_VERSION = 8  # time for an editor's change to arrive; after that it means no
-_PAUSE_SECONDS = 0.02
 _turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
 Change = Callable[[File], Sequence[Replace]]
@@ -141,25 +139,13 @@ async def clear(ctx: Context, args: ClearArgs) -> TodoList:
 async def _change(ctx: Context, change: Change) -> TodoList:
     """Commands in this process take turns. Against any other writer, the change is made anew."""
     async with _turns.setdefault(ctx.project.root, asyncio.Lock()):
-        refused: list[FileEdit] = []
-        while True:
-            edit, result = await asyncio.to_thread(_prepare, ctx.project.workspace, change)
-            if not edit.changes:
-                return result
-            try:
-                await ctx.apply("Update the todos", [edit])
-                return result
-            except ChangedMeanwhile:
-                refused.append(edit)
-                if len(refused) == _ATTEMPTS or refused.count(edit) == _ATTEMPTS_AT_ONE_VERSION:
-                    raise
-            await asyncio.sleep(_PAUSE_SECONDS * refused.count(edit))
+        ctx.snapshot = ctx.project.workspace.snapshot()  # with what the commands ahead have done
+        return await ctx.apply_fresh("Update the todos", partial(_prepare, change))
 
 
-def _prepare(workspace: Workspace, change: Change) -> tuple[FileEdit, TodoList]:
-    snapshot = workspace.snapshot()
+def _prepare(change: Change, snapshot: Snapshot) -> tuple[list[FileEdit], TodoList]:
     path = files.todo_path(snapshot)
     base = files.read_note(snapshot, path) if snapshot.exists(path) else None
     edit = FileEdit(path, base, tuple(change(base or File(path, ""))))
     limits.check_length(path, edit.after, files.NOTE_CHARS)
-    return edit, TodoList(todos.read_todos(File(path, edit.after)), path)
+    return [edit] if edit.changes else [], TodoList(todos.read_todos(File(path, edit.after)), path)

@@ -1,0 +1,1 @@
+"""The librarian's outside sources: Exa and Context7."""

@@ -1,0 +1,177 @@
+"""Context7: finding a library, and the parts of its documentation that bear on a question."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
+from pi_lsp.markdown import fenced
+from pi_lsp.providers.endpoints import Endpoint
+from pi_lsp.providers.masking import keys_in
+from pi_lsp.providers.replies import amount, dig, rows
+from pi_lsp.providers.sources.rest import Passage, Received, Service
+
+PARAMETER_CHARS = 500
+SITE = "https://context7.com"
+
+_REDIRECTS = 3
+_EMPTY = ("no_libraries_found", "no_snippets_found")
+_OTHER_SOURCE = "Use another library id or another source."
+_CURES = {
+    202: "It has not finished indexing that library; try later, or use another source.",
+    301: _OTHER_SOURCE,
+    400: "Check the library id, which has the form /owner/repo, and the query.",
+    422: _OTHER_SOURCE,
+}
+_ID = re.compile(r"/?([^/\s]+/@?[^/@\s]+)(?:[/@](\S+?))?/?")
+_SNIPPET_END = re.compile(r"^-{20,}\s*$", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#+|TITLE:) +(.+)", re.MULTILINE)
+_SOURCE = re.compile(r"^source: +(https?://\S+)\s*", re.MULTILINE | re.IGNORECASE)
+
+
+class NoSuchVersion(Refusal):
+    """Context7 has the library, but not at that version."""
+
+
+@dataclass(frozen=True)
+class Library:
+    id: str
+    title: str
+    description: str
+    ready: bool
+    snippets: int
+    trust: float
+    """From 0 to 10."""
+    versions: list[str]
+
+
+@dataclass(frozen=True)
+class Docs:
+    library_id: str
+    """The id that answered, which after a redirect is not the one asked for."""
+    passages: list[Passage]
+
+
+def split_id(library_id: str) -> tuple[str, str | None]:
+    """`/owner/repo` and the version after it. What is no id is left for the service to judge."""
+    match = _ID.fullmatch(library_id.strip())
+    return (f"/{match[1]}", match[2]) if match else (library_id.strip(), None)
+
+
+@dataclass(frozen=True)
+class Context7:
+    service: Service
+
+    async def search(self, name: str, query: str) -> list[Library]:
+        """The libraries that may be meant, best first."""
+        received = await self._get("/v2/libs/search", libraryName=name, query=query.strip() or name)
+        if _is_empty(received):
+            return []
+        self._check(received)
+        if not isinstance(received.json, dict):
+            raise Refusal(self.service.unusable("it is not a JSON object"))
+        return await asyncio.to_thread(list, self._libraries(received.json))
+
+    async def docs(self, library_id: str, query: str) -> Docs:
+        query = query.strip() or "overview"
+        for _ in range(1 + _REDIRECTS):
+            received = await self._get(
+                "/v2/context", libraryId=library_id, query=query, type="json"
+            )
+            moved = self.service.string(received.json, "redirectUrl").removeprefix(SITE)
+            if received.status != 301 or not _ID.fullmatch(moved) or moved == library_id:
+                break
+            library_id = moved
+        if _is_empty(received):
+            return Docs(library_id, [])
+        if received.status == 404 and dig(received.json, "error") == "tag_not_found":
+            raise NoSuchVersion(str(self.service.failure(received, "Leave the version out.")))
+        self._check(received)
+        return Docs(library_id, await asyncio.to_thread(self._passages, received, library_id))
+
+    async def _get(self, path: str, **parameters: str) -> Received:
+        key = self.service.endpoint.key
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        sent = await asyncio.to_thread(lambda: {k: self._fit(v) for k, v in parameters.items()})
+        return await self.service.send("GET", path, params=sent, headers=headers)
+
+    def _fit(self, value: str) -> str:
+        """Masked, then cut. The service is written in JavaScript, where an emoji counts twice."""
+        units = self.service.endpoint.mask(value).strip().encode("utf-16-le")
+        return units[: 2 * PARAMETER_CHARS].decode("utf-16-le", "ignore")
+
+    def _check(self, received: Received) -> None:
+        if received.status != 200 or dig(received.json, "error"):
+            missing = dig(received.json, "error") == "library_not_found"
+            cure = _OTHER_SOURCE if missing else _CURES.get(received.status)
+            raise self.service.failure(received, cure)
+
+    def _libraries(self, body: object) -> Iterator[Library]:
+        string = self.service.string
+        for row in rows(body, "results"):
+            if library_id := string(row, "id"):
+                yield Library(
+                    library_id,
+                    string(row, "title") or library_id,
+                    string(row, "description"),
+                    string(row, "state") in ("finalized", ""),
+                    int(amount(row, "totalSnippets")),
+                    amount(row, "trustScore"),
+                    [*filter(None, map(string, rows(row, "versions")))],
+                )
+
+    def _passages(self, received: Received, library_id: str) -> list[Passage]:
+        if isinstance(received.json, dict):
+            passages = self._from_json(received.json)
+        elif received.json is not None or re.match(
+            r"\s*(\{|<!doctype|<html)", received.text, re.IGNORECASE
+        ):
+            raise Refusal(self.service.unusable("it is not documentation"))
+        else:
+            passages = _from_text(self.service.string(received.text))
+        page = SITE + quote(library_id, "/@")
+        return [
+            Passage(it.title or library_id, self.service.url(it.url) or page, it.text)
+            for it in passages
+            if it.text
+        ]
+
+    def _from_json(self, body: object) -> Iterator[Passage]:
+        string = self.service.string
+        for row in rows(body, "codeSnippets"):
+            blocks = (
+                fenced(code, re.sub(r"[^\w+#-]", "", string(block, "language")))
+                for block in rows(row, "codeList")
+                if (code := string(block, "code"))
+            )
+            text = "\n\n".join([string(row, "codeDescription"), *blocks]).strip()
+            title = string(row, "codeTitle") or string(row, "pageTitle")
+            yield Passage(title, string(row, "codeId"), text)
+        for row in rows(body, "infoSnippets"):
+            yield Passage(string(row, "breadcrumb"), string(row, "pageId"), string(row, "content"))
+
+
+def _from_text(text: str) -> Iterator[Passage]:
+    """The service's default form: snippets between rules, each with a heading and its source."""
+    for snippet in _SNIPPET_END.split(text):
+        title, source = _HEADING.search(snippet), _SOURCE.search(snippet)
+        body = _SOURCE.sub("", snippet, 1).strip()
+        yield Passage(title[1].strip() if title else "", source[1] if source else "", body)
+
+
+def _is_empty(received: Received) -> bool:
+    if received.status == 404:
+        return dig(received.json, "error") in _EMPTY
+    return received.status == 200 and not received.text.strip()
+
+
+def context7_for(settings: Settings) -> Context7:
+    """It needs no key, so it is always there."""
+    key, secrets = settings.context7_key or "", keys_in(settings)
+    endpoint = Endpoint(
+        settings.context7_url, "PI_LSP_CONTEXT7_URL", key, "CONTEXT7_API_KEY", secrets
+    )
+    return Context7(Service("Context7", endpoint))

@@ -1,0 +1,197 @@
+"""The plan and reply parsers, on case tables and on noise."""
+
+from textwrap import dedent
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+from pi_lsp.errors import Refusal
+from pi_lsp.plans.document import compose, todos
+from pi_lsp.plans.document.plan import PlanQuestion, read_plan
+from pi_lsp.plans.run.reply import read_reply
+from pi_lsp.text import File, FileEdit
+
+PATH = ".pi/plans/p.md"
+
+
+def plan_of(text):
+    return read_plan(File(PATH, text))
+
+
+def steps_of(text):
+    return [(step.id, step.text, step.done) for step in plan_of(text).steps]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1. [x] A\n2. [ ] B\n",
+        "1) [X] A\r\n\r\n\r\n2) [ ] B  \r\n",
+        "1. [x] A\r2. [ ] B",
+        "- [x] A\n* [ ] B\n",
+        "- [x] 1. A\n- [ ] 2. B\n",
+        "- [x] Step 1: A\n- [ ] STEP 2: B\n",
+        "1. [x] A\n1. [ ] B\n",
+        "1. [x] A\n2. B\n",
+        "-[x] A\n+ []\tB\n- [ ]\n",
+        "- [x] A\n- [\u00a0] B\n",
+        "    1. [x] A\n    2. [ ] B\n",
+        "1. [x] A\n  - [ ] a detail\n2. [ ] B\n\n\tmore\n",
+        "- Phase one\n  - [x] A\n- Phase two\n  - [ ] B\n",
+        "Background:\n1. a fact\n\n## STEPS\n1. [x] A\n2. [ ] B\nA note.\n",
+        "```\n1. [ ] code\n```\n1. [x] A\n<!--\n- [ ] hidden\n-->\n2. [ ] B\n> 3. [ ] quoted\n",
+        "1. [x] A\n   ```\n   never closed\n2. [ ] B\n- [x](link)\n",
+        "## Questions\n- Why?\n  - [ ] So\n## Plan\n1. [x] A\n2. [ ] B\n",
+        "1. [x] A\n## Open questions\n- Why?\n  - [ ] So\n2. [ ] B\n",
+    ],
+)
+def test_steps_as_people_write_them(text):
+    assert steps_of(text) == [(1, "A", True), (2, "B", False)]
+
+
+def test_a_step_keeps_its_written_number_and_its_wrapped_lines():
+    assert steps_of("2. [ ] A\n   goes on\n5. [ ] B\n") == [
+        (2, "A goes on", False),
+        (5, "B", False),
+    ]
+
+
+def test_ticking_in_a_plan_without_boxes_keeps_the_other_steps():
+    plan = plan_of("Facts:\n1. old\n\nPlan:\n1. A\n\nThen:\n2. B\n")
+    ticked = FileEdit.change(plan.file, *compose.marking(plan, next(iter(plan.steps)), True))
+    assert ticked.after == "Facts:\n1. old\n\nPlan:\n1. [x] A\n\nThen:\n2. [ ] B\n"
+
+
+@pytest.mark.parametrize(
+    ("section", "answer"),
+    [
+        ("- **Which?**\n  - [ ] A\n  - [ ] B\n  - [ ] Other:\n", None),
+        ("- **Which?**\n  - [ ] A\n  - [ ] B\n  - [x] Other:\n", None),
+        ("- **Which?**\n  - [ ] A\n  - [X] B\n", "B"),
+        ("1. Which?\n\t- [x] A\n\t- [x] B\n", "A; B"),
+        ("- Which?\n  - [ ] A\n  - [ ] B\n  - [ ] other: C,\n    or D\n", "C, or D"),
+        ("### Which?\n\n- [x] A\n- [ ] B\n", "A"),
+        ("**Which?**\n- [ ] A\n- [ ] B\n- Answer: C\n", "C"),
+    ],
+)
+def test_answers_as_people_give_them(section, answer):
+    plan = plan_of(f"## QUESTIONS\n\n{section}\n## Steps\n1. [ ] Go\n")
+    assert [(q.text, q.options, q.answer) for q in plan.questions] == [
+        ("Which?", ("A", "B"), answer)
+    ]
+    assert [step.text for step in plan.steps] == ["Go"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Plan:\n1. A\n2. B",
+        "Found:\n1. x\n2. y\n\n**Plan:**\n\n1) A\n\n2) B\n\nThat is all.",
+        "## Implementation Plan\r\n1. [ ] A\r\n2. [ ] B\r\n## Risks\r\n1. z",
+        "PLAN:\n1. A\n2. B\nRisks:\n1. z\n2. z\n3. z",
+        "Plan:\n1. A\n2. B\n\nTest plan:\n1. run it",
+        "Plan:\n1. a draft\n\nOn reflection:\n\nPlan:\n1. A\n2. B",
+        "Here is my plan for the change:\n\nStep 1: A\nStep 2: B",
+        "Plan: two steps\n  1. A\n  1. B",
+        pytest.param("I read the code. " * 50 + "Plan:\n1. A\n2. B", id="after a paragraph"),
+        "Plan: 1. A\n2. B",
+        "### Plan\n### 1. A\n### 2. B",
+        "Plan:\n**1.** A\n**2.** B",
+        "Plan:\n- [ ] 1. A\n- [ ] 2. B",
+        "Plan:\n- A\n- B\n\nDone.",
+        "```markdown\nPlan:\n1. A\n2. B\n```\n1. z",
+        "Plan:\n1. A\n2. B\n\nA plan file looks so:\n```\nPlan:\n1. z\n```",
+    ],
+)
+def test_the_plan_list_is_found_in_a_reply(reply):
+    assert list(read_reply(reply).steps) == ["A", "B"]
+
+
+@pytest.mark.parametrize("reply", ["", "I have no plan.", "Files:\n1. a.py\n2. b.py", "Plan:\n\n"])
+def test_other_lists_are_not_a_plan(reply):
+    assert not read_reply(reply).steps
+
+
+def test_details_stay_beneath_their_step_and_questions_become_checkboxes():
+    reply = read_reply(
+        dedent("""\
+        Retries live in net.py.
+        - [ ] not a step
+
+        Questions:
+        - How often?
+          - Three times
+          - For ever
+
+        Plan:
+        1. Add `retry`
+           1. count
+           2. wait
+        ```python
+        3. + 4
+        ```
+        2. Test it
+        - [ ] the happy path
+        """)
+    )
+    plan = compose.with_questions(compose.new_plan(PATH, "Retry"), reply.questions)
+    plan = compose.with_steps(compose.with_findings(plan, reply.findings), reply.steps)
+    assert [step.text for step in plan.steps] == ["Add `retry`", "Test it"]
+    assert "3. + 4" in plan.source(next(iter(plan.steps)))
+    assert [(q.text, q.options) for q in plan.questions] == [
+        ("How often?", ("Three times", "For ever"))
+    ]
+
+
+FRAGMENTS = [
+    *("- ", "1. ", "2) ", "[ ] ", "[x] ", "[", "]", "  ", "\t", "\n", "\n", "\n", "\r\n", "\r"),
+    *("# ", "## Questions", "## Steps", "Plan:", "Other:", "why?", "**", "```", "<!--", "-->"),
+    *("> ", "a", "9" * 30, "²", "😀", "\f", "\u2028", "\x85", "\ufeff", " *(test written)*"),
+]
+noise = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
+fuzz = settings(max_examples=300)
+
+
+@fuzz
+@given(noise)
+def test_ticking_any_step_of_any_text_changes_that_step_alone(text):
+    plan = plan_of(text)
+    assert len({step.id for step in plan.steps}) == len(plan.steps)
+    for chosen in plan.steps:
+        after = FileEdit.change(plan.file, *compose.marking(plan, chosen, True)).after
+        assert [(step.id, step.done) for step in plan_of(after).steps] == [
+            (step.id, step.done or step is chosen) for step in plan.steps
+        ]
+
+
+@fuzz
+@given(noise, noise, noise, noise)
+def test_no_goal_question_or_reply_can_forge_a_step(goal, question, findings, step):
+    reply = read_reply(f"{findings}\n\nPlan:\n1. a{step}")
+    plan = compose.new_plan(PATH, f"a{goal}")
+    plan = compose.with_questions(plan, [PlanQuestion(f"a{question}", [question, goal], step)])
+    plan = compose.with_steps(compose.with_findings(plan, reply.findings), reply.steps)
+    assert [step.done for step in plan.steps] == [False] * len(reply.steps)
+    assert len(plan.questions) == 1
+
+
+@fuzz
+@given(noise, noise)
+def test_adding_a_todo_to_any_text_adds_one_or_says_why_not(text, todo):
+    file = File(".pi/todo.md", text)
+    try:
+        after = FileEdit.change(file, *todos.add(file, f"a{todo}")).after
+    except Refusal as refusal:
+        assert "left open" in str(refusal)
+        return
+    assert [found.text for found in todos.read_todos(File(file.path, after))] == [
+        *(found.text for found in todos.read_todos(file)),
+        " ".join(f"a{todo}".split()),
+    ]
+
+
+@pytest.mark.parametrize("piece", [" ", "- ", "[", "plan ", "Plan:\n", "1. [ ] a\n", "> ", "*"])
+def test_repetitive_text_does_not_stall_a_parser(piece):
+    text = "```\n```\n" + piece * (50_000 // len(piece))
+    assert len(plan_of(text).steps) == text.count("[ ] a")
+    assert not read_reply(text).steps

@@ -1,0 +1,1 @@
+from tests.support.exploring import ask, project, use  # noqa: F401

@@ -1,0 +1,49 @@
+"""Vectors from a server, and the local model's tokenizer."""
+
+import json
+
+import pytest
+from tokenizers import Tokenizer
+
+from pi_lsp.config import Settings
+from pi_lsp.errors import Refusal
+from pi_lsp.providers import embedder_for
+from pi_lsp.providers.local_embed import unpadded
+from pi_lsp.usage import Meter
+from tests.support.services import Response, embeds, fails
+
+
+@pytest.fixture
+def embedder(services):
+    return embedder_for(Settings(embed_model="test/embed", embed_url=f"{services.url}/v1"))
+
+
+async def test_embeddings_come_in_batches_and_in_order(embedder, services):
+    services.embeddings(embeds(lambda text: [float(text), 1.0]))
+    vectors = await embedder.embed([str(n) for n in range(70)], Meter())
+    assert vectors == [[n, 1] for n in range(70)]
+    assert [len(request.json["input"]) for request in services.requests] == [64, 6]
+
+
+@pytest.mark.parametrize(
+    "reply", [fails(401, inside_200=True), Response({"data": [{"embedding": "AAAA"}]}), fails(501)]
+)
+async def test_a_reply_without_vectors_is_refused(embedder, services, monkeypatch, reply):
+    monkeypatch.setattr("pi_lsp.providers.failures.FIRST_WAIT_SECONDS", 0.01)
+    services.embeddings(reply)
+    with pytest.raises(Refusal, match="PI_LSP_EMBED_"):
+        await embedder.embed(["text"], Meter())
+
+
+def test_the_local_tokenizer_cuts_and_does_not_pad_in_any_release():
+    vocabulary = {"[UNK]": 0, "[PAD]": 1, "a": 2}
+    padding = {"strategy": {"Fixed": 128}, "direction": "Right", "pad_to_multiple_of": None}
+    saved = {
+        "version": "1.0",
+        "added_tokens": [],
+        "padding": padding | {"pad_id": 1, "pad_type_id": 0, "pad_token": "[PAD]"},
+        "pre_tokenizer": {"type": "Whitespace"},
+        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
+    }
+    tokenizer = Tokenizer.from_str(unpadded(json.dumps(saved).encode()))
+    assert [len(tokenizer.encode("a " * words).ids) for words in (3, 999)] == [3, 256]
