@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
@@ -84,14 +85,13 @@ def _load() -> tuple[Any, Any]:
 def _open(folder: Path) -> tuple[Any, Any]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
-    from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # Threads that spin while they wait take the cores from the editor, and from each other.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        tokenizer = Tokenizer.from_str(unpadded((folder / _TOKENIZER).read_bytes()))
+        tokenizer = load_tokenizer((folder / _TOKENIZER).read_bytes())
         session = onnxruntime.InferenceSession(
             folder / _WEIGHTS, options, providers=["CPUExecutionProvider"]
         )
@@ -100,10 +100,12 @@ def _open(folder: Path) -> tuple[Any, Any]:
     return tokenizer, session
 
 
-def unpadded(tokenizer_json: bytes) -> str:
-    """A tokenizer's definition, with no padding and with input cut at the model's length.
+def load_tokenizer(definition: bytes) -> Any:
+    """A tokenizer that pads nothing, and cuts input at the model's length.
 
-    It is changed as JSON because the methods for this differ between tokenizers 0.x and 1.x.
+    The methods for that differ between tokenizers 0.x and 1.x, so the JSON is changed instead.
     """
     cut = {"max_length": _TOKENS, "direction": "Right", "strategy": "LongestFirst", "stride": 0}
-    return json.dumps(json.loads(tokenizer_json) | {"padding": None, "truncation": cut})
+    changed = json.loads(definition) | {"padding": None, "truncation": cut}
+    tokenizer = Tokenizer.from_str(json.dumps(changed))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # 1.x must compile

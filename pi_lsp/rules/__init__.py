@@ -14,10 +14,7 @@ if TYPE_CHECKING:
     from pi_lsp.rules.book import (
         Briefer as Briefer,
         RuleBook,
-        as_markdown as as_markdown,
-        fit_for_model as fit_for_model,
     )
-    from pi_lsp.rules.records import Source as Source
 else:
     __getattr__ = lazy.exports(__name__)
 

@@ -31,6 +31,7 @@ def labels(result):
     return {label: point["id"] for point in result["tree"] for label in point["labels"]}
 
 
+@pytest.mark.slow
 def test_format_1_is_read_and_drawn(cli, journal):
     assert cli("kickoff", "list").out.split("```")[1].splitlines()[1:] == [
         "1 [explored] explore: where",
@@ -43,6 +44,7 @@ def test_format_1_is_read_and_drawn(cli, journal):
     assert tree.summaries(".pi/plans/retry.md", "step") == {"Count": "The code"}
 
 
+@pytest.mark.slow
 def test_labels_are_set_moved_and_removed_by_appending(cli, journal):
     assert labels(cli.json("kickoff", "set", "explored")) == {"explored": 2, "retry": 2}
     assert labels(cli.json("kickoff", "set", "explored", "--at", 4)) == {"explored": 4, "retry": 2}
@@ -54,6 +56,7 @@ def test_labels_are_set_moved_and_removed_by_appending(cli, journal):
     assert journal.location.read_text().startswith(VERSION_1)
 
 
+@pytest.mark.slow
 def test_an_empty_tree_says_what_to_set(cli):
     assert cli.json("kickoff", "list") == {"tree": [], "current": None, "warnings": []}
     outcome = cli("kickoff", "set", "here")
@@ -81,6 +84,7 @@ def test_a_damaged_record_costs_only_itself(journal):
     assert tree.labels == {"retry": 2}
 
 
+@pytest.mark.slow
 def test_a_newer_format_is_named_and_left_alone(cli, journal):
     journal.location.write_text(VERSION_1 + '{"version": 2, "op": "run", "id": 5}\n')
     journal.add(RunRecord("explore", None, "after", []))
@@ -101,5 +105,6 @@ def test_concurrent_writers_get_ids_of_their_own(repo):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_killed_writer_loses_nothing_that_it_had_finished(repo, seed):
     assert kill_a_writer(repo.root, random.Random(seed)).faults == []

@@ -33,6 +33,7 @@ async def run_with(chat, *tools, seconds=60):
     return await run(chat, [user("Go.")], tools, budget=budget, wrap_up="End.", meter=Meter())
 
 
+@pytest.mark.slow
 async def test_usage_is_summed_over_the_turns(ask):
     result = await ask(calls(call("read", **READ), call("ls")), says("Done."))
     assert result["usage"] == {
@@ -46,6 +47,7 @@ async def test_usage_is_summed_over_the_turns(ask):
     }
 
 
+@pytest.mark.slow
 async def test_at_the_budget_the_model_is_told_to_conclude(ask, services):
     three = calls(call("read", **READ), call("ls"), call("grep", pattern="fetch"))
     result = await ask(three, says("Done."), maxToolCalls=2)
@@ -56,6 +58,7 @@ async def test_at_the_budget_the_model_is_told_to_conclude(ask, services):
 
 
 @pytest.mark.parametrize(("level", "budget"), [("quick", 40), ("medium", 80), ("thorough", 160)])
+@pytest.mark.slow
 async def test_a_model_that_never_concludes_is_stopped(ask, services, level, budget):
     numbers = count()
     result = await ask(
@@ -79,6 +82,7 @@ async def pass_time(monkeypatch):
     return skip
 
 
+@pytest.mark.slow
 async def test_a_timeout_keeps_what_was_found_and_is_not_retried(ask, services, pass_time):
     def too_slow(request):
         pass_time(1000)
@@ -108,6 +112,7 @@ async def test_a_timeout_in_a_tool_leaves_a_history_that_goes_on(chat, services,
     assert [message["role"] for message in outcome.messages] == ["user", "assistant", "tool"]
 
 
+@pytest.mark.slow
 async def test_near_the_deadline_the_model_is_told_to_conclude(ask, services, monkeypatch):
     monkeypatch.setattr("pi_lsp.agent.runner.CONCLUDE_AT", 0)
     result = await ask(calls(call("ls")), says("Done."))
@@ -115,6 +120,7 @@ async def test_near_the_deadline_the_model_is_told_to_conclude(ask, services, mo
     assert result["answer"] == "Done."
 
 
+@pytest.mark.slow
 async def test_no_request_follows_the_cost_limit(ask, services):
     result = await ask(never_done(), env={"PI_LSP_MAX_COST": "0.0048"})
     assert len(services.chats) == 5
@@ -131,6 +137,7 @@ async def test_no_request_follows_the_cost_limit(ask, services):
         ([["src", "docs"], ["docs", "src"]], 2),
     ],
 )
+@pytest.mark.slow
 async def test_a_loop_gets_one_warning_and_then_a_stop(ask, services, cycle, warned_at):
     result = await ask(*(calls(*(call("ls", path=it) for it in turn)) for turn in cycle * 9))
     warned = ["you are repeating" in request.prompt for request in services.chats]
@@ -139,12 +146,14 @@ async def test_a_loop_gets_one_warning_and_then_a_stop(ask, services, cycle, war
     assert "loop" in result["warnings"][0]
 
 
+@pytest.mark.slow
 async def test_a_model_that_heeds_the_warning_goes_on(ask):
     same = [calls(call("ls")) for _ in range(3)]
     result = await ask(*same, calls(call("read", **READ)), says("Done."))
     assert (result["answer"], result["warnings"]) == ("Done.", [])
 
 
+@pytest.mark.slow
 async def test_long_arguments_that_differ_late_are_no_loop(ask, services):
     await ask(*(calls(call("grep", pattern="a" * 300 + end)) for end in "wxyz"), says("Done."))
     assert "you are repeating" not in services.received
@@ -164,6 +173,7 @@ async def test_long_arguments_that_differ_late_are_no_loop(ask, services):
         ({"function": None}, "unknown tool"),
     ],
 )
+@pytest.mark.slow
 async def test_a_bad_call_is_explained_to_the_model(use, services, bad, told):
     assert told in (await use(bad))[0]
     *_, asked, answered = services.chats[1].messages
@@ -171,6 +181,7 @@ async def test_a_bad_call_is_explained_to_the_model(use, services, bad, told):
     assert answered["tool_call_id"] == asked["tool_calls"][0]["id"]
 
 
+@pytest.mark.slow
 async def test_sloppy_but_clear_calls_are_run(use):
     sloppy = {"id": "same", "function": {"name": "read", "arguments": {**READ, "offset": "3"}}}
     first, second = await use(sloppy, {"id": "same", "function": {"name": "ls", "arguments": ""}})
@@ -178,17 +189,20 @@ async def test_sloppy_but_clear_calls_are_run(use):
     assert second == "docs/\nsrc/"
 
 
+@pytest.mark.slow
 async def test_an_empty_reply_is_asked_for_again(ask, services):
     result = await ask(says(None), says("<think>Hm.</think> "), says("Done."))
     assert (result["answer"], result["usage"]["turns"]) == ("Done.", 3)
 
 
+@pytest.mark.slow
 async def test_only_empty_replies_are_a_failure(ask, services):
     result = await ask(says(""))
     assert (result["answer"], len(services.chats)) == (None, 3)
     assert "empty replies" in result["warnings"][0]
 
 
+@pytest.mark.slow
 async def test_an_answer_that_was_cut_off_says_so(ask):
     result = await ask(says("It is", finish_reason="length"))
     assert "cut off" in result["warnings"][0]
@@ -203,6 +217,7 @@ async def test_an_answer_that_was_cut_off_says_so(ask):
         Response("Too large", 413),
     ],
 )
+@pytest.mark.slow
 async def test_a_full_context_drops_old_output_first(ask, project, services, overflow):
     project.write({"long.txt": "an old line of text\n" * 400})
     result = await ask(
@@ -215,6 +230,7 @@ async def test_a_full_context_drops_old_output_first(ask, project, services, ove
     assert "context filled up" in result["warnings"][0]
 
 
+@pytest.mark.slow
 async def test_a_server_that_silently_drops_messages_is_noticed(ask, project):
     project.write({"long.txt": ("word " * 20 + "\n") * 400})
     full = {"prompt_tokens": 4096}
@@ -257,6 +273,7 @@ async def test_a_turn_that_writes_runs_in_order(chat, services):
     assert written == ["begin a", "end a", "begin b", "end b"]
 
 
+@pytest.mark.slow
 async def test_the_history_only_grows_and_reasoning_goes_back_unchanged(ask, services):
     thought = {"reasoning": "Hm.", "reasoning_details": [{"id": None, "data": "b"}, {"data": "a"}]}
     signed = {**call("ls"), "extra_content": {"thought_signature": "xyz"}}
@@ -274,6 +291,7 @@ async def test_the_history_only_grows_and_reasoning_goes_back_unchanged(ask, ser
 
 
 @pytest.mark.parametrize("model", ["anthropic/claude-haiku-4.5", "qwen/qwen3-coder-plus"])
+@pytest.mark.slow
 async def test_cache_markers_follow_the_end_of_a_stable_history(ask, services, model):
     await ask(never_done(), maxToolCalls=6, env={"CHEAP_MODEL": model})
     earlier = []
@@ -287,6 +305,7 @@ async def test_cache_markers_follow_the_end_of_a_stable_history(ask, services, m
 
 
 @pytest.mark.parametrize("model", ["openai/gpt-5-mini", "qwen/qwen3-32b", "deepseek/deepseek-r1"])
+@pytest.mark.slow
 async def test_other_models_get_no_markers(ask, services, model):
     await ask(says("Done."), env={"CHEAP_MODEL": model})
     assert "cache_control" not in services.chats[0].text

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.support.services import call, calls, says
+
+pytestmark = pytest.mark.slow
 
 BULK = "".join(f"bulk_{number} = {number}\n" for number in range(400))
 

@@ -3,12 +3,11 @@
 import json
 
 import pytest
-from tokenizers import Tokenizer
 
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import embedder_for
-from pi_lsp.providers.local_embed import unpadded
+from pi_lsp.providers.local_embed import load_tokenizer
 from pi_lsp.usage import Meter
 from tests.support.services import Response, embeds, fails
 
@@ -45,5 +44,5 @@ def test_the_local_tokenizer_cuts_and_does_not_pad_in_any_release():
         "pre_tokenizer": {"type": "Whitespace"},
         "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
     }
-    tokenizer = Tokenizer.from_str(unpadded(json.dumps(saved).encode()))
+    tokenizer = load_tokenizer(json.dumps(saved).encode())
     assert [len(tokenizer.encode("a " * words).ids) for words in (3, 999)] == [3, 256]

@@ -29,6 +29,7 @@ IN_CHOICE = {"message": {"content": "Part"}, "finish_reason": "error", "error": 
         Response("", status=0),
     ],
 )
+@pytest.mark.slow
 async def test_a_transient_failure_is_retried_with_the_same_request(ask, services, failure):
     result = await ask(failure, says("Found."), env=RETRY)
     assert (result["answer"], result["warnings"]) == ("Found.", [])
@@ -50,6 +51,7 @@ async def test_a_transient_failure_is_retried_with_the_same_request(ask, service
         (fails(400, type="exceed_context_size_error"), "larger context"),
     ],
 )
+@pytest.mark.slow
 async def test_a_final_failure_costs_only_the_answer(ask, services, failure, cure):
     result = await ask(failure, env=FALLBACK)
     assert len(services.chats) == 1
@@ -58,12 +60,14 @@ async def test_a_final_failure_costs_only_the_answer(ask, services, failure, cur
     assert cure in result["warnings"][-1]
 
 
+@pytest.mark.slow
 async def test_a_server_that_is_down_is_named(ask, services):
     services.close()
     result = await ask()
     assert "PI_LSP_MODEL_URL" in result["warnings"][-1]
 
 
+@pytest.mark.slow
 async def test_the_fallback_continues_the_conversation_and_the_totals(ask, services):
     thought = {"reasoning_details": [{"type": "reasoning.encrypted", "data": "abc"}]}
     billed = Response({"error": {"code": 503}, "usage": USAGE})
@@ -83,17 +87,20 @@ async def test_the_fallback_continues_the_conversation_and_the_totals(ask, servi
     assert "test/fallback took over" in result["warnings"][0]
 
 
+@pytest.mark.slow
 async def test_three_retries_by_default_then_one_try_of_the_fallback(ask, services):
     result = await ask(fails(503), env={**FALLBACK, "SUBAGENT_MAX_RETRIES": ""})
     assert len(services.chats) == 5
     assert "FALLBACK_MODEL" in result["warnings"][-1]
 
 
+@pytest.mark.slow
 async def test_retry_after_is_waited_for(ask, services):
     await ask(fails(429, headers={"Retry-After": "0.4"}), says("Found."), env=RETRY)
     assert services.chats[1].at - services.chats[0].at >= 0.4
 
 
+@pytest.mark.slow
 async def test_a_wait_past_the_deadline_goes_straight_to_the_fallback(ask, services):
     await ask(fails(429, headers={"Retry-After": "500"}), says("Found."), env=FALLBACK)
     assert [request.json["model"] for request in services.chats] == ["test/cheap", "test/fallback"]

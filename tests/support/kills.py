@@ -21,7 +21,8 @@ from pi_lsp.agent.journal import Journal, RunRecord
 journal = Journal(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
     text = "x" * (8_000_000 if number >= int(sys.argv[2]) else 1_000)
-    assert not journal.add(RunRecord("explore", None, str(number), [{"role": "user", "content": text}]))
+    messages = [{"role": "user", "content": text}]
+    assert not journal.add(RunRecord("explore", None, str(number), messages))
     print(number, flush=True)
 """
 

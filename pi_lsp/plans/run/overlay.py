@@ -1,8 +1,6 @@
 """A step's changes, held in memory, and the `edit` and `write` tools that make them."""
 
 import os
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -14,7 +12,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.plans.run import prompts
 from pi_lsp.plans.run.session import PlanSession
 from pi_lsp.providers import MASK
-from pi_lsp.text import File, FileEdit, Finding, RelPath, cite, line_ending, with_line_ending
+from pi_lsp.text import File, FileEdit, RelPath, line_ending, with_line_ending
 from pi_lsp.workspace import ChangedMeanwhile, Snapshot, Workspace, is_secret
 
 _NAME_BYTES = 255
@@ -137,21 +135,9 @@ class StepOverlay:
 
     def _broken_checks(self, path: RelPath) -> list[str]:
         """The rule checks that a changed file fails now, apart from those that it failed before."""
-        base, file, broken = self._bases[path], self._changed[path], []
+        change = (self._bases[path], self._changed[path])
         try:
-            allowed = Counter(key for key, _ in (self._findings(base) if base else ()))
-            for key, finding in self._findings(file):
-                allowed[key] -= 1
-                if allowed[key] < 0:
-                    place = cite(path, file.lines.line_at(finding.span.start))
-                    broken.append(f"{place} breaks the rule {finding.code}: {finding.message}")
+            return self._session.rules.newly_broken(self._session.snapshot, [change])
         except Refusal as refusal:
             self._session.warn([f"The rules were not checked. {refusal}"])
-        return broken
-
-    def _findings(self, file: File) -> Iterator[tuple[tuple[str, str], Finding]]:
-        """Each with its rule and its line's text, which stay the same when the line moves."""
-        for violation in self._session.rules.findings(self._session.snapshot, file):
-            finding = violation.finding
-            line = file.lines.text(file.lines.line_at(finding.span.start))
-            yield (finding.code, line.strip()), finding
+            return []

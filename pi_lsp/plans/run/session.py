@@ -12,12 +12,11 @@ from pi_lsp.errors import Refusal
 from pi_lsp.explore import CodeTools, Hit, search_code, summarise
 from pi_lsp.plans.run import prompts
 from pi_lsp.providers import chat_for
-from pi_lsp.rules import RuleBook, Source, as_markdown, fit_for_model
+from pi_lsp.rules import Briefer, RuleBook
 from pi_lsp.text import RelPath
 
 _BUDGET = Budget(tool_calls=120, seconds=600)
 _LEADS = 10
-_ANY_FILE = RelPath("-")
 _PATH_LIKE = re.compile(r"[\w./@+\[\]-]{1,300}")
 
 
@@ -36,7 +35,7 @@ class PlanSession:
         self.progress = ctx.caller.progress
         self.warnings: list[str] = []
         self._index = ctx.project.index
-        self._told: set[Source] = set()
+        self._briefer = Briefer(self.rules)
 
     async def converse(
         self, context: Sequence[Message], task: str, tools: Sequence[Tool], wrap_up: str
@@ -63,22 +62,14 @@ class PlanSession:
 
     def new_rules(self, paths: Iterable[RelPath]) -> str:
         """The rules that govern `paths` and that the model has not been given in this run."""
-        shelf = self.rules.shelf(self.snapshot)
-        try:
-            found = {rule.source: rule for path in paths for rule, _ in shelf.governing(path)}
-        except Refusal as refusal:
-            self.warn([f"The model was given no rules. {refusal}"])
-            return ""
-        fresh = [rule for source, rule in found.items() if source not in self._told]
-        self._told.update(found)
-        told, warnings = fit_for_model(self.snapshot, fresh)
+        text, warnings = self._briefer.brief(self.snapshot, paths)
         self.warn(warnings)
-        return "\n\n".join(map(as_markdown, told))
+        return text
 
     def paths_named(self, text: str) -> list[RelPath]:
-        """The words of `text` that look like files, existing or not, and one for global rules."""
+        """The words of `text` that look like files, existing or not."""
         words = dict.fromkeys(word.rstrip(".") for word in _PATH_LIKE.findall(text))
-        paths = [_ANY_FILE]
+        paths = []
         for word in filter(lambda word: "." in word or "/" in word, words):
             try:
                 paths.append(self.snapshot.confine(word))

@@ -58,6 +58,7 @@ def test_only_what_was_seen_is_ever_verified(answer):
     assert (UNVERIFIED in text) == any(not it.verified for it in citations)
 
 
+@pytest.mark.slow
 async def test_only_lines_whose_text_was_shown_are_verified(ask):
     result = await ask(
         calls(
@@ -72,6 +73,7 @@ async def test_only_lines_whose_text_was_shown_are_verified(ask):
     assert result["warnings"][0].startswith("3 of 5 citations")
 
 
+@pytest.mark.slow
 async def test_lines_that_never_fitted_the_context_were_not_read(ask, project):
     project.write({"old.txt": "old text\n" * 400, "new.txt": "new text\n" * 500})
     result = await ask(
@@ -83,6 +85,7 @@ async def test_lines_that_never_fitted_the_context_were_not_read(ask, project):
     assert [it["verified"] for it in result["citations"]] == [True, True, False]
 
 
+@pytest.mark.slow
 async def test_files_are_read_first_around_the_lines_asked_about(ask, project, services):
     project.write({"long.py": "".join(f"value_{n} = 0\n" for n in range(1, 900))})
     result = await ask(

@@ -12,6 +12,8 @@ from pygls.exceptions import JsonRpcException
 from tests.support.editor import eventually, path_of
 from tests.support.services import call, calls, fails, held, says
 
+pytestmark = pytest.mark.slow
+
 QUERY = "where is a request retried"
 READ = calls(call("read", path="src/retry.py"))
 RETRIES = {"SUBAGENT_MAX_RETRIES": "3", "FALLBACK_MODEL": "test/fallback"}

@@ -5,6 +5,8 @@ import pytest
 from pi_lsp.providers import rerank
 from tests.support.services import Response, fails, held, reranks
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def rank(ask, services):

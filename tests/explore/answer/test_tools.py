@@ -6,6 +6,8 @@ from pi_lsp import limits
 from tests.support.repo import Repo
 from tests.support.services import call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("asked", "told"),

@@ -13,6 +13,8 @@ from pi_lsp.providers import MASK
 from tests.support.services import Response, call, calls, fails, reranks, says
 from tests.support.tokens import PRIVATE_KEY, TOKENS
 
+pytestmark = pytest.mark.slow
+
 VENDOR_KEYS = {
     name: f"CANARY-{name}"
     for name in (

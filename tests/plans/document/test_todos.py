@@ -4,6 +4,8 @@ import os
 import pytest
 from pygls.exceptions import JsonRpcException
 
+pytestmark = pytest.mark.slow
+
 TODO = ".pi/todo.md"
 
 

@@ -6,6 +6,8 @@ from pygls.exceptions import JsonRpcException
 
 from tests.support.services import says
 
+pytestmark = pytest.mark.slow
+
 HOW = {"text": "How often?", "options": ["Three times", "For ever"]}
 PLANNED = says("Plan:\n1. Retry in net.py")
 

@@ -8,6 +8,8 @@ from pygls.exceptions import JsonRpcException
 from pi_lsp.workspace import state_folder
 from tests.support.services import Response, call, calls, fails, held, says
 
+pytestmark = pytest.mark.slow
+
 PLAN = ".pi/plans/retry.md"
 REPLY = says("Uploads are in net.py.\n\nPlan:\n1. Count in net.py\n   - up to three\n2. Test it")
 

@@ -9,6 +9,8 @@ from pygls.exceptions import JsonRpcException
 from pi_lsp.providers import MASK
 from tests.support.services import call, calls, fails, held, says
 
+pytestmark = pytest.mark.slow
+
 PLAN = ".pi/plans/retry.md"
 RETRY = call("edit", path="net.py", old="return send(data)", new="return retry(send, data)")
 NEW_FILE = call("write", path="lib/retry.py", text="def retry(): ...\n")
