@@ -26,7 +26,9 @@ def _cli(root: Path, *arguments: str) -> dict:
 
 def _seconds_to_list(root: Path) -> float:
     journal = Journal(root)
-    journal.add(RunRecord("explore", None, "a run", [{"role": "tool", "content": "x = 1\n" * 300}] * 50))
+    journal.add(
+        RunRecord("explore", None, "a run", [{"role": "tool", "content": "x = 1\n" * 300}] * 50)
+    )
     record = json.loads(journal.location.read_bytes())
     lines = (json.dumps(record | {"id": n + 1}) + "\n" for n in range(LONG_JOURNAL_RUNS))
     journal.location.write_text("".join(lines))
