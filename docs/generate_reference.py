@@ -11,8 +11,8 @@ from pi_lsp.commands.arguments import Parameter, describe, parameters
 from pi_lsp.commands.declaration import AnyCommand
 from pi_lsp.config import Settings
 from pi_lsp.features import all_commands
+from pi_lsp.lsp.client import Options
 from pi_lsp.lsp.execute import Envelope
-from pi_lsp.lsp.options import Options
 from pi_lsp.schema import camel_case
 
 PAGE = Path(__file__).with_name("reference.md")

@@ -16,7 +16,7 @@ from pi_lsp.errors import BadArguments, Refusal
 _GREETING_SECONDS = 2
 """A suspended editor's socket still accepts, so a live server speaks first."""
 
-Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 async def run(
@@ -50,13 +50,13 @@ async def run(
     raise Refusal("The editor's server stopped before it answered. Run the command again.")
 
 
-async def connect(root: Path) -> Connection | None:
+async def connect(root: Path) -> _Streams | None:
     """A connection to a live server on `root`. What dead servers left behind is cleared."""
-    for link, socket in announced(root):
+    for link, socket in await asyncio.to_thread(announced, root):
         try:
             reader, writer = await asyncio.open_unix_connection(socket, limit=LINE_LIMIT)
         except ConnectionRefusedError:
-            withdraw(socket, link)
+            await asyncio.to_thread(withdraw, socket, link)
             continue
         except OSError:
             continue

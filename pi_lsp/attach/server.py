@@ -3,8 +3,7 @@
 import asyncio
 import json
 import logging
-import os
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,42 +20,43 @@ from pi_lsp.text import FileEdit
 logger = logging.getLogger(__name__)
 
 
-class Listener:
-    """`editor` applies the edits of the commands that arrive."""
+Write = Callable[[Project, str, Sequence[FileEdit]], Awaitable[list[str]]]
+"""Applies the edits of a shell or an agent under a label, and returns warnings."""
 
-    def __init__(self, app: App, editor: Caller) -> None:
+
+class Listener:
+    """Takes commands for the repositories that the editor has open."""
+
+    def __init__(self, app: App, write: Write) -> None:
         self._app = app
-        self._editor = editor
+        self._write = write
         self._socket: Path | None = None
         self._links: dict[Path, Path] = {}
-        self._starting = asyncio.Lock()
+        self._changing = asyncio.Lock()
 
     async def serve(self, root: Path) -> None:
         """Take commands for `root` from now on."""
         try:
-            async with self._starting:
-                self._socket = self._socket or await self._listen()
-            self._links[root] = announce(root, self._socket)
+            async with self._changing:
+                if self._socket is None:
+                    self._socket, bound = await asyncio.to_thread(new_socket)
+                    await asyncio.start_unix_server(self._accept, sock=bound, limit=LINE_LIMIT)
+                self._links[root] = await asyncio.to_thread(announce, root, self._socket)
         except OSError as error:
             logger.warning("The CLI and agents will work from disk, not this editor: %s", error)
 
-    def leave(self, root: Path) -> None:
-        if link := self._links.pop(root, None):
-            with suppress(OSError):
-                link.unlink()
+    async def leave(self, root: Path) -> None:
+        async with self._changing:
+            if link := self._links.pop(root, None):
+                with suppress(OSError):
+                    await asyncio.to_thread(link.unlink)
 
     def close(self) -> None:
         if self._socket:
             withdraw(self._socket, *self._links.values())
 
-    async def _listen(self) -> Path:
-        socket = new_socket()
-        await asyncio.start_unix_server(self._accept, socket, limit=LINE_LIMIT)
-        os.chmod(socket, 0o600)
-        return socket
-
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = _Client(writer, self._editor)
+        client = _RemoteCaller(writer, self._write)
         with closing(writer), suppress(ConnectionError):
             client.send(version=__version__)
             if request := await reader.readline():
@@ -66,26 +66,31 @@ class Listener:
                 finally:
                     work.cancel()
 
-    async def _answer(self, client: "_Client", line: bytes) -> None:
+    async def _answer(self, client: "_RemoteCaller", line: bytes) -> None:
         try:
             request = json.loads(line)
             client.is_model = request["isModel"]
             command = await load_command(request["command"])
             args = parse_arguments(command.args, request["arguments"])
-            app = self._app.with_settings(*load_settings(request["environment"]))
+            settings = await asyncio.to_thread(load_settings, request["environment"])
+            app = self._app.with_settings(*settings)
             context = Context(app, app.project(Path(request["root"])), client)
             context.project.workspace.catch_up()  # an agent asks right after it writes
             result = await command.run(context, args)
-            client.send(result=to_json(replace(result, warnings=[*result.warnings, *client.notes])))
+            client.send(
+                result=to_json(replace(result, warnings=[*result.warnings, *client.warnings]))
+            )
         except Exception as error:
             client.send(error=explain(error), badArguments=isinstance(error, BadArguments))
 
 
-class _Client(Caller):
-    def __init__(self, writer: asyncio.StreamWriter, editor: Caller) -> None:
-        self.notes: list[str] = []
+class _RemoteCaller(Caller):
+    """The shell or agent at the other end of one connection."""
+
+    def __init__(self, writer: asyncio.StreamWriter, write: Write) -> None:
+        self.warnings: list[str] = []
         self._writer = writer
-        self._editor = editor
+        self._write = write
 
     def send(self, **event: object) -> None:
         self._writer.write(json.dumps(event).encode() + b"\n")
@@ -97,9 +102,4 @@ class _Client(Caller):
         self.send(preview=to_json(result))
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
-        await self._editor.apply(project, label, edits)
-        buffers = project.workspace.snapshot().buffers
-        if unsaved := [edit.path for edit in edits if edit.path in buffers]:
-            self.notes.append(
-                f"Applied in the editor, and not saved by pi-lsp: {', '.join(unsaved)}."
-            )
+        self.warnings += await self._write(project, label, edits)

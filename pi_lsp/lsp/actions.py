@@ -2,99 +2,145 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 
 from lsprotocol import types as lsp
 
 from pi_lsp.app import gate
 from pi_lsp.assists import Action, Document, Run
-from pi_lsp.errors import Refusal
+from pi_lsp.commands import arg, explain, parse_arguments
+from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.features import actions_for
-from pi_lsp.lsp.diagnostics import to_diagnostic
-from pi_lsp.lsp.edits import in_project, to_workspace_edit
-from pi_lsp.lsp.execute import OPEN_COMMAND
-from pi_lsp.lsp.positions import to_span
+from pi_lsp.lsp.diagnostics import to_diagnostics
+from pi_lsp.lsp.edits import for_buffers, to_workspace_edit
 from pi_lsp.lsp.session import Session
+from pi_lsp.lsp.writes import Writer
 from pi_lsp.text import FileEdit, Link, Span
+
+OPEN_COMMAND = "pi.open"
+APPLY_COMMAND = "pi.apply"
 
 _Compute = Callable[[], Sequence[FileEdit]]
 
 
+@dataclass(frozen=True)
+class _Choice:
+    """Enough to compute an action's edit again."""
+
+    title: str = arg("The action's title.")
+    uri: str = arg("The document that it was offered on.")
+    version: int = arg("That document's version.")
+    start: int = arg("The offset at which the selection starts.")
+    end: int = arg("The offset at which it ends.")
+
+
 class CodeActions:
-    def __init__(self, session: Session) -> None:
+    """An edit travels inside its action where it can, and otherwise through `APPLY_COMMAND`."""
+
+    def __init__(self, session: Session, writer: Writer) -> None:
         self._session = session
+        self._writer = writer
 
     async def offer(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command]:
         document = self._session.documents.open.get(params.text_document.uri)
         if document is None:
             return []
         view = self._session.view(document)
-        span = to_span(view.file, params.range)
-        data = {"uri": document.uri, "version": document.file.version, "span": list(span)}
+        span = self._session.positions(view.file).span(params.range)
         only = params.context.only
         offered: list[lsp.CodeAction | lsp.Command] = []
         for action in await asyncio.to_thread(actions_for, view, span):
             if not callable(action.does):
                 offered += [] if only else [_command(view, action.title, action.does)]
             elif not only or lsp.CodeActionKind.QuickFix in only:
-                offered.append(await self._quick_fix(view, action, action.does, data))
+                choice = _Choice(action.title, document.uri, view.file.version or 0, *span)
+                offered.append(await self._quick_fix(view, action, action.does, choice))
         return offered
 
     async def resolve(self, chosen: lsp.CodeAction) -> lsp.CodeAction:
-        match chosen.data:
-            case {"uri": str(uri), "version": int(version), "span": [int(start), int(end)]}:
-                try:
-                    chosen.edit = await self._recompute(
-                        chosen.title, uri, version, Span(start, end)
-                    )
-                except Refusal as refusal:
-                    if self._session.options.delivery == "report":
-                        self._session.editor.say(str(refusal), lsp.MessageType.Error)
-                    raise
+        if not isinstance(chosen.data, dict):
+            return chosen
+        try:
+            choice = parse_arguments(_Choice, chosen.data)
+        except BadArguments:
+            return chosen
+        try:
+            await self._fill(chosen, choice, *await self._recompute(choice))
+        except Refusal as refusal:
+            if not self._session.client.is_neovim:  # the only one that shows the error itself
+                self._session.say(str(refusal), lsp.MessageType.Error)
+            raise
         return chosen
 
-    async def _recompute(self, title: str, uri: str, version: int, span: Span) -> lsp.WorkspaceEdit:
-        document = self._session.documents.open.get(uri)
-        if document and document.file.version == version:
-            view = self._session.view(document)
-            for action in await asyncio.to_thread(actions_for, view, span):
-                if action.title == title and callable(action.does):
-                    return await self._edit(view, action.does)
-        raise Refusal("The text has changed since that action was offered. Ask for it again.")
-
-    async def _edit(self, view: Document, compute: _Compute) -> lsp.WorkspaceEdit:
-        edits = await asyncio.to_thread(compute)
-        paths = [edit.path for edit in in_project(edits)]
-        await asyncio.to_thread(gate.check, view.project.root, paths)
-        return await to_workspace_edit(self._session, view.project, edits)
+    async def apply(self, arguments: dict[str, object]) -> None:
+        """Editors discard the outcome of an action's command, so the server shows it."""
+        try:
+            choice = parse_arguments(_Choice, arguments)
+            view, edits = await self._recompute(choice)
+            if warnings := await self._writer.for_user(view.project, choice.title, edits):
+                self._session.say(" ".join(warnings), lsp.MessageType.Warning)
+        except Exception as error:
+            self._session.say(explain(error), lsp.MessageType.Error)
 
     async def _quick_fix(
-        self, view: Document, action: Action, compute: _Compute, data: object
-    ) -> lsp.CodeAction:
-        fix = lsp.CodeAction(
-            title=action.title,
-            kind=lsp.CodeActionKind.QuickFix,
-            is_preferred=action.preferred or None,
-        )
+        self, view: Document, action: Action, compute: _Compute, choice: _Choice
+    ) -> lsp.CodeAction | lsp.Command:
+        client = self._session.client
+        if not client.offers("textDocument.codeAction.codeActionLiteralSupport"):
+            return _applying(choice)
+        fix = lsp.CodeAction(title=action.title, kind=lsp.CodeActionKind.QuickFix)
+        if action.preferred and client.offers("textDocument.codeAction.isPreferredSupport"):
+            fix.is_preferred = True
         if action.fixes:
-            fix.diagnostics = [to_diagnostic(self._session.documents, view.file, action.fixes)]
-        if self._can_resolve():
-            fix.data = data
+            fix.diagnostics = to_diagnostics(self._session, view.file, [action.fixes])
+        if client.is_helix:
+            # It is frozen while it resolves, so it could not be asked to load a file then.
+            fix.command = _applying(choice)
+        elif client.resolves("edit") and client.resolves("command"):
+            fix.data = asdict(choice)
         else:
             try:
-                fix.edit = await self._edit(view, compute)
-            except Refusal as refusal:
-                fix.disabled = lsp.CodeActionDisabled(reason=str(refusal))
+                await self._fill(
+                    fix, choice, view, await asyncio.to_thread(_checked, view, compute)
+                )
+            except Refusal:
+                fix.command = _applying(choice)  # which says why not
         return fix
 
-    def _can_resolve(self) -> bool:
-        text_document = self._session.capabilities.text_document
-        support = text_document and text_document.code_action
-        return bool(
-            support
-            and support.data_support
-            and support.resolve_support
-            and "edit" in support.resolve_support.properties
-        )
+    async def _recompute(self, choice: _Choice) -> tuple[Document, Sequence[FileEdit]]:
+        def compute(view: Document) -> Sequence[FileEdit] | None:
+            for action in actions_for(view, Span(choice.start, choice.end)):
+                if action.title == choice.title and callable(action.does):
+                    return _checked(view, action.does)
+            return None
+
+        document = self._session.documents.open.get(choice.uri)
+        if document and document.file.version == choice.version:
+            view = self._session.view(document)
+            if (edits := await asyncio.to_thread(compute, view)) is not None:
+                return view, edits
+        raise Refusal("The text has changed since that action was offered. Ask for it again.")
+
+    async def _fill(
+        self, fix: lsp.CodeAction, choice: _Choice, view: Document, edits: Sequence[FileEdit]
+    ) -> None:
+        project = view.project
+        if all(self._writer.can_send(project, edit) and not edit.delete for edit in edits):
+            edits = await for_buffers(self._session, project, edits)
+            fix.edit = to_workspace_edit(self._session, project, edits)
+        else:
+            fix.command = _applying(choice)
+
+
+def _checked(view: Document, compute: _Compute) -> Sequence[FileEdit]:
+    """The action's edits, if the gate lets them through. Runs on a thread."""
+    edits = compute()
+    gate.check(view.project.root, [edit.path for edit in edits if not edit.outside])
+    return edits
+
+
+def _applying(choice: _Choice) -> lsp.Command:
+    return lsp.Command(title=choice.title, command=APPLY_COMMAND, arguments=[asdict(choice)])
 
 
 def _command(view: Document, title: str, does: Run | Link) -> lsp.Command:

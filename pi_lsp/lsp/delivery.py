@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,26 +15,121 @@ from pygls.exceptions import JsonRpcException
 from pi_lsp.app import Project, cannot_save, save_report
 from pi_lsp.commands import AnyCommand, Caller, Result, to_json
 from pi_lsp.lsp.positions import line_range
-from pi_lsp.lsp.progress import Progress
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import FileEdit
+from pi_lsp.lsp.writes import Writer
+from pi_lsp.text import FileEdit, one_line
 
 PROMPT_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
 _SHOW_SECONDS = 10
+_CREATE_SECONDS = 5
+
+
+class Progress:
+    """`$/progress` for one piece of work. It starts at the first report, and none waits."""
+
+    def __init__(
+        self,
+        session: Session,
+        title: str,
+        token: lsp.ProgressToken | None = None,
+        cancel: Callable[[], object] | None = None,
+    ) -> None:
+        self._session = session
+        self._title = title
+        self._cancellable = cancel is not None
+        self.token = f"pi-lsp/{uuid.uuid4()}" if token is None else token
+        self._ready = token is not None
+        self._begun = False
+        self._timer: asyncio.TimerHandle | None = None
+        self._waiting: list[object] = []
+        if cancel:
+            session.cancels[self.token] = cancel
+
+    def begin_after(self, seconds: float) -> None:
+        """Show that the work is under way, and can be cancelled, if no report has by then."""
+        self._timer = asyncio.get_running_loop().call_later(
+            seconds, lambda: None if self._begun else self.report("Working")
+        )
+
+    def report(self, message: str, percentage: int | None = None) -> None:
+        message = one_line(message)
+        if self._begun:
+            self._send(lsp.WorkDoneProgressReport(message=message, percentage=percentage))
+            return
+        self._begun = True
+        self._send(
+            lsp.WorkDoneProgressBegin(
+                title=self._title,
+                cancellable=self._cancellable,
+                message=message,
+                percentage=percentage,
+            )
+        )
+        if not self._ready and self._session.client.offers("window.workDoneProgress"):
+            self._session.spawn(self._create())
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._session.cancels.pop(self.token, None)
+        if self._begun:
+            self._send(lsp.WorkDoneProgressEnd())
+
+    async def _create(self) -> None:
+        params = lsp.WorkDoneProgressCreateParams(token=self.token)
+        try:
+            async with asyncio.timeout(_CREATE_SECONDS):
+                await self._session.editor.window_work_done_progress_create_async(params)
+        except (TimeoutError, JsonRpcException):
+            return
+        self._ready = True
+        for value in self._waiting:
+            self._send(value)
+
+    def _send(self, value: object) -> None:
+        if self._ready:
+            self._session.editor.progress(lsp.ProgressParams(token=self.token, value=value))
+        else:
+            self._waiting.append(value)
+
+
+class IndexProgress:
+    """Shows each build of one repository's index, a report per percent at most."""
+
+    def __init__(self, session: Session, root: Path) -> None:
+        self._session = session
+        self._title = f"Indexing {root.name}"
+        self._progress: Progress | None = None
+        self._percent = -1
+
+    def update(self, done: int, total: int) -> None:
+        self._progress = self._progress or Progress(self._session, self._title)
+        percent = 100 * done // max(total, 1)
+        if percent != self._percent:
+            self._percent = percent
+            self._progress.report(f"{done:,} of {total:,} files", percent)
+        if done >= total:
+            self.end()
+
+    def end(self) -> None:
+        if self._progress:
+            self._progress.close()
+        self._progress, self._percent = None, -1
 
 
 class ResultDelivery(Caller):
     """For our own clients: the response is the result, with the path of its `report`."""
 
     def __init__(
-        self, session: Session, command: AnyCommand, root: Path, progress: Progress, editor: Caller
+        self, session: Session, command: AnyCommand, root: Path, progress: Progress, writer: Writer
     ) -> None:
         self._session = session
         self._command = command
         self._root = root
         self._progress = progress
-        self._editor = editor
+        self._writer = writer
+        self._write_warnings: list[str] = []
 
     def progress(self, message: str) -> None:
         self._progress.report(message)
@@ -44,10 +141,11 @@ class ResultDelivery(Caller):
             self._session.editor.protocol.notify("pi/preview", params)
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
-        await self._editor.apply(project, label, edits)
+        self._write_warnings += await self._writer.for_user(project, label, edits)
 
     async def deliver(self, result: Result) -> dict[str, Any]:
         """Returns the response."""
+        result = replace(result, warnings=[*result.warnings, *self._write_warnings])
         response = to_json(result) | {"root": str(self._root)}
         if report := await self._save(result):
             response["report"] = str(report)
@@ -66,9 +164,9 @@ class ReportDelivery(ResultDelivery):
     """For editors that discard the response: a prompt result opens; a slow one is announced."""
 
     def __init__(
-        self, session: Session, command: AnyCommand, root: Path, progress: Progress, editor: Caller
+        self, session: Session, command: AnyCommand, root: Path, progress: Progress, writer: Writer
     ) -> None:
-        super().__init__(session, command, root, progress, editor)
+        super().__init__(session, command, root, progress, writer)
         self._deadline = time.monotonic() + PROMPT_SECONDS
         self._edits = session.documents.edits
         self._preview: asyncio.Task[None] | None = None
@@ -80,17 +178,17 @@ class ReportDelivery(ResultDelivery):
         if self._preview:
             await self._preview
         response = await super().deliver(result)
-        command, editor = self._command, self._session.editor
+        command, session = self._command, self._session
         opened = command.opens(result) if command.opens else None
         target = opened or response.get("report")
         if target and (self._is_expected() or not command.report):
             self._session.spawn(show(self._session, self._root / target))
         elif target:
-            editor.say(f"{' '.join(command.words)} is ready. Run pi.report to open it.")
+            session.say(f"{' '.join(command.words)} is ready. Run pi.report to open it.")
         else:
-            editor.say(command.summary(result) or "Done.")
+            session.say(command.summary(result) or "Done.")
         if response["warnings"] and target != response.get("report", False):
-            editor.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
+            session.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
 
     async def _show_preview(self, result: Result) -> None:
@@ -110,4 +208,4 @@ async def show(session: Session, location: Path, line: int = 1) -> None:
         async with asyncio.timeout(_SHOW_SECONDS):
             if (await session.editor.window_show_document_async(params)).success:
                 return
-    session.editor.say(f"Open {location}")
+    session.say(f"Open {location}")

@@ -1,15 +1,16 @@
 """Keeps each open document's diagnostics up to date."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
 from pi_lsp.features import findings_for
-from pi_lsp.lsp.documents import Documents, OpenDocument
-from pi_lsp.lsp.positions import line_range, to_range
+from pi_lsp.lsp.documents import OpenDocument
+from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import File, Finding
+from pi_lsp.text import File, Finding, Link
 
 _OWN_DELAY = 0.02
 _OTHERS_DELAY = 0.25
@@ -62,10 +63,11 @@ class Diagnostics:
                     return
                 view = session.view(document)
                 findings = await asyncio.to_thread(findings_for, view)
-                current = session.documents.open.get(uri) is document
-                if current and self._published.get(uri) != (document.file, findings):
+                latest = session.documents.open.get(uri)
+                is_current = latest is not None and latest.file is document.file
+                if is_current and self._published.get(uri) != (document.file, findings):
                     self._published[uri] = document.file, findings
-                    diagnostics = [to_diagnostic(session.documents, view.file, f) for f in findings]
+                    diagnostics = to_diagnostics(session, view.file, findings)
                     self._publish(uri, document.file.version, diagnostics)
                 delay = _OWN_DELAY
         finally:
@@ -77,22 +79,28 @@ class Diagnostics:
         )
 
 
-def to_diagnostic(documents: Documents, file: File, finding: Finding) -> lsp.Diagnostic:
-    related = [
-        lsp.DiagnosticRelatedInformation(
-            location=lsp.Location(uri=documents.uri_of(link.location), range=line_range(link.line)),
-            message=link.title,
+def to_diagnostics(
+    session: Session, file: File, findings: Sequence[Finding]
+) -> list[lsp.Diagnostic]:
+    if not findings:
+        return []
+    positions = session.positions(file)
+    return [
+        lsp.Diagnostic(
+            range=positions.range(finding.span),
+            message=finding.message,
+            severity=lsp.DiagnosticSeverity[finding.severity.capitalize()],
+            code=finding.code,
+            source="pi-lsp",
+            related_information=[_related(session, link) for link in finding.related] or None,
         )
-        for link in finding.related
+        for finding in findings
     ]
-    return lsp.Diagnostic(
-        range=to_range(file, finding.span),
-        message=finding.message,
-        severity=lsp.DiagnosticSeverity[finding.severity.capitalize()],
-        code=finding.code,
-        source="pi-lsp",
-        related_information=related or None,
-    )
+
+
+def _related(session: Session, link: Link) -> lsp.DiagnosticRelatedInformation:
+    place = lsp.Location(uri=session.documents.uri_of(link.location), range=line_range(link.line))
+    return lsp.DiagnosticRelatedInformation(location=place, message=link.title)
 
 
 def _is_prose(document: OpenDocument) -> bool:

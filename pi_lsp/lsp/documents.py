@@ -1,27 +1,67 @@
-"""The editor's open documents and folders, and the repository that each belongs to."""
+"""The editor's open documents and folders: the repository of each, and whether it is saved.
+
+The protocol does not say whether a buffer has unsaved changes, so its text is compared with the
+disk. The plain functions here touch the disk, and `Documents` calls them through a thread.
+"""
 
 import asyncio
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from pi_lsp import limits
 from pi_lsp.app import root_of_report
-from pi_lsp.lsp.positions import to_location
-from pi_lsp.text import File, RelPath
-from pi_lsp.workspace import Buffers, find_repository, is_too_wide
+from pi_lsp.errors import Refusal
+from pi_lsp.lsp.positions import to_path
+from pi_lsp.text import File, RelPath, shared_start, with_line_ending
+from pi_lsp.workspace import Buffers, find_repository, is_too_wide, read_bytes
 
-_BOM = "\ufeff"
+BOM = "\ufeff"
+
+_PASTES_KEPT = 8
+_WRITES_KEPT = 32
+
+
+class Folder(NamedTuple):
+    """A workspace folder."""
+
+    spelled: Path
+    """As the editor names it, perhaps through a link."""
+    location: Path
+    root: Path | None
+    """Its repository, or else itself. None if it is too wide to list."""
+    spelled_root: Path | None
+    """The editor's name for `root`, if it has one."""
+
+
+class Whereabouts(NamedTuple):
+    """What the disk tells of a document's URI."""
+
+    location: Path | None = None
+    """With links resolved. None for a buffer that has no file."""
+    root: Path | None = None
+    """None outside every repository and folder."""
+    is_report: bool = False
 
 
 @dataclass(frozen=True)
 class OpenDocument:
-    """`root` is None outside every repository and folder. `file.path` is an absolute name."""
+    """A buffer of the editor's. `file` is marked as outside, since it names no project."""
 
     uri: str
-    location: Path | None
     language: str
+    location: Path | None
     root: Path | None
     is_report: bool
     file: File
+    is_saved: bool = False
+    """It has no unsaved change, though the disk may have changed since."""
+    saved_texts: tuple[str, ...] = ()
+    """What it held when it was last saved, then what pi-lsp has written to its file since."""
+    pastes: tuple[tuple[str, str], ...] = ()
+    """Its text before and after each of the latest pastes, newest first."""
 
     def path_in(self, root: Path) -> RelPath | None:
         """None outside `root`, and for git's own files, such as a commit message."""
@@ -32,16 +72,21 @@ class OpenDocument:
 
 
 class Documents:
-    """Used on the event loop only."""
+    """Used on the event loop only. The methods that wait must not overlap."""
 
     def __init__(self, buffers: Buffers) -> None:
         self.open: dict[str, OpenDocument] = {}
-        self.folders: list[Path] = []
+        self.folders: list[Folder] = []
         self.edits = 0
         """How many changes the user has made, to tell whether they are typing."""
-        self.created: set[Path] = set()
-        """Files that an edit has asked the editor to create, and that it has not yet opened."""
+        self.unshared: dict[Path, str | None] = {}
+        """Files that the editor has loaded without a word, so that their text there is unknown.
+
+        Each has the disk's text at the time, if an edit was sent to it.
+        """
         self._buffers = buffers
+        self._by_location: dict[Path, OpenDocument] = {}
+        self._home = Path.home().resolve()
         self._latest_root: Path | None = None
         self._changed = asyncio.Event()
 
@@ -50,36 +95,79 @@ class Documents:
         """Where the user last worked. The home folder stands for nowhere, and is never listed."""
         if self._latest_root:
             return self._latest_root
-        if self.folders:
-            return self.root_of(self.folders[0]) or self.folders[0]
-        return Path.home().resolve()
-
-    def root_of(self, location: Path) -> Path | None:
-        around = [f for f in self.folders if location.is_relative_to(f) and not is_too_wide(f)]
-        return root_of_report(location) or find_repository(location) or max(around, default=None)
+        return self.folders[0].root or self.folders[0].location if self.folders else self._home
 
     def roots(self) -> set[Path]:
-        found = [*map(self.root_of, self.folders), *(doc.root for doc in self.open.values())]
-        return {root for root in found if root}
+        holders: list[Folder | OpenDocument] = [*self.folders, *self.open.values()]
+        return {holder.root for holder in holders if holder.root}
 
-    def set_folders(self, folders: list[Path]) -> None:
-        self.folders = folders
-        for uri, document in self.open.items():
-            if document.location:
-                self.open[uri] = replace(document, root=self.root_of(document.location))
+    def at(self, location: Path) -> OpenDocument | None:
+        return self._by_location.get(location)
+
+    def uri_of(self, location: Path) -> str:
+        """In the editor's own spelling, or it would open the file again under another name."""
+        if document := self.at(location):
+            return document.uri
+        for folder in self.folders:
+            for real, spelled in (
+                (folder.location, folder.spelled),
+                (folder.root, folder.spelled_root),
+            ):
+                if real and spelled and location.is_relative_to(real):
+                    return (spelled / location.relative_to(real)).as_uri()
+        return location.as_uri()
+
+    async def next_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    async def set_folders(self, spelled: Sequence[Path]) -> None:
+        uris = list(self.open)
+
+        def look() -> tuple[list[Folder], list[Whereabouts]]:
+            folders = _folders(spelled)
+            return folders, [whereabouts(to_path(uri), folders) for uri in uris]
+
+        self.folders, places = await asyncio.to_thread(look)
+        for uri, place in zip(uris, places, strict=True):
+            self._store(replace(self.open[uri], root=place.root))
         if self._latest_root not in self.roots():
             self._latest_root = None
 
-    def add(self, uri: str, language: str, text: str, version: int) -> OpenDocument:
-        location = to_location(uri)
-        root = self.root_of(location) if location else None
-        is_report = bool(location and root_of_report(location))
-        file = _file(uri, text, version)
-        return self._put(OpenDocument(uri, location, language, root, is_report, file))
+    async def add(self, uri: str, language: str, text: str, version: int) -> OpenDocument:
+        def look() -> tuple[Whereabouts, str | None]:
+            place = whereabouts(to_path(uri), self.folders)
+            return place, _saved_text(place.location)
 
-    def update(self, uri: str, text: str, version: int) -> OpenDocument:
+        (location, root, is_report), on_disk = await asyncio.to_thread(look)
+        name = uri.rpartition(":")[2].strip("/") or "unnamed"
+        blank = File(RelPath(name), "", outside=uri)
+        file = _with_text(blank.at(location) if location else blank, text, version)
+        if location:
+            self.unshared.pop(location, None)
+        return self._used(OpenDocument(uri, language, location, root, is_report, file), on_disk)
+
+    async def update(self, uri: str, text: str, version: int) -> OpenDocument:
         self.edits += 1
-        return self._put(replace(self.open[uri], file=_file(uri, text, version)))
+        on_disk = await asyncio.to_thread(_saved_text, self.open[uri].location)
+        old = self.open[uri]
+        file, pastes = _with_text(old.file, text, version), old.pastes
+        if _is_paste(old.file.text, file.text):
+            pastes = ((old.file.text, file.text), *pastes[: _PASTES_KEPT - 1])
+        return self._used(replace(old, file=file, pastes=pastes), on_disk)
+
+    async def save(self, uri: str) -> None:
+        """Taken at its word, since a hook may already have rewritten the file."""
+        if await asyncio.to_thread(_saved_text, self.open[uri].location) is not None:
+            document = self.open[uri]
+            self._store(replace(document, is_saved=True, saved_texts=(_plain(document.file.text),)))
+
+    def expect_reload(self, location: Path, text: str) -> None:
+        """The editor may report `text` when the disk has moved on, and it is no user's change."""
+        if document := self.at(location):
+            first, later = document.saved_texts[:1], document.saved_texts[1:]
+            texts = (*first, *later[-_WRITES_KEPT:], _plain(text))
+            self._store(replace(document, saved_texts=texts))
 
     def remove(self, uri: str) -> OpenDocument:
         document = self.open.pop(uri)
@@ -88,32 +176,74 @@ class Documents:
             others = (other.root for other in reversed(self.open.values()) if other.root)
             self._latest_root = next(others, None if self.folders else document.root)
         if document.location:
+            del self._by_location[document.location]
             self._buffers.drop(document.location)
-            if twin := self.at(document.location):  # the same file, open through a link
-                self._buffers.put(document.location, twin.file)
+            for twin in self.open.values():  # the same file, open through a link
+                if twin.location == document.location:
+                    self._store(twin)
         return document
 
-    def at(self, location: Path) -> OpenDocument | None:
-        return next((d for d in reversed(self.open.values()) if d.location == location), None)
-
-    def uri_of(self, location: Path) -> str:
-        """The editor's own spelling, if it has the file open."""
-        document = self.at(location)
-        return document.uri if document else location.as_uri()
-
-    async def next_change(self) -> None:
-        self._changed.clear()
-        await self._changed.wait()
-
-    def _put(self, document: OpenDocument) -> OpenDocument:
+    def _used(self, document: OpenDocument, on_disk: str | None) -> OpenDocument:
+        text, saved = _plain(document.file.text), document.saved_texts
+        if text == on_disk:
+            saved = (text,)
+        elif text in saved:
+            saved = saved[saved.index(text) :]
+        document = replace(document, is_saved=text in saved[:1], saved_texts=saved)
         self.open.pop(document.uri, None)
-        self.open[document.uri] = document
-        if document.location:
-            self._buffers.put(document.location, document.file)
+        self._store(document)
         self._latest_root = document.root or self._latest_root
         self._changed.set()
         return document
 
+    def _store(self, document: OpenDocument) -> None:
+        self.open[document.uri] = document
+        if document.location:
+            self._by_location[document.location] = document
+            self._buffers.put(document.location, document.file, saved=document.is_saved)
 
-def _file(uri: str, text: str, version: int) -> File:
-    return File(RelPath(f"/{uri}"), text.removeprefix(_BOM), version, text.startswith(_BOM))
+
+def whereabouts(path: Path | None, folders: Iterable[Folder]) -> Whereabouts:
+    if path is None:
+        return Whereabouts()
+    location = Path(os.path.realpath(path))
+    if root := root_of_report(location):
+        return Whereabouts(location, root, is_report=True)
+    around = (f.location for f in folders if f.root and location.is_relative_to(f.location))
+    return Whereabouts(location, find_repository(location) or max(around, default=None))
+
+
+def _folders(paths: Iterable[Path]) -> list[Folder]:
+    folders = []
+    for spelled in paths:
+        location = Path(os.path.realpath(spelled))
+        root = find_repository(location) or (None if is_too_wide(location) else location)
+        names = (name for name in spelled.parents if Path(os.path.realpath(name)) == root)
+        folders.append(Folder(spelled, location, root, next(names, None)))
+    return folders
+
+
+def _saved_text(location: Path | None) -> str | None:
+    """The file's text, as `_plain` gives it. None if it is not UTF-8, or cannot be read."""
+    if location is None:
+        return None
+    try:
+        return _plain(read_bytes(location, location.name, limits.FILE_BYTES).decode("utf-8-sig"))
+    except (Refusal, UnicodeDecodeError):
+        return None if os.path.lexists(location) else ""
+
+
+def _plain(text: str) -> str:
+    """Without what editors change as they load a file: its line endings, and a missing last one."""
+    return with_line_ending(text).removesuffix("\n")
+
+
+def _with_text(file: File, text: str, version: int) -> File:
+    return replace(file, text=text.removeprefix(BOM), version=version, bom=text.startswith(BOM))
+
+
+def _is_paste(old: str, new: str) -> bool:
+    """Whether the change puts in several lines at once."""
+    start = shared_start(old, new)
+    tail = shared_start(old[start:][::-1], new[start:][::-1])
+    return new.count("\n", start, len(new) - tail) > 1

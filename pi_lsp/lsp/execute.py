@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,16 +10,16 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from pi_lsp.commands import AnyCommand, Caller, Context, arg, explain, parameters, parse_arguments
+from pi_lsp.commands import AnyCommand, Context, arg, explain, parameters, parse_arguments
 from pi_lsp.errors import BadArguments
 from pi_lsp.features import load_command
-from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
-from pi_lsp.lsp.options import Delivery
-from pi_lsp.lsp.positions import to_location
-from pi_lsp.lsp.progress import Progress
+from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
+from pi_lsp.lsp.client import Delivery
+from pi_lsp.lsp.delivery import Progress, ReportDelivery, ResultDelivery, show
+from pi_lsp.lsp.documents import whereabouts
+from pi_lsp.lsp.positions import to_path
 from pi_lsp.lsp.session import Session
-
-OPEN_COMMAND = "pi.open"
+from pi_lsp.lsp.writes import Writer
 
 _QUIET_SECONDS = 0.5
 _REPLY_SECONDS = 10
@@ -37,27 +37,31 @@ class Envelope:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Target:
     path: str = arg("The file to show.")
     line: int = arg("The line to select.", 1)
 
 
 class Executor:
-    """`editor` applies the commands' edits."""
+    """Runs each command in its repository, and has its outcome delivered."""
 
-    def __init__(self, session: Session, editor: Caller) -> None:
+    def __init__(self, session: Session, writer: Writer, actions: CodeActions) -> None:
         self._session = session
-        self._editor = editor
+        self._writer = writer
+        self._actions = actions
 
     async def execute(self, params: lsp.ExecuteCommandParams) -> dict[str, Any] | None:
         session = self._session
         delivery = session.options.delivery
         try:
             if params.command == OPEN_COMMAND:
-                place = parse_arguments(_Place, _as_object(_Place, params.arguments or ()))
+                place = parse_arguments(_Target, _as_object(_Target, params.arguments or ()))
                 session.spawn(
                     show(session, session.documents.current_root / place.path, place.line)
                 )
+                return None
+            if params.command == APPLY_COMMAND:
+                await self._actions.apply(_as_object(_Target, params.arguments or ()))
                 return None
             command = await load_command(params.command)
             raw = _as_object(command.args, params.arguments or ())
@@ -65,7 +69,7 @@ class Executor:
             envelope = parse_arguments(Envelope, {key: raw.pop(key, None) for key in keys})
             delivery = envelope.delivery or delivery
             args = parse_arguments(command.args, raw)
-            root = self._root(envelope, command, args)
+            root = await self._root(envelope, command, args)
             # Showing a file is all that pi.report is for, so it does that under either delivery.
             if delivery == "result" and command.name != "pi.report":
                 command = replace(command, report=command.report and envelope.report)
@@ -74,7 +78,7 @@ class Executor:
             return await self._reply_in_time(work)
         except Exception as error:
             if delivery == "report":
-                session.editor.say(explain(error), lsp.MessageType.Error)
+                session.say(explain(error), lsp.MessageType.Error)
             raise
 
     def _start(
@@ -88,7 +92,7 @@ class Executor:
         session = self._session
         title = " ".join(command.words).capitalize()
         progress = Progress(session, title, params.work_done_token, lambda: task.cancel())
-        delivery = delivery_type(session, command, root, progress, self._editor)
+        delivery = delivery_type(session, command, root, progress, self._writer)
         context = Context(session.app, session.app.project(root), delivery)
 
         async def run() -> dict[str, Any]:
@@ -116,24 +120,38 @@ class Executor:
         try:
             await work
         except Exception as error:
-            self._session.editor.say(explain(error), lsp.MessageType.Error)
+            self._session.say(explain(error), lsp.MessageType.Error)
 
-    def _root(self, envelope: Envelope, command: AnyCommand, args: object) -> Path:
+    async def _root(self, envelope: Envelope, command: AnyCommand, args: object) -> Path:
         documents = self._session.documents
+        current, folders, open_roots = documents.current_root, documents.folders, documents.roots()
         if envelope.root:
-            if not os.path.isdir(envelope.root):
-                raise BadArguments(f"`root` must be a folder, and {envelope.root} is not one.")
-            return Path(envelope.root).resolve()
-        if envelope.uri and (location := to_location(envelope.uri)):
-            return documents.root_of(location) or documents.current_root
+            if Path(envelope.root) in open_roots:
+                return Path(envelope.root)
+            return await asyncio.to_thread(_resolved_folder, envelope.root)
+        if envelope.uri and (document := documents.open.get(envelope.uri)) and document.location:
+            return document.root or current
+        if envelope.uri and (path := to_path(envelope.uri)):
+            return (await asyncio.to_thread(whereabouts, path, folders)).root or current
         # An absolute path chooses among the repositories that the editor has open.
-        for parameter in parameters(command.args):
-            given = getattr(args, parameter.name) if parameter.about.path else None
-            for path in filter(os.path.isabs, [given] if isinstance(given, str) else given or ()):
-                root = documents.root_of(Path(os.path.realpath(path)))
-                if root and root in documents.roots():
-                    return root
-        return documents.current_root
+        for path in _absolute_paths(command, args):
+            root = (await asyncio.to_thread(whereabouts, path, folders)).root
+            if root and root in open_roots:
+                return root
+        return current
+
+
+def _resolved_folder(root: str) -> Path:
+    if not os.path.isdir(root):
+        raise BadArguments(f"`root` must be a folder, and {root} is not one.")
+    return Path(root).resolve()
+
+
+def _absolute_paths(command: AnyCommand, args: object) -> Iterator[Path]:
+    for parameter in parameters(command.args):
+        given = getattr(args, parameter.name) if parameter.about.path else None
+        paths = [given] if isinstance(given, str) else given or ()
+        yield from map(Path, filter(os.path.isabs, paths))
 
 
 def _as_object(args: type[Any], arguments: Sequence[Any]) -> dict[str, object]:

@@ -1,8 +1,9 @@
 """Getting to the code: `?` questions in the symbol picker, and the locations in a report."""
 
+import asyncio
 import os
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
@@ -10,12 +11,19 @@ from pi_lsp.commands import Caller, Context, parse_arguments
 from pi_lsp.config import Settings
 from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
-from pi_lsp.lsp.positions import line_range, to_offset, to_range
+from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import Location, find_locations
+from pi_lsp.text import Location, Span, find_locations
+
+
+class _ReportLink(NamedTuple):
+    cited: Location
+    target: Path
 
 
 class Navigation:
+    """The requests that answer with places in the code."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -43,42 +51,49 @@ class Navigation:
             for hit in result.files
         ]
 
-    def definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
+    async def definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:
         """The location under the cursor in a report, else the first on its line."""
         document = self._session.documents.open.get(params.text_document.uri)
         if document is None or not document.is_report:
             return None
-        offset, lines = to_offset(document.file, params.position), document.file.lines
-        line = lines.span(lines.line_at(offset))
-        nearby = [found for found in self._targets(document) if found[0].span.touches(line)]
-        nearby.sort(key=lambda found: not found[0].span.start <= offset <= found[0].span.end)
+        offset = self._session.positions(document.file).offset(params.position)
+        line = document.file.lines.span(document.file.lines.line_at(offset))
+        nearby = [link for link in await self._links(document) if link.cited.span.touches(line)]
+        under = [link for link in nearby if link.cited.span.touches(Span(offset, offset))]
         if not nearby:
             return None
-        location, target = nearby[0]
-        return lsp.Location(
-            uri=self._session.documents.uri_of(target), range=line_range(location.line)
-        )
+        cited, target = (under or nearby)[0]
+        uri = self._session.documents.uri_of(target)
+        return lsp.Location(uri=uri, range=line_range(cited.line))
 
-    def links(self, params: lsp.DocumentLinkParams) -> list[lsp.DocumentLink]:
+    async def links(self, params: lsp.DocumentLinkParams) -> list[lsp.DocumentLink]:
         document = self._session.documents.open.get(params.text_document.uri)
         if document is None or not document.is_report:
             return []
+        positions = self._session.positions(document.file)
         return [
             lsp.DocumentLink(
-                range=to_range(document.file, location.span),
-                target=f"{target.as_uri()}#L{location.line}",
+                range=positions.range(cited.span),
+                target=f"{self._session.documents.uri_of(target)}#L{cited.line}",
             )
-            for location, target in self._targets(document)
+            for cited, target in await self._links(document)
         ]
 
-    def _targets(self, report: OpenDocument) -> Iterator[tuple[Location, Path]]:
-        """A model wrote some of these, so they lead only into the repository or the wiki."""
-        vault = self._session.app.settings.wiki.resolve()
-        homes = [home for home in (report.root, vault / "wiki", vault) if home]
-        for location in find_locations(report.file.text.replace("\0", " ")):
-            for home in homes:
-                target = Path(os.path.realpath(home / location.path))
-                exists = os.path.isfile(target) or self._session.documents.at(target)
-                if exists and target.is_relative_to(home):
-                    yield location, target
-                    break
+    async def _links(self, report: OpenDocument) -> list[_ReportLink]:
+        session = self._session
+        open_files = {document.location for document in session.documents.open.values()}
+        return await asyncio.to_thread(_links_in, report, session.app.settings.wiki, open_files)
+
+
+def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) -> list[_ReportLink]:
+    """A model wrote some of these, so they lead only into the repository or the wiki."""
+    vault = wiki.resolve()
+    homes = [home for home in (report.root, vault / "wiki", vault) if home]
+    links = []
+    for cited in find_locations(report.file.text.replace("\0", " ")):
+        for home in homes:
+            target = Path(os.path.realpath(home / cited.path))
+            if target.is_relative_to(home) and (target in open_files or os.path.isfile(target)):
+                links.append(_ReportLink(cited, target))
+                break
+    return links

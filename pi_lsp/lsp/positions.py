@@ -1,21 +1,24 @@
 """Offsets and paths to and from the protocol's UTF-16 positions and URIs."""
 
 import os
+import re
 from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from lsprotocol import types as lsp
 
-from pi_lsp.text import File, Span
+from pi_lsp.text import File, LineIndex, Span
+
+LONE_CR = re.compile(r"\r(?!\n)")
 
 
-def to_location(uri: str) -> Path | None:
-    """The resolved path of a `file:` URI. Neovim sends a bare `file://` for an unnamed buffer."""
+def to_path(uri: str) -> Path | None:
+    """The path of a `file:` URI, links and all. Neovim's unnamed buffer is a bare `file://`."""
     parts = urlsplit(uri)
     path = os.fsdecode(unquote_to_bytes(parts.path))
     if parts.scheme != "file" or not path or "\0" in path:
         return None
-    return Path(os.path.realpath(path))
+    return Path(os.path.abspath(path))
 
 
 def line_range(line: int) -> lsp.Range:
@@ -23,34 +26,39 @@ def line_range(line: int) -> lsp.Range:
     return lsp.Range(start=start, end=start)
 
 
-def to_range(file: File, span: Span) -> lsp.Range:
-    return lsp.Range(start=_to_position(file, span.start), end=_to_position(file, span.end))
+class Positions:
+    """One text as an editor counts it. The protocol ends a line at a lone CR; some do not."""
 
+    def __init__(self, file: File, *, lone_cr_ends_line: bool) -> None:
+        self._text = file.text
+        self.hides_lone_cr = not lone_cr_ends_line and bool(LONE_CR.search(file.text))
+        self._lines = LineIndex(LONE_CR.sub(" ", file.text)) if self.hides_lone_cr else file.lines
+        # Editors hide the BOM of a file on disk; one that a client sent in a buffer is a column.
+        self._first_column = 1 if file.bom and file.version is not None else 0
 
-def to_span(file: File, range_: lsp.Range) -> Span:
-    return Span(*sorted((to_offset(file, range_.start), to_offset(file, range_.end))))
+    def range(self, span: Span) -> lsp.Range:
+        return lsp.Range(start=self._position(span.start), end=self._position(span.end))
 
+    def span(self, range_: lsp.Range) -> Span:
+        return Span(*sorted((self.offset(range_.start), self.offset(range_.end))))
 
-def to_offset(file: File, position: lsp.Position) -> int:
-    """A position past the end of its line, or of the file, means that end."""
-    line = position.line + 1
-    if line > len(file.lines):
-        return len(file.text)
-    units = max(position.character - _bom_width(file, line), 0)
-    before = _utf16(file.lines.text(line))[: 2 * units].decode("utf-16-le", "surrogatepass")
-    return file.lines.span(line).start + len(before)
+    def offset(self, position: lsp.Position) -> int:
+        """A position past the end of its line, or of the file, means that end."""
+        line = position.line + 1
+        if line > len(self._lines):
+            return len(self._text)
+        units = max(position.character - self._margin(line), 0)
+        before = _utf16(self._lines.text(line))[: 2 * units].decode("utf-16-le", "surrogatepass")
+        return self._lines.span(line).start + len(before)
 
+    def _position(self, offset: int) -> lsp.Position:
+        line = self._lines.line_at(offset)
+        before = self._text[self._lines.full_span(line).start : offset]
+        return lsp.Position(line=line - 1, character=len(_utf16(before)) // 2 + self._margin(line))
 
-def _to_position(file: File, offset: int) -> lsp.Position:
-    line = file.lines.line_at(offset)
-    before = file.text[file.lines.full_span(line).start : offset]
-    return lsp.Position(line=line - 1, character=len(_utf16(before)) // 2 + _bom_width(file, line))
+    def _margin(self, line: int) -> int:
+        return self._first_column if line == 1 else 0
 
 
 def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
-
-
-def _bom_width(file: File, line: int) -> int:
-    """Editors hide the BOM of a file on disk; one that a client sent in a buffer is a column."""
-    return int(line == 1 and file.bom and file.version is not None)

@@ -1,30 +1,35 @@
-"""The server's life: which handler takes which method, start-up, and exit."""
+"""The server: which handler takes which method, the notifications, start-up and exit.
+
+Every handler is an `async def`, so it runs on the event loop. It reaches the disk only by giving a
+plain function to `asyncio.to_thread`.
+"""
 
 import asyncio
 import os
 import signal
 import threading
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from lsprotocol import types as lsp
 
-from pi_lsp import __version__
+from pi_lsp import __version__, workspace
 from pi_lsp.app import MAX_PROJECTS, Project
 from pi_lsp.attach import Listener
 from pi_lsp.features import COMMAND_NAMES
-from pi_lsp.lsp.actions import CodeActions
+from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
+from pi_lsp.lsp.client import Client, read_options
+from pi_lsp.lsp.delivery import IndexProgress
 from pi_lsp.lsp.diagnostics import Diagnostics
-from pi_lsp.lsp.edits import EditorCaller
-from pi_lsp.lsp.execute import OPEN_COMMAND, Executor
+from pi_lsp.lsp.documents import BOM, OpenDocument
+from pi_lsp.lsp.execute import Executor
 from pi_lsp.lsp.navigation import Navigation
-from pi_lsp.lsp.options import read_options
-from pi_lsp.lsp.positions import to_location
-from pi_lsp.lsp.progress import IndexProgress
+from pi_lsp.lsp.positions import to_path
 from pi_lsp.lsp.session import Session
-from pi_lsp.lsp.sync import Sync
+from pi_lsp.lsp.writes import Writer
 
 _THREADS = 32
 """Queries wait for the index in threads, and must leave some for diagnostics."""
@@ -37,35 +42,36 @@ def run(stdin: BinaryIO, stdout: BinaryIO) -> None:
 
 
 class _Server:
+    """The handlers that change the server's state. Each records its change and returns."""
+
     def __init__(self) -> None:
         self._session = session = Session(self._open_project)
         self._diagnostics = Diagnostics(session)
         self._problems = list(session.app.settings_problems)
         self._watchdog: asyncio.Task[None] | None = None
-        editor = EditorCaller(session)
-        self._listener = Listener(session.app, editor)
-        sync = Sync(session, self._diagnostics, self._listener.leave)
-        actions, navigation = CodeActions(session), Navigation(session)
+        writer = Writer(session)
+        self._listener = Listener(session.app, writer.for_agent)
+        actions, navigation = CodeActions(session, writer), Navigation(session)
 
-        on = session.editor.on
-        on(lsp.INITIALIZE, self._initialize)
-        on(lsp.INITIALIZED, self._initialized)
-        on(lsp.SHUTDOWN, lambda _: session.cancel_tasks())
-        on(lsp.EXIT, lambda _: self._exit())
-        on(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configure)
-        on(lsp.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel)
-        on(lsp.TEXT_DOCUMENT_DID_OPEN, sync.did_open)
-        on(lsp.TEXT_DOCUMENT_DID_CHANGE, sync.did_change)
-        on(lsp.TEXT_DOCUMENT_DID_SAVE, sync.did_save)
-        on(lsp.TEXT_DOCUMENT_DID_CLOSE, sync.did_close)
-        on(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, sync.did_change_files)
-        on(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, sync.did_change_folders)
-        on(lsp.WORKSPACE_EXECUTE_COMMAND, Executor(session, editor).execute)
-        on(lsp.TEXT_DOCUMENT_CODE_ACTION, actions.offer)
-        on(lsp.CODE_ACTION_RESOLVE, actions.resolve)
-        on(lsp.WORKSPACE_SYMBOL, navigation.symbols)
-        on(lsp.TEXT_DOCUMENT_DEFINITION, navigation.definition)
-        on(lsp.TEXT_DOCUMENT_DOCUMENT_LINK, navigation.links)
+        request, notification = session.editor.on_request, session.editor.on_notification
+        request(lsp.INITIALIZE, self._initialize)
+        request(lsp.SHUTDOWN, self._shut_down)
+        request(lsp.WORKSPACE_EXECUTE_COMMAND, Executor(session, writer, actions).execute)
+        request(lsp.TEXT_DOCUMENT_CODE_ACTION, actions.offer)
+        request(lsp.CODE_ACTION_RESOLVE, actions.resolve)
+        request(lsp.WORKSPACE_SYMBOL, navigation.symbols)
+        request(lsp.TEXT_DOCUMENT_DEFINITION, navigation.definition)
+        request(lsp.TEXT_DOCUMENT_DOCUMENT_LINK, navigation.links)
+        notification(lsp.INITIALIZED, self._initialized)
+        notification(lsp.EXIT, self._told_to_exit)
+        notification(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configure)
+        notification(lsp.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel)
+        notification(lsp.TEXT_DOCUMENT_DID_OPEN, self._did_open)
+        notification(lsp.TEXT_DOCUMENT_DID_CHANGE, self._did_change)
+        notification(lsp.TEXT_DOCUMENT_DID_SAVE, self._did_save)
+        notification(lsp.TEXT_DOCUMENT_DID_CLOSE, self._did_close)
+        notification(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._did_change_files)
+        notification(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         loop = asyncio.get_running_loop()
@@ -77,43 +83,94 @@ class _Server:
         finally:
             self._exit()
 
-    def _initialize(self, params: lsp.InitializeParams) -> lsp.InitializeResult:
+    async def _initialize(self, params: dict[str, Any]) -> lsp.InitializeResult:
         session = self._session
-        session.capabilities = params.capabilities
-        session.options, problems = read_options(session.options, params.initialization_options)
+        session.client = client = Client(params)
+        session.options, problems = read_options(
+            session.options, params.get("initializationOptions")
+        )
         self._problems += problems
-        uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
-        folders = [folder for folder in map(to_location, uris) if folder]
-        if not folders and params.root_path:
-            folders = [Path(params.root_path).resolve()]
-        session.documents.set_folders(folders)
         # An editor in another container is not seen, but its exit ends our input.
-        if params.process_id and _is_running(params.process_id):
-            self._watchdog = asyncio.create_task(self._exit_with(params.process_id))
+        if isinstance(pid := params.get("processId"), int) and _is_visible(pid):
+            self._watchdog = asyncio.create_task(self._exit_with(pid))
+        await session.documents.set_folders(_first_folders(client))
         return lsp.InitializeResult(
             capabilities=_capabilities(),
             server_info=lsp.ServerInfo(name="pi-lsp", version=__version__),
         )
 
-    def _initialized(self, _: object) -> None:
+    async def _initialized(self, _: object) -> None:
         for problem in self._problems:
-            self._session.editor.say(problem, lsp.MessageType.Warning)
-        documents = self._session.documents
-        for folder in reversed(documents.folders[:MAX_PROJECTS]):
-            if root := documents.root_of(folder):
-                self._session.app.project(root)
+            self._session.say(problem, lsp.MessageType.Warning)
+        for folder in reversed(self._session.documents.folders[:MAX_PROJECTS]):
+            if folder.root:
+                self._session.app.project(folder.root)
 
-    def _configure(self, params: lsp.DidChangeConfigurationParams) -> None:
+    async def _configure(self, params: lsp.DidChangeConfigurationParams) -> None:
         session, settings = self._session, params.settings
         section = settings.get("piLsp", settings) if isinstance(settings, dict) else None
         session.options, problems = read_options(session.options, section)
         for problem in problems:
-            session.editor.say(problem, lsp.MessageType.Warning)
+            session.say(problem, lsp.MessageType.Warning)
         self._diagnostics.refresh()
 
-    def _cancel(self, params: lsp.WorkDoneProgressCancelParams) -> None:
+    async def _cancel(self, params: lsp.WorkDoneProgressCancelParams) -> None:
         if cancel := self._session.cancels.get(params.token):
             cancel()
+
+    async def _did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        language = getattr(item.language_id, "value", item.language_id)
+        self._used(await self._session.documents.add(item.uri, language, item.text, item.version))
+
+    async def _did_change(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        documents = self._session.documents
+        uri, version = params.text_document.uri, params.text_document.version
+        for change in params.content_changes if uri in documents.open else ():
+            text, file = change.text, documents.open[uri].file
+            # We ask for whole texts. Taking a range for one would lose the rest of the buffer.
+            if isinstance(change, lsp.TextDocumentContentChangePartial):
+                start, end = self._session.positions(file).span(change.range)
+                text = (BOM if file.bom else "") + file.text[:start] + text + file.text[end:]
+            self._used(await documents.update(uri, text, version))
+
+    async def _did_save(self, params: lsp.DidSaveTextDocumentParams) -> None:
+        if document := self._session.documents.open.get(params.text_document.uri):
+            await self._session.documents.save(document.uri)
+            self._touch([document.location])
+
+    async def _did_close(self, params: lsp.DidCloseTextDocumentParams) -> None:
+        if document := self._session.documents.open.get(params.text_document.uri):
+            self._touch([document.location])
+            self._diagnostics.changed(self._session.documents.remove(document.uri))
+
+    async def _did_change_files(self, params: lsp.DidChangeWatchedFilesParams) -> None:
+        paths = _paths(change.uri for change in params.changes)
+        self._touch(await asyncio.to_thread(lambda: [Path(os.path.realpath(p)) for p in paths]))
+
+    async def _did_change_folders(self, params: lsp.DidChangeWorkspaceFoldersParams) -> None:
+        app, documents = self._session.app, self._session.documents
+        before = documents.roots()
+        removed = _paths(folder.uri for folder in params.event.removed)
+        kept = [folder.spelled for folder in documents.folders if folder.spelled not in removed]
+        await documents.set_folders(kept + _paths(folder.uri for folder in params.event.added))
+        for root in before - documents.roots():
+            app.close_project(root)
+            await self._listener.leave(root)
+        for root in documents.roots() - before:
+            app.project(root)
+        self._diagnostics.refresh()
+
+    def _used(self, document: OpenDocument) -> None:
+        if document.root:
+            self._session.app.project(document.root)
+        self._diagnostics.changed(document)
+
+    def _touch(self, locations: Iterable[Path | None]) -> None:
+        for location in filter(None, locations):
+            for root, project in self._session.app.projects.items():
+                if location.is_relative_to(root):
+                    project.workspace.touch(location.relative_to(root).as_posix())
 
     def _open_project(self, project: Project) -> None:
         session, loop = self._session, asyncio.get_running_loop()
@@ -125,35 +182,56 @@ class _Server:
         def progress(done: int, total: int) -> None:
             loop.call_soon_threadsafe(indexing.update, done, total)
 
+        def start() -> None:
+            project.workspace.watch()
+            project.index.start(progress)
+
         project.on_close = lambda: loop.call_soon_threadsafe(indexing.end)
         project.workspace.subscribe(refresh)
-        project.workspace.watch()
-        session.spawn(asyncio.to_thread(lambda: project.index.start(progress)))
+        session.spawn(asyncio.to_thread(start))
         session.spawn(self._listener.serve(project.root))
 
     async def _exit_with(self, pid: int) -> None:
         """Outlive no editor, even one that nobody has reaped."""
-        await asyncio.sleep(0.1)  # keep the import out of the reply to `initialize`
-        import psutil
+        await asyncio.sleep(0.1)  # keep psutil's import out of the reply to `initialize`
+        while await asyncio.to_thread(lambda: workspace.is_running(pid)):
+            await asyncio.sleep(_PARENT_POLL_SECONDS)
+        self._exit()
 
-        with suppress(psutil.NoSuchProcess):
-            parent = psutil.Process(pid)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                await asyncio.sleep(_PARENT_POLL_SECONDS)
+    async def _shut_down(self, _: object) -> None:
+        self._session.cancel_tasks()
+
+    async def _told_to_exit(self, _: object) -> None:
         self._exit()
 
     def _exit(self) -> NoReturn:
         """Leave at once, since busy threads would hold up an ordinary exit."""
-        try:
+
+        def close() -> None:
             self._listener.close()
-            closer = threading.Thread(target=self._session.app.close)
+            self._session.app.close()
+
+        try:
+            closer = threading.Thread(target=close)
             closer.start()
             closer.join(_CLOSE_SECONDS)
         finally:
             os._exit(0 if self._session.editor.protocol.shut_down else 1)
 
 
-def _is_running(pid: int) -> bool:
+def _paths(uris: Iterable[object]) -> list[Path]:
+    return list(filter(None, (to_path(uri) for uri in uris if isinstance(uri, str))))
+
+
+def _first_folders(client: Client) -> list[Path]:
+    listed = client.get("workspaceFolders") or ()
+    folders = _paths(folder.get("uri") for folder in listed) or _paths([client.get("rootUri")])
+    if not folders and (path := client.get("rootPath")):
+        return [Path(os.path.abspath(path))]
+    return folders
+
+
+def _is_visible(pid: int) -> bool:
     with suppress(OSError, OverflowError):
         os.kill(pid, 0)
         return pid > 0
@@ -168,7 +246,7 @@ def _capabilities() -> lsp.ServerCapabilities:
             open_close=True, change=lsp.TextDocumentSyncKind.Full, save=True
         ),
         execute_command_provider=lsp.ExecuteCommandOptions(
-            commands=[*COMMAND_NAMES, OPEN_COMMAND],
+            commands=[*COMMAND_NAMES, OPEN_COMMAND, APPLY_COMMAND],
             work_done_progress=True,
         ),
         code_action_provider=lsp.CodeActionOptions(resolve_provider=True),

@@ -100,6 +100,6 @@ def _accept(
     if location.is_relative_to(root):
         target = replace(target, path=RelPath(location.relative_to(root).as_posix()))
     else:
-        target = replace(target.at(location), path=RelPath(str(location)))
+        target = target.at(location)
     removal = FileEdit.change(document.file, Replace(addition.span, ""))
     return [stash.adding(target, addition, page.path), removal]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from pi_lsp import workspace
+from pi_lsp.text import File
 from pi_lsp.workspace import watch
 from pi_lsp.workspace.buffers import Buffers
 from pi_lsp.workspace.disk import Entry, stamp_of, strict_stamp_of, walk
@@ -50,8 +51,9 @@ class Workspace:
         self._announced: Listing | None = None
         self._listeners: list[Callable[[], None]] = []
 
-    def snapshot(self) -> Snapshot:
-        buffers = self.buffers.under(self.root)
+    def snapshot(self, shown: File | None = None) -> Snapshot:
+        """Touches no disk. It reads `shown` as that text, even where the disk's is newer."""
+        buffers = self.buffers.frozen_under(self.root, shown)
         return Snapshot(self.root, buffers, lambda: self._listing_for(buffers))
 
     def touch(self, path: str) -> None:

@@ -26,7 +26,8 @@ def check_unchanged(snapshot: Snapshot, edits: Sequence[FileEdit]) -> None:
         if edit.base is None:
             unchanged = not snapshot.exists(edit.path)
         else:
-            unchanged = snapshot.exists(edit.path) and snapshot.peek(edit.path).text == edit.before
+            now = snapshot.peek(edit.path) if snapshot.exists(edit.path) else None
+            unchanged = now is not None and (now.text, now.bom) == (edit.before, edit.base.bom)
         if not unchanged or snapshot.confine(edit.path) != edit.path:
             raise ChangedMeanwhile(
                 f"{edit.path} changed meanwhile, so nothing was applied. Try again."

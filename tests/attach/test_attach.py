@@ -10,6 +10,8 @@ from tests.support.editor import eventually
 from tests.support.mcp import agent
 from tests.support.services import held
 
+pytestmark = pytest.mark.slow
+
 
 async def editor_with_unsaved_text(editor, home):
     session = await editor()

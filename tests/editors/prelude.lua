@@ -71,6 +71,18 @@ function Choose(title)
   })
 end
 
+--- Runs `pi-lsp` as an agent would, while the editor goes on answering.
+function Shell(...)
+  local done
+  vim.system({ 'pi-lsp', ... }, {}, function(result)
+    done = result
+  end)
+  Await('the shell', function()
+    return done
+  end)
+  return assert(done.code == 0 and done, done.stderr)
+end
+
 function Result(value)
   io.stdout:write(vim.json.encode(value))
 end

@@ -1,5 +1,6 @@
 """A real Helix in tmux, set up as the manual says, and `pi-lsp setup helix` itself."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -128,6 +129,37 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     helix.enter(":w")
     helix.shows(r"app\.py \[\+\]", present=False)
     assert repo.read("app.py") == PASTE + original
+
+
+def edit(helix, path, old, new):
+    arguments = json.dumps({"path": path, "old": old, "new": new})
+    helix.enter(f":lsp-workspace-command pi.edit {arguments}")
+
+
+def test_edits_to_files_with_no_language_or_a_lone_cr_land_in_place(helix, repo):
+    repo.write({"MANIFEST.in": "include README\ninclude LICENSE\n"})
+    repo.write({"cr.py": "# 50%\r100%\na = 1\nb = 2\n"})
+    edit(helix, "MANIFEST.in", "include README", "include README.md\ngraft docs")
+    helix.shows("MANIFEST.in went to the disk")
+    edit(helix, "cr.py", "a = 1", "a = 3")
+    helix.shows("Edited cr.py")
+    assert "a = 1" in repo.read("cr.py")
+    edit(helix, "MANIFEST.in", "include LICENSE", "graft LICENSE")
+    helix.shows("MANIFEST.in went to the disk")
+    helix.enter(":wa")
+    helix.shows("written")
+    assert repo.read("MANIFEST.in") == "include README.md\ngraft docs\ngraft LICENSE\n"
+    assert repo.read("cr.py") == "# 50%\r100%\na = 3\nb = 2\n"
+
+
+def test_a_shells_edit_is_on_disk_and_said_and_the_old_buffer_hides_nothing(helix, repo, cli):
+    original = repo.read("app.py")
+    assert cli("edit", "app.py", "--old", "greet", "--new", "narwhal").code == 0
+    helix.shows("changed app.py. :reload-all shows it")
+    assert repo.read("app.py") == original.replace("greet", "narwhal")
+    assert cli.json("explore", "narwhal", "--no-answer")["files"][0]["path"] == "app.py"
+    edit(helix, "app.py", "return name", "return 1")
+    helix.shows(r"(?s)def narwhal.*return 1")
 
 
 OWN = """# My languages

@@ -112,31 +112,92 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(nvim, repo):
     assert undone == original + PASTE
 
 
-def test_a_shells_edit_lands_in_the_buffer_and_can_be_undone(nvim, repo):
+def test_a_shells_edit_goes_to_disk_and_is_shown_and_said_unless_the_buffer_is_unsaved(nvim, repo):
     original = repo.read("app.py")
-    applied, undone = nvim("""
+    shown, modified, undone, warning, unsaved, buffers = nvim("""
         Open('app.py')
         Quickfix('PiExplore! greet')
         vim.cmd.cclose()
-        local done
-        vim.system({ 'pi-lsp', 'edit', 'app.py', '--old', 'hello', '--new', 'héllo 😀' }, {},
-          function(result) done = result end)
-        assert(Await('the shell', function() return done end).code == 0, done.stderr)
-        local applied = Text()
+        Shell('edit', 'net/retry.py', '--old', 'sleep(1)', '--new', 'sleep(2)')
+        Shell('edit', 'app.py', '--old', 'hello', '--new', 'héllo 😀')
+        Told('changed app.py')
+        local shown, modified = Text(), vim.bo.modified
         vim.cmd('silent undo')
-        Result({ applied, Text() })
+        local undone = Text()
+        Quickfix('PiExplore! greet')
+        vim.cmd.cclose()
+        local warning = Shell('edit', 'app.py', '--old', 'return name', '--new', 'return 1').stderr
+        Result({ shown, modified, undone, warning, Text(), vim.fn.bufloaded('net/retry.py') })
     """)
-    assert applied == original.replace("hello", "héllo 😀")
-    assert undone == repo.read("app.py") == original
+    assert (shown, modified) == (original.replace("hello", "héllo 😀"), False)
+    assert undone == original
+    assert "The disk lacks this edit" in warning
+    assert unsaved == original.replace("return name", "return 1")
+    assert repo.read("app.py") == shown
+    assert "sleep(2)" in repo.read("net/retry.py")
+    assert buffers == 0
 
 
-def test_a_file_created_in_a_new_folder_can_be_saved(nvim, repo):
+def test_a_renamed_script_is_on_disk_at_once_with_its_mode(nvim, repo):
+    repo.write({"run.sh": "#!/bin/sh\necho one\n"})
+    (repo.root / "run.sh").chmod(0o755)
+    patch = (
+        "*** Begin Patch\n*** Update File: run.sh\n*** Move to: bin/go.sh\n"
+        "@@\n-echo one\n+echo two\n*** End Patch\n"
+    )
+    nvim(f"""
+        Open('run.sh')
+        vim.fn.setreg('a', {json.dumps(patch)})
+        vim.cmd('PiEdit a')
+        Told('edited')
+        Result(true)
+    """)
+    assert not (repo.root / "run.sh").exists()
+    assert repo.read("bin/go.sh") == "#!/bin/sh\necho two\n"
+    assert (repo.root / "bin/go.sh").stat().st_mode & 0o777 == 0o755
+
+
+def test_a_lone_cr_ends_no_line(nvim, repo):
+    text = "# 50%\r100% done\na = 1\nb = 2\n"
+    repo.write({"cr.py": text})
+    nvim("""
+        Open('cr.py')
+        for _, pair in ipairs({ { 'a = 1', 'a = 3' }, { '50%\\r100%', '60%\\r90%' } }) do
+          local done
+          require('pi_lsp.client').run('pi.edit', { path = 'cr.py', old = pair[1], new = pair[2] },
+            function() done = true end)
+          Await('the edit', function() return done end)
+        end
+        vim.cmd('silent write')
+        Result(true)
+    """)
+    assert repo.read("cr.py") == "# 60%\r90% done\na = 3\nb = 2\n"
+
+
+def test_an_edit_that_a_stopped_editor_did_not_take_never_lands(nvim, repo):
+    code, error, text = nvim("""
+        Open('app.py')
+        vim.fn.append('$', '# unsaved')
+        Quickfix('PiExplore! greet')
+        vim.cmd.cclose()
+        local script = 'kill -STOP $PPID; pi-lsp edit app.py --old hello --new late; code=$?;'
+          .. ' kill -CONT $PPID; exit $code'
+        local done
+        vim.system({ 'sh', '-c', script }, {}, function(result) done = result end)
+        vim.wait(90000, function() return done end)
+        Quickfix('PiExplore! greet')
+        Result({ done.code, done.stderr, Text(vim.fn.bufnr('app.py')) })
+    """)
+    assert (code, "nothing was changed" in error) == (1, True)
+    assert text == repo.read("app.py") + "# unsaved\n"
+
+
+def test_a_file_created_in_a_new_folder_is_on_disk(nvim, repo):
     patch = "docs/new/NOTES\n<<<<<<< SEARCH\n=======\nhello\n>>>>>>> REPLACE\n"
     nvim(f"""
         vim.fn.setreg('a', {json.dumps(patch)})
         vim.cmd('PiEdit a')
         Told('edited 1 file')
-        vim.cmd('silent wall')
         Result(true)
     """)
     assert repo.read("docs/new/NOTES") == "hello\n"

@@ -10,6 +10,8 @@ from pygls.exceptions import JsonRpcException
 from tests.support.editor import eventually, path_of
 from tests.support.services import held, says
 
+pytestmark = pytest.mark.slow
+
 
 async def shown(session, count):
     documents = session.client.shown_documents

@@ -8,6 +8,8 @@ from lsprotocol import types as lsp
 from tests.support.editor import eventually
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 
 async def places(session, query, **options):
     result = await session.run("pi.explore", query, options)

@@ -1,6 +1,5 @@
 """The traps of pygls, on the raw channel, where a test client would hide them."""
 
-import json
 import os
 import signal
 import subprocess
@@ -10,60 +9,9 @@ import time
 import psutil
 import pytest
 
+from tests.lsp.channel import Channel
 
-class Channel:
-    def __init__(self, process):
-        self.process = process
-
-    def write(self, body):
-        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-        self.process.stdin.flush()
-
-    def notify(self, method, params=None):
-        self.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}).encode())
-
-    def request(self, method, **fields):
-        self.write(json.dumps({"jsonrpc": "2.0", "id": 7, "method": method, **fields}).encode())
-        return self.response()
-
-    def command(self, name, *arguments):
-        params = {"command": name, "arguments": arguments}
-        return self.request("workspace/executeCommand", params=params)
-
-    def reply(self, method, **fields):
-        """Answers the server's next request of that kind."""
-        asked = self.response(method)
-        self.write(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **fields}).encode())
-
-    def response(self, method=None):
-        while True:
-            header = self.process.stdout.readline()
-            assert header.startswith(b"Content-Length: "), header
-            while self.process.stdout.readline().strip():
-                pass
-            message = json.loads(self.process.stdout.read(int(header.split()[1])))
-            if message.get("method") == method:
-                return message
-
-    def initialize(self, root, parent=None):
-        options = {"delivery": "result"}
-        params = {"rootUri": root.as_uri(), "capabilities": {}, "initializationOptions": options}
-        reply = self.request("initialize", params=params | {"processId": parent})
-        self.notify("initialized", {})
-        return reply
-
-
-@pytest.fixture
-def channel(cli):
-    with cli.start("serve", "--stdio") as process:
-        yield Channel(process)
-        process.terminate()
-
-
-@pytest.fixture
-def server(channel, repo):
-    channel.initialize(repo.root)
-    return channel
+pytestmark = pytest.mark.slow
 
 
 def test_advertises_little_and_always_utf16(channel, repo):
@@ -139,9 +87,7 @@ def test_a_cut_message_or_another_spelling_of_the_header_loses_no_later_request(
 )
 def test_any_reply_to_an_edit_ends_the_command(server, reply):
     edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
-    params = {"command": "pi.edit", "arguments": [edit]}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "workspace/executeCommand", "params": params}
-    server.write(json.dumps(request).encode())
+    server.start("pi.edit", edit)
     server.reply("workspace/applyEdit", **reply)
     assert "The editor refused the edit" in server.response()["error"]["message"]
 
@@ -149,9 +95,7 @@ def test_any_reply_to_an_edit_ends_the_command(server, reply):
 @pytest.mark.slow
 def test_an_unanswered_edit_holds_up_no_other_command_and_can_be_cancelled(server, repo):
     edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
-    params = {"command": "pi.edit", "arguments": [edit]}
-    request = {"jsonrpc": "2.0", "id": 1, "method": "workspace/executeCommand", "params": params}
-    server.write(json.dumps(request).encode())
+    server.start("pi.edit", edit)
     server.response("workspace/applyEdit")
     assert server.command("pi.todo.add", "Wait")["result"]["todos"]
     server.notify("$/cancelRequest", {"id": 1})

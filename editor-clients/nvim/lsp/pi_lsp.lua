@@ -19,6 +19,7 @@ return {
   init_options = {
     delivery = has_plugin and 'result' or 'report',
     previews = has_plugin,
+    fileNotices = has_plugin,
     emptyFileHasALine = true,
   },
   handlers = has_plugin and plugin.handlers or nil,

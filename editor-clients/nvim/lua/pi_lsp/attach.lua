@@ -39,44 +39,13 @@ function M.setup()
   })
 end
 
---- Neovim checks only the first file's version, and reports success when it skips an edit.
-local function apply_edit(_, params, ctx)
-  local client = assert(vim.lsp.get_client_by_id(ctx.client_id))
-  local buffers = {}
-  for _, change in ipairs(params.edit.documentChanges) do
-    local target = change.textDocument
-    if target then
-      local buffer = vim.uri_to_bufnr(target.uri)
-      local stale = vim.bo[buffer].modified
-      if type(target.version) == 'number' then
-        stale = vim.lsp.util.buf_versions[buffer] ~= target.version
-      end
-      if stale then
-        local reason = vim.uri_to_fname(target.uri) .. ' changed meanwhile'
-        return { applied = false, failureReason = reason }
-      end
-      table.insert(buffers, buffer)
-    end
-  end
-  local function end_undo_steps()
-    for _, buffer in ipairs(vim.tbl_filter(vim.api.nvim_buf_is_loaded, buffers)) do
-      vim.api.nvim_buf_call(buffer, function()
-        vim.go.undolevels = vim.go.undolevels
-      end)
-    end
-  end
-  end_undo_steps()
-  local applied, reason =
-    pcall(vim.lsp.util.apply_workspace_edit, params.edit, client.offset_encoding)
-  end_undo_steps()
-  for _, buffer in ipairs(buffers) do
-    vim.lsp.buf_attach_client(buffer, client.id)
-  end
-  return { applied = applied, failureReason = reason }
-end
-
 M.handlers = {
-  ['workspace/applyEdit'] = apply_edit,
+  ['workspace/applyEdit'] = function(_, params, ctx)
+    return require('pi_lsp.buffers').apply_edit(params.edit, ctx.client_id)
+  end,
+  ['pi/filesChanged'] = function(_, params)
+    require('pi_lsp.buffers').files_changed(params)
+  end,
   ['pi/preview'] = function(_, params)
     require('pi_lsp.client').preview(params)
   end,

@@ -1,0 +1,282 @@
+"""Where a write goes while an editor is open: to a buffer or to the disk.
+
+The user's edits go to buffers, where they can be undone. A shell's or an agent's go to the disk,
+where its tests look, unless the file has unsaved changes. A new file goes to the disk for both, so
+that an unsaved buffer is never a file's only copy.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+
+from pi_lsp.app import Project, plan_mode
+from pi_lsp.errors import Refusal
+from pi_lsp.lsp.edits import for_buffers, holder, location_of, to_workspace_edit
+from pi_lsp.lsp.session import Session
+from pi_lsp.text import File, FileEdit, counted
+from pi_lsp.workspace import apply_to_disk
+
+_ECHO_SECONDS = 1
+_AGENT_WAIT_SECONDS = 10
+_APPLY_SECONDS = 30
+_PATHS_NAMED = 3
+
+_Reply = asyncio.Future[lsp.ApplyWorkspaceEditResult]
+
+
+class Writer:
+    """Applies all of a command's edits or none. Its methods return warnings for the result."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._turn = asyncio.Lock()
+
+    async def for_user(self, project: Project, label: str, edits: Sequence[FileEdit]) -> list[str]:
+        if not self._session.client.offers("workspace.applyEdit"):
+            return await self.for_agent(project, label, edits, announce=False)
+        self._refuse_to_delete_unsaved(project, edits, moves_allowed=True)
+        # A todo or a new plan in a hidden, unsaved buffer would be lost to the CLI and on exit.
+        if all(plan_mode.is_note(edit.path) and not self._is_open(project, edit) for edit in edits):
+            await asyncio.to_thread(apply_to_disk, project.workspace, edits)
+            return []
+        await self._wait_for_editor(None)
+        if self._session.client.is_helix:
+            await self._have_loaded(project, label, edits)
+        unshared = [edit for edit in edits if self._is_unshared(project, edit)]
+        to_disk = [edit for edit in edits if not self.can_send(project, edit)]
+        await self._apply(project, label, edits, to_disk, show_created=True)
+        self._announce(
+            project, [edit for edit in to_disk if edit.base or self._is_open(project, edit)], None
+        )
+        if not unshared:
+            return []
+        return [
+            f"{_named(unshared)} went to the disk, since the editor gives pi-lsp no text for it."
+            + self._reload_hint()
+        ]
+
+    async def for_agent(
+        self, project: Project, label: str, edits: Sequence[FileEdit], announce: bool = True
+    ) -> list[str]:
+        self._refuse_to_delete_unsaved(project, edits, moves_allowed=False)
+        unsaved = [edit for edit in edits if self._is_unsaved(project, edit)]
+        to_disk = [edit for edit in edits if not self._is_unsaved(project, edit)]
+        if unsaved and not self._session.client.offers("workspace.applyEdit"):
+            raise Refusal(
+                f"{_named(unsaved)} has unsaved changes, and the editor takes no edits from a"
+                " server. Save it, and try again."
+            )
+        if unsaved:
+            await self._wait_for_editor(_AGENT_WAIT_SECONDS)
+        await self._apply(project, label, edits, to_disk, show_created=False)
+        message = f"An agent or a shell changed {_named(edits)}." if announce else None
+        self._announce(project, to_disk, message)
+        if not unsaved:
+            return []
+        paths = ", ".join(edit.path for edit in unsaved)
+        return [
+            f"Applied in the editor's buffer, and not saved, since it has unsaved changes: {paths}."
+            " The disk lacks this edit until the user saves."
+        ]
+
+    def can_send(self, project: Project, edit: FileEdit) -> bool:
+        """Whether a user's edit can go to the editor as it is."""
+        if edit.delete:
+            return self._session.client.lists(
+                "workspace.workspaceEdit.resourceOperations", "delete"
+            )
+        return edit.base is not None and not self._is_unshared(project, edit)
+
+    def _is_open(self, project: Project, edit: FileEdit) -> bool:
+        return holder(self._session, project, edit) is not None
+
+    def _is_unsaved(self, project: Project, edit: FileEdit) -> bool:
+        """A file outside the project counts too, since only the editor may write it."""
+        document = holder(self._session, project, edit)
+        return bool(edit.outside) or (document is not None and not document.is_saved)
+
+    def _is_unshared(self, project: Project, edit: FileEdit) -> bool:
+        """Whether the editor holds a text for the file that the server has not seen."""
+        location, unshared = location_of(project, edit), self._session.documents.unshared
+        if edit.base is None or edit.delete or location not in unshared:
+            return False
+        if unshared[location] == edit.before or edit.outside:
+            raise Refusal(
+                f"The editor has {edit.path} in a buffer whose text it does not give pi-lsp, and"
+                " which may hold an earlier edit. Save it there, and try again."
+            )
+        return True
+
+    def _refuse_to_delete_unsaved(
+        self, project: Project, edits: Sequence[FileEdit], moves_allowed: bool
+    ) -> None:
+        moved = {edit.moved_from.path for edit in edits if edit.moved_from and moves_allowed}
+        for edit in edits:
+            if edit.delete and edit.path not in moved and self._is_unsaved(project, edit):
+                raise Refusal(
+                    f"{edit.path} has unsaved changes in the editor, so it is not deleted or moved."
+                    " Save or discard them, and try again."
+                )
+
+    async def _wait_for_editor(self, seconds: float | None) -> None:
+        """An edit cannot be called back, so none is sent to an editor that is suspended or busy."""
+        if not self._session.client.offers("workspace.configuration"):
+            return
+        try:
+            async with asyncio.timeout(seconds):
+                nothing = lsp.ConfigurationParams(items=[])
+                await self._session.editor.workspace_configuration_async(nothing)
+        except TimeoutError as error:
+            raise Refusal(
+                "The editor has unsaved changes to the file, and does not answer, so nothing was"
+                " changed. Resume the editor, and try again."
+            ) from error
+        except JsonRpcException:
+            pass  # any answer will do
+
+    async def _have_loaded(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
+        """Have Helix load the files. It never sends the text of one that has no language."""
+        unshared = self._session.documents.unshared
+        closed = [
+            replace(edit, changes=())
+            for edit in edits
+            if not edit.delete and self.can_send(project, edit) and not self._is_open(project, edit)
+        ]
+        if closed:
+            await self._answer(self._request(project, label, closed))
+            await self._settle(lambda: all(self._is_open(project, edit) for edit in closed))
+        for edit in closed:
+            if not self._is_open(project, edit):
+                unshared[location_of(project, edit)] = None
+
+    async def _apply(
+        self,
+        project: Project,
+        label: str,
+        edits: Sequence[FileEdit],
+        to_disk: Sequence[FileEdit],
+        show_created: bool,
+    ) -> None:
+        """The disk is written first, since that can be undone. Deletions wait for the editor."""
+        paths_to_disk = {edit.path for edit in to_disk}
+        to_editor = [edit for edit in edits if edit.outside or edit.path not in paths_to_disk]
+        created = [edit for edit in to_disk if edit.base is None and show_created]
+        if not to_editor and not created:
+            await self._write(project, to_disk)
+            return
+        written = [edit for edit in to_disk if not edit.delete]
+        async with self._turn:
+            sent = await for_buffers(self._session, project, to_editor)
+            sent += [replace(edit, changes=()) for edit in created]
+            change = to_workspace_edit(self._session, project, sent)  # it may refuse
+            await self._write(project, written)
+            reply = self._send(label, change)
+            try:
+                await self._answer(reply)
+            except (Refusal, asyncio.CancelledError):
+                # If the editor may yet delete a moved file, its new copy has to stay.
+                if reply.done() or not any(edit.delete for edit in sent):
+                    undo = self._session.spawn(self._write(project, list(map(_undoing, written))))
+                    if not reply.done():
+                        self._session.spawn(self._take_back(project, label, sent, reply))
+                    await asyncio.shield(undo)
+                raise
+            await self._await_echo(project, sent)
+            await self._write(project, [edit for edit in to_disk if edit.delete])
+
+    async def _write(self, project: Project, edits: Sequence[FileEdit]) -> None:
+        for edit in edits:
+            self._session.documents.expect_reload(location_of(project, edit), edit.after)
+        if edits:
+            await asyncio.to_thread(apply_to_disk, project.workspace, edits)
+
+    def _request(self, project: Project, label: str, edits: Sequence[FileEdit]) -> _Reply:
+        return self._send(label, to_workspace_edit(self._session, project, edits))
+
+    def _send(self, label: str, change: lsp.WorkspaceEdit) -> _Reply:
+        params = lsp.ApplyWorkspaceEditParams(edit=change, label=label)
+        return asyncio.ensure_future(self._session.editor.workspace_apply_edit_async(params))
+
+    async def _answer(self, reply: _Reply) -> None:
+        try:
+            async with asyncio.timeout(_APPLY_SECONDS):
+                answer = await asyncio.shield(reply)
+        except TimeoutError as error:
+            raise Refusal(
+                "The editor has not answered the edit. Try again once it does."
+            ) from error
+        except JsonRpcException as error:
+            raise Refusal(f"The editor refused the edit: {error.message}") from error
+        if not answer.applied:
+            reason = answer.failure_reason or "it gave no reason; the file may have changed"
+            raise Refusal(f"The editor refused the edit: {reason}")
+
+    async def _await_echo(self, project: Project, sent: Sequence[FileEdit]) -> None:
+        """Editors report a change a little later, and the next command must see it."""
+        changed = [edit for edit in sent if edit.changes and not edit.delete]
+        await self._settle(lambda: all(self._shows(project, edit) for edit in changed))
+        for edit in changed:
+            if not self._is_open(project, edit):
+                self._session.documents.unshared[location_of(project, edit)] = edit.before
+        for edit in sent:
+            project.workspace.touch(edit.path)
+
+    def _shows(self, project: Project, edit: FileEdit) -> bool:
+        document = holder(self._session, project, edit)
+        return document is not None and document.file.text == edit.after
+
+    async def _settle(self, is_settled: Callable[[], bool]) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ECHO_SECONDS):
+                while not is_settled():
+                    await self._session.documents.next_change()
+
+    async def _take_back(
+        self, project: Project, label: str, sent: Sequence[FileEdit], reply: _Reply
+    ) -> None:
+        """Undo an edit that the editor applies after its command has failed."""
+        with suppress(JsonRpcException):
+            if not (await reply).applied:
+                return
+            async with self._turn:
+                await self._await_echo(project, sent)
+                undoing = [_undoing(edit) for edit in sent if edit.changes]
+                try:
+                    undoing = await for_buffers(self._session, project, undoing)
+                    await self._answer(self._request(project, f"Undo: {label}", undoing))
+                except Refusal:
+                    message = f"An edit to {_named(sent)} landed after its command failed. Undo it."
+                    self._session.say(message, lsp.MessageType.Warning)
+
+    def _announce(self, project: Project, written: Sequence[FileEdit], message: str | None) -> None:
+        session = self._session
+        if session.options.file_notices:
+            uris = [session.documents.uri_of(location_of(project, edit)) for edit in written]
+            if uris or message:
+                session.editor.protocol.notify(
+                    "pi/filesChanged", {"uris": uris, "message": message}
+                )
+        elif message:
+            is_stale = any(self._is_open(project, edit) for edit in written)
+            session.say(message + self._reload_hint() if is_stale else message)
+
+    def _reload_hint(self) -> str:
+        command = self._session.client.reload_command
+        return f" {command} shows it." if command else ""
+
+
+def _undoing(edit: FileEdit) -> FileEdit:
+    """The edit that restores what `edit`, which is no deletion, was made against."""
+    origin = edit.base or edit.moved_from
+    result = File(edit.path, edit.after, bom=bool(origin and origin.bom), outside=edit.outside)
+    return FileEdit.rewrite(result, edit.before) if edit.base else FileEdit.remove(result)
+
+
+def _named(edits: Sequence[FileEdit]) -> str:
+    paths = ", ".join(edit.path for edit in edits[:_PATHS_NAMED])
+    more = len(edits) - _PATHS_NAMED
+    return f"{paths} and {counted(more, 'other file')}" if more > 0 else paths
