@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
@@ -24,7 +25,9 @@ async def run(
 ) -> Any:
     """The command's result. This process's settings apply in either place."""
     args = parse_arguments(command.args, raw)
-    connection = await connect(root)
+    # Git sets this for a commit's hooks. They judge what is being committed, which neither the
+    # editor's buffers nor its process can see.
+    connection = None if "GIT_INDEX_FILE" in os.environ else await connect(root)
     if connection is None:
         return await command.run(Context(app, app.project(root), caller), args)
     reader, writer = connection
