@@ -40,6 +40,8 @@ class CodeActions:
     def __init__(self, session: Session, writer: Writer) -> None:
         self._session = session
         self._writer = writer
+        self._resolved: _Choice | None = None
+        """The latest choice whose edit went out with `resolve`. Helix runs its command too."""
 
     async def offer(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command]:
         document = self._session.documents.open.get(params.text_document.uri)
@@ -70,12 +72,15 @@ class CodeActions:
             if not self._session.client.is_neovim:  # the only one that shows the error itself
                 self._session.say(str(refusal), lsp.MessageType.Error)
             raise
+        self._resolved = choice if chosen.edit else None
         return chosen
 
     async def apply(self, arguments: dict[str, object]) -> None:
         """Editors discard the outcome of an action's command, so the server shows it."""
         try:
             choice = parse_arguments(_Choice, arguments)
+            if choice == self._resolved:
+                return
             view, edits = await self._recompute(choice)
             if warnings := await self._writer.for_user(view.project, choice.title, edits):
                 self._session.say(" ".join(warnings), lsp.MessageType.Warning)
@@ -93,11 +98,10 @@ class CodeActions:
             fix.is_preferred = True
         if action.fixes:
             fix.diagnostics = to_diagnostics(self._session, view.file, [action.fixes])
-        if client.is_helix:
-            # It is frozen while it resolves, so it could not be asked to load a file then.
-            fix.command = _applying(choice)
-        elif client.resolves("edit") and client.resolves("command"):
+        if client.resolves("edit") and client.resolves("command"):
             fix.data = asdict(choice)
+            if client.is_helix:  # it ignores a command that comes with `resolve`
+                fix.command = _applying(choice)
         else:
             try:
                 await self._fill(
@@ -125,7 +129,7 @@ class CodeActions:
         self, fix: lsp.CodeAction, choice: _Choice, view: Document, edits: Sequence[FileEdit]
     ) -> None:
         project = view.project
-        if all(self._writer.can_send(project, edit) and not edit.delete for edit in edits):
+        if all(self._writer.fits_an_action(project, edit) for edit in edits):
             edits = await for_buffers(self._session, project, edits)
             fix.edit = to_workspace_edit(self._session, project, edits)
         else:

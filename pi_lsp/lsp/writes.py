@@ -47,7 +47,7 @@ class Writer:
         if self._session.client.is_helix:
             await self._have_loaded(project, label, edits)
         unshared = [edit for edit in edits if self._is_unshared(project, edit)]
-        to_disk = [edit for edit in edits if not self.can_send(project, edit)]
+        to_disk = [edit for edit in edits if not self._can_send(project, edit)]
         await self._apply(project, label, edits, to_disk, show_created=True)
         self._announce(
             project, [edit for edit in to_disk if edit.base or self._is_open(project, edit)], None
@@ -83,7 +83,12 @@ class Writer:
             " The disk lacks this edit until the user saves."
         ]
 
-    def can_send(self, project: Project, edit: FileEdit) -> bool:
+    def fits_an_action(self, project: Project, edit: FileEdit) -> bool:
+        """Whether the editor can be left to apply a user's edit, with no step before or after."""
+        needs_loading = self._session.client.is_helix and not self._is_open(project, edit)
+        return self._can_send(project, edit) and not edit.delete and not needs_loading
+
+    def _can_send(self, project: Project, edit: FileEdit) -> bool:
         """Whether a user's edit can go to the editor as it is."""
         if edit.delete:
             return self._session.client.lists(
@@ -144,7 +149,9 @@ class Writer:
         closed = [
             replace(edit, changes=())
             for edit in edits
-            if not edit.delete and self.can_send(project, edit) and not self._is_open(project, edit)
+            if not edit.delete
+            and self._can_send(project, edit)
+            and not self._is_open(project, edit)
         ]
         if closed:
             await self._answer(self._request(project, label, closed))

@@ -131,6 +131,21 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     assert repo.read("app.py") == PASTE + original
 
 
+def test_a_reply_edits_a_closed_file_in_its_buffer_and_creates_another_on_disk(helix, repo):
+    retry = "net/retry.py\n<<<<<<< SEARCH\n    time.sleep(1)\n=======\n    pass\n>>>>>>> REPLACE\n"
+    repo.write({"reply.md": retry + "new.py\n<<<<<<< SEARCH\n=======\nx = 1\n>>>>>>> REPLACE\n"})
+    helix.enter(":open reply.md:2")
+    helix.shows("This edit will land")
+    helix.type(" a")
+    helix.shows("Apply all")
+    helix.press("Down")
+    helix.press("Enter")
+    helix.shows("This edit will land", present=False)
+    helix.enter(":open net/retry.py")
+    helix.shows(r"(?s)  pass.*retry\.py \[\+\]")
+    assert ("sleep" in repo.read("net/retry.py"), repo.read("new.py")) == (True, "x = 1\n")
+
+
 def edit(helix, path, old, new):
     arguments = json.dumps({"path": path, "old": old, "new": new})
     helix.enter(f":lsp-workspace-command pi.edit {arguments}")

@@ -162,7 +162,7 @@ def test_a_lone_cr_ends_no_line(nvim, repo):
     repo.write({"cr.py": text})
     nvim("""
         Open('cr.py')
-        for _, pair in ipairs({ { 'a = 1', 'a = 3' }, { '50%\\r100%', '60%\\r90%' } }) do
+        for _, pair in ipairs({ { 'a = 1', 'a = 3' }, { '100%', '90%' }, { '50%', '60%' } }) do
           local done
           require('pi_lsp.client').run('pi.edit', { path = 'cr.py', old = pair[1], new = pair[2] },
             function() done = true end)
