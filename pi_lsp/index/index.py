@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pi_lsp import limits
 from pi_lsp.cache import Cache, code_version
@@ -10,6 +11,8 @@ from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.index.build.builder import Builder, Progress, ProgressReporter
 from pi_lsp.index.build.pool import WorkerPool
+from pi_lsp.index.outline.symbols import Outline
+from pi_lsp.index.outline.text import outline_text
 from pi_lsp.index.storage.coverage import Coverage
 from pi_lsp.index.storage.overlay import Overlay
 from pi_lsp.index.storage.segment import State
@@ -17,10 +20,12 @@ from pi_lsp.index.storage.store import Store
 from pi_lsp.index.view import View
 from pi_lsp.search import STEMMER_VERSION
 from pi_lsp.syntax import WorkerError
+from pi_lsp.text import File
 from pi_lsp.workspace import Listing, Snapshot, Workspace, root_key
 
 WAIT_SECONDS = 5.0
 
+_REMEMBERED_OUTLINES = 8
 _SOURCES = ("index", "search", "syntax", "markdown", "text")
 """The code that decides what a segment holds."""
 _SKIPPED = {"binary": State.BINARY, "too large": State.TOO_LARGE, "unreadable": State.UNREADABLE}
@@ -54,6 +59,7 @@ class Index:
         self._store = Store(cache, limits.INDEXED_FILE_BYTES)
         self._builder = Builder(workspace, self._store, self._pool)
         self._overlay = Overlay(self._pool.extract, limits.INDEXED_FILE_BYTES)
+        self._outline = lru_cache(_REMEMBERED_OUTLINES)(self._parse_outline)
         self._serving = False
         self._latest: tuple[Coverage, Coverage, View] | None = None
 
@@ -99,6 +105,13 @@ class Index:
         self._latest = disk, buffers, view
         return view
 
+    def outline(self, file: File) -> Outline:
+        """The outline of any text, in the language of its path. Refuses one that cannot be parsed.
+
+        It needs no built index, and the latest few are remembered.
+        """
+        return self._outline(file.path, file.text)
+
     def status(self) -> IndexStatus:
         """How the index stands against the disk now. Asking starts no build."""
         listing = self._workspace.cached_listing()
@@ -109,6 +122,10 @@ class Index:
         """End the workers and save what they finished."""
         self._builder.close()
         self._pool.close()
+
+    def _parse_outline(self, path: str, text: str) -> Outline:
+        with self._pool.worker() as worker:
+            return outline_text(worker, path, text)
 
     def _status(self, listing: Listing) -> IndexStatus:
         disk = self._store.coverage()

@@ -30,7 +30,7 @@ def test_a_sample_has_the_outline_written_in_it(outline, path):
     ]
     assert expected == [
         (line, f"{kind} {container}.{name}" if container else f"{kind} {name}")
-        for name, kind, line, _, container in found.symbols
+        for name, kind, line, _, container, *_ in found.symbols
     ]
     assert sorted(found.exports) == sorted(stated(path, "exports").split())
     assert list(found.imports) == stated(path, "imports").split()
@@ -104,7 +104,10 @@ def test_a_mangled_file_gives_a_sound_outline(outline, path, start, length, nois
     data = data[:start] + noise + data[start + length :]
     found = outline(path, data)
     last = len(re.split(rb"\r\n|\r|\n", data))
-    assert all(1 <= symbol.line <= symbol.end_line <= last for symbol in found.symbols)
+    for it in found.symbols:
+        lines = [1, it.first_line, it.decorated_line, it.start_line, it.line, it.end_line, last]
+        assert lines == sorted(lines)
+        assert not re.search(r"[\t\n\0]", it.signature + it.comment)
     names = [*(symbol.name for symbol in found.symbols), *found.exports, *found.imports]
     assert all(names)
     assert not re.search(r"[\t\n\0]", "".join([*names, found.description]))

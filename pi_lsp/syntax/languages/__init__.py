@@ -26,10 +26,20 @@ class Language(NamedTuple):
     """Whether `a=b` and `a = b` mean the same, as they do not in a shell script or in prose."""
     folder_is_package: bool = False
     """Whether a file sees the names of its folder's other files without an import."""
+    blocks: tuple[str, str] | None = None
+    """What opens and closes a comment of several lines, where `block_comment` cannot tell."""
+
+    @property
+    def block_comment(self) -> tuple[str, str]:
+        """What opens and closes a comment of several lines. Empty if there is no such thing."""
+        if self.comment == _SLASHES:
+            return _STARS
+        return self.blocks or (self.comment if self.comment[1] else ("", ""))
 
 
 _HASH = ("#", "")
 _SLASHES = ("//", "")
+_STARS = ("/*", "*/")
 _DASHES = ("--", "")
 _SEMICOLON = (";", "")
 _PERCENT = ("%", "")
@@ -57,17 +67,19 @@ _ROWS = (
     Language("csharp", ".cs .csx", _SLASHES, "csharp", freely_spaced=True, folder_is_package=True),
     Language("swift", ".swift !swift", _SLASHES, "swift",
              freely_spaced=True, folder_is_package=True),
-    Language("ruby", ".rb .rake .gemspec .ru gemfile rakefile vagrantfile !ruby", _HASH, "ruby"),
+    Language("ruby", ".rb .rake .gemspec .ru gemfile rakefile vagrantfile !ruby", _HASH, "ruby",
+             blocks=("=begin", "=end")),
     Language("php", ".php .phtml !php", _SLASHES, "php",
              freely_spaced=True, folder_is_package=True),
-    Language("lua", ".lua .rockspec !lua !luajit", _DASHES, "lua", freely_spaced=True),
+    Language("lua", ".lua .rockspec !lua !luajit", _DASHES, "lua",
+             freely_spaced=True, blocks=("--[[", "]]")),
     Language("bash", ".sh .bash .zsh .ksh .bashrc .bash_profile .profile .zshrc"
              " !sh !bash !zsh !dash !ksh", _HASH, "bash"),
     Language("markdown", ".md .markdown .mdx .mdc", _MARKUP, kind="docs"),
     Language("astro", ".astro", _MARKUP, ecosystem="npm"),
     Language("clojure", ".clj .cljs .cljc .edn", _SEMICOLON),
     Language("cmake", ".cmake cmakelists.txt", _HASH, kind="config"),
-    Language("css", ".css", ("/*", "*/")),
+    Language("css", ".css", _STARS),
     Language("dart", ".dart", _SLASHES, freely_spaced=True),
     Language("dockerfile", ".dockerfile dockerfile containerfile", _HASH, kind="config"),
     Language("elixir", ".ex .exs !elixir", _HASH),

@@ -7,3 +7,5 @@
                (pointer_declarator (function_declarator))
                (reference_declarator (function_declarator))] @declaration) @definition
 (template_declaration (declaration declarator: (_) @variable) @definition)
+
+[(template_parameter_list) (attribute_declaration)] @decorator

@@ -17,3 +17,5 @@
 (event_field_declaration (variable_declaration (variable_declarator name: (_) @property))) @definition
 
 (using_directive [(qualified_name) (identifier)] @import .)
+
+(attribute_list) @decorator

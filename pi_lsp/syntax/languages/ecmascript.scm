@@ -56,3 +56,5 @@
   function: (identifier) @_function
   arguments: (arguments . (string) @import .)
   (#eq? @_function "require"))
+
+(decorator) @decorator

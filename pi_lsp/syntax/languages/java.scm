@@ -13,3 +13,5 @@
 (constant_declaration declarator: (variable_declarator name: (_) @constant)) @definition
 
 (import_declaration) @import
+
+[(annotation) (marker_annotation)] @decorator

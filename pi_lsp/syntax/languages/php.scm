@@ -18,3 +18,5 @@
 (namespace_use_declaration (namespace_name) @import)
 ([(require_expression) (require_once_expression) (include_expression) (include_once_expression)]
   @import)
+
+(attribute_list) @decorator

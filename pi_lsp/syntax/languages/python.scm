@@ -16,3 +16,5 @@
   (#eq? @_all "__all__"))
 
 [(import_statement) (import_from_statement)] @import
+
+(decorator) @decorator

@@ -23,3 +23,5 @@
 (extern_crate_declaration name: (_) @import)
 (mod_item !body) @import
 (attribute (identifier) @_name value: (string_literal) @import (#eq? @_name "path"))
+
+(attribute_item) @decorator

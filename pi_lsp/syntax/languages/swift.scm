@@ -13,3 +13,5 @@
 (property_declaration name: (pattern bound_identifier: (_) @variable)) @definition
 
 (import_declaration (identifier) @import)
+
+(attribute) @decorator

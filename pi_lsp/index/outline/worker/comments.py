@@ -1,4 +1,4 @@
-"""What a file says about itself: its docstring or leading comment, less any legal boilerplate."""
+"""Comments as prose: what a file says about itself, less legal boilerplate, and a definition."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -39,6 +39,7 @@ _LEGAL = re.compile(
     r"|warrant(?:y|ies)|neither the name|this file is part of|/licenses/",
     re.IGNORECASE,
 )
+_DELIMITERS = re.compile(r"^(?:\[\[|\(\*+|\{-\s*\|?)|(?:\]\]|\*\)|-\})$")
 _INLINE_TAG = re.compile(r"\{@\w+\s+([^{}]*)\}")
 
 
@@ -63,6 +64,20 @@ def main_description(path: str, language: Language, data: bytes, outermost: Sequ
             above = _comment_above(data, mark, opener)
             return _prose(above) if above.startswith(("/**", "///")) else ""
     return ""
+
+
+def comment_text(comment: bytes) -> str:
+    """A definition's comment or docstring as one line, without its markers."""
+    lines = comment[: 8 * DESCRIPTION_CHARS].decode(errors="replace").split("\n")
+    text = " ".join([line.strip(" \t/*#;=|-") for line in lines])
+    if "@" in text or "<" in text:
+        text = _INLINE_TAG.sub(r"\1", _MARKUP.sub("", text))
+    words = _DELIMITERS.sub("", text.replace("\0", " ").strip()).split()
+    return " ".join(words)[:DESCRIPTION_CHARS]
+
+
+def is_legal(comment: bytes) -> bool:
+    return bool(_LEGAL.search(comment.decode(errors="replace")))
 
 
 def _is_docstring(comment: re.Match[str]) -> bool:

@@ -21,13 +21,18 @@ def outline_markdown(text: str) -> Outline:
     for number, level, words in _blocks(lines):
         if not level:
             description = description or _plain(words, DESCRIPTION_CHARS)
+            if symbols and not symbols[-1].comment:
+                symbols[-1] = symbols[-1]._replace(comment=_plain(words, DESCRIPTION_CHARS))
         elif name := _plain(words, NAME_CHARS):
             while sections and sections[-1][0] >= level:
                 place = sections.pop()[1]
                 symbols[place] = symbols[place]._replace(end_line=number - 1)
             container = symbols[sections[-1][1]].name if sections else ""
             sections.append((level, len(symbols)))
-            symbols.append(Symbol(name, "heading", number, len(lines), container))
+            starts, signature = (number, number, number), f"{'#' * level} {name}"
+            symbols.append(
+                Symbol(name, "heading", number, len(lines), container, *starts, signature)
+            )
     return Outline(tuple(symbols), description=description)
 
 

@@ -8,6 +8,7 @@ from tree_sitter import Tree
 
 from pi_lsp.index.outline.symbols import Outline, Symbol
 from pi_lsp.index.outline.worker.comments import leading_description, main_description
+from pi_lsp.index.outline.worker.definitions import Source
 from pi_lsp.index.outline.worker.headings import outline_markdown
 from pi_lsp.index.outline.worker.query import Mark, find_marks
 from pi_lsp.index.outline.worker.skeleton import c_skeleton, python_skeleton, tame_macros
@@ -16,6 +17,7 @@ from pi_lsp.syntax import LANGUAGES, Language, language_of, parse
 
 _FUNCTIONS = {"function", "method"}
 _TYPES = {"class", "struct", "enum", "interface", "trait", "scope"}
+_MEMBER_KINDS = {"function": "method", "variable": "property"}
 _VALUES = {"variable", "constant", "property", "declaration"}
 
 _SCRIPT = re.compile(
@@ -44,33 +46,42 @@ def outline_of(path: str, data: bytes) -> Outline:
 
 
 def _outline_code(path: str, language: Language, data: bytes) -> Outline:
-    symbols: list[Symbol] = []
+    symbols: dict[Mark, Symbol] = {}
     listed: list[str] = []
     imports: list[str] = []
     outermost: list[Mark] = []
     around: list[Mark] = []
     parsed, tree = _parse(language, data)
-    for mark in find_marks(language, parsed, tree):
+    marks = find_marks(language, parsed, tree)
+    source = Source(language, data, parsed, marks)
+    for mark in marks:
+        if mark.kind in ("decorator", "doc"):
+            continue
         while around and (around[-1].end <= mark.start or around[-1].start == mark.start):
             around.pop()
+        outer = around[-1] if around else None
         if mark.kind == "export":
             listed.append(mark.name)
         elif mark.kind == "import":
-            modules = [outer.name for outer in around if outer.kind == "module"]
+            modules = [module.name for module in around if module.kind == "module"]
             imports += specifiers(language, mark.name, modules)
-        elif not (around and mark.kind in _VALUES and around[-1].kind in _FUNCTIONS):
+        elif mark.kind == "docstring":
+            if outer in symbols:
+                symbols[outer] = symbols[outer]._replace(comment=source.text_of(mark))
+        elif not (outer and mark.kind in _VALUES and outer.kind in _FUNCTIONS):
             if mark.kind != "scope":
-                symbols.append(_symbol(mark, around[-1] if around else None))
-                if not around or around[-1].kind == "module":
+                container = mark.container or (outer.name if outer else "")
+                symbols[mark] = source.symbol(mark, _kind(mark, outer), container)
+                if not outer or outer.kind == "module":
                     outermost.append(mark)
             if mark.kind != "type":  # a typedef does not contain its struct
                 around.append(mark)
-    symbols.sort(key=attrgetter("line"))
     public = [mark.name for mark in outermost if mark.public]
     description = leading_description(language, data) or main_description(
         path, language, parsed, outermost
     )
-    return Outline(tuple(symbols), _unique(listed or public), _unique(imports), description)
+    ordered = tuple(sorted(symbols.values(), key=attrgetter("line")))
+    return Outline(ordered, _unique(listed or public), _unique(imports), description)
 
 
 def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
@@ -85,16 +96,11 @@ def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
     return data, parse(language, data)
 
 
-def _symbol(mark: Mark, outer: Mark | None) -> Symbol:
-    kind = mark.kind
-    if kind == "function" and outer and outer.kind in _TYPES:
-        kind = "method"
-    elif kind == "variable" and mark.name.isupper():
-        kind = "constant"
-    elif kind == "variable" and outer and outer.kind in _TYPES:
-        kind = "property"
-    container = mark.container or (outer.name if outer else "")
-    return Symbol(mark.name, kind, mark.line, mark.end_line, container)
+def _kind(mark: Mark, outer: Mark | None) -> str:
+    is_member = outer is not None and outer.kind in _TYPES
+    if mark.kind == "variable" and mark.name.isupper():
+        return "constant"
+    return _MEMBER_KINDS.get(mark.kind, mark.kind) if is_member else mark.kind
 
 
 def _outline_component(path: str, language: Language, data: bytes) -> Outline:
@@ -107,11 +113,13 @@ def _outline_component(path: str, language: Language, data: bytes) -> Outline:
             grammar = "tsx" if b"sx" in script[1] else grammar
     outline = _outline_code(path, LANGUAGES[grammar], b"".join(code))
     name = " ".join(path.rpartition("/")[2].rpartition(".")[0].split())
-    component = [Symbol(name, "class", 1, data.rstrip().count(b"\n") + 1)] if name else []
+    description = leading_description(language, data) or outline.description
+    last = data.rstrip().count(b"\n") + 1
+    component = [Symbol(name, "class", 1, last, "", 1, 1, 1, f"<{name}>", description)]
     return outline._replace(
-        symbols=(*component, *outline.symbols),
+        symbols=(*component, *outline.symbols) if name else outline.symbols,
         exports=_unique([name, *outline.exports]),
-        description=leading_description(language, data) or outline.description,
+        description=description,
     )
 
 

@@ -14,13 +14,14 @@ from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, ou
 
 _EMBEDDING_DEPTH = 3
 _HEAD_BYTES = 300
+_WITH_BODY = {"function", "method", "class", "struct", "enum", "interface", "trait", "module"}
 _QUALIFIER = re.compile(r"::|[.:\\]")
 _TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]")
 _BLANKS = re.compile(r"[\s\0]+")
 
 
 class Mark(NamedTuple):
-    """A definition, an import or an export. `start` and `end` are the bytes that it covers."""
+    """Something that a query captured. `start` and `end` are the bytes that it covers."""
 
     start: int
     end: int
@@ -30,6 +31,11 @@ class Mark(NamedTuple):
     line: int = 0
     end_line: int = 0
     public: bool = False
+    start_line: int = 0
+    column: int = 0
+    """Of `start`."""
+    body: int = 0
+    """The byte at which a definition's body starts, if the grammar tells."""
 
 
 class _Text(NamedTuple):
@@ -62,6 +68,7 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
     for _, captures in sorted(matched, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
+        body = captures.pop("body", None)
         for kind, (node, *_) in captures.items():
             start, end = node.byte_range
             if kind == "embedded" and text.depth < _EMBEDDING_DEPTH:
@@ -72,9 +79,12 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
             elif kind in ("import", "export"):
                 written = _plain(text.data[start:end].decode(errors="replace"), kind)
                 yield Mark(text.offset + start, text.offset + end, kind, written)
+            elif kind in ("decorator", "doc", "docstring"):
+                yield _annotation(text, kind, node)
             elif whole and kind[0] != "_" and start not in named:
                 named.add(start)  # the first pattern to name it wins
-                mark = _definition(text, *_declared(kind, node), whole[0], exported)
+                kind, node = _declared(kind, node)
+                mark = _definition(text, kind, node, whole[0], body[0] if body else None, exported)
                 if mark and owner:
                     mark = mark._replace(container=_split(text.of(owner[0]))[1])
                 if mark:
@@ -82,23 +92,48 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
 
 
 def _definition(
-    text: _Text, kind: str, node: Node, whole: Node, exported: re.Pattern[bytes] | None
+    text: _Text,
+    kind: str,
+    node: Node,
+    whole: Node,
+    body: Node | None,
+    exported: re.Pattern[bytes] | None,
 ) -> Mark | None:
     container, name = _split(text.of(node))
     if not name:
         return None
-    (start, end), name_end = whole.byte_range, node.end_byte
-    head = text.data[max(start, name_end - _HEAD_BYTES) : name_end]
+    head = text.data[max(whole.start_byte, node.end_byte - _HEAD_BYTES) : node.end_byte]
+    last = body if body and body.end_byte > whole.end_byte else whole
+    body = body or (_body_of(whole) if kind in _WITH_BODY else None)
     return Mark(
-        text.offset + start,
-        text.offset + end,
+        text.offset + whole.start_byte,
+        text.offset + last.end_byte,
         kind,
         name,
         container,
-        line=text.row + node.end_point[0] + 1,
-        end_line=text.row + _last_row(whole) + 1,
-        public=bool(exported and exported.search(head)),
+        text.row + _last_row(node) + 1,
+        text.row + _last_row(last) + 1,
+        bool(exported and exported.search(head)),
+        text.row + whole.start_point[0] + 1,
+        whole.start_point[1],
+        text.offset + body.start_byte if body else 0,
     )
+
+
+def _annotation(text: _Text, kind: str, node: Node) -> Mark:
+    """A decorator or a documentation string."""
+    start, end = (text.offset + offset for offset in node.byte_range)
+    first, last = text.row + node.start_point[0] + 1, text.row + _last_row(node) + 1
+    return Mark(start, end, kind, "", line=first, end_line=last, start_line=first)
+
+
+def _body_of(definition: Node) -> Node | None:
+    """Its own, or that of the function or class that it is given, as in `f = () => {}`."""
+    field = definition.child_by_field_name
+    if body := field("body"):
+        return body
+    value = field("value") or field("right")
+    return value.child_by_field_name("body") if value else None
 
 
 @cache
@@ -141,4 +176,6 @@ def _plain(text: str, kind: str) -> str:
 
 def _last_row(node: Node) -> int:
     row, column = node.end_point
-    return row if column else row - 1  # a `#define` takes its line ending with it
+    return (
+        row if column else max(row - 1, node.start_point[0])
+    )  # a `#define` takes its line ending with it
