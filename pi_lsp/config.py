@@ -108,6 +108,13 @@ class Settings:
         "PI_LSP_CONTEXT7_URL", "Context7's base URL.", _url, "https://context7.com/api"
     )
     wiki: Path = _setting("PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki"))
+    virtual_env: Path | None = _setting(
+        "VIRTUAL_ENV", "A Python environment for `library`, after the project's own.", _folder
+    )
+    conda_prefix: Path | None = _setting("CONDA_PREFIX", "A conda environment, likewise.", _folder)
+    cargo_home: Path | None = _setting("CARGO_HOME", "Default: `~/.cargo`.", _folder)
+    go_mod_cache: Path | None = _setting("GOMODCACHE", "Default: `pkg/mod` in `GOPATH`.", _folder)
+    go_path: str | None = _setting("GOPATH", "Default: `~/go`.")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wiki", _folder(str(self.wiki)))  # the default's `~`

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian.versions.names import PYTHON_PACKAGES
+from pi_lsp.packages import PYTHON_PACKAGES
 from pi_lsp.syntax import LANGUAGES, Ecosystem, Import, imports_at, language_of, read_go_mod
 from pi_lsp.text import File, RelPath, Span
 

@@ -13,7 +13,8 @@ from pi_lsp.cache import Cache, code_version
 from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin
-from pi_lsp.librarian.versions import names, ranges
+from pi_lsp.librarian.versions import ranges
+from pi_lsp.packages import name_key, short_name
 from pi_lsp.providers import Context7, Docs, Library, NoSuchVersion, split_id
 
 T = TypeVar("T")
@@ -100,9 +101,9 @@ def _is_named(library: Library, name: str) -> bool:
     """Of @angular/core, the scope tells which library it is and the last word does not."""
     library_id = split_id(library.id)[0]
     if name.startswith("@"):
-        scope = names.key(name[1:].partition("/")[0])
-        return scope in map(names.key, library_id.split("/"))
-    return names.short(name) in (names.short(library.title), names.short(library_id))
+        scope = name_key(name[1:].partition("/")[0])
+        return scope in map(name_key, library_id.split("/"))
+    return short_name(name) in (short_name(library.title), short_name(library_id))
 
 
 async def _cached(

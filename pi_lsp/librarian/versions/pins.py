@@ -7,9 +7,10 @@ from functools import cached_property
 
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin, Question
-from pi_lsp.librarian.versions import names, ranges
+from pi_lsp.librarian.versions import ranges
 from pi_lsp.librarian.versions.manifests import Dependency, ManifestFormat, format_of
 from pi_lsp.librarian.versions.ranges import version_in
+from pi_lsp.packages import name_key, python_forms, short_name, split_version
 from pi_lsp.syntax import Ecosystem, language_of
 from pi_lsp.text import with_line_ending
 from pi_lsp.workspace import Snapshot
@@ -24,7 +25,6 @@ _NOT_OURS = re.compile(
 )
 
 _MENTIONS = 3
-_WITH_VERSION = re.compile(r"(\S.*?)(?:\s*(?:@|==)\s*|\s+)([vV]?\d\S*)")
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,11 @@ class Pins:
         declared = set()
         for file in self._files:
             for entry in () if file.format.is_lock else self._read(file):
-                declared |= {names.key(entry.alias or entry.name), _nickname(entry)}
+                declared |= {name_key(entry.alias or entry.name), _nickname(entry)}
         cued = {}
         for cue, written in _WORD.findall(query):
             for word in (written, re.split(r"\.|::", written)[0]):
-                if {names.key(word), names.short(word)} & declared:
+                if {name_key(word), short_name(word)} & declared:
                     cued[word] = bool(cue)
                     break
         return sorted(cued, key=lambda word: not cued[word])
@@ -118,11 +118,11 @@ class Pins:
         for file in files:
             entries = self._read(file)
             if loosely:
-                named = (it for it in entries if _nickname(it) == names.short(library))
+                named = (it for it in entries if _nickname(it) == short_name(library))
                 yield from (_Declaration(file, it) for it in named if "/" not in library)
                 continue
-            by_key = {names.key(it.name): it for it in reversed(entries)}
-            by_key |= {names.key(it.alias): it for it in entries if it.alias}
+            by_key = {name_key(it.name): it for it in reversed(entries)}
+            by_key |= {name_key(it.alias): it for it in entries if it.alias}
             forms = _forms(library, file.format.ecosystem)
             yield from (_Declaration(file, by_key[form]) for form in forms if form in by_key)
 
@@ -137,7 +137,7 @@ class Pins:
             if other.format.ecosystem == file.format.ecosystem
             and file.folder.startswith(other.folder)
             for entry in self._read(other)
-            if entry.version and names.key(entry.name) == names.key(wanted.name)
+            if entry.version and name_key(entry.name) == name_key(wanted.name)
         ]
         exact = [it for it in related if it.entry.exact and _allows(wanted, it.entry)]
         # A member of a workspace may leave the range to the root's manifest.
@@ -149,16 +149,16 @@ class Pins:
 
 def _nickname(entry: Dependency) -> str:
     """Nobody calls @babel/core "core"."""
-    return names.key(entry.name) if entry.name.startswith("@") else names.short(entry.name)
+    return name_key(entry.name) if entry.name.startswith("@") else short_name(entry.name)
 
 
 def _forms(library: str, ecosystem: Ecosystem) -> list[str]:
     """The keys of the packages that an import could come from, likeliest first."""
     if ecosystem == "python":
-        return names.python_forms(library)
+        return python_forms(library)
     parts = re.split("/|::", library)
     prefixes = ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
-    return [names.key(name) for name in (*prefixes, library.partition(".")[0])]
+    return [name_key(name) for name in (*prefixes, library.partition(".")[0])]
 
 
 def _allows(wanted: Dependency, candidate: Dependency) -> bool:
@@ -197,20 +197,20 @@ class AskedLibrary:
         mentioned = [given] if given else workspace.mentioned(question.query)[:_MENTIONS]
         self.library = mentioned[0] if mentioned else None
         pins: list[Pin | None]
-        written = _WITH_VERSION.fullmatch(given)
-        if written and (version := version_in(written[2])) and not given.startswith("/"):
-            self.library, pins = written[1], [Pin(written[1], version, "." in version)]
+        name, written = split_version(given)
+        if (version := version_in(written)) and not given.startswith("/"):
+            self.library, pins = name, [Pin(name, version, "." in version)]
         else:
             pins = [workspace.find(name) for name in mentioned]
         self.pin = pins[0] if pins else None
         self.pins = [*dict.fromkeys(filter(None, pins))]
-        if self.pin and self.library and names.short(self.library) != names.short(self.pin.name):
+        if self.pin and self.library and short_name(self.library) != short_name(self.pin.name):
             self.library = self.pin.name
 
     def pin_of(self, name: str) -> Pin | None:
         """For any library that a model asks about. A version that the user gave wins."""
-        if self.pin and names.key(name) == names.key(self.pin.name):
+        if self.pin and name_key(name) == name_key(self.pin.name):
             return self.pin
-        if self.pin and "/" not in name and names.short(name) == names.short(self.pin.name):
+        if self.pin and "/" not in name and short_name(name) == short_name(self.pin.name):
             return self.pin
         return self._workspace.find(name)

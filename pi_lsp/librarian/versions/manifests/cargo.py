@@ -1,7 +1,8 @@
 """Cargo.toml and Cargo.lock."""
 
-import tomllib
 from collections.abc import Iterator
+
+import tomli
 
 from pi_lsp.librarian.versions.manifests.dependency import Dependency, field, rows, table
 from pi_lsp.librarian.versions.ranges import pinned_by, version_in
@@ -10,7 +11,7 @@ _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 
 
 def manifest(text: str) -> Iterator[Dependency]:
-    data = tomllib.loads(text)
+    data = tomli.loads(text)
     for owner in (data, *table(data, "target").values(), table(data, "workspace")):
         for kind in _KINDS:
             for name, value in table(owner, kind).items():
@@ -22,6 +23,6 @@ def manifest(text: str) -> Iterator[Dependency]:
 
 
 def lock(text: str) -> Iterator[Dependency]:
-    for package in rows(tomllib.loads(text), "package"):
+    for package in rows(tomli.loads(text), "package"):
         if isinstance(name := field(package, "name"), str):
             yield Dependency(name, version_in(field(package, "version")))

@@ -63,6 +63,15 @@ def pnpm_lock(text: str) -> Iterator[Dependency]:
 
 
 def bun_lock(text: str) -> Iterator[Dependency]:
-    """It is JSON with trailing commas, one package to a line."""
-    for place, name, version in _BUN_PACKAGE.findall(text):
-        yield Dependency(name, version_in(version), user="" if place == name else None)
+    """It is JSON with trailing commas, one package to a line.
+
+    The key `api/ms` is the `ms` of the workspace member or the package that is named `api`.
+    """
+    packages = _BUN_PACKAGE.findall(text)
+    users = {"": ""}
+    for _, name, source in packages:
+        if source.startswith("workspace:"):
+            users[name] = f"{source.removeprefix('workspace:')}/"
+    for place, name, version in packages:
+        owner = place.removesuffix(name).removesuffix("/")
+        yield Dependency(name, version_in(version), user=users.get(owner))

@@ -3,8 +3,9 @@
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+
+import tomli
 
 from pi_lsp.librarian.versions.manifests.dependency import Dependency, field, rows, table
 from pi_lsp.librarian.versions.ranges import pinned_by, version_in
@@ -17,7 +18,7 @@ def requirements(text: str) -> Iterator[Dependency]:
 
 
 def pyproject(text: str) -> Iterator[Dependency]:
-    data = tomllib.loads(text)
+    data = tomli.loads(text)
     yield from _entries(rows(data, "project", "dependencies"))
     yield from _entries(rows(data, "tool", "uv", "dev-dependencies"))
     for groups in (
@@ -34,7 +35,7 @@ def pyproject(text: str) -> Iterator[Dependency]:
 
 
 def pipfile(text: str) -> Iterator[Dependency]:
-    data = tomllib.loads(text)
+    data = tomli.loads(text)
     return _by_name(table(data, "dev-packages") | table(data, "packages"))
 
 
@@ -64,7 +65,7 @@ def conda(text: str) -> Iterator[Dependency]:
 
 def toml_lock(text: str) -> Iterator[Dependency]:
     """uv's, Poetry's, PDM's and the standard one."""
-    data = tomllib.loads(text)
+    data = tomli.loads(text)
     for package in rows(data, "package") + rows(data, "packages"):
         own = {"editable", "virtual"} & table(package, "source").keys()
         if isinstance(name := field(package, "name"), str) and not own:

@@ -46,24 +46,31 @@ PYTHON_PACKAGES = {
 }
 """Well-known modules whose package has another name."""
 
+_WITH_VERSION = re.compile(r"(\S.*?)(?:\s*(?:@|==)\s*|\s+)[vV]?(\d\S*)")
 _PYTHON_FORMS = ("python-{}", "{}-python", "py{}", "{}-py", "{}-binary", "{}-headless")
 
 
-def key(name: str) -> str:
+def name_key(name: str) -> str:
     """Letter case and the choice of separator tell no two libraries apart."""
     return re.sub(r"[-_. ]+", "-", name.strip().lower())
 
 
-def short(name: str) -> str:
+def short_name(name: str) -> str:
     """What people call it: `gin` for github.com/gin-gonic/gin, `next` for Next.js."""
     last = re.sub(r"[/.]v\d+$", "", name.strip()).rpartition("/")[2]
-    return re.sub(r"(?<=\w\w)-?js$", "", key(last))
+    return re.sub(r"(?<=\w\w)-?js$", "", name_key(last))
+
+
+def split_version(library: str) -> tuple[str, str | None]:
+    """The name and the version in `next@15`, `httpx==0.27` or `react 18`."""
+    written = _WITH_VERSION.fullmatch(library.strip())
+    return (written[1], written[2]) if written else (library.strip(), None)
 
 
 def python_forms(module: str) -> list[str]:
     """The keys that a module's package may have, likeliest first."""
     parts = module.split(".")
     prefixes = [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
-    known = {key(name): package for name, package in PYTHON_PACKAGES.items()}
-    names = [key(it) for name in prefixes for it in (name, known.get(key(name), name))]
+    known = {name_key(name): package for name, package in PYTHON_PACKAGES.items()}
+    names = [name_key(it) for name in prefixes for it in (name, known.get(name_key(name), name))]
     return [*names, *(form.format(name) for name in names for form in _PYTHON_FORMS)]

@@ -1,0 +1,24 @@
+"""The packages that a project has installed: finding them, and opening one to search and read.
+
+No interpreter or package manager is run. Nothing here knows a question, or the network.
+"""
+
+from typing import TYPE_CHECKING
+
+from pi_lsp import lazy
+
+if TYPE_CHECKING:
+    from pi_lsp.packages.finding import InstalledPackages as InstalledPackages
+    from pi_lsp.packages.frames import package_of_path as package_of_path
+    from pi_lsp.packages.installed.go import required_modules as required_modules
+    from pi_lsp.packages.installed.package import InstalledPackage as InstalledPackage
+    from pi_lsp.packages.libraries import OpenLibrary as OpenLibrary, open_library as open_library
+    from pi_lsp.packages.names import (
+        PYTHON_PACKAGES as PYTHON_PACKAGES,
+        name_key as name_key,
+        python_forms as python_forms,
+        short_name as short_name,
+        split_version as split_version,
+    )
+else:
+    __getattr__ = lazy.exports(__name__)
