@@ -9,7 +9,12 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.markdown.blocks import Block as Block, Layout as Layout, lay_out as lay_out
+    from pi_lsp.markdown.blocks import (
+        Block as Block,
+        Layout as Layout,
+        lay_out as lay_out,
+        plain_text as plain_text,
+    )
     from pi_lsp.markdown.fences import (
         Fence as Fence,
         FencedBlock as FencedBlock,

@@ -59,6 +59,17 @@ def _block_parser() -> MarkdownIt:
     return Parser().disable(["inline", "text_join"])
 
 
+@cache
+def _inline_parser() -> MarkdownIt:
+    return Parser()
+
+
+def plain_text(inline: str) -> str:
+    """What a reader sees of one line of Markdown: no markup, tags or images."""
+    tokens = _inline_parser().parseInline(inline)[0].children or []
+    return "".join(token.content for token in tokens if token.type in ("text", "code_inline"))
+
+
 def lay_out(text: str, start: int = 0) -> Layout:
     """The blocks of `text[start:]` in order, with offsets into `text`."""
     body = text[start:]

@@ -62,6 +62,29 @@ async def test_what_a_query_finds(vault, query, expected, quoted):
     assert all(0 < hit.score <= 1 and len(hit.snippet) <= 301 for hit in hits)
 
 
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("how does garden compost work", "Garden Compost.md"),
+        ("Explain how  garden compost works?", "Garden Compost.md"),
+        ("what does garden compost mean", "Garden Compost.md"),
+        ("garden compost", "Garden Compost.md"),
+        ("how do I do garden work", "Diary.md"),
+        ("how does work work", "Diary.md"),
+    ],
+)
+async def test_a_question_about_a_title_finds_that_page(vault, query, first):
+    vault.write({f"misc {n}.md": f"# Misc {n}\n\nGarden note number {n}.\n" for n in range(12)})
+    vault.write(
+        {
+            "Diary.md": "Work today: garden work, then more work. Explain what I mean. Compost.",
+            "Garden Compost.md": "Layer greens and browns, and turn the heap monthly.\n",
+            "Garden compost bins.md": "A garden compost bin keeps the garden compost warm.\n",
+        }
+    )
+    assert (await paths(Wiki(vault.root, Buffers(), watch=False), query))[0] == first
+
+
 @pytest.mark.parametrize("saved", ["{}", "\ufeff{}", "\n\n{}\n\n"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 async def test_a_page_reads_the_same_however_it_was_saved(vault, saved, ending):

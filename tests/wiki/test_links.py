@@ -77,6 +77,45 @@ def test_more_forms(vault, text, targets):
     assert [finding.target for finding in broken(vault, files)] == targets
 
 
+SLUGGED = """\
+## Second rise
+## What's _new_ in `v2.0`? 🎉
+## Second rise
+## [Crème](https://x.test) &amp; snake_case
+## Oven {#baking}
+<a name="notes"></a>
+
+[a](#second-rise) [[#second-rise-1]] [b](#whats-new-in-v20-) [c](Bread.md#cr%C3%A8me--snake_case)
+[d](#baking) [e](#notes) [f](#second-rise-2) [g](#third-rise)
+"""
+
+
+def test_githubs_slugs_match_in_a_vault_that_is_not_obsidians(vault):
+    assert [it.target for it in broken(vault, {"Bread.md": SLUGGED})] == [
+        "#second-rise-2",
+        "#third-rise",
+    ]
+
+
+@pytest.mark.parametrize("folder", ["", "wiki/"])
+def test_in_obsidians_vault_a_slug_is_told_its_heading(vault, folder):
+    findings = broken(vault, {f"{folder}Bread.md": SLUGGED, ".obsidian/app.json": "{}"})
+    assert len(findings) == 8
+    assert findings[0].message.endswith('needs the heading as it is written: "Second rise".')
+
+
+@pytest.mark.parametrize(
+    ("untitled", "titled", "empty", "reported"),
+    [(22, 0, 4, 0), (34, 4, 0, 0), (10, 10, 30, 0), (12, 13, 0, 12), (9, 0, 0, 9)],
+)
+def test_missing_h1_is_left_out_where_it_is_the_habit(vault, untitled, titled, empty, reported):
+    texts = ["A stone."] * untitled + ["# Stone"] * titled + [""] * empty
+    vault.write({f"{number}.md": text for number, text in enumerate(texts)})
+    findings, warnings = lint_vault(Wiki(vault.root, Buffers(), watch=False).vault(), [])
+    assert sum(finding.check == "missing-h1" for finding in findings) == reported
+    assert bool(warnings) == (not reported)
+
+
 @pytest.mark.parametrize("start", ["", "\ufeff"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_each_occurrence_has_its_line(vault, start, ending):

@@ -9,8 +9,8 @@ import numpy as np
 
 from pi_lsp.cache import code_version
 from pi_lsp.index import FileCorpus, TextIndex
-from pi_lsp.search import Weight, bm25f, idf, terms, words
-from pi_lsp.text import File, RelPath
+from pi_lsp.search import Array, Weight, bm25f, idf, terms, words
+from pi_lsp.text import File, RelPath, one_line
 from pi_lsp.wiki.vault.names import stem
 from pi_lsp.wiki.vault.pages import Vault
 from pi_lsp.wiki.vault.titles import titles_of
@@ -25,12 +25,19 @@ _STOP_WORDS = frozenset(
         would you your""",
     )
 )
+# In "how does X work" and "what does X mean", the verb is the question's frame, not its subject.
+_OPENING = re.compile(r"\W*+(?:please )?(?:explain|describe|tell me) (?=\w)", re.IGNORECASE)
+_FRAME = re.compile(
+    r"\W*+(?:how(?! to | \w+ (?:I|we|you) )( .+) works?|what do(?:es)?( .+) mean)\W*+",
+    re.IGNORECASE,
+)
 _CHINESE_QUESTION_WORDS = re.compile("为什么|為什麼|什么|什麼|怎么样|怎么|怎麼|如何|吗|嗎")
 _HIRAGANA = re.compile("[\u3041-\u3096]+")
 _HAN_RUN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]{2,}")
 
-_WEIGHTS = {"title": Weight(4.0, 0.4), "headings": Weight(1.5, 0.5), "body": Weight(1.0, 0.75)}
+_WEIGHTS = {"names": Weight(4.0, 0.4), "headings": Weight(1.5, 0.5), "body": Weight(1.0, 0.75)}
 _K1 = 1.2
+_NAMED_SHARE = 0.5  # of the way to a full score, for the page whose title the query is
 _HEADING = re.compile(r"[\r\n]#{1,6}[ \t]([^\r\n]*)")
 _CHARACTER_WEIGHT = 0.3  # a Han character also counts in the two pairs that hold it
 
@@ -50,7 +57,7 @@ class KeywordQuery:
 
 def parse_query(text: str) -> KeywordQuery:
     """Function words are left out, unless there are no others."""
-    asked = words(_CHINESE_QUESTION_WORDS.sub(" ", text))
+    asked = words(_CHINESE_QUESTION_WORDS.sub(" ", _subject(text)))
     content = terms(" ".join(word for word in asked if word.lower() not in _STOP_WORDS))
     telling = [term for term in content if not _HIRAGANA.fullmatch(term)]
     kept = list(dict.fromkeys(telling or content or terms(text)))[:_MOST_TERMS]
@@ -59,6 +66,14 @@ def parse_query(text: str) -> KeywordQuery:
         tuple(term for term in kept if term not in joined),
         tuple(term for term in kept if term in joined),
     )
+
+
+def _subject(question: str) -> str:
+    question = one_line(question)
+    opening = _OPENING.match(question)
+    question = question[opening.end() :] if opening else question
+    frame = _FRAME.fullmatch(question)
+    return (frame[1] or frame[2]) if frame else question
 
 
 @dataclass(frozen=True)
@@ -94,11 +109,22 @@ class KeywordView:
             weights[term] = share * idf(int(np.count_nonzero(score)), size)
             total += share * score
         docs = np.flatnonzero(any_term | all_characters)
+        if len(docs):
+            total /= sum(weights.values()) * (_K1 + 1)
+            total += (1 - total) * _NAMED_SHARE * self._named(weights)
         if len(docs) > limit:
             docs = docs[total[docs] >= np.partition(total[docs], -limit)[-limit]]
-        most = sum(weights.values()) * (_K1 + 1)
         best = sorted((-total[doc], self.corpus.paths[doc]) for doc in docs.tolist())[:limit]
-        return KeywordMatches({path: float(-score / most) for score, path in best}, weights)
+        return KeywordMatches({path: float(-score) for score, path in best}, weights)
+
+    def _named(self, weights: Mapping[str, float]) -> Array:
+        """For each page, from 0 to 1: how nearly the query is its title, no more and no less."""
+        of_title, of_query = np.zeros((2, len(self.corpus)))
+        for term, weight in weights.items():
+            docs, counts, _ = self.corpus.postings("title", term)
+            of_title[docs] += counts / self.corpus.lengths("title")[docs]
+            of_query[docs] += weight / sum(weights.values())
+        return np.asarray(of_title * of_query) ** 2
 
 
 class KeywordIndex:
@@ -126,4 +152,9 @@ def _fields(file: File) -> dict[str, str]:
     titles = titles_of(file)
     names = dict.fromkeys([stem(file.path), titles.title, *titles.aliases])
     headings = _HEADING.findall(file.text, max(titles.content_start - 1, 0))
-    return {"title": " ".join(names), "headings": " ".join(headings), "body": file.text}
+    return {
+        "title": titles.title,
+        "names": " ".join(names),
+        "headings": " ".join(headings),
+        "body": file.text,
+    }

@@ -1,7 +1,10 @@
 """A page's links and anchors as Obsidian reads them, and where each link leads."""
 
+import os
 import posixpath
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +19,7 @@ from pi_lsp.markdown import (
     blank,
     find_links,
     lay_out,
+    plain_text,
     split_frontmatter,
 )
 from pi_lsp.text import File, Finding, RelPath, Span
@@ -30,11 +34,16 @@ _WIKILINK = re.compile(rf"!?\[\[({_INNER})\]\](?!\((?:{_EXTERNAL}))")
 _PROPERTY_LINK = re.compile(rf"""(?<![^\r\n])[ \t]*+#[^\r\n]*|(["'])\[\[({_INNER})\]\]\1""")
 _BLOCK_ID = re.compile(r"(?<![\w#\[])\^([A-Za-z0-9-]++)[ \t]*+(?![^\r\n])")
 _TEMPLATE = re.compile(r"\{\{|<%")
+_HTML_ID = re.compile(r"""<\w[^<>]{0,200}?\s(?:id|name)=["']([^"'<>]++)""")
+_HEADING_ID = re.compile(r"\{#([\w-]++)\}")
+_HEADING_CHARS = 500
 _IGNORED_IN_HEADINGS = re.compile(r"[!\"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\\s]+")
 
 
 @dataclass(frozen=True)
 class PageLink:
+    """A link or an embed, of either form."""
+
     span: Span
     target: str
     """As written, without the alias."""
@@ -47,24 +56,47 @@ class PageLink:
 
 @dataclass(frozen=True)
 class PageSyntax:
+    """The links that leave a page, and the anchors that links can name."""
+
     links: tuple[PageLink, ...]
     headings: tuple[tuple[int, str], ...]
-    """Each with its level, in the form in which links are compared."""
+    """The level and the text of each."""
     block_ids: frozenset[str]
+    html_ids: frozenset[str]
     start: int
     """Where the content begins, after any frontmatter and comments."""
     starts_with_h1: bool
 
     def has_anchor(self, fragment: str) -> bool:
-        """`A#B` needs a heading B that comes after A and is deeper."""
+        """By Obsidian's rules. `A#B` needs a heading B that comes after A and is deeper."""
         if fragment.startswith("^"):
             return fragment[1:].strip().lower() in self.block_ids
         wanted = [key for part in fragment.split("#") if (key := _heading_key(part))]
         matched = depth = 0
-        for level, heading in self.headings:
-            if matched < len(wanted) and level > depth and heading == wanted[matched]:
+        for level, keys in self._heading_keys:
+            if matched < len(wanted) and level > depth and wanted[matched] in keys:
                 matched, depth = matched + 1, level
         return matched == len(wanted) or fragment.startswith("[^")
+
+    @cached_property
+    def slugs(self) -> dict[str, str]:
+        """Each heading by the anchor that GitHub gives it. A repeated one gets a number."""
+        slugs: dict[str, str] = {}
+        repeats: Counter[str] = Counter()
+        for _, heading in self.headings:
+            slug = base = _github_slug(heading)
+            while slug in slugs:
+                repeats[base] += 1
+                slug = f"{base}-{repeats[base]}"
+            slugs[slug] = heading
+        return slugs
+
+    @cached_property
+    def _heading_keys(self) -> list[tuple[int, set[str]]]:
+        return [
+            (level, {_heading_key(heading), _heading_key(_BLOCK_ID.sub("", heading))})
+            for level, heading in self.headings
+        ]
 
 
 def parse_page(text: str) -> PageSyntax:
@@ -75,13 +107,9 @@ def parse_page(text: str) -> PageSyntax:
     shown = [block for block in layout.blocks if _is_shown(block, text, mask)]
     return PageSyntax(
         tuple(sorted((link for link in links if _is_real(link)), key=lambda link: link.span)),
-        tuple(
-            (block.level, _heading_key(name))
-            for block in shown
-            if block.kind == "heading"
-            for name in dict.fromkeys([block.name, _BLOCK_ID.sub("", block.name)])
-        ),
+        tuple((block.level, block.name) for block in shown if block.kind == "heading"),
         frozenset(name.lower() for name in _BLOCK_ID.findall(mask)),
+        frozenset(map(fold, _HTML_ID.findall(text) + _HEADING_ID.findall(mask))),
         start=shown[0].span.start if shown else 0,
         starts_with_h1=bool(shown) and shown[0].level == 1 and shown[0].name != "",
     )
@@ -89,6 +117,12 @@ def parse_page(text: str) -> PageSyntax:
 
 def _heading_key(heading: str) -> str:
     return _IGNORED_IN_HEADINGS.sub(" ", fold(heading)).strip()
+
+
+def _github_slug(heading: str) -> str:
+    words = fold(plain_text(heading[:_HEADING_CHARS]))
+    kept = (it for it in words if it in " -_" or unicodedata.category(it)[0] in "LMN")
+    return "".join(kept).replace(" ", "-")
 
 
 def _is_shown(block: Block, text: str, mask: str) -> bool:
@@ -160,25 +194,42 @@ class LinkResolver:
         targets = self.targets(source, link)
         if not targets:
             return f'No page or file is named "{link.file}".'
-        if not link.fragment or any(self._has_anchor(path, link.fragment) for path in targets):
+        if not link.fragment:
+            return None
+        pages = [self._syntax_at(path) for path in targets]
+        if any(it is None or self._has_anchor(it, link.fragment) for it in pages):
             return None
         page = self._vault.layout.shown(targets[0]) if link.file else "This page"
         kind = "block" if link.fragment.startswith("^") else "heading"
-        return f'{page} has no {kind} "{link.fragment}".'
+        fault = f'{page} has no {kind} "{link.fragment}".'
+        if pages[0] and (meant := pages[0].slugs.get(fold(link.fragment))):
+            return f'{fault} Obsidian needs the heading as it is written: "{meant}".'
+        return fault
 
     @cached_property
     def _all_names(self) -> NameIndex:
         return self._vault.all_names()
 
-    def _has_anchor(self, path: RelPath, fragment: str) -> bool:
-        """True also where that cannot be known, as in a PDF."""
+    @cached_property
+    def _is_obsidian(self) -> bool:
+        folder = self._vault.layout.folder
+        return any(os.path.isdir(it / ".obsidian") for it in (folder, *folder.parents))
+
+    def _has_anchor(self, page: PageSyntax, fragment: str) -> bool:
+        """Foam, GitHub and the like also take slugs, and the ids of HTML."""
+        if page.has_anchor(fragment):
+            return True
+        name = fold(fragment)
+        return not self._is_obsidian and (name in page.slugs or name in page.html_ids)
+
+    def _syntax_at(self, path: RelPath) -> PageSyntax | None:
+        """None where the anchors cannot be known, as in a PDF."""
         if not is_page(path):
-            return True
+            return None
         try:
-            syntax = self._parsed.get(path) or self.syntax(self._vault.read(path))
+            return self._parsed.get(path) or self.syntax(self._vault.read(path))
         except Refusal:
-            return True
-        return syntax.has_anchor(fragment)
+            return None
 
 
 def broken_links(vault: Vault, file: File) -> list[Finding]:

@@ -19,7 +19,7 @@ _EMPTY_BYTES = 50
 _INBOX = "raw/inbox/"
 _INBOX_DAYS = 3
 _DAY = 86_400
-_HABIT, _HABIT_SHARE = 20, 0.9
+_HABIT_PAGES = 10
 
 
 def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFinding], list[str]]:
@@ -29,6 +29,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
     unread = list(vault.left_out)
     links = LinkResolver(vault) if wanted & {"broken-links", "orphans", "missing-h1"} else None
     linked: set[RelPath] = set()
+    with_h1 = 0
     for path in vault.pages if links or "empty-pages" in wanted else ():
         try:
             file = vault.read(path)
@@ -40,6 +41,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
             findings.append(LintFinding("empty-pages", vault.layout.shown(path), 1, None, message))
         if links:
             findings += _syntax_findings(vault, links, file)
+            with_h1 += links.syntax(file).starts_with_h1
             for link in links.syntax(file).links:
                 linked.update(it for it in links.targets(path, link)[:1] if it != path)
     findings += (
@@ -50,20 +52,20 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
     warnings = [f"A page was not checked. {reason}" for reason in unread]
     if "filename" in checks and not vault.layout.original:
         warnings.append("File names are checked only in a vault that has a wiki/ folder.")
-    if not checks and _titles_by_file_name(vault, findings):
+    if not checks and _titles_by_file_name(vault, findings, with_h1):
         wanted.remove("missing-h1")
         warnings.append(
-            "Nearly every page here takes its title from its file name, so missing-h1 is left out."
+            "Half the pages here or more have no H1, so missing-h1 is left out."
             " Name that check to run it."
         )
     kept = (finding for finding in findings if finding.check in wanted)
     return sorted(kept, key=lambda finding: CHECKS.index(finding.check)), warnings
 
 
-def _titles_by_file_name(vault: Vault, findings: list[LintFinding]) -> bool:
+def _titles_by_file_name(vault: Vault, findings: list[LintFinding], with_h1: int) -> bool:
     """Obsidian shows a page's name above it, so many vaults do without H1s on purpose."""
     untitled = sum(finding.check == "missing-h1" for finding in findings)
-    return not vault.layout.original and untitled >= max(_HABIT, _HABIT_SHARE * len(vault.pages))
+    return not vault.layout.original and untitled >= max(_HABIT_PAGES, with_h1)
 
 
 def _syntax_findings(vault: Vault, links: LinkResolver, file: File) -> Iterator[LintFinding]:
