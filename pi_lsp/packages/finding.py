@@ -31,11 +31,11 @@ _FINDERS: dict[Ecosystem, _Finder] = {
     "python": _Finder(
         python.find,
         ("pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "environment.yml"),
-        "install it in .venv, or name your environment in VIRTUAL_ENV or CONDA_PREFIX",
+        "For Python, install it in .venv (`pip install`), or set VIRTUAL_ENV or CONDA_PREFIX.",
     ),
-    "npm": _Finder(npm.find, ("package.json",), "install it in node_modules (`npm install`)"),
-    "cargo": _Finder(cargo.find, ("Cargo.toml",), "add it and run `cargo fetch`"),
-    "go": _Finder(go.find, ("go.mod",), "require it and run `go mod download`"),
+    "npm": _Finder(npm.find, ("package.json",), "For npm, run `npm install`."),
+    "cargo": _Finder(cargo.find, ("Cargo.toml",), "For Cargo, add it and run `cargo fetch`."),
+    "go": _Finder(go.find, ("go.mod",), "For Go, require it and run `go mod download`."),
 }
 _MARKS = {name: ecosystem for ecosystem, it in _FINDERS.items() for name in it.manifests}
 
@@ -94,8 +94,8 @@ class InstalledPackages:
 
     def _cure(self) -> str:
         ecosystems = {self._only} if self._only else self._used or set(_FINDERS)
-        cures = "; or ".join(it.cure for name, it in _FINDERS.items() if name in ecosystems)
-        return f"Check its name, or {cures}."
+        cures = " ".join(it.cure for name, it in _FINDERS.items() if name in ecosystems)
+        return f"Check its name. {cures}"
 
     def _own_code(self, package: InstalledPackage) -> str:
         folder = Path(os.path.realpath(package.folder))

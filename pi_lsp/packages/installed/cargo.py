@@ -18,10 +18,13 @@ from pi_lsp.packages.installed.package import (
 )
 from pi_lsp.packages.names import name_key
 
+_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
+_SERIES = re.compile(r"[\^~= ]*((?:0\.)?\d+)")
+
 
 def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
     """`library` may be a path, such as `tokio_util::codec`. Direct dependencies come first."""
-    wanted = name_key(library.partition("::")[0])
+    wanted, series = _renamed(name_key(library.partition("::")[0]), where)
     home = resolved(where.settings.cargo_home or Path.home() / ".cargo")
     for folder in where.folders:
         lock = folder / "Cargo.lock"
@@ -33,12 +36,30 @@ def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
             for it in _listed(member, "dependencies")
         }
         named = [it for it in reversed(crates) if name_key(it["name"]) == wanted and "source" in it]
+        named = [it for it in named if f"{it['version']}.".startswith(series)]
         for crate in sorted(named, key=lambda it: f"{it['name']} {it['version']}" not in direct):
             if source := next(_copies(crate, folder, home), None):
                 files = partial(files_below, source)
                 yield InstalledPackage(
                     "cargo", crate["name"], crate["version"], source, lock, files
                 )
+
+
+def _renamed(key: str, where: Whereabouts) -> tuple[str, str]:
+    """The crate behind `old = { package = "rand", version = "0.7" }`, and its series: `0.7.`."""
+    for folder in where.folders:
+        for name, entry in _dependencies(_toml(folder / "Cargo.toml")):
+            if name_key(name) == key and isinstance(entry, dict) and "package" in entry:
+                series = _SERIES.match(str(entry.get("version")))
+                return name_key(str(entry["package"])), f"{series[1]}." if series else ""
+    return key, ""
+
+
+def _dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for owner in (manifest, manifest.get("workspace")):
+        for kind in _KINDS:
+            if isinstance(owner, dict) and isinstance(table := owner.get(kind), dict):
+                yield from table.items()
 
 
 def _toml(file: Path) -> dict[str, Any]:

@@ -82,7 +82,8 @@ def _is_there(site: Path, parts: list[str], end: str) -> bool:
 
 def _package(info: Path, infos: dict[str, Path]) -> InstalledPackage:
     record = info / ("METADATA" if info.suffix == ".dist-info" else "PKG-INFO")
-    header = dict(re.findall(r"(?m)^(Name|Version): *(\S+)", text_of(record)[:4_000])[::-1])
+    head = re.split(r"\n\r?\n", text_of(record).lstrip(), maxsplit=1)[0]
+    header = dict(re.findall(r"(?m)^(Name|Version): *(\S+)", head))
     name, _, rest = info.stem.partition("-")
     name, version = header.get("Name", name), header.get("Version", rest.partition("-")[0])
     if source := _editable_source(info):
