@@ -9,7 +9,11 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.index.index import Index, IndexStatus
-    from pi_lsp.index.outline.symbols import Outline as Outline, Symbol as Symbol
+    from pi_lsp.index.outline.symbols import (
+        Outline as Outline,
+        Supertype as Supertype,
+        Symbol as Symbol,
+    )
     from pi_lsp.index.outline.text import outline_text as outline_text
     from pi_lsp.index.outline.worker.outliner import outline_of as outline_of
     from pi_lsp.index.storage.overlay import FileCorpus as FileCorpus

@@ -101,7 +101,7 @@ class Index:
             if earlier_disk is disk and earlier_buffers is buffers and view.warnings == warnings:
                 return view
             paths = view.paths
-        view = View(snapshot, disk, buffers, warnings, paths)
+        view = View(snapshot, disk, buffers, warnings, paths, self._pool.worker)
         self._latest = disk, buffers, view
         return view
 

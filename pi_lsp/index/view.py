@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Coverage
 from pi_lsp.index.storage.overlay import FileCorpus
 from pi_lsp.search import Array, identifier, window_height
+from pi_lsp.syntax import Worker
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
@@ -33,10 +35,13 @@ class View(FileCorpus):
         buffers: Coverage,
         warnings: Sequence[str],
         earlier_paths: list[RelPath],
+        worker: Callable[[], AbstractContextManager[Worker]] = Worker,
     ) -> None:
         super().__init__(disk, buffers, warnings, earlier_paths)
         self.files = len(self.paths)
         self.complete = not disk.pending.any()
+        self.worker = worker
+        """Lends a worker, for a question that needs syntax trees."""
         self._snapshot = snapshot
 
     @cached_property

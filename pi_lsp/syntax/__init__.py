@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         IMPORT_LINE as IMPORT_LINE,
         GoMod as GoMod,
         Import as Import,
+        import_statements as import_statements,
         imports_at as imports_at,
         read_go_mod as read_go_mod,
         read_imports as read_imports,

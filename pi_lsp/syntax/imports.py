@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.syntax.languages import Ecosystem, Language
-from pi_lsp.text import LineIndex
+from pi_lsp.text import LineIndex, Span
 
 IMPORT_LINE = re.compile(
     r"\s*(?:import\b|from \S+ import\b|export .* from ['\"]|#\s*include\b|autoload\b"
@@ -40,6 +40,17 @@ _OPEN_LIST = re.compile(
     r"\s*+(?:from \S++ import *+\([^)]*+|(?:import|export(?: type)? *+(?=\{)|(?:pub\S*+ )?use)"
     r"[^'\"`;{]*+\{[^;'\"]*+(?<!\}))\Z"
 )
+_STATEMENTS: dict[Ecosystem, re.Pattern[str]] = {
+    "python": re.compile(
+        r"\n[ \t]*+(?:from [\w. ]+?import *+\((?:[^)#]++|#.*)*+|(?:from|import) (?:\\\n|.)*+)"
+    ),
+    "npm": re.compile(
+        r"""\n[ \t]*+(?:(?:import\b|export(?: type)? *+[{*])[^'"`;=(]{0,9999}+['"].*"""
+        r"""|(?:const|let|var|import) (?:\{[^{}]*+\}|[\w$]++) *+= *+(?:require|await import)\(.*)"""
+    ),
+    "cargo": re.compile(r"\n[ \t]*+(?:pub\S*+ )?(?:use|extern crate) [^;]{0,9999}+"),
+    "go": re.compile(r"""\n(?:import |[ \t]++)(?:[\w.]++ )?"[\w.~/-]++"(?= *+(?:\n|//))"""),
+}
 
 
 class Import(NamedTuple):
@@ -55,6 +66,12 @@ class Import(NamedTuple):
 def read_imports(language: Language, statement: str) -> list[Import]:
     """Empty if it is no import, or the language has no `ecosystem`."""
     return list(_READERS[language.ecosystem](statement)) if language.ecosystem else []
+
+
+def import_statements(language: Language, text: str) -> list[Span]:
+    """Where a text with LF endings seems to import, by the look of its lines."""
+    matches = _STATEMENTS[language.ecosystem].finditer(f"\n{text}") if language.ecosystem else ()
+    return [Span(match.start(), match.end() - 1) for match in matches]
 
 
 def imports_at(language: Language, lines: LineIndex, line: int) -> list[Import]:

@@ -61,6 +61,22 @@ CASES = [
     ("a.lua", "--[[ Finds\nit. ]]\nfunction P:find(a)\n  x()\nend", "1 3 3 3 5", "function P:find(a)",
      "Finds it."),
     ("a.md", "# A\n## Set up\n\nRun it.\n\nMore.", "2 2 2 2 6", "## Set up", "Run it."),
+    ("a.ex", '@doc """\nBoils.\n"""\n@spec boil() :: any\ndef boil do\n  1\nend', "1 4 5 5 7", "def boil", "Boils."),
+    ("a.hs", "-- | Pushes.\npush :: a\npush 0 = 1\npush x = y\n  where y = 1\n\n-- | Next.\n", "1 2 2 2 5",
+     "push :: a", "Pushes."),
+    ("a.ml", "(** Takes. *)\nlet take q =\n  q\n", "1 2 2 2 3", "let take q", "Takes."),
+    ("a.dart", "/// Runs.\n@pure\nvoid run() {\n}", "1 2 3 3 4", "void run()", "Runs."),
+    ("a.jl", '"""\nArea.\n"""\nfunction area(s)\n  1\nend', "1 4 4 4 6", "function area(s)", "Area."),
+    ("a.R", "#' Draws.\ndraw <- function(x) {\n}", "1 2 2 2 3", "draw <- function(x)", "Draws."),
+    ("a.zig", "/// Runs.\npub fn run() void {\n}", "1 2 2 2 3", "pub fn run() void", "Runs."),
+    ("a.scala", "@main\ndef run() =\n  1\n\n// Next.\n", "1 1 2 2 3", "def run()", ""),
+    ("a.tf", 'variable "a" {\n  description = "Names it"\n}', "1 1 1 1 3", 'variable "a"', "Names it"),
+    ("a.sql", "-- Pays.\nCREATE PROCEDURE pay(a int) IS\n  x int;\nBEGIN\n  IF a THEN y; END IF;\nEND;\nSELECT 1;",
+     "1 2 2 2 6", "CREATE PROCEDURE pay(a int)", "Pays."),
+    ("a.sql", "DELIMITER $$\nCREATE FUNCTION f() RETURNS INT\nBEGIN\n  RETURN 1;\nEND $$\n", "2 2 2 2 5",
+     "CREATE FUNCTION f() RETURNS INT", ""),
+    ("a.toml", "# Lints.\n[tool.ruff]\n\n# Next.\n", "1 2 2 2 2", "[tool.ruff]", "Lints."),
+    ("a.rst", "===\nTop\n===\n\nText.", "1 1 1 2 5", "# Top", "Text."),
 ]  # fmt: skip
 
 
@@ -80,6 +96,36 @@ def test_definitions_are_found_by_line_and_by_name(outline):
     for name in ("order", "Meta.order", "Oven::Meta#order"):
         assert [symbol.line for symbol in oven.named(name)] == [17]
     assert oven.named("Oven.order") == oven.named("") == []
+
+
+def test_a_key_is_found_by_its_dotted_path(outline):
+    settings = outline("a.toml", "[tool.ruff]\nline-length = 100\n")
+    for name in ("line-length", "ruff.line-length", "tool.ruff.line-length"):
+        assert [symbol.line for symbol in settings.named(name)] == [2]
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "class A(m.B[T], C, metaclass=M): ..."),
+        ("a.js", "class A extends m.B {}; class A extends C {}"),
+        ("a.ts", "class A extends m.B<T> implements C {}"),
+        ("a.ts", "interface A extends m.B<T>, C {}"),
+        ("a.java", "class A extends m.B<T> implements C {}"),
+        ("a.kt", "class A : m.B<T>(), C"),
+        ("a.cs", "class A : m.B<T>, C {}"),
+        ("a.swift", "extension A: m.B, C {}"),
+        ("a.php", "<?php class A extends \\m\\B implements C {}"),
+        ("a.cc", "class A : public m::B<T>, C {};"),
+        ("a.rb", "class A < M::B\n  include C\nend"),
+        ("a.rs", "impl<T> m::B<T> for A<T> {} trait A: C {}"),
+        ("a.go", "package p\ntype A struct { *m.B; C; d D }"),
+        ("a.scala", "class A extends m.B[T] with C"),
+    ],
+)
+def test_a_type_has_its_supertypes(outline, path, text):
+    pairs = [f"{it.name}<{it.base}".lower() for it in outline(path, text).supertypes]
+    assert pairs == ["a<m.b", "a<c"]
 
 
 def test_a_given_text_has_the_outline_of_the_indexed_file(repo, start):

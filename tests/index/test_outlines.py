@@ -90,7 +90,7 @@ def test_a_file_that_takes_too_long_is_given_up(outline):
         outline("a.py", "class Slow:\n    x\n" + "    # comment\n" * 60_000)
 
 
-@pytest.mark.parametrize("path", ["notes.txt", "config.yaml"])
+@pytest.mark.parametrize("path", ["notes.txt", "package-lock.json", "pnpm-lock.yaml"])
 def test_other_files_have_no_outline(outline, path):
     assert outline(path, "# Title\ndef a(): pass\n") == Outline()
 
@@ -112,3 +112,9 @@ def test_a_mangled_file_gives_a_sound_outline(outline, path, start, length, nois
     assert all(names)
     assert not re.search(r"[\t\n\0]", "".join([*names, found.description]))
     assert len(found.description) <= DESCRIPTION_CHARS
+
+
+def test_a_file_of_data_gives_few_keys_or_none(outline):
+    lines = [f"key{n}:\n  inner: 1\n" for n in range(4_000)]
+    assert [it.container for it in outline("a.yaml", "".join(lines[:600])).symbols] == [""] * 500
+    assert outline("a.yaml", "".join(lines)) == Outline()

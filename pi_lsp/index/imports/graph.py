@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from pi_lsp.errors import Refusal
+from pi_lsp.index.imports.by_table import ByTable
+from pi_lsp.index.imports.dart import Dart
 from pi_lsp.index.imports.go import Go
 from pi_lsp.index.imports.javascript import JavaScript
 from pi_lsp.index.imports.jvm import Jvm
@@ -16,7 +18,18 @@ from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
-_RESOLVERS: tuple[type[Resolver], ...] = (Python, JavaScript, Go, Rust, C, Jvm, Ruby, Lua)
+_RESOLVERS: tuple[type[Resolver], ...] = (
+    Python,
+    JavaScript,
+    Go,
+    Rust,
+    C,
+    Jvm,
+    Ruby,
+    Lua,
+    Dart,
+    ByTable,
+)
 _BY_LANGUAGE = {language: family for family in _RESOLVERS for language in family.languages}
 
 
@@ -71,6 +84,11 @@ class ImportGraph:
             return []
         resolve = self._resolvers[family].resolve
         return _others(path, (target for name in specifiers for target in resolve(path, name)))
+
+    def resolve(self, path: RelPath, specifier: str) -> list[RelPath]:
+        """The workspace's files that one import of this file names."""
+        family = _resolver_of(path) or _resolver_of(path, self._files.text(path))
+        return _others(path, self._resolvers[family].resolve(path, specifier)) if family else []
 
     def importers(self, path: RelPath) -> list[RelPath]:
         """The files that import this one, sorted."""

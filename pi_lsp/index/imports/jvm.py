@@ -1,4 +1,4 @@
-"""Java and Kotlin: a class is found by its file's name and `package` line, wherever it lies."""
+"""Java, Kotlin, Scala: a class is found by its file's name and `package` line, wherever it lies."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,8 +10,8 @@ _PACKAGE = re.compile(r"(?:^|[\r\n\ufeff])[ \t]*package[ \t]+([\w.]+)[ \t]*(?:[;
 
 class Jvm(Resolver):
     tag = "jvm"
-    languages = ("java", "kotlin")
-    offering = (".java", ".kt")
+    languages = ("java", "kotlin", "scala")
+    offering = (".java", ".kt", ".scala")
 
     @staticmethod
     def offers(path: str, data: bytes) -> Iterable[str]:

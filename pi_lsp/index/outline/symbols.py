@@ -21,12 +21,13 @@ class Symbol(NamedTuple):
     """Bare: `find` for `Picker:find`."""
     kind: str
     """function, method, class, struct, enum, interface, trait, type, module, macro, constant,
-    variable, property, heading, or declaration (a prototype of something defined elsewhere)."""
+    variable, property, heading, key (of a settings file), or declaration (a prototype of something
+    defined elsewhere)."""
     line: int
     """Of the name."""
     end_line: int
     container: str
-    """The bare name of what it belongs to, or empty."""
+    """The bare name of what it belongs to, or empty. For a key, the dotted path above it."""
     first_line: int
     """Of its leading comment, else of its decorators."""
     decorated_line: int
@@ -45,6 +46,15 @@ class Symbol(NamedTuple):
         return self.name if is_bare else f"{self.container}.{self.name}"
 
 
+class Supertype(NamedTuple):
+    """That the type `name` extends, implements or embeds `base`, as its declaration says."""
+
+    name: str
+    base: str
+    """Without type arguments, and with dots: `models.Model`."""
+    line: int
+
+
 class Outline(NamedTuple):
     """A file's definitions, exports, imports and description."""
 
@@ -54,6 +64,7 @@ class Outline(NamedTuple):
     imports: tuple[str, ...] = ()
     """One for each thing imported, in the language's own spelling: `..models.User`, `./util`."""
     description: str = ""
+    supertypes: tuple[Supertype, ...] = ()
 
     def around(self, line: int) -> list[Symbol]:
         """The definitions that hold a line, comment and decorators included, outermost first."""
@@ -69,6 +80,9 @@ class Outline(NamedTuple):
         """The definitions that `preheat`, `Oven.preheat` or `Kitchen::Oven::preheat` may mean."""
         if whole := [symbol for symbol in self.symbols if symbol.name == name]:
             return whole
+        keys = (symbol for symbol in self.symbols if symbol.kind == "key")
+        if dotted := [key for key in keys if f".{key.qualified}".endswith(f".{name}")]:
+            return dotted
         *owners, last = _QUALIFIER.split(name)
         return [
             symbol
@@ -77,7 +91,8 @@ class Outline(NamedTuple):
         ]
 
     def _owners(self, symbol: Symbol) -> list[str]:
-        names = [parent.name for parent in self.parents(symbol)]
+        parents = self.parents(symbol)
+        names = [*(parent.container for parent in parents[:1]), *(it.name for it in parents)]
         if symbol.container and symbol.container not in names[-1:]:
             names.append(symbol.container)
         return names

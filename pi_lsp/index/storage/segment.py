@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property, lru_cache, partial
-from itertools import chain, compress, repeat
+from itertools import chain, compress, repeat, starmap
 
 import numpy as np
 
-from pi_lsp.index.outline.symbols import Outline, Symbol
+from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
 from pi_lsp.search import Array, Dictionary, Mask, Strings, Table, merge
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Stamp
@@ -144,9 +144,15 @@ def pack_outline(outline: Outline) -> bytes:
 def _unpack_outline(packed: bytes) -> Outline:
     if not packed:
         return Outline()
-    columns, exports, imports, description = json.loads(zlib.decompress(packed))
+    columns, exports, imports, description, supertypes = json.loads(zlib.decompress(packed))
     symbols = map(tuple.__new__, repeat(Symbol), zip(*columns, strict=True))
-    return Outline(tuple(symbols), tuple(exports), tuple(imports), description)
+    return Outline(
+        tuple(symbols),
+        tuple(exports),
+        tuple(imports),
+        description,
+        tuple(starmap(Supertype, supertypes)),
+    )
 
 
 _recall_outline = lru_cache(256)(_unpack_outline)

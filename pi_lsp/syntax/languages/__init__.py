@@ -28,6 +28,8 @@ class Language(NamedTuple):
     """Whether a file sees the names of its folder's other files without an import."""
     blocks: tuple[str, str] | None = None
     """What opens and closes a comment of several lines, where `block_comment` cannot tell."""
+    import_paths: str = ""
+    """Where an import may lead, for a language that needs no `Resolver`; see docs/languages.md."""
 
     @property
     def block_comment(self) -> tuple[str, str]:
@@ -80,47 +82,53 @@ _ROWS = (
     Language("clojure", ".clj .cljs .cljc .edn", _SEMICOLON),
     Language("cmake", ".cmake cmakelists.txt", _HASH, kind="config"),
     Language("css", ".css", _STARS),
-    Language("dart", ".dart", _SLASHES, freely_spaced=True),
+    Language("dart", ".dart", _SLASHES, "dart", freely_spaced=True),
     Language("dockerfile", ".dockerfile dockerfile containerfile", _HASH, kind="config"),
-    Language("elixir", ".ex .exs !elixir", _HASH),
+    Language("elixir", ".ex .exs !elixir", _HASH, "elixir", import_paths="**/{snake}.ex"),
     Language("erlang", ".erl .hrl", _PERCENT),
     Language("fish", ".fish !fish", _HASH),
     Language("graphql", ".graphql .gql", _HASH),
     Language("groovy", ".groovy .gradle jenkinsfile", _SLASHES),
-    Language("haskell", ".hs", _DASHES),
-    Language("hcl", ".hcl .tf .tfvars", _HASH),
+    Language("haskell", ".hs", _DASHES, "haskell",
+             blocks=("{-", "-}"), import_paths="**/{module}.hs"),
+    Language("hcl", ".hcl .tf .tfvars", _HASH, "hcl", blocks=_STARS, import_paths="{path}/main.tf"),
     Language("html", ".html .htm", _MARKUP),
     Language("ini", ".ini", _SEMICOLON, kind="config"),
-    Language("json", ".json", ("", ""), kind="config", freely_spaced=True),
-    Language("julia", ".jl !julia", _HASH),
+    Language("json", ".json .jsonc", ("", ""), "json", kind="config", freely_spaced=True),
+    Language("julia", ".jl !julia", _HASH, "julia", blocks=("#=", "=#"), import_paths="{path}"),
     Language("latex", ".tex", _PERCENT, kind="docs"),
     Language("make", ".mk makefile gnumakefile !make", _HASH, kind="config"),
-    Language("nix", ".nix", _HASH),
+    Language("nix", ".nix", _HASH, "nix", blocks=_STARS, import_paths="{path} {path}/default.nix"),
     Language("objc", ".m .mm", _SLASHES),
-    Language("ocaml", ".ml", ("(*", "*)")),
+    Language("ocaml", ".ml", ("(*", "*)"), "ocaml_signatures ocaml",
+             import_paths="**/{snake}.ml"),
+    Language("ocaml_interface", ".mli", ("(*", "*)"), "ocaml_signatures ocaml_interface",
+             import_paths="**/{snake}.ml"),
     Language("perl", ".pl .pm !perl", _HASH),
     Language("powershell", ".ps1 .psm1 !pwsh", _HASH),
-    Language("proto", ".proto", _SLASHES),
-    Language("r", ".r !rscript", _HASH),
-    Language("scala", ".scala .sbt", _SLASHES, freely_spaced=True, folder_is_package=True),
+    Language("proto", ".proto", _SLASHES, "proto", import_paths="**/{path}"),
+    Language("r", ".r !rscript", _HASH, "r", import_paths="{path} **/{path}"),
+    Language("rst", ".rst", ("..", ""), kind="docs"),
+    Language("scala", ".scala .sbt", _SLASHES, "scala",
+             freely_spaced=True, folder_is_package=True),
     Language("scss", ".scss", _SLASHES),
-    Language("sql", ".sql", _DASHES),
+    Language("sql", ".sql", _DASHES, blocks=_STARS),
     Language("starlark", ".bzl .bazel", _HASH, kind="config"),
-    Language("toml", ".toml", _HASH, kind="config"),
+    Language("toml", ".toml", _HASH, "toml", kind="config"),
     Language("vim", ".vim .vimrc", ('"', "")),
     Language("xml", ".xml .xsd .xsl .svg .csproj", _MARKUP, kind="config"),
-    Language("yaml", ".yaml .yml", _HASH, kind="config"),
-    Language("zig", ".zig", _SLASHES, freely_spaced=True),
+    Language("yaml", ".yaml .yml", _HASH, "yaml", kind="config"),
+    Language("zig", ".zig", _SLASHES, "zig", freely_spaced=True, import_paths="{path}"),
 )
 # fmt: on
 
 _OTHER_SUFFIXES: dict[FileKind | None, str] = {
     "code": """
         adb ads asm awk bat cbl coffee cr cshtml cuh d ejs el elm erb f f90 fs fsx gd gleam glsl
-        haml hbs hlsl hx inc j2 jinja jsp less lisp mli nim odin pas pug purs pxd pyx qml razor rkt
+        haml hbs hlsl hx inc j2 jinja jsp less lisp nim odin pas pug purs pxd pyx qml razor rkt
         s sass scm sol sv tcl thrift twig v vala vb vhd vhdl wgsl xaml
         """,
-    "docs": "adoc asciidoc org pod rdoc rst txt",
+    "docs": "adoc asciidoc org pod rdoc txt",
     "config": "cfg conf edn gemspec gradle hcl mod rockspec sbt tfvars",
     "data": "csv dat golden jsonl lock log map po pot snap sum svg tsv",
     None: "bashrc bash_profile profile ru vimrc zshrc",  # whole names, or the end of a host's

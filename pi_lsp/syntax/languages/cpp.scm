@@ -9,3 +9,5 @@
 (template_declaration (declaration declarator: (_) @variable) @definition)
 
 [(template_parameter_list) (attribute_declaration)] @decorator
+
+(base_class_clause [(type_identifier) (qualified_identifier) (template_type)] @base)

@@ -19,3 +19,5 @@
 (using_directive [(qualified_name) (identifier)] @import .)
 
 (attribute_list) @decorator
+
+(base_list (_) @base)

@@ -13,3 +13,6 @@
 (var_spec (identifier) @variable (#not-eq? @variable "_")) @definition
 
 (import_spec path: (_) @import)
+
+(field_declaration !name type: (_) @base)
+(interface_type (type_elem . (_) @base .))

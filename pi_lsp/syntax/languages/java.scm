@@ -15,3 +15,7 @@
 (import_declaration) @import
 
 [(annotation) (marker_annotation)] @decorator
+
+(superclass (_) @base)
+(super_interfaces (type_list (_) @base))
+(extends_interfaces (type_list (_) @base))

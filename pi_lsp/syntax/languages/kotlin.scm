@@ -13,3 +13,5 @@
 (import_header (identifier) @import)
 
 (annotation) @decorator
+
+(delegation_specifier) @base

@@ -20,3 +20,7 @@
   @import)
 
 (attribute_list) @decorator
+
+(base_clause (_) @base)
+(class_interface_clause (_) @base)
+(use_declaration [(name) (qualified_name)] @base)

@@ -18,3 +18,5 @@
 [(import_statement) (import_from_statement)] @import
 
 (decorator) @decorator
+
+(class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))

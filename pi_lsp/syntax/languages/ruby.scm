@@ -23,3 +23,10 @@
   method: (identifier) @_function
   arguments: (argument_list (string))
   (#eq? @_function "require_relative")) @import
+
+(superclass (_) @base)
+(call
+  !receiver
+  method: (identifier) @_function
+  arguments: (argument_list [(constant) (scope_resolution)] @base)
+  (#any-of? @_function "include" "prepend"))

@@ -25,3 +25,6 @@
 (attribute (identifier) @_name value: (string_literal) @import (#eq? @_name "path"))
 
 (attribute_item) @decorator
+
+(impl_item trait: (_) @base)
+(trait_item bounds: (_ [(type_identifier) (scoped_type_identifier) (generic_type)] @base))

@@ -15,3 +15,5 @@
 (import_declaration (identifier) @import)
 
 (attribute) @decorator
+
+(inheritance_specifier) @base

@@ -16,3 +16,7 @@
 (export_statement "=" (identifier) @export)
 
 (import_require_clause source: (string) @import)
+
+(extends_clause value: [(identifier) (member_expression)] @base)
+(implements_clause (_) @base)
+(extends_type_clause (_) @base)

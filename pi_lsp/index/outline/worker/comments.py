@@ -13,16 +13,18 @@ _HEAD_BYTES = 8_000
 
 _COMMENTS = {
     "#": r"""[rRuU]?(?:\"\"\"(?P<double>.*?)(?:\"\"\"|\Z)|'''(?P<single>.*?)(?:'''|\Z))"""
-    r"|=begin(?P<block>.*?)\n=end|(?P<lines>(?:[ \t]*#[^\n]*\n?)+)",
+    r"|(?:=begin|/\*)(?P<block>.*?)(?:\n=end|\*/)|(?P<lines>(?:[ \t]*#[^\n]*\n?)+)",
     "//": r"/\*(?P<block>.*?)(?:\*/|\Z)|(?P<lines>(?:[ \t]*//[^\n]*\n?)+)",
-    "--": r"--\[=*\[(?P<block>.*?)(?:\]=*\]|\Z)|(?P<lines>(?:[ \t]*--(?!\[=*\[)[^\n]*\n?)+)",
+    "--": r"(?:--\[=*\[|\{-|/\*)(?P<block>.*?)(?:\]=*\]|-\}|\*/|\Z)"
+    r"|(?P<lines>(?:[ \t]*--(?!\[=*\[)[^\n]*\n?)+)",
+    "(*": r"\(\*(?P<block>.*?)(?:\*\)|\Z)",
     "<!--": r"<!--(?P<block>.*?)-->",
 }
 _PREAMBLE = (
     r"""\s+|#![^\n]*|<\?php|declare\([^\n]*|["']use \w+["'];?|set -[^\n]*"""
-    r"|#pragma once|#ifndef \w+\s+#define \w+"
+    r"|\{-#.*?#-\}|#pragma once|#ifndef \w+\s+#define \w+"
 )
-_DECORATION = re.compile(r"^[\s/*#!=~-]+|(?<![\s*/#=~-])(?:\s+[\s*/#=~-]*|[*/#=~-]{3,})$")
+_DECORATION = re.compile(r"^#'|^[\s/*#!=~|-]+|(?<![\s*/#=~-])(?:\s+[\s*/#=~-]*|[*/#=~-]{3,})$")
 _MARKUP = re.compile(
     r"[@\\](?:file(?:overview)?|overview|brief|desc(?:ription)?|component)\b|</?\w+>"
 )
@@ -39,7 +41,10 @@ _LEGAL = re.compile(
     r"|warrant(?:y|ies)|neither the name|this file is part of|/licenses/",
     re.IGNORECASE,
 )
-_DELIMITERS = re.compile(r"^(?:\[\[|\(\*+|\{-\s*\|?)|(?:\]\]|\*\)|-\})$")
+_DELIMITERS = re.compile(
+    r"""^(?:\[\[|\(\*+|\{-\s*\|?|(?:@\w*doc +)?(?:~[sS]|raw)?(?:\"\"\"|"(?=[^"]*"$))|'')"""
+    r"""|(?:\]\]|\*\)|-\}|\"\"\"|'')$"""
+)
 _INLINE_TAG = re.compile(r"\{@\w+\s+([^{}]*)\}")
 
 
@@ -69,11 +74,13 @@ def main_description(path: str, language: Language, data: bytes, outermost: Sequ
 def comment_text(comment: bytes) -> str:
     """A definition's comment or docstring as one line, without its markers."""
     lines = comment[: 8 * DESCRIPTION_CHARS].decode(errors="replace").split("\n")
-    text = " ".join([line.strip(" \t/*#;=|-") for line in lines])
+    text = " ".join([line.strip().removeprefix("#'").strip(" \t/*#;=|-") for line in lines])
     if "@" in text or "<" in text:
         text = _INLINE_TAG.sub(r"\1", _MARKUP.sub("", text))
-    words = _DELIMITERS.sub("", text.replace("\0", " ").strip()).split()
-    return " ".join(words)[:DESCRIPTION_CHARS]
+    text = _DELIMITERS.sub("", text.replace("\0", " ").strip())
+    if text.count('"') == 1:  # its partner opened the comment
+        text = text.removesuffix('"')
+    return " ".join(text.split())[:DESCRIPTION_CHARS]
 
 
 def is_legal(comment: bytes) -> bool:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from pi_lsp.index.outline.symbols import SIGNATURE_CHARS, Symbol
 from pi_lsp.index.outline.worker.comments import comment_text, is_legal
-from pi_lsp.index.outline.worker.query import Mark
+from pi_lsp.index.outline.worker.query import Mark, options_of
 from pi_lsp.syntax import Language
 
 _COMMENT_LINES = 500
 _DOCSTRING_LINES = 40
 _HEAD_BYTES = 2_000
 _MODIFIER_BYTES = 120
-_MODIFIERS = re.compile(rb"[\w \t$]*")
+_MODIFIERS = re.compile(rb"[\w \t$?@]*+(?:<[^;{}]*>[\w \t?]*+)?")
 """What may stand before a definition on its own line, such as `export const`."""
 _DOCSTRING = re.compile(rb"""\s*[rRuU]?(\"\"\"|'''|"|')(.*?)(?:\1|\Z)""", re.DOTALL)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
@@ -31,9 +31,10 @@ class Source:
         self, language: Language, data: bytes, parsed: bytes, marks: Sequence[Mark]
     ) -> None:
         self._language = language
+        self._is_indented = "indented" in options_of(language) if language.outline else False
         self._parsed = parsed
         self._lines = [b"", *data.split(b"\n")]  # so that they count from 1
-        self._opener = language.comment[0].encode()
+        self._opener = (language.comment[0] or "//").encode()  # as JSON with comments has it
         self._block = tuple(map(str.encode, language.block_comment))
         decorators = [it for it in marks if it.kind == "decorator" and self._ends_its_line(it)]
         self._decorator_starts = {it.end_line: it.line for it in reversed(decorators)}
@@ -61,12 +62,25 @@ class Source:
             comment = self._comment(first, start)
         signature = self._signature(head)
         return Symbol(
-            mark.name, kind, mark.line, mark.end_line, container,
+            mark.name, kind, mark.line, self._last_line(mark), container,
             first, decorated, start, signature, comment,
         )  # fmt: skip
 
     def text_of(self, docstring: Mark) -> str:
         return comment_text(self._parsed[docstring.start : docstring.end])
+
+    def _last_line(self, mark: Mark) -> int:
+        """Where indentation ends a definition, grammars count in the comments that follow it."""
+        line = mark.end_line
+        while self._is_indented and line > mark.line:
+            above, text = self._comment_ending_at(line), self._lines[line]
+            if not text.strip():
+                line -= 1
+            elif above and above > mark.line and _indent(self._lines[above]) <= mark.column:
+                line = above - 1
+            else:
+                break
+        return line
 
     def _ends_its_line(self, mark: Mark) -> bool:
         rest = self._parsed[mark.end : mark.end + _MODIFIER_BYTES].partition(b"\n")[0].strip()
@@ -155,7 +169,7 @@ class Source:
     def _signature(self, head: bytes) -> str:
         text = head.decode(errors="replace").strip()
         if self._opener in head:
-            comment = rf"({_STRING})|(?:^|\s){re.escape(self._language.comment[0])}.*"
+            comment = rf"({_STRING})|(?:^|\s){re.escape(self._opener.decode())}.*"
             text = re.sub(comment, r"\1", text)
         if "\n" in text:
             text = _LIST_PADDING.sub("", text)
@@ -163,3 +177,7 @@ class Source:
         if len(text) > SIGNATURE_CHARS:
             return text[: SIGNATURE_CHARS - 1] + "…"
         return text[:-8] + _BODY_OPENER.sub("", text[-8:])
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip())

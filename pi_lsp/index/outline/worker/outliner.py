@@ -2,23 +2,33 @@
 
 import re
 from collections.abc import Iterable
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from tree_sitter import Tree
 
-from pi_lsp.index.outline.symbols import Outline, Symbol
+from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
 from pi_lsp.index.outline.worker.comments import leading_description, main_description
 from pi_lsp.index.outline.worker.definitions import Source
-from pi_lsp.index.outline.worker.headings import outline_markdown
+from pi_lsp.index.outline.worker.headings import outline_markdown, outline_rst
 from pi_lsp.index.outline.worker.query import Mark, find_marks
 from pi_lsp.index.outline.worker.skeleton import c_skeleton, python_skeleton, tame_macros
 from pi_lsp.index.outline.worker.specifiers import specifiers
+from pi_lsp.index.outline.worker.sql import outline_sql
 from pi_lsp.syntax import LANGUAGES, Language, language_of, parse
 
 _FUNCTIONS = {"function", "method"}
 _TYPES = {"class", "struct", "enum", "interface", "trait", "scope"}
 _MEMBER_KINDS = {"function": "method", "variable": "property"}
 _VALUES = {"variable", "constant", "property", "declaration"}
+
+_READERS = {"markdown": outline_markdown, "rst": outline_rst, "sql": outline_sql}
+"""The languages that are read without a grammar."""
+
+_SETTINGS_BYTES = 64 << 10
+"""A larger file of keys is data, and has no outline."""
+_LOCK_FILE = re.compile(r"[.-]lock\.\w+$|shrinkwrap\.json$", re.IGNORECASE)
+_KEY_LEVELS = 4
+_MOST_KEYS = 500
 
 _SCRIPT = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<script\b((?:"[^"]{0,500}"|[^>"]){0,500})>(.*?)(?:</script|\Z)""",
@@ -36,8 +46,10 @@ def outline_of(path: str, data: bytes) -> Outline:
         data = data.decode("utf-8-sig", "replace").encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if language.name == "markdown":
-        return outline_markdown(data.decode(errors="replace"))
+    if read := _READERS.get(language.name):
+        return read(data.decode(errors="replace"))
+    if language.kind == "config" and (len(data) > _SETTINGS_BYTES or _LOCK_FILE.search(path)):
+        return Outline()
     if language.name in ("vue", "svelte"):
         return _outline_component(path, language, data)
     if language.name == "c" and _LOOKS_LIKE_CPP.search(data):
@@ -49,11 +61,14 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
     symbols: dict[Mark, Symbol] = {}
     listed: list[str] = []
     imports: list[str] = []
+    supertypes: list[Supertype] = []
     outermost: list[Mark] = []
     around: list[Mark] = []
     parsed, tree = _parse(language, data)
     marks = find_marks(language, parsed, tree)
     source = Source(language, data, parsed, marks)
+    if language.kind == "config":
+        return Outline(_keys(source, marks), description=leading_description(language, data))
     for mark in marks:
         if mark.kind in ("decorator", "doc"):
             continue
@@ -65,10 +80,13 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
         elif mark.kind == "import":
             modules = [module.name for module in around if module.kind == "module"]
             imports += specifiers(language, mark.name, modules)
+        elif mark.kind == "base":
+            if outer and outer.kind not in _FUNCTIONS:
+                supertypes.append(Supertype(outer.name, mark.name, outer.line))
         elif mark.kind == "docstring":
             if outer in symbols:
                 symbols[outer] = symbols[outer]._replace(comment=source.text_of(mark))
-        elif not (outer and mark.kind in _VALUES and outer.kind in _FUNCTIONS):
+        elif not (outer and _is_local(mark, outer)):
             if mark.kind != "scope":
                 container = mark.container or (outer.name if outer else "")
                 symbols[mark] = source.symbol(mark, _kind(mark, outer), container)
@@ -77,11 +95,15 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
             if mark.kind != "type":  # a typedef does not contain its struct
                 around.append(mark)
     public = [mark.name for mark in outermost if mark.public]
-    description = leading_description(language, data) or main_description(
-        path, language, parsed, outermost
+    description = (
+        leading_description(language, data)
+        or main_description(path, language, parsed, outermost)
+        or next((symbols[it].comment for it in outermost[:1] if it.kind == "module"), "")
     )
     ordered = tuple(sorted(symbols.values(), key=attrgetter("line")))
-    return Outline(ordered, _unique(listed or public), _unique(imports), description)
+    return Outline(
+        ordered, _unique(listed or public), _unique(imports), description, tuple(supertypes)
+    )
 
 
 def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
@@ -94,6 +116,30 @@ def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
     elif language.name in ("c", "cpp"):
         data = tame_macros(c_skeleton(data))
     return data, parse(language, data)
+
+
+def _keys(source: Source, marks: list[Mark]) -> tuple[Symbol, ...]:
+    """A settings file's keys outside lists, the shallowest if there are many."""
+    keys: list[tuple[int, Symbol]] = []
+    around: list[Mark] = []
+    for mark in marks:
+        while around and around[-1].end <= mark.start:
+            around.pop()
+        is_shallow = mark.kind == "key" and len(around) < _KEY_LEVELS
+        if is_shallow and all(outer.kind == "key" for outer in around):
+            path = [part for outer in around for part in (outer.container, outer.name)]
+            container = ".".join(filter(None, [*path, mark.container]))
+            keys.append((len(around), source.symbol(mark, "key", container)))
+        around.append(mark)
+    shallowest = (symbol for _, symbol in sorted(keys, key=itemgetter(0))[:_MOST_KEYS])
+    return tuple(sorted(shallowest, key=attrgetter("line")))
+
+
+def _is_local(mark: Mark, outer: Mark) -> bool:
+    """Whether it is a value in a function, or a variable in a value."""
+    if outer.kind in _FUNCTIONS:
+        return mark.kind in _VALUES
+    return mark.kind == "variable" and outer.kind in _VALUES
 
 
 def _kind(mark: Mark, outer: Mark | None) -> str:

@@ -14,9 +14,11 @@ from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, ou
 
 _EMBEDDING_DEPTH = 3
 _HEAD_BYTES = 300
+_CLAUSES = {"function", "method", "variable"}
 _WITH_BODY = {"function", "method", "class", "struct", "enum", "interface", "trait", "module"}
 _QUALIFIER = re.compile(r"::|[.:\\]")
 _TYPE_ARGUMENTS = re.compile(r"<.*>|\[.*\]")
+_BASE = re.compile(r"[:\\]*([\w$]+(?:(?:::|[.\\])[\w$]+)*)")
 _BLANKS = re.compile(r"[\s\0]+")
 
 
@@ -53,19 +55,45 @@ class _Text(NamedTuple):
         return self.data[start:end] if end - start <= NAME_CHARS else b""
 
 
+class _Program(NamedTuple):
+    """A language's compiled query, and what the comments in its files ask for."""
+
+    query: Query
+    exported: re.Pattern[bytes] | None
+    options: list[str]
+
+
+def options_of(language: Language) -> list[str]:
+    """The words after `; options:` in its query files."""
+    return _load(language).options
+
+
 def find_marks(language: Language, data: bytes, tree: Tree) -> list[Mark]:
     """In the order of the text, each before those that it encloses."""
     _load(language)  # compiling is not this file's time
     deadline = time.thread_time() + DEADLINE_SECONDS
     marks = _scan(language, _Text(data, tree), deadline)
-    return sorted(marks, key=lambda mark: (mark.start, -mark.end))
+    ordered = sorted(marks, key=lambda mark: (mark.start, -mark.end))
+    return _merge_clauses(ordered) if "merged-clauses" in options_of(language) else ordered
+
+
+def _merge_clauses(marks: list[Mark]) -> list[Mark]:
+    """One definition for a function's type signature and all its equations."""
+    merged: list[Mark] = []
+    for mark in marks:
+        last = merged[-1] if merged else None
+        if last and last.name == mark.name and {last.kind, mark.kind} <= _CLAUSES:
+            merged[-1] = last._replace(end=mark.end, end_line=mark.end_line)
+        else:
+            merged.append(mark)
+    return merged
 
 
 def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
-    query, exported = _load(language)
+    program = _load(language)
     named: set[int] = set()
-    matched = matches(query, text.tree.root_node, deadline - time.thread_time())
-    for _, captures in sorted(matched, key=itemgetter(0)):
+    matched = matches(program.query, text.tree.root_node, deadline - time.thread_time())
+    for pattern, captures in sorted(matched, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
         body = captures.pop("body", None)
@@ -79,14 +107,19 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
             elif kind in ("import", "export"):
                 written = _plain(text.data[start:end].decode(errors="replace"), kind)
                 yield Mark(text.offset + start, text.offset + end, kind, written)
-            elif kind in ("decorator", "doc", "docstring"):
+            elif kind == "base":
+                if base := _BASE.match(text.data[start:end][:NAME_CHARS].decode(errors="replace")):
+                    yield _annotation(text, kind, node)._replace(name=_QUALIFIER.sub(".", base[1]))
+            elif kind in ("decorator", "doc", "docstring", "data"):
                 yield _annotation(text, kind, node)
             elif whole and kind[0] != "_" and start not in named:
                 named.add(start)  # the first pattern to name it wins
                 kind, node = _declared(kind, node)
-                mark = _definition(text, kind, node, whole[0], body[0] if body else None, exported)
+                mark = _definition(text, kind, node, whole[0], body[0] if body else None, program)
                 if mark and owner:
                     mark = mark._replace(container=_split(text.of(owner[0]))[1])
+                elif mark and (fixed := program.query.pattern_settings(pattern).get("container")):
+                    mark = mark._replace(container=fixed)
                 if mark:
                     yield mark
 
@@ -97,9 +130,14 @@ def _definition(
     node: Node,
     whole: Node,
     body: Node | None,
-    exported: re.Pattern[bytes] | None,
+    program: _Program,
 ) -> Mark | None:
-    container, name = _split(text.of(node))
+    if kind == "key":
+        container, name = _split_key(node, text)
+    elif "whole-names" in program.options:
+        container, name = "", _unquoted(text.of(node).decode(errors="replace"))
+    else:
+        container, name = _split(text.of(node))
     if not name:
         return None
     head = text.data[max(whole.start_byte, node.end_byte - _HEAD_BYTES) : node.end_byte]
@@ -113,7 +151,7 @@ def _definition(
         container,
         text.row + _last_row(node) + 1,
         text.row + _last_row(last) + 1,
-        bool(exported and exported.search(head)),
+        bool(program.exported and program.exported.search(head)),
         text.row + whole.start_point[0] + 1,
         whole.start_point[1],
         text.offset + body.start_byte if body else 0,
@@ -121,7 +159,7 @@ def _definition(
 
 
 def _annotation(text: _Text, kind: str, node: Node) -> Mark:
-    """A decorator or a documentation string."""
+    """Something that defines no name, such as a decorator."""
     start, end = (text.offset + offset for offset in node.byte_range)
     first, last = text.row + node.start_point[0] + 1, text.row + _last_row(node) + 1
     return Mark(start, end, kind, "", line=first, end_line=last, start_line=first)
@@ -137,11 +175,12 @@ def _body_of(definition: Node) -> Node | None:
 
 
 @cache
-def _load(language: Language) -> tuple[Query, re.Pattern[bytes] | None]:
+def _load(language: Language) -> _Program:
     source = outline_query(language)
     exported = re.search(r"^; exported: (.+)", source, re.MULTILINE)
     pattern = re.compile(exported[1].encode(), re.DOTALL) if exported else None
-    return compile_query(language, source), pattern
+    options = " ".join(re.findall(r"^; options: (.+)", source, re.MULTILINE)).split()
+    return _Program(compile_query(language, source), pattern, options)
 
 
 def _declared(kind: str, node: Node) -> tuple[str, Node]:
@@ -166,7 +205,24 @@ def _split(written: bytes) -> tuple[str, str]:
         name = _TYPE_ARGUMENTS.sub("", name)
     parts = [part.strip(" *&'\"`") or part for part in _QUALIFIER.split(name)]
     containers = [part for part in parts[:-1] if part not in ("prototype", "exports", "module")]
-    return containers[-1] if containers else "", parts[-1].strip()
+    return containers[-1] if containers else "", _unquoted(parts[-1].strip())
+
+
+def _split_key(node: Node, text: _Text) -> tuple[str, str]:
+    """A dot divides TOML's `a.b`, and is part of the name in `"editor.tabSize"`."""
+    parts: list[Node] = []
+    while node.type == "dotted_key" and node.named_child_count > 1:
+        parts.append(node.named_children[-1])
+        node = node.named_children[0]
+    *above, name = (_unquoted(text.of(it).decode(errors="replace")) for it in [node, *parts[::-1]])
+    return ".".join(above), name
+
+
+def _unquoted(name: str) -> str:
+    """Without the quotes of a string, or the brackets around an operator."""
+    if len(name) > 1 and name[0] + name[-1] in ('""', "''", "``", "()"):
+        name = name[1:-1]
+    return _BLANKS.sub(" ", name).strip()
 
 
 def _plain(text: str, kind: str) -> str:

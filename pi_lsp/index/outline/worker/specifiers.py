@@ -7,6 +7,7 @@ from pi_lsp.syntax import Language, read_imports
 
 _SPECIFIER_CHARS = 300
 _JAVA_NOISE = re.compile(r"^import\s+(?:static\s+)?|[;\s]")
+_RENAMING = re.compile(r"^import\s|(?:=>|\sas\s)\s*\w+|\s")
 _QUOTED = re.compile(r"""["']([^"']*)["']""")
 _REQUIRE_RELATIVE = re.compile(r"""require_relative[\s(]*["']([^"']*)""")
 
@@ -19,6 +20,8 @@ def specifiers(language: Language, text: str, modules: Sequence[str]) -> list[st
         names = [name for name in _rust(language, text, modules) if name != "self"]
     elif language.name == "java":
         names = [_JAVA_NOISE.sub("", text)]
+    elif language.name in ("scala", "elixir"):
+        names = _braced(text)
     elif language.name == "ruby" and (relative := _REQUIRE_RELATIVE.match(text)):
         names = [relative[1] if relative[1].startswith(".") else f"./{relative[1]}"]
     elif language.name == "php" and text.startswith(("require", "include")):
@@ -26,6 +29,13 @@ def specifiers(language: Language, text: str, modules: Sequence[str]) -> list[st
     else:
         names = [text.strip("\"'`")]
     return [name for name in names if len(name) <= _SPECIFIER_CHARS and name.isprintable()]
+
+
+def _braced(text: str) -> list[str]:
+    """`a.{B, C}` gives `a.B` and `a.C`, and Scala's `a._` gives `a.*`."""
+    path, _, listed = _RENAMING.sub("", text).partition("{")
+    names = (path + name if listed else name for name in (listed or path).rstrip("}").split(","))
+    return [re.sub(r"\._$", ".*", name) for name in names if name]
 
 
 def _python(language: Language, statement: str) -> Iterator[str]:
