@@ -24,9 +24,13 @@ def json_option() -> click.Option:
     return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
 
 
-def chosen_root() -> Path:
+def given_root() -> Path | None:
     root: Path | None = _shared("root")
-    if root:
+    return root
+
+
+def chosen_root() -> Path:
+    if root := given_root():
         return root
     if (here := current_folder()) is None:
         raise Refusal("The current folder no longer exists. Change to another, or give --root.")

@@ -1,6 +1,5 @@
 """`pi-lsp serve` and `pi-lsp mcp`."""
 
-import asyncio
 import logging
 import os
 import sys
@@ -10,7 +9,7 @@ import click
 
 import pi_lsp.lsp
 import pi_lsp.mcp
-from pi_lsp.cli.options import chosen_root, examples, root_option
+from pi_lsp.cli.options import chosen_root, examples, given_root, root_option
 
 
 @click.command(epilog=examples("pi-lsp serve"))
@@ -24,11 +23,21 @@ def serve(stdio: bool) -> None:
     pi_lsp.lsp.run(*channel)
 
 
-@click.command(params=[root_option()], epilog=examples("claude mcp add pi-lsp -- pi-lsp mcp"))
-def mcp(**_: object) -> None:
+@click.command(
+    params=[root_option()],
+    epilog=examples("claude mcp add pi-lsp -- pi-lsp mcp", "pi-lsp mcp --tools explore read edit"),
+)
+@click.option(
+    "--tools", multiple=True, metavar="GROUP...", help="Offer only these groups. Default: all."
+)
+@click.argument("more_tools", nargs=-1, metavar="")
+def mcp(tools: tuple[str, ...], more_tools: tuple[str, ...], **_: object) -> None:
     """Run the MCP server on standard input and output. Logs go to standard error."""
+    if more_tools and not tools:
+        raise click.UsageError(f"Put --tools before {more_tools[0]}.")
     _log_to_stderr()
-    asyncio.run(pi_lsp.mcp.serve(chosen_root()))
+    groups = " ".join([*tools, *more_tools]).replace(",", " ").split()
+    pi_lsp.mcp.serve(chosen_root(), groups=groups, follow_client=given_root() is None)
 
 
 def _take_stdio() -> tuple[BinaryIO, BinaryIO]:

@@ -132,10 +132,12 @@ def describe(kind: Any) -> str:
     return _WORDS[kind]
 
 
-def json_schema(args: type[Any]) -> dict[str, Any]:
+def json_schema(args: type[Any], *, described: bool) -> dict[str, Any]:
     properties = {}
     for parameter in parameters(args):
-        schema = schema_of(parameter.type) | {"description": parameter.about.doc}
+        schema = schema_of(parameter.type)
+        if described:
+            schema["description"] = parameter.about.doc
         if parameter.default not in (MISSING, None, ()):
             schema["default"] = parameter.default
         properties[parameter.key] = schema

@@ -34,6 +34,8 @@ class Command(Generic[A, R]):
     summary: Callable[[R], str]
     report: bool
     mcp: bool
+    brief: str
+    advice: str
     online: bool
     examples: tuple[str, ...]
     failed: Callable[[R], bool] | None
@@ -66,6 +68,8 @@ def command(
     summary: Callable[[R], str] | None = None,
     report: bool = False,
     mcp: bool = False,
+    brief: str = "",
+    advice: str = "",
     online: bool = False,
     failed: Callable[[R], bool] | None = None,
     opens: Callable[[R], str | None] | None = None,
@@ -76,9 +80,12 @@ def command(
     `render` gives compact Markdown that also reads well as plain text, without the warnings.
     With `report` it is worth a window of its own; otherwise an editor shows its first line, or
     `summary` where that line would not do.
-    `examples` are shell lines. `mcp` offers the command to agents, and `online` says that it may
-    use the network. `failed` makes the CLI exit 1, and `formats` are renderings for `--format`.
-    `opens` names a file that an editor shows in place of the report.
+    `examples` are shell lines, and `online` says that it may use the network. `failed` makes the
+    CLI exit 1, and `formats` are renderings for `--format`. `opens` names a file that an editor
+    shows in place of the report.
+
+    `mcp` offers the command to agents. For them, `brief` replaces the help of the command and of
+    its arguments, and `advice` says in the server's instructions when to choose it.
     """
 
     def declare(handler: Callable[[Context, A], Awaitable[R]]) -> Command[A, R]:
@@ -94,6 +101,8 @@ def command(
             summary=summary or render,
             report=report,
             mcp=mcp,
+            brief=brief,
+            advice=advice,
             online=online,
             examples=examples,
             failed=failed,

@@ -1,9 +1,9 @@
 """Lists the commands as tools, and answers each call."""
 
 import asyncio
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -13,56 +13,80 @@ from mcp.server.stdio import stdio_server
 from pi_lsp import __version__
 from pi_lsp.app import App
 from pi_lsp.attach import client
-from pi_lsp.commands import AnyCommand, Caller, Effect, explain, json_schema, to_json
+from pi_lsp.commands import AnyCommand, Caller, Effect, explain, json_schema
+from pi_lsp.errors import BadArguments
 from pi_lsp.features import all_commands
-from pi_lsp.providers import keys_in, mask
+from pi_lsp.mcp import roots
+from pi_lsp.mcp.results import tool_error, tool_result
+from pi_lsp.providers import keys_in
 
 _INSTRUCTIONS = (
-    "Call explore to find where or how this repository does something, before you grep."
-    " Call rules_list before you write a file. While the user's editor is open on the repository,"
-    " these tools see its unsaved text, and edit changes its buffers, not the disk."
+    "These tools work on the user's repository, and see the unsaved text in their editor."
 )
 
 
-async def serve(root: Path) -> None:
-    """Serve `root` until standard input ends.
+def serve(root: Path, *, groups: Sequence[str] = (), follow_client: bool = False) -> None:
+    """Offer the tools of `groups`, by default all, until standard input ends.
 
-    No watcher runs: an agent asks right after it writes, so each call looks at the disk itself.
+    With `follow_client`, `root` serves only a client that names no roots of its own.
     """
-    tools = {"_".join(command.words): command for command in all_commands() if command.mcp}
-
-    async def list_tools(_: object, __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_describe(*tool) for tool in tools.items()])
-
-    async def call_tool(
-        ctx: ServerRequestContext, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        if (command := tools.get(params.name)) is None:
-            return _error(f"{params.name} is not a tool. The tools are {', '.join(tools)}.")
-        async with asyncio.TaskGroup() as reports:
-            try:
-                caller = _Agent(ctx, reports)
-                result = await client.run(app, root, command, params.arguments or {}, caller)
-            except Exception as error:
-                return _error(await masked(explain(error)))
-        text = types.TextContent(text=await masked(command.to_markdown(result)))
-        return types.CallToolResult(
-            content=[text], structured_content=await masked(to_json(result))
-        )
-
-    async def masked(value: Any) -> Any:
-        return await asyncio.to_thread(_masked, value, keys_in(app.settings))
-
-    server = Server(
-        "pi-lsp",
-        version=__version__,
-        instructions=_INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
     with closing(App(lasting=True)) as app:
+        asyncio.run(_Tools(app, _commands(groups), root, follow_client).serve())
+
+
+def _commands(groups: Sequence[str]) -> dict[str, AnyCommand]:
+    offered = [command for command in all_commands() if command.mcp]
+    known = list(dict.fromkeys(command.words[0] for command in offered))
+    if unknown := [group for group in groups if group not in known]:
+        raise BadArguments(
+            f"{unknown[0]} is not a group of tools. Give some of: {' '.join(known)}."
+        )
+    chosen = [command for command in offered if command.words[0] in (groups or known)]
+    return {"_".join(command.words): command for command in chosen}
+
+
+class _Tools:
+    def __init__(
+        self, app: App, commands: Mapping[str, AnyCommand], root: Path, follow_client: bool
+    ) -> None:
+        self._app = app
+        self._commands = commands
+        self._root = root
+        self._follow_client = follow_client
+
+    async def serve(self) -> None:
+        advice = (command.advice for command in self._commands.values() if command.advice)
+        server = Server(
+            "pi-lsp",
+            version=__version__,
+            instructions=" ".join([_INSTRUCTIONS, *advice]),
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+        )
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
+
+    async def _list(self, _: object, __: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(*tool) for tool in self._commands.items()])
+
+    async def _call(
+        self, ctx: ServerRequestContext, call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        keys, arguments = keys_in(self._app.settings), call.arguments or {}
+        if (command := self._commands.get(call.name)) is None:
+            message = f"{call.name} is not a tool. The tools are {', '.join(self._commands)}."
+            return tool_error(message, keys)
+        if self._follow_client and (question := roots.question(ctx, call)):
+            return question
+        root = self._root
+        if self._follow_client and (uris := await roots.offered(ctx, call)):
+            root = await asyncio.to_thread(roots.choose, uris, root, command, arguments)
+        async with asyncio.TaskGroup() as reports:
+            try:
+                result = await client.run(self._app, root, command, arguments, _Agent(ctx, reports))
+            except Exception as error:
+                return await asyncio.to_thread(tool_error, explain(error), keys)
+        return await asyncio.to_thread(tool_result, root, command, result, keys)
 
 
 class _Agent(Caller):
@@ -79,26 +103,15 @@ class _Agent(Caller):
 
 
 def _describe(name: str, command: AnyCommand) -> types.Tool:
+    """The list is sent with every request to the model, so it says nothing twice."""
+    annotations = types.ToolAnnotations(
+        read_only_hint=command.effect is Effect.READ, open_world_hint=command.online
+    )
+    if command.effect is not Effect.READ:
+        annotations.destructive_hint = True
     return types.Tool(
         name=name,
-        description=command.doc,
-        input_schema=json_schema(command.args),
-        annotations=types.ToolAnnotations(
-            read_only_hint=command.effect is Effect.READ,
-            destructive_hint=command.effect is not Effect.READ,
-            open_world_hint=command.online,
-        ),
+        description=command.brief or command.doc,
+        input_schema=json_schema(command.args, described=not command.brief),
+        annotations=annotations,
     )
-
-
-def _masked(value: object, keys: tuple[str, ...]) -> object:
-    """An agent sends what it reads to a model. The SDK also cannot send a lone surrogate."""
-    if isinstance(value, dict):
-        return {key: _masked(item, keys) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_masked(item, keys) for item in value]
-    return mask(value, keys) if isinstance(value, str) else value
-
-
-def _error(message: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)

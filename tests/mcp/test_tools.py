@@ -1,8 +1,12 @@
 """The MCP server by itself, with no editor to attach to."""
 
+from pathlib import Path
+
 import pytest
+from mcp import types
 
 from tests.support.mcp import agent
+from tests.support.repo import Repo
 from tests.support.services import call, calls, says
 
 
@@ -65,3 +69,79 @@ async def test_an_agent_gets_no_ignored_rule_and_no_token(repo):
     assert "canary is ours" not in listed.model_dump_json()
     assert token not in listed.model_dump_json()
     assert checked.structured_content["findings"] == []
+
+
+def size_of(result):
+    return len(result.model_dump_json(by_alias=True))
+
+
+async def test_only_the_named_groups_are_offered(repo, cli):
+    async with agent(repo, flags=["--tools", "explore", "todo"]) as client:
+        names = {tool.name.partition("_")[0] for tool in (await client.list_tools()).tools}
+        assert (await client.call_tool("edit", {"path": "a", "old": "a", "new": "b"})).is_error
+    assert names == {"explore", "todo"}
+    refused = cli("mcp", "--tools", "explore", "plan")
+    assert refused.code == 2
+    assert "plan is not a group of tools. Give some of: explore" in refused.err
+
+
+@pytest.mark.slow
+async def test_an_edit_to_a_minified_file_shows_the_change_and_little_else(repo):
+    token = "ghp_" + "a1B2" * 9
+    line = "var a=1;" * 60_000 + "var limit=3;" + "var b=2;" * 60_000 + token
+    repo.write({"app.min.js": line})
+    async with agent(repo) as client:
+        edit = {"path": "app.min.js", "old": "limit=3", "new": "limit=4"}
+        result = await client.call_tool("edit", edit)
+        missed = await client.call_tool("edit", edit | {"old": "var limit=5;var b=2;"})
+    assert repo.read("app.min.js") == line.replace("limit=3", "limit=4")
+    assert size_of(result) < 5_000
+    assert missed.is_error
+    assert size_of(missed) < 50_000
+    note = result.structured_content["warnings"][-1]
+    for form in (result.content[0].text, result.structured_content["files"][0]["diff"]):
+        assert "limit=3" in form
+        assert "limit=4" in form
+    assert note in result.content[0].text
+    whole = Path(note.rpartition(" in ")[2].rstrip(".")).read_text()
+    assert line.removesuffix(token) in whole
+    assert token not in whole
+
+
+@pytest.mark.slow
+async def test_a_long_list_is_cut_and_says_how_much_is_left(repo):
+    repo.write({".pi/todo.md": "".join(f'- [ ] "task" {n}\n' for n in range(3_000))})
+    async with agent(repo) as client:
+        result = await client.call_tool("todo_list", {})
+    todos = result.structured_content["todos"]
+    assert 20_000 < size_of(result) < 50_000
+    assert [todo["text"] for todo in todos] == [f'"task" {n}' for n in range(len(todos))]
+    assert f"`todos` has {len(todos)} of 3,000 items" in result.content[0].text
+    assert result.content[0].text.startswith("0 of 3000 done")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_clients_roots_choose_the_repository(repo, tmp_path, mode):
+    other = Repo.create(tmp_path / "other repo")
+    other.write({"zoo.py": "def narwhal():\n    pass\n"})
+    offered = [other.root]
+
+    async def list_roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=it.as_uri()) for it in offered])
+
+    async def files(client, query):
+        result = await client.call_tool("explore", {"query": query})
+        return [hit["path"] for hit in result.structured_content["files"]]
+
+    async with agent(repo, cwd=tmp_path, list_roots_callback=list_roots, mode=mode) as client:
+        assert await files(client, "narwhal") == ["zoo.py"]
+        offered.insert(0, repo.root)
+        assert await files(client, "narwhal") == []
+        edit = {"path": str(other.root / "zoo.py"), "old": "pass", "new": "return 1"}
+        assert not (await client.call_tool("edit", edit)).is_error
+    assert "return 1" in other.read("zoo.py")
+    flags = ["--root", str(other.root)]
+    async with agent(repo, flags=flags, list_roots_callback=list_roots, mode=mode) as client:
+        assert await files(client, "narwhal") == ["zoo.py"]

@@ -5,11 +5,11 @@ from mcp import Client, StdioServerParameters
 
 
 @asynccontextmanager
-async def agent(repo, env=None):
+async def agent(repo, env=None, *, flags=(), cwd=None, **options):
     """An MCP client of a real `pi-lsp mcp` in `repo`, started with a bare environment."""
     bare = {name: os.environ[name] for name in ("HOME", "PATH")}
     server = StdioServerParameters(
-        command="pi-lsp", args=["mcp"], cwd=repo.root, env=bare | (env or {})
+        command="pi-lsp", args=["mcp", *flags], cwd=cwd or repo.root, env=bare | (env or {})
     )
-    async with Client(server) as client:
+    async with Client(server, **options) as client:
         yield client
