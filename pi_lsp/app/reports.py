@@ -9,6 +9,7 @@ import re
 import time
 from pathlib import Path
 
+import pi_lsp.markdown
 from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
 
@@ -19,10 +20,8 @@ _ROOT_FILE = "root"
 def save_report(root: Path, title: str, markdown: str) -> Path | None:
     """Where the report now is; None if the state folder cannot be written."""
     # Importing the Markdown parser would cost a plain ranking more than the search does.
-    if re.search(r"[<\]]|command:", markdown, re.IGNORECASE):
-        from pi_lsp.markdown import make_safe
-
-        markdown = make_safe(markdown)
+    if re.search(r"<|\][(:]", markdown):
+        markdown = pi_lsp.markdown.make_safe(markdown)
     folder = _folder(root)
     location = folder / f"{title}-{time.time_ns() // 1000:x}.md"
     try:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         servers as servers,
         setup as setup,
     )
+    from pi_lsp.cli.highlighting import highlighted as highlighted
     from pi_lsp.cli.progress import progress_bar as progress_bar
     from pi_lsp.cli.startup import main as main
     from pi_lsp.cli.toplevel import program as program

@@ -112,8 +112,15 @@ def _option(parameter: Parameter, hidden: bool = False) -> click.Option:
 def _call(command: AnyCommand, /, **given: Any) -> None:
     root = chosen_root()
     raw = _arguments(command, given, root)
-    render = command.formats.get(given.get("form") or "", command.render)
-    terminal = Terminal(root, None if wants_json() else render)
+    form = given.get("form") or "text"
+    if wants_json():
+        terminal = Terminal(root, None)
+    elif command.shell and form == "text":
+        terminal = Terminal(root, command.shell.parts)
+        raw |= {key: value for key, value in command.shell.defaults.items() if raw[key] is None}
+    else:
+        render = command.formats.get(form, command.render)
+        terminal = Terminal(root, lambda result: [render(result)])
 
     async def run() -> Any:
         with closing(App()) as app, closing(terminal):

@@ -5,26 +5,27 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from pi_lsp.cli.listing import lay_out
 from pi_lsp.cli.options import is_run_inside
-from pi_lsp.commands import Caller, Result, to_json
+from pi_lsp.commands import Caller, Result, Row, to_json
 from pi_lsp.text import find_locations, one_line, without_controls
 
 _CLEAR_LINE = "\r\x1b[K"
 
 
 class Terminal(Caller):
-    """Without `render`, prints JSON."""
+    """Prints the parts that `render` gives, or JSON if there is no `render`."""
 
-    def __init__(self, root: Path, render: Callable[[Any], str] | None) -> None:
+    def __init__(self, root: Path, render: Callable[[Any], Sequence[str | Row]] | None) -> None:
         self._root = root
         self._render = render
-        self._previewed = ""
+        self._previewed: Sequence[str | Row] = ()
         self._busy = False
 
     def progress(self, message: str) -> None:
@@ -37,20 +38,19 @@ class Terminal(Caller):
     def preview(self, result: Result) -> None:
         if self._render and not self._previewed:
             self.close()
-            self._previewed = self._render(result).rstrip("\n")
-            self._print(self._previewed)
+            self._previewed = self._render(result)
+            self._print_parts(self._previewed)
 
     def show(self, result: Result) -> None:
         if self._render is None:
             click.echo(json.dumps(to_json(result), indent=2))
             return
-        text = self._render(result).rstrip("\n")
-        if self._previewed:
-            shown = set(self._previewed.split("\n")) - {""}
-            text = re.sub(
-                r"\n{3,}", "\n\n", "\n".join(x for x in text.split("\n") if x not in shown)
-            )
-        self._print(text)
+        parts = self._render(result)
+        if self._previewed:  # its rows stand above, and a new order is not worth a second list
+            parts = [
+                part for part in parts if isinstance(part, str) and part not in self._previewed
+            ]
+        self._print_parts(parts)
         for warning in result.warnings:
             click.secho(f"Warning: {without_controls(warning)}", fg="yellow", err=True)
 
@@ -58,6 +58,14 @@ class Terminal(Caller):
         if self._busy:
             click.echo(_CLEAR_LINE, nl=False, err=True)
             self._busy = False
+
+    def _print_parts(self, parts: Sequence[str | Row]) -> None:
+        width, colour = shutil.get_terminal_size().columns, _wants_colour()
+        for part in parts:
+            if isinstance(part, Row):
+                click.echo(lay_out(part, self._near(part.path), width, colour))
+            else:
+                self._print(part.rstrip("\n"))
 
     def _print(self, text: str) -> None:
         if not text:
@@ -71,18 +79,23 @@ class Terminal(Caller):
 
     def _followable(self, text: str) -> str:
         """Each location in colour and, inside the workspace, relative to the current folder."""
-        inside = is_run_inside(self._root)
         pieces, position = [], 0
         for location in find_locations(text):
             if os.path.isfile(self._root / location.path):
                 start, end = location.span
-                path = location.path
-                if inside and not os.path.isabs(path):
-                    path = os.path.relpath(self._root / path)
-                shown = path + text[start + len(location.path) : end]
+                shown = self._near(location.path) + text[start + len(location.path) : end]
                 pieces += [text[position:start], click.style(shown, fg="cyan")]
                 position = end
         return "".join([*pieces, text[position:]])
+
+    def _near(self, path: str) -> str:
+        if is_run_inside(self._root) and not os.path.isabs(path):
+            return os.path.relpath(self._root / path)
+        return path
+
+
+def _wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def _colour_diff(text: str) -> str:

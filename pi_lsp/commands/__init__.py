@@ -26,6 +26,8 @@ if TYPE_CHECKING:
         AnyCommand as AnyCommand,
         Command as Command,
         Effect as Effect,
+        Row as Row,
+        Shell as Shell,
         command as command,
         explain as explain,
         system_failure as system_failure,

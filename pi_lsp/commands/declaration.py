@@ -2,8 +2,8 @@
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Generic, TypeVar, get_type_hints
 
@@ -23,6 +23,29 @@ class Effect(Enum):
 
 
 @dataclass(frozen=True)
+class Row:
+    """One entry of a numbered list of locations. A terminal fits it to its width."""
+
+    rank: int
+    path: str
+    line: int
+    label: str
+    note: str
+    code: str
+    is_excerpt: bool = True
+    """Whether long lines of `code` may be cut."""
+
+
+@dataclass(frozen=True)
+class Shell(Generic[R]):
+    """How a result is printed for a person, where its Markdown would not do."""
+
+    parts: Callable[[R], Sequence[str | Row]]
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    """Arguments that suit a screen, for those that the user leaves out."""
+
+
+@dataclass(frozen=True)
 class Command(Generic[A, R]):
     name: str
     handler: Callable[[Context, A], Awaitable[R]]
@@ -33,6 +56,7 @@ class Command(Generic[A, R]):
     render: Callable[[R], str]
     summary: Callable[[R], str]
     report: bool
+    shell: Shell[R] | None
     mcp: bool
     brief: str
     advice: str
@@ -67,6 +91,7 @@ def command(
     examples: tuple[str, ...],
     summary: Callable[[R], str] | None = None,
     report: bool = False,
+    shell: Shell[R] | None = None,
     mcp: bool = False,
     brief: str = "",
     advice: str = "",
@@ -100,6 +125,7 @@ def command(
             render=render,
             summary=summary or render,
             report=report,
+            shell=shell,
             mcp=mcp,
             brief=brief,
             advice=advice,

@@ -7,14 +7,17 @@ import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from pi_lsp import agent, explore as engine, limits, providers, rules
-from pi_lsp.commands import Context, Effect, Result, arg, command
+from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
 from pi_lsp.explore.answer.citations import Citation
-from pi_lsp.text import RelPath, cite
+from pi_lsp.explore.places.excerpts import Masker, with_code
+from pi_lsp.explore.places.render import as_markdown, as_rows
+from pi_lsp.text import RelPath, shorten
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
 
@@ -26,6 +29,10 @@ BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
 
 CANDIDATES = 30
 """How many hits the reranker and the model choose from."""
+
+_SCREEN_TOKENS = 400
+"""Few enough that the best place has not scrolled away when the list ends."""
+_NO_MATCH = "No file matches."
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,10 @@ class ExploreArgs:
         (),
         path=True,
     )
-    limit: int = arg("The most files to list.", 15, minimum=1)
+    limit: int = arg("The most places, and files, to list.", 15, minimum=1)
+    max_tokens: int = arg(
+        "The budget for all the excerpts together. A shell's list takes 400.", 1_200, minimum=0
+    )
     answer: bool = arg("Go on to an answer, if a model is named.", True)
     rerank: bool = arg("Ask the reranker, if one is on.", True)
     max_tool_calls: int | None = arg("Overrides the model's budget of calls.", None, minimum=0)
@@ -74,28 +84,36 @@ class _Scope:
     files: list[RelPath]
 
 
-def _render(result: Exploration) -> str:
-    ranked = "\n".join(f"{rank}. {_row(hit)}" for rank, hit in enumerate(result.files, 1))
-    parts = [ranked or "No file matches."]
+def _report(result: Exploration) -> str:
+    parts = [as_markdown(result.places) or _NO_MATCH, *_spending(result)]
     if result.answer:
-        parts = [f"# {' '.join(result.query.split())[:200]}", result.answer, "---", *parts]
-    if result.usage and result.usage.turns:
-        parts.append(f"Usage: {result.usage}")
+        parts = [f"# {shorten(result.query, 200)}", result.answer, "---", *parts]
     return "\n\n".join(parts)
 
 
-def _row(hit: Hit) -> str:
-    symbols = f" `{', '.join(hit.symbols)}`" if hit.symbols else ""
-    why = f": {'; '.join(hit.why)}" if hit.why else ""
-    return f"{cite(hit.path, hit.line)}{symbols} ({hit.tier or 'weak'}{why})"
+def _screen(result: Exploration) -> list[str | Row]:
+    rows: list[str | Row] = [*as_rows(result.places)] or [_NO_MATCH]
+    paragraphs = [result.answer, *_spending(result)] if result.answer else _spending(result)
+    return [*rows, *(f"\n{paragraph}" for paragraph in paragraphs)]
+
+
+def _spending(result: Exploration) -> list[str]:
+    return [f"Usage: {result.usage}"] if result.usage and result.usage.turns else []
 
 
 @command(
     "pi.explore",
     effect=Effect.READ,
-    render=_render,
+    render=_report,
     report=True,
+    shell=Shell(_screen, {"maxTokens": _SCREEN_TOKENS}),
     mcp=True,
+    brief=(
+        "Find code, ranked, with excerpts. query: a question, a name, a pasted error, trace or bug"
+        ' report, "who uses X", "subclasses of X" or "what breaks if I change X".'
+        " library: search that installed package."
+    ),
+    advice="Call explore before you grep or list files: it returns the definitions themselves.",
     online=True,
     examples=(
         'pi-lsp explore "where is the session cookie signed"',
@@ -106,8 +124,8 @@ def _row(hit: Hit) -> str:
 async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     """Find where and how this repository does something, unsaved text included.
 
-    Ranks the files for a question, each with the line to jump to. With a model named, it goes on
-    to an answer whose citations are checked.
+    Ranks the definitions for a question, each with its code and the line to jump to. With a model
+    named, it goes on to an answer whose citations are checked.
     """
     if "search_code" not in vars(engine):  # git lists the files while numpy loads
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
@@ -123,7 +141,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         query=args.query,
         intent=ranking.intent,
         entities=ranking.entities,
-        places=ranking.places[: args.limit],
+        places=await asyncio.to_thread(_shown, ctx, args, ranking),
         files=ranking.hits[: args.limit],
         index=IndexState(view.files, view.complete),
         usage=ctx.meter.spent(),
@@ -148,6 +166,23 @@ def _rank(ctx: Context, args: ExploreArgs, limit: int) -> "tuple[_Scope, View, R
         view, snapshot, args.query, directory=scope.directory, files=scope.files, limit=limit
     )
     return scope, view, ranking
+
+
+def _shown(ctx: Context, args: ExploreArgs, ranking: Ranking) -> list[Place]:
+    return with_code(
+        ranking.places[: args.limit],
+        ctx.snapshot,
+        ranking.terms,
+        args.max_tokens,
+        hide=_masker(ctx),
+        line_only=ranking.lists_uses,
+    )
+
+
+def _masker(ctx: Context) -> Masker | None:
+    if not ctx.caller.is_model:
+        return None
+    return partial(providers.mask, keys=providers.keys_in(ctx.settings))
 
 
 def _directory(snapshot: Snapshot, raw: str) -> str:

@@ -1,5 +1,6 @@
 """What a search returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -52,6 +53,12 @@ class Place:
     relevance: float | None = None
     tier: Tier | None = None
 
+    @property
+    def label(self) -> str:
+        """What a list shows: the line, if that is all the code, and otherwise the signature."""
+        line = self.code if self.code and "\n" not in self.code else None
+        return (line or self.signature or self.symbol or "").strip()
+
     def with_relevance(self, relevance: float) -> "Place":
         relevance = round(relevance, 3)
         return replace(self, relevance=relevance, tier=tier_of(relevance))
@@ -66,3 +73,7 @@ class Ranking:
     hits: list[Hit]
     warnings: list[str]
     places: list[Place] = field(default_factory=list)
+    terms: Mapping[str, float] = field(default_factory=dict)
+    """The question's weightiest terms, by which an excerpt chooses its lines."""
+    lists_uses: bool = False
+    """Whether each place is one use of a name, so that its line is all there is to show."""

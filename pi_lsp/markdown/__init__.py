@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pi_lsp.markdown.fences import (
         Fence as Fence,
         FencedBlock as FencedBlock,
+        code_span as code_span,
         fence_opening as fence_opening,
         fenced,
         find_fences as find_fences,

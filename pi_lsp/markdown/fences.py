@@ -83,3 +83,11 @@ def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     end = "" if text.endswith(("\n", "\r")) else "\n"
     return f"{fence}{language}\n{text}{end}{fence}\n"
+
+
+def code_span(text: str) -> str:
+    """One line as inline code, whatever backticks it holds; "" for none."""
+    if "`" not in text:
+        return f"`{text}`" if text else ""
+    marker = "`" * (max(map(len, re.findall("`+", text))) + 1)
+    return f"{marker} {text} {marker}"

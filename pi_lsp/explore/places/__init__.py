@@ -1,0 +1,1 @@
+"""Places as a reader gets them: with their code, as Markdown or rows, or asked for by name."""

@@ -1,0 +1,41 @@
+"""Places as Markdown, and as a terminal's rows. Source is only ever quoted as code."""
+
+import textwrap
+from collections.abc import Sequence
+
+from pi_lsp.commands import Row
+from pi_lsp.explore.hits import Place
+from pi_lsp.markdown import code_span, fenced
+from pi_lsp.syntax import language_of
+from pi_lsp.text import cite, shorten, without_controls
+
+_LABEL_CHARS = 160
+
+
+def as_markdown(places: Sequence[Place]) -> str:
+    """A numbered row for each place, with its code below it where that is more than a line."""
+    entries = []
+    for row in as_rows(places):
+        words = [f"{row.rank}.", cite(row.path, row.line), code_span(row.label), row.note]
+        entry = " ".join(filter(None, words))
+        if row.code:
+            language = language_of(row.path, "")
+            entry += "\n" + fenced(row.code, language.name if language else "")
+        entries.append(entry)
+    return "\n".join(entries).rstrip("\n")
+
+
+def as_rows(places: Sequence[Place]) -> list[Row]:
+    return [_row(rank, place) for rank, place in enumerate(places, 1)]
+
+
+def _row(rank: int, place: Place) -> Row:
+    path = place.path if place.path.isprintable() else shorten(place.path)
+    notes = [] if place.relevance is None else [f"({place.tier or 'weak'})"]
+    if place.code and "\n" in place.code:
+        label, code = place.symbol or "", textwrap.dedent(without_controls(place.code))
+    else:
+        label, code = place.label, ""
+        if place.symbol and place.symbol.rpartition(".")[2] not in label:
+            notes.insert(0, f"in {code_span(shorten(place.symbol))}")
+    return Row(rank, path, place.line, shorten(label, _LABEL_CHARS), " ".join(notes), code)
