@@ -35,8 +35,9 @@ class Group(NamedTuple):
 
 GROUPS = {
     "explore": Group(
-        "Find where and how this repository does something.", lambda: explore.commands
+        "Find where and how this repository does something.", lambda: explore.commands.explore
     ),
+    "read": Group("Read a definition, or a file's outline.", lambda: explore.commands.read),
     "librarian": Group(
         "Research a question in documentation, on the web and in the wiki.",
         lambda: librarian.commands,

@@ -12,7 +12,10 @@ QUERY_CHARS = 4_000
 PATCH_CHARS = 4_000_000
 RULES = 1_000
 BRACE_PATTERNS = 1_000
+NAME_CHARS = 4_000
 TOOL_OUTPUT_CHARS = 50_000
+PAGE_CHARS = 20_000
+"""How much of a text a model reads at once. Over MCP it is sent twice, as Markdown and JSON."""
 
 
 def check_length(what: str, text: str, limit: int) -> None:

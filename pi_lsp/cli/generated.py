@@ -148,6 +148,8 @@ def _arguments(command: AnyCommand, given: dict[str, Any], root: Path) -> dict[s
         if value is not None and parameter.about.path:
             place = partial(_from_current_folder, root)
             value = [*map(place, value)] if parameter.item else place(value)
+        if value and parameter.about.location and os.path.isfile(value.partition(":")[0]):
+            value = _from_current_folder(root, value)
         raw[parameter.key] = value
     return raw
 

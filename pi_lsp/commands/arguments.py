@@ -28,6 +28,7 @@ class About:
 
     doc: str
     path: bool
+    location: bool
     stdin_unless: tuple[str, ...] | None
     minimum: int | None
     maximum: int | None
@@ -38,6 +39,7 @@ def arg(
     default: Any = MISSING,
     *,
     path: bool = False,
+    location: bool = False,
     stdin_unless: tuple[str, ...] | None = None,
     minimum: int | None = None,
     maximum: int | None = None,
@@ -47,11 +49,12 @@ def arg(
     The type is `str`, `int`, `bool`, a `Literal`, a `tuple[X, ...]` of those or of dataclasses,
     or any of these `| None`. Names are snake_case here, camelCase in JSON and kebab-case as flags.
 
-    `path` marks workspace paths, which a shell user gives relative to the current folder.
+    `path` marks workspace paths, which a shell user gives relative to the current folder, and
+    `location` a text that may start with one, as `path:line` does.
     With `stdin_unless`, the CLI reads a missing value from standard input unless one of the named
     arguments was given. `minimum` and `maximum` bound a number, or the length of a string.
     """
-    about = About(doc, path, stdin_unless, minimum, maximum)
+    about = About(doc, path, location, stdin_unless, minimum, maximum)
     return field(default=default, metadata={"about": about})
 
 

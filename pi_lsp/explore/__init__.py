@@ -19,4 +19,4 @@ else:
 
 __all__ = ["Hit", "Intent", "Ranking", "Tier", "tier_of"]
 
-COMMANDS = ("pi.explore",)
+COMMANDS = ("pi.explore", "pi.read")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from pi_lsp.index import Symbol
 from pi_lsp.text import RelPath
 
 Intent = Literal["change", "use", "arch", "define"]
@@ -52,6 +53,12 @@ class Place:
     code: str | None = None
     relevance: float | None = None
     tier: Tier | None = None
+
+    @staticmethod
+    def of(path: RelPath, symbol: Symbol) -> "Place":
+        """A definition with its comment and decorators, and the line of its name."""
+        span = symbol.first_line, symbol.end_line
+        return Place(path, symbol.line, *span, symbol.qualified, symbol.kind, symbol.signature)
 
     @property
     def label(self) -> str:

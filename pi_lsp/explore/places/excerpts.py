@@ -4,8 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
+from pi_lsp import providers
+from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
 from pi_lsp.text import RelPath, with_line_ending
@@ -28,6 +30,13 @@ _REACH = 300
 _ASIDE = re.compile(r"""\s*(?:#|//|/\*|\*|--|"{3}|'{3})""")
 
 Masker = Callable[[str], str]
+
+
+def masker_for(ctx: Context) -> Masker | None:
+    """What hides tokens from a caller that is a model."""
+    if not ctx.caller.is_model:
+        return None
+    return partial(providers.mask, keys=providers.keys_in(ctx.settings))
 
 
 def source_lines(snapshot: Snapshot, path: RelPath, hide: Masker | None) -> list[str]:

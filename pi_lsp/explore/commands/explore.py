@@ -7,7 +7,6 @@ import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from pi_lsp import agent, explore as engine, limits, providers, rules
@@ -15,7 +14,7 @@ from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
 from pi_lsp.explore.answer.citations import Citation
-from pi_lsp.explore.places.excerpts import Masker, with_code
+from pi_lsp.explore.places.excerpts import masker_for, with_code
 from pi_lsp.explore.places.render import as_markdown, as_rows
 from pi_lsp.text import RelPath, shorten
 from pi_lsp.usage import Usage
@@ -174,15 +173,9 @@ def _shown(ctx: Context, args: ExploreArgs, ranking: Ranking) -> list[Place]:
         ctx.snapshot,
         ranking.terms,
         args.max_tokens,
-        hide=_masker(ctx),
+        hide=masker_for(ctx),
         line_only=ranking.lists_uses,
     )
-
-
-def _masker(ctx: Context) -> Masker | None:
-    if not ctx.caller.is_model:
-        return None
-    return partial(providers.mask, keys=providers.keys_in(ctx.settings))
 
 
 def _directory(snapshot: Snapshot, raw: str) -> str:

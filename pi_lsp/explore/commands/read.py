@@ -1,0 +1,65 @@
+"""`pi.read`."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pi_lsp import limits
+from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
+from pi_lsp.explore.hits import Place
+from pi_lsp.explore.places.excerpts import masker_for
+from pi_lsp.explore.places.lookup import Lookup
+from pi_lsp.explore.places.render import as_markdown, as_rows
+
+_NOTHING = "No definitions."
+
+
+@dataclass(frozen=True)
+class ReadArgs:
+    target: str = arg(
+        "A symbol such as `Oven.preheat`, a file, `path:line`, `path:first-last` or `path:symbol`.",
+        location=True,
+        minimum=1,
+        maximum=limits.NAME_CHARS,
+    )
+
+
+@dataclass(frozen=True)
+class Reading(Result):
+    places: Sequence[Place]
+
+
+def _report(result: Reading) -> str:
+    return as_markdown(result.places) or _NOTHING
+
+
+def _screen(result: Reading) -> Sequence[str | Row]:
+    return [replace(row, is_excerpt=False) for row in as_rows(result.places)] or [_NOTHING]
+
+
+@command(
+    "pi.read",
+    effect=Effect.READ,
+    render=_report,
+    report=True,
+    shell=Shell(_screen),
+    mcp=True,
+    brief=(
+        "Read a whole definition. target: a symbol (Oven.preheat), path:line or path:first-last;"
+        " a file gives its outline."
+    ),
+    advice="Use read to open one definition, not a whole file.",
+    examples=("pi-lsp read Oven.preheat", "pi-lsp read src/oven.py:42", "pi-lsp read src/oven.py"),
+)
+async def read(ctx: Context, args: ReadArgs) -> Reading:
+    """Read a whole definition, by its name or a line in it, or a file's outline.
+
+    It sees unsaved text. A name with several definitions lists them.
+    """
+    return await asyncio.to_thread(_read, ctx, args)
+
+
+def _read(ctx: Context, args: ReadArgs) -> Reading:
+    chars = limits.PAGE_CHARS if ctx.caller.is_model else None
+    lookup = Lookup(ctx.snapshot, ctx.project.index, masker_for(ctx), chars)
+    return Reading(lookup.places(args.target), warnings=lookup.warnings)
