@@ -67,6 +67,7 @@ def _render(result: LibrarianResult) -> str:
     render=_render,
     report=True,
     mcp=True,
+    advice="Ask librarian about a dependency: it answers for the version that this project has.",
     online=True,
     examples=(
         'pi-lsp librarian "how do I set a timeout" --library httpx',

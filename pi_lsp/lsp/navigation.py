@@ -13,12 +13,23 @@ from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import Location, Span, find_locations
+from pi_lsp.text import Location, Span, find_locations, shorten
 
 
 class _ReportLink(NamedTuple):
     cited: Location
     target: Path
+
+
+_LABEL_CHARS = 48
+"""Anything longer pushes the path out of Helix's picker."""
+_KINDS = {kind.name.lower(): kind for kind in lsp.SymbolKind} | {
+    "trait": lsp.SymbolKind.Interface,
+    "type": lsp.SymbolKind.Class,
+    "macro": lsp.SymbolKind.Function,
+    "declaration": lsp.SymbolKind.Function,
+    "heading": lsp.SymbolKind.String,
+}
 
 
 class Navigation:
@@ -41,14 +52,14 @@ class Navigation:
         result = await explore.run(Context(app, project, Caller()), args)
         return [
             lsp.SymbolInformation(
-                name=hit.symbols[0] if hit.symbols else PurePosixPath(hit.path).name,
-                kind=lsp.SymbolKind.File,
+                name=shorten(place.label, _LABEL_CHARS) or PurePosixPath(place.path).name,
+                kind=_KINDS.get(place.kind, lsp.SymbolKind.File),
                 location=lsp.Location(
-                    uri=documents.uri_of(project.root / hit.path), range=line_range(hit.line)
+                    uri=documents.uri_of(project.root / place.path), range=line_range(place.line)
                 ),
-                container_name=hit.tier,  # anything longer pushes the path out of Helix's picker
+                container_name=place.tier,
             )
-            for hit in result.files
+            for place in result.places
         ]
 
     async def definition(self, params: lsp.DefinitionParams) -> lsp.Location | None:

@@ -40,6 +40,7 @@ class ListArgs:
     render=render_list,
     report=True,
     mcp=True,
+    advice="Call rules_list before you write a file, and rules_check after.",
     examples=("pi-lsp rules list src/app.py", "pi-lsp rules list src/app.py --all"),
 )
 async def list_rules(ctx: Context, args: ListArgs) -> RuleList:

@@ -5,7 +5,7 @@ import pytest
 from pi_lsp.app import App
 from pi_lsp.commands.arguments import parse_arguments, to_json
 from pi_lsp.commands.context import Caller, Context
-from pi_lsp.explore.commands import explore
+from pi_lsp.explore.commands.explore import explore
 from pi_lsp.providers import failures
 from tests.support.services import calls, says
 
