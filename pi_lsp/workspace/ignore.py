@@ -15,10 +15,6 @@ from pi_lsp.workspace.disk import read_bytes
 
 # Without git, nobody has listed these, and nobody wants them searched.
 _DEFAULTS = [
-    ".git",
-    ".hg/",
-    ".svn/",
-    ".jj/",
     "node_modules/",
     "__pycache__/",
     ".venv/",
@@ -28,6 +24,12 @@ _DEFAULTS = [
     ".pytest_cache/",
     ".ruff_cache/",
 ]
+# These come last, so that an allow-list's `!*/` does not bring them back.
+_VERSION_CONTROL = [".git", ".hg/", ".svn/", ".jj/"]
+# pathspec lets a pattern match all that lies below a folder, where git matches the entry alone:
+# `!*/` would bring back every file in a folder. So each pattern and each entry gets a last name
+# that no real one has, which also tells a folder from a file.
+_FOLDER_END, _FILE_END, _EITHER_END = "/\x01d", "/\x01f", "/\x01?"
 # Git knows POSIX's classes, as in `[[:digit:]]`, and pathspec does not.
 _CLASSES = {
     "alnum": "a-zA-Z0-9",
@@ -58,6 +60,7 @@ class IgnoreRules:
         """Whether this entry itself is ignored. A folder ends in a slash."""
         entry = os.fsencode(entry).decode(errors="replace")  # RE2 takes only UTF-8
         parts = entry.rstrip("/").split("/")
+        entry = "/".join(parts) + (_FOLDER_END if entry.endswith("/") else _FILE_END)
         for depth in reversed(range(len(parts))):
             folder = "".join(f"{part}/" for part in parts[:depth])
             verdict = self._spec(folder).check_file(entry[len(folder) :]).include
@@ -76,7 +79,7 @@ class IgnoreRules:
                 self._root / folder / ".ignore",
             ):
                 lines += _lines(file)
-            self._specs[folder] = _compile(tuple(lines))
+            self._specs[folder] = _compile((*lines, *_VERSION_CONTROL) if lines else ())
         return self._specs[folder]
 
 
@@ -91,10 +94,24 @@ def _lines(file: Path) -> list[str]:
 @lru_cache(256)
 def _compile(lines: tuple[str, ...]) -> GitIgnoreSpec:
     """Git skips a malformed line, where pathspec would reject the whole file."""
-    spelled = [_CLASS.sub(lambda match: _CLASSES[match[1]], line) for line in lines]
+    spelled = [_for_one_entry(line) for line in lines if line.strip("!/ ") and line[0] != "#"]
     return _try_compile(spelled) or GitIgnoreSpec.from_lines(
         [line for line in spelled if _try_compile([line])]
     )
+
+
+def _for_one_entry(line: str) -> str:
+    """An ignore file's line, as a pattern that pathspec matches against one entry alone."""
+    line = _CLASS.sub(
+        lambda match: _CLASSES[match[1]], re.sub(r"(?<![\\ ]) +$|(?<=\\ ) +$", "", line)
+    )
+    negation = "!" if line.startswith("!") else ""
+    pattern = line.removeprefix(negation).removesuffix("/")
+    if "/" not in pattern:
+        pattern = f"**/{pattern}"
+    if pattern.endswith("/**"):
+        pattern += "/*"
+    return negation + pattern + (_FOLDER_END if line.endswith("/") else _EITHER_END)
 
 
 def _try_compile(lines: list[str]) -> GitIgnoreSpec | None:

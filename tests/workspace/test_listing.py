@@ -104,6 +104,26 @@ def test_without_a_repository_a_walk_honours_ignore_files(repo):
 
 
 @pytest.mark.parametrize(
+    "lines",
+    [
+        "*\n!*/\n!*.go",
+        "*\n!cmd\n!cmd/deep\n!cmd/deep/*.go",
+        "/*\n!/cmd/\n/cmd/*\n!/cmd/deep/",
+        "cmd/**\n!cmd/**/\n!*.txt  ",
+        "**\n!**/\n!a.*",
+    ],
+)
+def test_without_a_repository_an_allow_list_keeps_what_git_keeps(repo, lines):
+    names = ("a.go", "a.txt", "cmd/b.go", "cmd/b.txt", "cmd/deep/c.go", "cmd/deep/c.txt")
+    repo.write({".gitignore": lines, **dict.fromkeys(names, "")})
+    by_git = listed(repo.root)
+    assert 0 < len(by_git) < len(names)
+    (repo.root / ".git").rename(repo.root / ".hg")
+    (repo.root / ".hg/a.go").touch()
+    assert listed(repo.root) == by_git
+
+
+@pytest.mark.parametrize(
     ("variable", "value", "cause"),
     [("PATH", "", "git did not run"), ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1", "ownership")],
 )
