@@ -1,7 +1,9 @@
 """The one way to run git: only forms that run no program from the repository's config."""
 
+import io
 import os
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 from pi_lsp.errors import Refusal
@@ -19,16 +21,18 @@ _GIT = (
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
-def _run(root: Path, *arguments: str) -> bytes:
+def _run(root: Path, *arguments: str, stdin: bytes = b"", index: str | None = None) -> bytes:
     env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     # With no protocol allowed, a partial clone cannot fetch through its configured ssh command.
     env |= {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+    if index:
+        env["GIT_INDEX_FILE"] = index
     try:
         done = subprocess.run(
             [*_GIT, *arguments],
             cwd=root,
             env=env,
-            stdin=subprocess.DEVNULL,
+            input=stdin,
             capture_output=True,
             timeout=_TIMEOUT_SECONDS,
         )
@@ -52,6 +56,58 @@ def list_files(root: Path, *paths: str) -> list[str]:
 
 def list_tracked_but_ignored(root: Path, *paths: str) -> list[str]:
     return _ls_files(root, "-ci", "--", *paths)
+
+
+def commit_named(root: Path, revision: str) -> str | None:
+    """The id of the commit that `revision` names, if any. Refuses outside a repository."""
+    name = f"{revision}^{{commit}}\n".encode()
+    if name.count(b"\n") > 1:
+        return None
+    answer = _run(root, "cat-file", "--batch-check", stdin=name).decode(errors="replace").split()
+    return answer[0] if answer[1:2] == ["commit"] and answer[-1].isdecimal() else None
+
+
+def merge_base(root: Path, commit: str, other: str) -> str:
+    """Takes the ids of two commits. Refuses if they share no history."""
+    return _run(root, "merge-base", commit, other).decode().strip()
+
+
+def committed_blobs(root: Path, commit: str) -> dict[str, str]:
+    """The blob id of each regular file below `root` in the commit with this id."""
+    return _blob_ids(_run(root, "ls-tree", "-r", "-z", commit), column=2)
+
+
+def staged_blobs(root: Path) -> dict[str, str]:
+    """The blob id of each regular file below `root` in the index.
+
+    `git commit -a` and `git commit FILE` stage into an index of their own, and name it to hooks.
+    """
+    index = os.environ.get("GIT_INDEX_FILE")
+    if index:
+        own = os.fsdecode(_run(root, "rev-parse", "--absolute-git-dir")).rstrip("\n")
+        index = (
+            os.path.realpath(index) if Path(index).resolve().parent == Path(own).resolve() else None
+        )
+    return _blob_ids(_run(root, "ls-files", "--stage", "-z", index=index), column=1)
+
+
+def _blob_ids(listing: bytes, column: int) -> dict[str, str]:
+    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0"))
+    return {path: about.split()[column] for about, _, path in rows if about.startswith("100")}
+
+
+def read_blobs(root: Path, ids: Iterable[str], limit: int) -> dict[str, bytes]:
+    """The content of each of these blobs that is there and has at most `limit` bytes."""
+    asked = "".join(f"{blob}\n" for blob in dict.fromkeys(ids)).encode()
+    if not asked:
+        return {}
+    rows = map(bytes.split, _run(root, "cat-file", "--batch-check", stdin=asked).split(b"\n"))
+    small = b"".join(row[0] + b"\n" for row in rows if len(row) == 3 and int(row[2]) <= limit)
+    output = io.BytesIO(_run(root, "cat-file", "--batch", stdin=small))
+    contents = {}
+    while header := output.readline().split():
+        contents[header[0].decode()] = output.read(int(header[2]) + 1)[:-1]
+    return contents
 
 
 def log(root: Path, path: str, count: int) -> str:
