@@ -62,6 +62,15 @@ def _folder(raw: str) -> Path:
     return Path(os.path.abspath(os.path.expanduser(raw)))
 
 
+def _embedder(raw: str) -> str:
+    """A folder is told by its spelling, so that a missing one is never taken for a served model."""
+    if raw.startswith((".", "~")) or os.path.isabs(raw):
+        return str(_folder(raw))
+    if raw.lower() != "local" and os.path.isfile(f"{raw}/tokenizer.json"):
+        raise ValueError(f"write a folder with its full path, or as ./{raw}")
+    return raw
+
+
 def _setting(name: str, doc: str, parse: Callable[[str], object] = str, default: Any = None) -> Any:
     secret = parse is _key
     metadata = {"name": name, "doc": doc, "parse": parse, "secret": secret}
@@ -108,6 +117,12 @@ class Settings:
         "PI_LSP_CONTEXT7_URL", "Context7's base URL.", _url, "https://context7.com/api"
     )
     wiki: Path = _setting("PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki"))
+    code_embed_model: str | None = _setting(
+        "PI_LSP_CODE_EMBED_MODEL",
+        "The code's embedder: `local`, the path of a folder with an ONNX model, or a model at"
+        " `PI_LSP_EMBED_URL`.",
+        _embedder,
+    )
     virtual_env: Path | None = _setting(
         "VIRTUAL_ENV", "A Python environment for `library`, after the project's own.", _folder
     )
@@ -121,18 +136,20 @@ class Settings:
 
 
 _MODELS_AT = {
-    "model_url": ("cheap_model", "fallback_model", "main_model", "embed_model"),
-    "embed_url": ("embed_model",),
+    "model_url": ("cheap_model", "fallback_model", "main_model", "embed_model", "code_embed_model"),
+    "embed_url": ("embed_model", "code_embed_model"),
 }
 
 
 def settings_in_environment() -> dict[str, str]:
     """For another process, whose current folder is not ours."""
     names = (setting.metadata["name"] for setting in fields(Settings))
-    found = {name: os.environ[name] for name in names if name in os.environ}
-    if vault := found.get("PI_LSP_WIKI", "").strip():
-        found["PI_LSP_WIKI"] = str(_folder(vault))
-    return found
+    given = {name: os.environ[name] for name in names if name in os.environ}
+    if vault := given.get("PI_LSP_WIKI", "").strip():
+        given["PI_LSP_WIKI"] = str(_folder(vault))
+    if (embedder := given.get("PI_LSP_CODE_EMBED_MODEL", "").strip()).startswith("."):
+        given["PI_LSP_CODE_EMBED_MODEL"] = str(_folder(embedder))
+    return given
 
 
 def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings, list[str]]:
@@ -167,6 +184,11 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings
     return Settings(**values), problems
 
 
+def setting_name(key: str) -> str:
+    """The setting that a key of `config.toml` stands for."""
+    return key.upper().replace("-", "_")
+
+
 def _read_config_file() -> tuple[dict[str, object], list[str]]:
     try:
         table = tomllib.loads(config_file().read_text(encoding="utf-8-sig"))
@@ -174,4 +196,4 @@ def _read_config_file() -> tuple[dict[str, object], list[str]]:
         return {}, []
     except (OSError, ValueError) as error:
         return {}, [f"{config_file()} is ignored: {error}. It must be TOML, saved as UTF-8."]
-    return {name.upper().replace("-", "_"): value for name, value in table.items()}, []
+    return {setting_name(name): value for name, value in table.items()}, []

@@ -30,6 +30,8 @@ class Caller:
 
     is_model = False
     """A model reads the result, so it may hold nothing of an ignored or secret file."""
+    is_typing = False
+    """It runs at each keystroke, so nothing may leave the machine, and warnings go unseen."""
 
     def progress(self, message: str) -> None:
         """Say what is happening now. Call it on the event loop."""

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
     from pi_lsp.providers.chat.completions import complete as complete
     from pi_lsp.providers.chat.models import Chat, Message, Reply, ToolCall, chat_for
     from pi_lsp.providers.cohere_api import RerankClient as RerankClient
-    from pi_lsp.providers.embed import Embedder, embedder_for
+    from pi_lsp.providers.embed import (
+        Embedder,
+        embedder_for,
+        local_code_embedder as local_code_embedder,
+        served_code_embedder as served_code_embedder,
+    )
     from pi_lsp.providers.endpoints import (
         NO_KEY as NO_KEY,
         Endpoint as Endpoint,
@@ -28,6 +33,7 @@ if TYPE_CHECKING:
     )
     from pi_lsp.providers.local_embed import LocalEmbedder as LocalEmbedder, download as download
     from pi_lsp.providers.masking import MASK, keys_in, mask
+    from pi_lsp.providers.onnx_model import OnnxModel as OnnxModel
     from pi_lsp.providers.openai_api import ApiClient as ApiClient
     from pi_lsp.providers.replies import dig as dig, rows as rows
     from pi_lsp.providers.rerank import Reranker, reranker_for

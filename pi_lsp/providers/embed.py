@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from pi_lsp import providers
 from pi_lsp.config import Settings
@@ -68,9 +70,27 @@ def embedder_for(settings: Settings) -> Embedder | None:
     """None unless a served model is named. Raises a Refusal when its key is missing."""
     if settings.embed_model is None or settings.embed_model.lower() == "local":
         return None
+    return _served(settings, settings.embed_model, "PI_LSP_EMBED_MODEL")
+
+
+def local_code_embedder(settings: Settings) -> providers.LocalEmbedder | None:
+    """None unless the code's embedder is `local` or a folder, whether or not that exists."""
+    name = settings.code_embed_model or ""
+    if os.path.isabs(name):
+        return providers.LocalEmbedder(Path(name))
+    return providers.LocalEmbedder() if name.lower() == "local" else None
+
+
+def served_code_embedder(settings: Settings) -> Embedder:
+    """For a code embedder that is named and not local. Raises a Refusal when its key is missing."""
+    assert settings.code_embed_model and not local_code_embedder(settings)
+    return _served(settings, settings.code_embed_model, "PI_LSP_CODE_EMBED_MODEL")
+
+
+def _served(settings: Settings, name: str, setting: str) -> Embedder:
     if settings.embed_url is None and settings.embed_key is None:
         endpoint = model_endpoint(settings)
     else:
         url = (settings.embed_url or model_url(settings)).removesuffix("/embeddings")
         endpoint = endpoint_at(settings, url, settings.embed_key, "PI_LSP_EMBED")
-    return Embedder(Model(settings.embed_model, "PI_LSP_EMBED_MODEL", endpoint))
+    return Embedder(Model(name, setting, endpoint))

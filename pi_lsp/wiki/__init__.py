@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pi_lsp.wiki.search.snippets import best_start as best_start
     from pi_lsp.wiki.search.tools import WikiTools as WikiTools
     from pi_lsp.wiki.vault.names import fold as fold
-    from pi_lsp.wiki.vault.read import PAGE_CHARS as PAGE_CHARS, read_page as read_page
+    from pi_lsp.wiki.vault.read import READ_CHARS as READ_CHARS, read_page as read_page
     from pi_lsp.wiki.wiki import Wiki, wiki_of as wiki_of
 else:
     __getattr__ = lazy.exports(__name__)

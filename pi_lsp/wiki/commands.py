@@ -92,7 +92,8 @@ async def read(ctx: Context, args: ReadArgs) -> Page:
 
     def work() -> Page:
         vault = wiki_of(ctx.app).vault()
-        page, limit = pages.read_page(vault, args.page), pages.PAGE_CHARS
+        page = pages.read_page(vault, args.page)
+        limit = limits.PAGE_CHARS if ctx.caller.is_model else pages.READ_CHARS
         part = pages.excerpt(page.path, page.text, args.line, limit)
         cut = f"The page is cut at {limit:,} characters. Go on with `line` {part.next_line}."
         warnings = [cut] if part.next_line else []
@@ -209,7 +210,7 @@ class Downloaded(Result):
 
 
 def _render_downloaded(result: Downloaded) -> str:
-    return f"The model is in {result.folder}. PI_LSP_EMBED_MODEL=local turns it on."
+    return f"The model is in {result.folder}. `pi-lsp setup embeddings` turns it on."
 
 
 @command(
@@ -220,6 +221,6 @@ def _render_downloaded(result: Downloaded) -> str:
     online=True,
 )
 async def download(ctx: Context, args: NoArgs) -> Downloaded:
-    """Download the local embedding model (all-MiniLM-L6-v2, 90 MB) from Hugging Face."""
+    """Download the local embedding model (all-MiniLM-L6-v2, 23 MB) from Hugging Face."""
     ctx.caller.progress("Downloading all-MiniLM-L6-v2")
     return Downloaded(str(await asyncio.to_thread(lambda: providers.download())))

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from importlib.util import find_spec
 
 import pytest
 
@@ -33,8 +32,6 @@ KEY_OF = {
     "Exa": "EXA_API_KEY",
     "Context7": "CONTEXT7_API_KEY",
 }
-# The model cannot be downloaded until the `embeddings` extra is installed.
-LOCAL_MODEL_CURE = "pi-lsp wiki download" if find_spec("onnxruntime") else "`embeddings` extra"
 ROUTES = ("/chat/completions", "/rerank", "/embeddings", "/exa/search", "/v2/libs/search")
 
 
@@ -138,7 +135,7 @@ def test_a_wrong_url_is_named(cli, services):
     ("env", "files", "topic", "cure"),
     [
         ({"CHEAP_MODEL": "a/b"}, {}, "model", "Set OPENROUTER_API_KEY"),
-        ({"PI_LSP_EMBED_MODEL": "local"}, {}, "embedder", LOCAL_MODEL_CURE),
+        ({"PI_LSP_EMBED_MODEL": "local"}, {}, "embedder", "pi-lsp setup embeddings"),
         ({"PI_LSP_MODEL_URL": "nowhere"}, {}, "settings", "http://"),
         ({"EXA_API_KEY": "canary\ncanary"}, {}, "settings", "paste the key again"),
         ({}, {"pi-lsp/config.toml": "EXA_API_KEY = canary"}, "settings", "must be TOML"),

@@ -7,7 +7,7 @@ import pytest
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import embedder_for
-from pi_lsp.providers.local_embed import load_tokenizer
+from pi_lsp.providers.onnx_model import load_tokenizer
 from pi_lsp.usage import Meter
 from tests.support.services import Response, embeds, fails
 
@@ -44,5 +44,5 @@ def test_the_local_tokenizer_cuts_and_does_not_pad_in_any_release():
         "pre_tokenizer": {"type": "Whitespace"},
         "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
     }
-    tokenizer = load_tokenizer(json.dumps(saved).encode())
+    tokenizer = load_tokenizer(json.dumps(saved).encode(), 256)
     assert [len(tokenizer.encode("a " * words).ids) for words in (3, 999)] == [3, 256]

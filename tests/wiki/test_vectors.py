@@ -1,6 +1,5 @@
 """Search with an embedder, served or local, and with a reranker."""
 
-import importlib.util
 import sqlite3
 from contextlib import closing
 
@@ -117,9 +116,7 @@ def test_a_search_never_downloads_the_local_model(vault, cli, services):
 
 @pytest.fixture
 def local_model():
-    if not importlib.util.find_spec("onnxruntime"):
-        missing("The `embeddings` extra is not installed.")
-    if not (DOWNLOADED / "onnx/model.onnx").exists():
+    if not any(DOWNLOADED.glob("onnx/*.onnx")):
         missing("The local model is not downloaded: run `pi-lsp wiki download`.")
     model_folder().parent.mkdir(parents=True)
     model_folder().symlink_to(DOWNLOADED)

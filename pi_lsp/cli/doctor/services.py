@@ -12,6 +12,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.providers import (
     NO_KEY,
     Chat,
+    Embedder,
     Endpoint,
     LocalEmbedder,
     Model,
@@ -19,7 +20,9 @@ from pi_lsp.providers import (
     context7_for,
     embedder_for,
     exa_for,
+    local_code_embedder,
     reranker_for,
+    served_code_embedder,
 )
 from pi_lsp.usage import Meter
 
@@ -40,6 +43,7 @@ async def checks(settings: Settings, online: bool) -> list[Check]:
         "fallback": _fallback,
         "reranker": _reranker,
         "embedder": _embedder,
+        "code embedder": _code_embedder,
         "Exa": _exa,
         "Context7": _context7,
     }
@@ -106,10 +110,20 @@ def _reranker(settings: Settings) -> _Service | str:
 def _embedder(settings: Settings) -> _Service | str:
     if settings.embed_model is None:
         return "Set PI_LSP_EMBED_MODEL for the wiki to match meanings as well as words."
-    if embedder := embedder_for(settings):
-        return _Service(_describe(embedder.model), partial(embedder.embed, ["a"], Meter()))
-    local = LocalEmbedder()
-    return _Service(local.identity, partial(local.embed, ["a"], Meter()), local=True)
+    return _embedding(embedder_for(settings) or LocalEmbedder())
+
+
+def _code_embedder(settings: Settings) -> _Service | str:
+    if settings.code_embed_model is None:
+        return "Run `pi-lsp setup embeddings` for explore to match meanings as well as words."
+    return _embedding(local_code_embedder(settings) or served_code_embedder(settings))
+
+
+def _embedding(embedder: Embedder | LocalEmbedder) -> _Service:
+    probe = partial(embedder.embed, ["a"], Meter())
+    if isinstance(embedder, Embedder):
+        return _Service(_describe(embedder.model), probe)
+    return _Service(f"{embedder.folder or 'all-MiniLM-L6-v2'} on this machine", probe, local=True)
 
 
 def _exa(settings: Settings) -> _Service | str:

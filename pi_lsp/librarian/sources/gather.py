@@ -12,7 +12,7 @@ from pi_lsp.librarian.sources.session import Sources
 from pi_lsp.librarian.sources.tools import URLS
 from pi_lsp.markdown import split_frontmatter
 from pi_lsp.providers import Passage, ServiceError, keys_in, mask
-from pi_lsp.wiki import PAGE_CHARS, Wiki, read_page, search_wiki
+from pi_lsp.wiki import READ_CHARS, Wiki, read_page, search_wiki
 
 _LIBRARIES = 2
 _WIKI_PAGES = 3
@@ -72,7 +72,7 @@ async def _wiki(sources: Sources, wiki: Wiki, query: str) -> None:
     def text_of(path: str) -> str:
         text = read_page(wiki.vault(), path).text
         body = text[split_frontmatter(text).body_start :]
-        return mask(body, keys_in(sources.settings))[:PAGE_CHARS]
+        return mask(body, keys_in(sources.settings))[:READ_CHARS]
 
     with sources.reported():
         results = await search_wiki(wiki, sources.settings, sources.meter, query, _WIKI_PAGES)

@@ -73,7 +73,7 @@ class EmbeddingIndex:
         embedder = embedder_for(settings) or LocalEmbedder()
         wanted = unit(np.array(await embedder.embed([query], meter)))[0]
         async with self._turn:
-            name = (vault.layout, embedder.identity, len(wanted))
+            name = (vault.layout, await asyncio.to_thread(_identity, embedder), len(wanted))
             if name not in self._spaces:
                 self._spaces = {name: await asyncio.to_thread(_open, *name)}
             space, warnings = self._spaces[name], []
@@ -85,6 +85,10 @@ class EmbeddingIndex:
                 if left:
                     warnings = [f"{left:,} passages have no vector yet. Each search adds more."]
             return await asyncio.to_thread(_nearest, space, wanted), warnings
+
+
+def _identity(embedder: Embedder | LocalEmbedder) -> str:
+    return embedder.identity if isinstance(embedder, Embedder) else embedder.identify()
 
 
 def _open(layout: VaultLayout, identity: str, size: int) -> _VaultVectors:
@@ -151,7 +155,7 @@ async def _embed(
         batch = missing[first : first + _BATCH]
         vectors = unit(np.array(await embedder.embed([it.text for it in batch], meter)))
         if vectors.shape[1] != size:
-            raise Refusal(f"{embedder.identity} gave vectors of different lengths.")
+            raise Refusal("The embedder gave vectors of different lengths.")
         space.vectors.update(zip((passage.key for passage in batch), vectors, strict=True))
         saved = {it.key: space.vectors[it.key] for it in batch if it.path not in vault.unsaved}
         await asyncio.to_thread(space.cache.add, saved)

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.config import Settings
 from pi_lsp.providers import keys_in, mask
@@ -10,8 +11,6 @@ from pi_lsp.wiki.search.ranking import search_wiki
 from pi_lsp.wiki.vault.read import excerpt, read_page
 from pi_lsp.wiki.vault.titles import titles_of
 from pi_lsp.wiki.wiki import Wiki
-
-_PAGE_CHARS = 20_000
 
 
 class WikiTools:
@@ -42,7 +41,7 @@ class WikiTools:
     ) -> str:
         """Read one page of the user's wiki."""
         page = read_page(self._wiki.vault(), path)
-        part = excerpt(page.path, mask(page.text, keys_in(self._settings)), line, _PAGE_CHARS)
+        part = excerpt(page.path, mask(page.text, keys_in(self._settings)), line, limits.PAGE_CHARS)
         self.returned[page.path] = titles_of(page).title
         more = f"\n[Cut short. Go on with line={part.next_line}.]" if part.next_line else ""
         return f"{page.path}\n\n{part.text}{more}"

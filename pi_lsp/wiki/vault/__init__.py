@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pi_lsp.wiki.vault.links import broken_links as broken_links
     from pi_lsp.wiki.vault.lint import lint_vault as lint_vault
     from pi_lsp.wiki.vault.read import (
-        PAGE_CHARS as PAGE_CHARS,
+        READ_CHARS as READ_CHARS,
         excerpt as excerpt,
         read_page as read_page,
     )

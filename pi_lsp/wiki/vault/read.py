@@ -13,7 +13,7 @@ from pi_lsp.wiki.vault.pages import Vault
 from pi_lsp.wiki.vault.titles import titles_of
 from pi_lsp.workspace import confine
 
-PAGE_CHARS = 200_000
+READ_CHARS = 200_000
 _CHOICES = 10
 
 
