@@ -141,14 +141,15 @@ def _arguments(command: AnyCommand, given: dict[str, Any], root: Path) -> dict[s
     given = {name: value for name, value in given.items() if value not in (None, ())}
     raw: dict[str, object] = {}
     for parameter in declared:
-        value = given.get(parameter.name)
+        value: Any = given.get(parameter.name)
         if (unless := parameter.about.stdin_unless) is not None:
             piped = value is None and not (_is_typed() or given.keys() & set(unless))
             value = _read_stdin(parameter) if piped or value == _STDIN else value
-        if value is not None and parameter.about.path:
+        is_local = value is not None and parameter.about.rooted_by not in given
+        if is_local and parameter.about.path:
             place = partial(_from_current_folder, root)
             value = [*map(place, value)] if parameter.item else place(value)
-        if value and parameter.about.location and os.path.isfile(value.partition(":")[0]):
+        if is_local and parameter.about.location and os.path.isfile(value.partition(":")[0]):
             value = _from_current_folder(root, value)
         raw[parameter.key] = value
     return raw

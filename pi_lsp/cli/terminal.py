@@ -89,7 +89,7 @@ class Terminal(Caller):
         return "".join([*pieces, text[position:]])
 
     def _near(self, path: str) -> str:
-        if is_run_inside(self._root) and not os.path.isabs(path):
+        if is_run_inside(self._root) and (self._root / path).is_relative_to(self._root):
             return os.path.relpath(self._root / path)
         return path
 

@@ -29,6 +29,7 @@ class About:
     doc: str
     path: bool
     location: bool
+    rooted_by: str | None
     stdin_unless: tuple[str, ...] | None
     minimum: int | None
     maximum: int | None
@@ -40,6 +41,7 @@ def arg(
     *,
     path: bool = False,
     location: bool = False,
+    rooted_by: str | None = None,
     stdin_unless: tuple[str, ...] | None = None,
     minimum: int | None = None,
     maximum: int | None = None,
@@ -50,11 +52,12 @@ def arg(
     or any of these `| None`. Names are snake_case here, camelCase in JSON and kebab-case as flags.
 
     `path` marks workspace paths, which a shell user gives relative to the current folder, and
-    `location` a text that may start with one, as `path:line` does.
+    `location` a text that may start with one, as `path:line` does. If the argument named by
+    `rooted_by` is given, they start there instead.
     With `stdin_unless`, the CLI reads a missing value from standard input unless one of the named
     arguments was given. `minimum` and `maximum` bound a number, or the length of a string.
     """
-    about = About(doc, path, location, stdin_unless, minimum, maximum)
+    about = About(doc, path, location, rooted_by, stdin_unless, minimum, maximum)
     return field(default=default, metadata={"about": about})
 
 

@@ -55,7 +55,7 @@ def test_a_checkouts_modules_are_not_imported(nvim, repo, tmp_path):
 
 
 def test_explore_works_before_any_file_is_open_and_keeps_rank_order(nvim, cli):
-    hits = cli.json("explore", "retry backoff request name", "--no-answer")["files"]
+    hits = cli.json("explore", "retry backoff request name", "--no-answer")["places"]
     ranked = [f"{hit['path']}:{hit['line']}" for hit in hits]
     assert ranked != sorted(ranked)
     assert nvim("Result(Quickfix('PiExplore! retry backoff request name'))") == ranked

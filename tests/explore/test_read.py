@@ -10,6 +10,7 @@ from pi_lsp.index import Index
 from pi_lsp.workspace import Buffers, Workspace
 from tests.support.mcp import agent
 from tests.support.repo import Repo
+from tests.support.services import call, calls, says
 
 PREHEAT = """\
     # Slowly, or the stone cracks.
@@ -158,3 +159,40 @@ async def test_an_agent_gets_three_short_tools_and_no_token(repo):
     assert len(json.dumps(listed)) < 2_600
     assert result.structured_content["places"][0]["code"].endswith('return "[masked secret]"')
     assert token not in result.model_dump_json()
+
+
+@pytest.mark.slow
+def test_an_installed_package_is_searched_and_read(repo, cli):
+    site = ".venv/lib/python3.11/site-packages"
+    repo.write(
+        {
+            ".gitignore": ".venv\n",
+            ".venv/pyvenv.cfg": "version = 3.11.7\n",
+            f"{site}/kitchen-1.0.dist-info/METADATA": "Name: kitchen\nVersion: 1.0\n",
+            f"{site}/kitchen-1.0.dist-info/RECORD": "kitchen/oven.py,,\n",
+            f"{site}/kitchen/oven.py": OVEN,
+            f"{site}/other.py": "def preheat():\n    pass\n",
+        }
+    )
+    for command in ("explore", "read"):
+        result = cli.json(command, "preheat", "--library", "kitchen")
+        assert result["folder"] == str(repo.root / site)
+        assert {place["path"] for place in result["places"]} == {"kitchen/oven.py"}
+        assert "def preheat(self, degrees)" in result["places"][0]["code"]
+    assert cli("read", "Oven", "--library", "kitchen").out.startswith(
+        f"1. {site}/kitchen/oven.py:4"
+    )
+    within = ("explore", "preheat", "--library", "kitchen", "--directory", "kitchen")
+    assert cli.json(*within, cwd=repo.root / ".venv")["places"]
+    assert "is ignored" in cli("read", "other.py", "--library", "kitchen").err
+    assert "not installed" in cli("read", "Oven", "--library", "bathroom").err
+    assert "give `library` kitchen" in cli("explore", "a", "--directory", f"{site}/kitchen").err
+
+
+@pytest.mark.slow
+def test_a_model_reads_a_definition_and_may_cite_it(repo, cli, services):
+    repo.write({"oven.py": OVEN, "stone.py": "STONE = 1\n"})
+    services.chat(calls(call("definition", target="Oven.off")), says("It is in oven.py:12."))
+    result = cli.json("explore", "STONE", env=services.env())
+    assert "11\t    def off(self):\n12\t        pass" in services.chats[1].tool_results[0]
+    assert [citation["verified"] for citation in result["citations"]] == [True]

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,8 @@ import re2
 from pi_lsp import limits
 from pi_lsp.agent import Message, Tool, tool
 from pi_lsp.errors import Refusal
-from pi_lsp.explore.hits import Hit
+from pi_lsp.explore.hits import Hit, Place
+from pi_lsp.explore.places.lookup import Lookup
 from pi_lsp.explore.search import search_code
 from pi_lsp.globs import BadGlob, Glob, TooCostly
 from pi_lsp.index import Index
@@ -59,7 +61,7 @@ class CodeTools:
         return self._current()
 
     def tools(self) -> list[Tool]:
-        names = ("read", "grep", "find", "ls", "search", "git_log", "git_blame")
+        names = ("read", "definition", "grep", "find", "ls", "search", "git_log", "git_blame")
         return [tool(getattr(self, name)) for name in names]
 
     def seen(self, messages: Sequence[Message]) -> dict[RelPath, set[int]]:
@@ -79,6 +81,23 @@ class CodeTools:
     def read(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
         """Read a file, with line numbers."""
         return self.excerpt(self._file(path), offset, limit, _PAGE_CHARS)
+
+    def definition(
+        self, target: Annotated[str, "A symbol such as Oven.preheat, path:line, or a file."]
+    ) -> str:
+        """Read a whole definition, with line numbers. A file gives its outline."""
+        limits.check_length("The target", target, limits.NAME_CHARS)
+        lookup = Lookup(self._snapshot, self._index, partial(mask, keys=self._keys))
+        places = lookup.places(target)
+        parts = [self._quoted(place, _PAGE_CHARS // len(places)) for place in places]
+        return "\n".join([*parts, *lookup.warnings])
+
+    def _quoted(self, place: Place, chars: int) -> str:
+        heading = f"{cite(place.path, place.line)} {place.signature}"
+        if place.code is None:
+            return heading
+        count = place.last - place.first + 1
+        return f"{heading}\n{self.excerpt(self._file(place.path), place.first, count, chars)}"
 
     def excerpt(self, file: File, offset: int, limit: int, chars: int) -> str:
         lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text, self._keys))]

@@ -4,7 +4,6 @@ The path without a model is timed, so it imports nothing that only a model needs
 """
 
 import asyncio
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
@@ -14,11 +13,11 @@ from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
 from pi_lsp.explore.answer.citations import Citation
+from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
 from pi_lsp.explore.places.excerpts import masker_for, with_code
 from pi_lsp.explore.places.render import as_markdown, as_rows
 from pi_lsp.text import RelPath, shorten
 from pi_lsp.usage import Usage
-from pi_lsp.workspace import Snapshot
 
 if TYPE_CHECKING:
     from pi_lsp.index import View
@@ -37,7 +36,9 @@ _NO_MATCH = "No file matches."
 @dataclass(frozen=True)
 class ExploreArgs:
     query: str = arg("A question, or names from the code.", minimum=1, maximum=limits.QUERY_CHARS)
-    directory: str | None = arg("Rank only the files in this folder.", None, path=True)
+    directory: str | None = arg(
+        "Rank only the files in this folder.", None, path=True, rooted_by="library"
+    )
     thoroughness: Literal["quick", "medium", "thorough"] = arg(
         "The model's budget: 40, 80 or 160 tool calls.", "medium"
     )
@@ -45,7 +46,9 @@ class ExploreArgs:
         "Files to start from. Their neighbours rank higher, and the model reads them first.",
         (),
         path=True,
+        rooted_by="library",
     )
+    library: str | None = arg(LIBRARY_HELP, None, maximum=limits.NAME_CHARS)
     limit: int = arg("The most places, and files, to list.", 15, minimum=1)
     max_tokens: int = arg(
         "The budget for all the excerpts together. A shell's list takes 400.", 1_200, minimum=0
@@ -71,6 +74,7 @@ class Exploration(Result):
     entities: list[str]
     places: Sequence[Place] = ()
     files: list[Hit]
+    folder: str | None = None
     answer: str | None = None
     citations: Sequence[Citation] = ()
     index: IndexState
@@ -78,20 +82,25 @@ class Exploration(Result):
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _Search:
+    """Where a question was asked, and what the index alone says."""
+
+    scope: Scope
     directory: str
-    files: list[RelPath]
+    seeds: list[RelPath]
+    view: "View"
+    ranking: Ranking
 
 
 def _report(result: Exploration) -> str:
-    parts = [as_markdown(result.places) or _NO_MATCH, *_spending(result)]
+    parts = [as_markdown(result.places, result.folder) or _NO_MATCH, *_spending(result)]
     if result.answer:
         parts = [f"# {shorten(result.query, 200)}", result.answer, "---", *parts]
     return "\n\n".join(parts)
 
 
 def _screen(result: Exploration) -> list[str | Row]:
-    rows: list[str | Row] = [*as_rows(result.places)] or [_NO_MATCH]
+    rows: list[str | Row] = [*as_rows(result.places, result.folder)] or [_NO_MATCH]
     paragraphs = [result.answer, *_spending(result)] if result.answer else _spending(result)
     return [*rows, *(f"\n{paragraph}" for paragraph in paragraphs)]
 
@@ -117,6 +126,7 @@ def _spending(result: Exploration) -> list[str]:
     examples=(
         'pi-lsp explore "where is the session cookie signed"',
         'pi-lsp explore "who uses parse_header" --directory src --no-answer',
+        'pi-lsp explore "where are redirects followed" --library httpx',
         'pi-lsp explore "how does retry work" --thoroughness quick --files src/client.py',
     ),
 )
@@ -133,73 +143,50 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     reranker = settings.rerank_model or settings.rerank_url or settings.rerank_key
     named = settings.cheap_model or reranker
     limit = max(args.limit, CANDIDATES) if named else args.limit
-    scope, view, ranking = await asyncio.to_thread(_rank, ctx, args, limit)
+    search = await asyncio.to_thread(_search, ctx, args, limit)
+    scope, view, ranking = search.scope, search.view, search.ranking
     if named and args.rerank:
         ranking = await _reranked(ctx, view, args.query, ranking)
     result = Exploration(
         query=args.query,
         intent=ranking.intent,
         entities=ranking.entities,
-        places=await asyncio.to_thread(_shown, ctx, args, ranking),
+        places=await asyncio.to_thread(_shown, ctx, args, scope, ranking),
+        folder=scope.folder,
         files=ranking.hits[: args.limit],
         index=IndexState(view.files, view.complete),
         usage=ctx.meter.spent(),
-        warnings=[*view.warnings, *ranking.warnings],
+        warnings=[*scope.warnings, *view.warnings, *ranking.warnings],
     )
     # Without a model, only someone who set its budget was expecting an answer.
     if args.answer and (settings.cheap_model or args.max_tool_calls or args.timeout_ms):
         try:
-            result = await _answered(ctx, args, scope, ranking.hits, result)
+            result = await _answered(ctx, args, search, ranking.hits, result)
         except Refusal as refusal:
             result = replace(result, warnings=[*result.warnings, f"There is no answer. {refusal}"])
         result = replace(result, usage=ctx.meter.spent())
     return result
 
 
-def _rank(ctx: Context, args: ExploreArgs, limit: int) -> "tuple[_Scope, View, Ranking]":
-    snapshot = ctx.snapshot
-    seeds = dict.fromkeys(_seed(snapshot, raw) for raw in args.files)
-    scope = _Scope(_directory(snapshot, args.directory) if args.directory else "", [*seeds])
-    view = ctx.project.index.view(snapshot)
+def _search(ctx: Context, args: ExploreArgs, limit: int) -> _Search:
+    scope = Scope.of(ctx, args.library)
+    directory, seeds = scope.directory(args.directory), scope.seeds(args.files)
+    view = scope.index.view(scope.snapshot)
     ranking = engine.search_code(
-        view, snapshot, args.query, directory=scope.directory, files=scope.files, limit=limit
+        view, scope.snapshot, args.query, directory=directory, files=seeds, limit=limit
     )
-    return scope, view, ranking
+    return _Search(scope, directory, seeds, view, ranking)
 
 
-def _shown(ctx: Context, args: ExploreArgs, ranking: Ranking) -> list[Place]:
+def _shown(ctx: Context, args: ExploreArgs, scope: Scope, ranking: Ranking) -> list[Place]:
     return with_code(
         ranking.places[: args.limit],
-        ctx.snapshot,
+        scope.snapshot,
         ranking.terms,
         args.max_tokens,
         hide=masker_for(ctx),
         line_only=ranking.lists_uses,
     )
-
-
-def _directory(snapshot: Snapshot, raw: str) -> str:
-    try:
-        folder = snapshot.confine(raw)
-    except Refusal as refusal:
-        raise Refusal(f"`directory`: {refusal}") from refusal
-    if not (snapshot.exists(folder) or any(it.startswith(f"{folder}/") for it in snapshot.buffers)):
-        raise Refusal(f"`directory`: {raw} does not exist. Give a folder in {snapshot.root}.")
-    return folder
-
-
-def _seed(snapshot: Snapshot, raw: str) -> RelPath:
-    try:
-        path = snapshot.confine(raw)
-        if os.path.isdir(snapshot.root / path):
-            raise Refusal(f"{raw} is a folder. Give it as `directory`.")
-        if not snapshot.exists(path):
-            raise Refusal(f"{raw} does not exist. Give a file in {snapshot.root}.")
-        if not snapshot.is_public(path):
-            raise Refusal(f"{raw} is ignored, secret or not a regular file. Leave it out.")
-    except Refusal as refusal:
-        raise Refusal(f"`files`: {refusal}") from refusal
-    return path
 
 
 async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) -> Ranking:
@@ -218,13 +205,13 @@ async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) ->
 
 
 async def _answered(
-    ctx: Context, args: ExploreArgs, scope: _Scope, hits: Sequence[Hit], ranked: Exploration
+    ctx: Context, args: ExploreArgs, search: _Search, hits: Sequence[Hit], ranked: Exploration
 ) -> Exploration:
     await asyncio.to_thread(lambda: (answer.answer_question, providers.chat_for))
     chat = providers.chat_for(ctx.settings)
     ctx.caller.preview(ranked)
     project, hits = ctx.project, answer.shown_to_model(hits)
-    paths = [*scope.files, *(hit.path for hit in hits)]
+    paths = [] if args.library else [*search.seeds, *(hit.path for hit in hits)]
     briefing = await asyncio.to_thread(
         lambda: project.part(rules.RuleBook).briefing(ctx.snapshot, paths)
     )
@@ -235,10 +222,10 @@ async def _answered(
     )
     reply = await answer.answer_question(
         chat,
-        ctx.snapshot,
-        project.index,
+        search.scope.snapshot,
+        search.scope.index,
         answer.Question(
-            args.query, args.thoroughness, scope.directory, scope.files, hits, briefing.text
+            args.query, args.thoroughness, search.directory, search.seeds, hits, briefing.text
         ),
         budget=budget,
         meter=ctx.meter,

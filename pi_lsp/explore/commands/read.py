@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from pi_lsp import limits
 from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
+from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import masker_for
 from pi_lsp.explore.places.lookup import Lookup
@@ -19,22 +20,26 @@ class ReadArgs:
     target: str = arg(
         "A symbol such as `Oven.preheat`, a file, `path:line`, `path:first-last` or `path:symbol`.",
         location=True,
+        rooted_by="library",
         minimum=1,
         maximum=limits.NAME_CHARS,
     )
+    library: str | None = arg(LIBRARY_HELP, None, maximum=limits.NAME_CHARS)
 
 
 @dataclass(frozen=True)
 class Reading(Result):
     places: Sequence[Place]
+    folder: str | None
 
 
 def _report(result: Reading) -> str:
-    return as_markdown(result.places) or _NOTHING
+    return as_markdown(result.places, result.folder) or _NOTHING
 
 
 def _screen(result: Reading) -> Sequence[str | Row]:
-    return [replace(row, is_excerpt=False) for row in as_rows(result.places)] or [_NOTHING]
+    rows = as_rows(result.places, result.folder)
+    return [replace(row, is_excerpt=False) for row in rows] or [_NOTHING]
 
 
 @command(
@@ -61,5 +66,7 @@ async def read(ctx: Context, args: ReadArgs) -> Reading:
 
 def _read(ctx: Context, args: ReadArgs) -> Reading:
     chars = limits.PAGE_CHARS if ctx.caller.is_model else None
-    lookup = Lookup(ctx.snapshot, ctx.project.index, masker_for(ctx), chars)
-    return Reading(lookup.places(args.target), warnings=lookup.warnings)
+    scope = Scope.of(ctx, args.library)
+    lookup = Lookup(scope.snapshot, scope.index, masker_for(ctx), chars)
+    places = lookup.places(args.target)
+    return Reading(places, scope.folder, warnings=[*scope.warnings, *lookup.warnings])

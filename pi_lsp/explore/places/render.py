@@ -12,10 +12,10 @@ from pi_lsp.text import cite, shorten, without_controls
 _LABEL_CHARS = 160
 
 
-def as_markdown(places: Sequence[Place]) -> str:
+def as_markdown(places: Sequence[Place], folder: str | None = None) -> str:
     """A numbered row for each place, with its code below it where that is more than a line."""
     entries = []
-    for row in as_rows(places):
+    for row in as_rows(places, folder):
         words = [f"{row.rank}.", cite(row.path, row.line), code_span(row.label), row.note]
         entry = " ".join(filter(None, words))
         if row.code:
@@ -25,12 +25,16 @@ def as_markdown(places: Sequence[Place]) -> str:
     return "\n".join(entries).rstrip("\n")
 
 
-def as_rows(places: Sequence[Place]) -> list[Row]:
-    return [_row(rank, place) for rank, place in enumerate(places, 1)]
+def as_rows(places: Sequence[Place], folder: str | None = None) -> list[Row]:
+    """With a package's `folder` the paths are whole, so that any tool can follow them."""
+    return [
+        _row(rank, f"{folder}/{place.path}" if folder else place.path, place)
+        for rank, place in enumerate(places, 1)
+    ]
 
 
-def _row(rank: int, place: Place) -> Row:
-    path = place.path if place.path.isprintable() else shorten(place.path)
+def _row(rank: int, path: str, place: Place) -> Row:
+    path = path if path.isprintable() else shorten(path)
     notes = [] if place.relevance is None else [f"({place.tier or 'weak'})"]
     if place.code and "\n" in place.code:
         label, code = place.symbol or "", textwrap.dedent(without_controls(place.code))

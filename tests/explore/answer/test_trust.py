@@ -87,6 +87,7 @@ async def test_the_model_has_only_read_only_tools(ask, services):
     await ask(says("Done."))
     assert services.chats[0].tools == [
         "read",
+        "definition",
         "grep",
         "find",
         "ls",

@@ -104,7 +104,7 @@ def test_the_write_tools_stay_inside_and_away_from_secrets(cli, project, model, 
 def test_the_agent_that_writes_has_no_shell_and_no_way_to_the_web(cli, project, model):
     model.chat(calls(call("web_fetch", urls=[model.url]), call("librarian", query="a")), DONE)
     cli("plan", "execute", env={"EXA_API_KEY": "key"})
-    reading = {"read", "grep", "find", "ls", "search", "git_log", "git_blame"}
+    reading = {"read", "definition", "grep", "find", "ls", "search", "git_log", "git_blame"}
     assert set(model.chats[0].tools) == reading | {"edit", "write"}
     assert model.requests == model.chats and len(model.chats) == 2
 
