@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.app import gate as gate, plan_mode as plan_mode
+    from pi_lsp.app import gate as gate, plan_mode as plan_mode, privacy as privacy
     from pi_lsp.app.app import MAX_PROJECTS as MAX_PROJECTS, App
     from pi_lsp.app.project import Project
     from pi_lsp.app.reports import (
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         last_report as last_report,
         root_of_report as root_of_report,
         save_report as save_report,
+        without_footer as without_footer,
     )
 else:
     __getattr__ = lazy.exports(__name__)

@@ -15,6 +15,8 @@ from pi_lsp.workspace import root_key
 
 _KEPT = 50
 _ROOT_FILE = "root"
+_SPENDING = re.compile(r"(?:Usage: )?[\d,]+ turns?, .* out, \$[\d.]+|Exa's cost: \$[\d.]+")
+_FOOTER = re.compile(rf"{_SPENDING.pattern}|> Warning: .*|---")
 
 
 def save_report(root: Path, title: str, markdown: str) -> Path | None:
@@ -52,6 +54,27 @@ def root_of_report(location: Path) -> Path | None:
     if location.parent.parent == _reports().resolve() and os.path.isfile(marker):
         return Path(os.fsdecode(marker.read_bytes()))
     return None
+
+
+def without_footer(root: Path, text: str) -> str:
+    """An answer without the usage line and warnings that end its report. Other text stays whole."""
+    paragraphs = re.split(r"(\r?\n\r?\n)", text.rstrip())
+    footer: list[str] = []
+    while len(paragraphs) > 1 and _FOOTER.fullmatch(paragraphs[-1]):
+        footer.insert(0, paragraphs.pop())
+        paragraphs.pop()
+    if not footer or not (
+        any(map(_SPENDING.fullmatch, footer)) or _ends_a_report(root, footer[-1])
+    ):
+        return text
+    return "".join(paragraphs) + "\n"
+
+
+def _ends_a_report(root: Path, line: str) -> bool:
+    """A warning alone might be the user's own words."""
+    folder = _folder(root)
+    reports = (folder / name for name in (_names(folder) if os.path.isdir(folder) else []))
+    return any(report.read_text("utf-8", "replace").endswith(f"\n{line}\n") for report in reports)
 
 
 def _reports() -> Path:

@@ -1,5 +1,6 @@
 """Declaring a command, running it, and telling how it failed."""
 
+import asyncio
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Generic, TypeVar, get_type_hints
 
+from pi_lsp.app import privacy
+from pi_lsp.commands.arguments import parameters
 from pi_lsp.commands.context import Context, Result
 from pi_lsp.errors import Refusal
 
@@ -71,8 +74,19 @@ class Command(Generic[A, R]):
         return self.name.split(".")[1:]
 
     async def run(self, ctx: Context, args: A) -> R:
+        if self.online:
+            await self._check_texts(ctx, args)
         result = await self.handler(ctx, args)
         return replace(result, warnings=[*ctx.app.settings_problems, *result.warnings])
+
+    async def _check_texts(self, ctx: Context, args: A) -> None:
+        """Refuse to send what a client took from a secret or ignored file."""
+        given = (getattr(args, it.name) for it in parameters(self.args) if not it.about.path)
+        texts = [value for value in given if isinstance(value, str) and value]
+        if self.effect is not Effect.READ and texts:
+            await asyncio.to_thread(privacy.check_stored, ctx.app.buffers, ctx.snapshot, texts)
+        elif texts := list(filter(privacy.may_hold_setting, texts)):
+            await asyncio.to_thread(privacy.check_question, ctx.app.buffers, ctx.snapshot, texts)
 
     def to_markdown(self, result: R) -> str:
         """The rendered result, followed by its warnings."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import re2
@@ -32,7 +33,14 @@ _SHAPES = (
     r"(?i)(aws_?secret_?(?:access_?)?key\W{1,6})[A-Za-z0-9/+]{40}",
     r"(\bBearer )[\w.~+/-]*[A-Za-z0-9]{24}[\w.~+/=-]*",
 )
-_URL_PASSWORD = r"""(://[^\s:/@'"]*:)[^\s/@'"$<{%*][^\s/@'"]{2,}@"""
+# People do not escape their passwords, so one runs from the first colon to the last `@`.
+_URL_WITH_AT = r"""[a-zA-Z][\w+.-]*://[^\s'"`]*@[^\s'"`]*"""
+_NEXT_URL = r"[,;|=(][a-zA-Z][\w+.-]*://"
+_CREDENTIALS = r"([^/]*://[^:/\[?#]*:)(.{3,}?)(@[^@?]*(?:\?[^=@]*=.*)?)\z"
+_PORT_AND_PATH = r"(?:\d{1,5}|\$?\{[^}]*\}|\$\w+|%[sd])[/?#]"
+_WEB_OR_GIT = r"(?i)(?:.*\+)?(?:https?|wss?|ssh|git):"
+_QUERY_PASSWORD = r"""(?i)([?&;](?:\w*password|passwd|pwd)=)([^\s'"`&;]{3,})"""
+_PLACEHOLDER = r"\$?\{.*\}|\$\(.*\)|\$[A-Za-z_]\w*|<.*>|%s|%\(\w+\)s|%\w+%|\*+|#\{.*\}|\[masked"
 _PRIVATE_KEY = r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)((?s:.*?))(-----END [A-Z ]*-----|\z)"
 _BASE64_LINE = r"[A-Za-z0-9+/=]{40,}"
 _WORD = r"\[masked secret\]|[\w+/=-]{4,}"
@@ -53,8 +61,31 @@ def mask(text: str, keys: Iterable[str] = ()) -> str:
     data = _compiled(_PRIVATE_KEY).sub(_without_key_material, data)
     for shape in _SHAPES:
         data = _compiled(shape).sub(lambda match: match[1] + _HIDDEN, data)
-    data = _compiled(_URL_PASSWORD).sub(lambda match: match[1] + _HIDDEN + b"@", data)
+    data = _compiled(_URL_WITH_AT).sub(lambda match: _without_passwords(match[0]), data)
+    data = _compiled(_QUERY_PASSWORD).sub(lambda match: match[1] + _hidden(match[2]), data)
     return str(data, "utf-8")
+
+
+def _without_passwords(urls: bytes) -> bytes:
+    """`urls` is one URL, or several with no space between them."""
+    starts = [0, *(match.start() + 1 for match in _compiled(_NEXT_URL).finditer(urls)), len(urls)]
+    return b"".join(_without_password(urls[start:end]) for start, end in pairwise(starts))
+
+
+def _without_password(url: bytes) -> bytes:
+    if not (match := _compiled(_CREDENTIALS).match(url)):
+        return url
+    start, password, rest = match.groups()
+    is_path = _compiled(_PORT_AND_PATH).match(password) and _compiled(_WEB_OR_GIT).match(start)
+    if is_path or b"://git@" in start or rest.startswith(b"@sha256:"):
+        return url
+    return bytes(start + _hidden(password) + rest)
+
+
+def _hidden(password: bytes) -> bytes:
+    """A template's placeholder stays, so that code can still be read and edited."""
+    is_open_template = password.startswith((b"{", b"${")) and b"}" not in password
+    return password if is_open_template or _compiled(_PLACEHOLDER).fullmatch(password) else _HIDDEN
 
 
 def _without_key_material(block: Any) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from pi_lsp import limits, providers
+from pi_lsp.app import without_footer
 from pi_lsp.commands import Context, Effect, NoArgs, Result, arg, command
 from pi_lsp.markdown import fenced
 from pi_lsp.text import FileDiff, cite, counted
@@ -196,7 +197,8 @@ async def stash(ctx: Context, args: StashArgs) -> NewPage:
     The page always holds the text itself. No existing page is changed.
     """
     stash_text = await asyncio.to_thread(lambda: stashing.stash_text)
-    clipping = stashing.Clipping(args.text, args.note, args.origin or ctx.project.root.name)
+    text = await asyncio.to_thread(without_footer, ctx.project.root, args.text)
+    clipping = stashing.Clipping(text, args.note, args.origin or ctx.project.root.name)
     new = await stash_text(wiki_of(ctx.app), ctx.settings, ctx.meter, clipping, ctx.caller.progress)
     usage = ctx.meter.spent()
     return NewPage(

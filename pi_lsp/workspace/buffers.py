@@ -32,6 +32,10 @@ class Buffers:
     def drop(self, location: Path) -> None:
         self._open = {other: buffer for other, buffer in self._open.items() if other != location}
 
+    def everything(self) -> dict[Path, File]:
+        """What the editor shows, whatever the disk holds."""
+        return {location: buffer.file for location, buffer in self._open.items()}
+
     def under(self, root: Path) -> dict[RelPath, File]:
         """The open files below `root`, named relative to it. It may touch the disk."""
         return dict(self.frozen_under(root).items())

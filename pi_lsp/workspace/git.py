@@ -2,15 +2,16 @@
 
 import io
 import os
+import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
 from pi_lsp.errors import Refusal
+from pi_lsp.workspace.roots import is_too_wide
 
 _TIMEOUT_SECONDS = 60
-_GIT = (
-    "git",
+_OPTIONS = (
     "--no-pager",
     "--no-optional-locks",
     "--literal-pathspecs",
@@ -21,6 +22,15 @@ _GIT = (
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
+def _program(root: Path) -> str:
+    """Git from PATH, never from the workspace: a relative entry would be read from there too."""
+    folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+    trusted = [str(f) for f in folders if not f.is_relative_to(root) or is_too_wide(root)]
+    if program := shutil.which("git", path=os.pathsep.join(trusted)):
+        return program
+    raise Refusal("git did not run: it is not on PATH.")
+
+
 def _run(root: Path, *arguments: str, stdin: bytes = b"", index: str | None = None) -> bytes:
     env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     # With no protocol allowed, a partial clone cannot fetch through its configured ssh command.
@@ -29,7 +39,7 @@ def _run(root: Path, *arguments: str, stdin: bytes = b"", index: str | None = No
         env["GIT_INDEX_FILE"] = index
     try:
         done = subprocess.run(
-            [*_GIT, *arguments],
+            [_program(root), *_OPTIONS, *arguments],
             cwd=root,
             env=env,
             input=stdin,

@@ -8,10 +8,10 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from pi_lsp import limits
-from pi_lsp.config import config_home
 from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
+from pi_lsp.workspace.git_files import exclude_files, is_second_worktree
 
 # Without git, nobody has listed these, and nobody wants them searched.
 _DEFAULTS = [
@@ -24,6 +24,7 @@ _DEFAULTS = [
     ".pytest_cache/",
     ".ruff_cache/",
 ]
+_EVERYTHING = ["*"]
 # These come last, so that an allow-list's `!*/` does not bring them back.
 _VERSION_CONTROL = [".git", ".hg/", ".svn/", ".jj/"]
 # pathspec lets a pattern match all that lies below a folder, where git matches the entry alone:
@@ -70,24 +71,26 @@ class IgnoreRules:
 
     def _spec(self, folder: str) -> GitIgnoreSpec:
         if folder not in self._specs:
-            lines = [] if folder else list(_DEFAULTS)
-            users_own = (config_home() / "git/ignore").resolve()
-            files = [] if folder else [users_own, self._root / ".git/info/exclude"]
-            for file in (
-                *files,
-                self._root / folder / ".gitignore",
-                self._root / folder / ".ignore",
-            ):
-                lines += _lines(file)
-            self._specs[folder] = _compile((*lines, *_VERSION_CONTROL) if lines else ())
+            self._specs[folder] = _compile(tuple(self._patterns(folder)))
         return self._specs[folder]
+
+    def _patterns(self, folder: str) -> list[str]:
+        place = self._root / folder
+        if folder and is_second_worktree(self._root, place):
+            return _EVERYTHING
+        lines = [] if folder else list(_DEFAULTS)
+        is_checkout = not folder or os.path.lexists(place / ".git")
+        kept_outside = exclude_files(place) if is_checkout else []
+        for file in (*kept_outside, place / ".gitignore", place / ".ignore"):
+            lines += _lines(file)
+        return [*lines, *_VERSION_CONTROL] if lines else []
 
 
 def _lines(file: Path) -> list[str]:
     try:
         data = read_bytes(file, file.name, limits.INDEXED_FILE_BYTES)
-    except Refusal:
-        return []
+    except Refusal:  # git follows no link here; of any other file, the patterns are unknown
+        return _EVERYTHING if os.path.isfile(file) and not os.path.islink(file) else []
     return [line.rstrip("\r\n") for line in split_lines(data.decode("utf-8-sig", "replace"))]
 
 

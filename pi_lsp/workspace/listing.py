@@ -13,6 +13,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import git
 from pi_lsp.workspace.disk import Stamp, stamp_of, walk
+from pi_lsp.workspace.git_files import is_second_worktree
 from pi_lsp.workspace.roots import find_repository, is_too_wide
 from pi_lsp.workspace.secrets import is_secret
 
@@ -44,7 +45,7 @@ def scan(root: Path, stamp: _Stamper = stamp_of) -> Listing:
         return Listing(
             warnings=(
                 f"{root} is too wide to index, so only open files are searched."
-                " Open a project's folder, or pass --root.",
+                " Work in a project's folder instead.",
             )
         )
     if not os.path.isdir(root):
@@ -53,13 +54,15 @@ def scan(root: Path, stamp: _Stamper = stamp_of) -> Listing:
     survey = _Survey(root, stamp)
     warnings, by_git = [], False
     for prefix in survey.folders:
+        ignoring = folder = root / prefix
         try:
-            if find_repository(root / prefix) and survey.add_from_git(prefix):
+            if (repository := find_repository(folder)) and survey.add_from_git(prefix):
                 by_git |= not prefix
                 continue
         except Refusal as refusal:
             warnings.append(f"Files were listed without git. {refusal}")
-        survey.add(prefix + name for name in _unignored(root / prefix))
+            ignoring = repository or folder
+        survey.add(prefix + name for name in _unignored(folder, ignoring))
     repositories = tuple(survey.folders) if by_git else ()
     return Listing(survey.files, survey.left_out, tuple(warnings), repositories)
 
@@ -166,7 +169,9 @@ class _Survey:
     def _add_irregular(self, path: str, mode: int) -> None:
         if not stat.S_ISDIR(mode):
             self.left_out[path] = "symbolic link" if stat.S_ISLNK(mode) else "not a regular file"
-        elif os.path.lexists(self._root / path / ".git") and path.strip("./"):
+        elif path.strip("./") and is_second_worktree(self._root, self._root / path):
+            self.left_out[path.rstrip("/")] = "another worktree"
+        elif path.strip("./") and os.path.lexists(self._root / path / ".git"):
             self.folders.append(path.rstrip("/") + "/")
 
 
@@ -182,7 +187,9 @@ class _LinkedFolders(dict[str, bool]):
         return self[folder]
 
 
-def _unignored(folder: Path) -> list[str]:
-    rules = workspace.IgnoreRules(folder)
-    entries = walk(folder, lambda entry: not rules.matches(entry.path))
+def _unignored(folder: Path, ignoring: Path) -> list[str]:
+    """The files below `folder`, by the ignore files from `ignoring` down."""
+    rules = workspace.IgnoreRules(ignoring)
+    above = "".join(f"{name}/" for name in folder.relative_to(ignoring).parts)
+    entries = walk(folder, lambda entry: not rules.matches(above + entry.path))
     return [entry.path for entry in entries if not entry.is_folder]

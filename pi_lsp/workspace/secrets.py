@@ -1,23 +1,43 @@
-"""The files that hold keys, by name. They never reach the index or a model."""
+"""The files that hold keys, by name. They never reach the index or a model.
+
+Every listed path is tested, so each pattern fails fast on an ordinary name. All are in lower case.
+"""
 
 import re
 
-_FLAGS = re.IGNORECASE | re.VERBOSE
+# An editor's or a person's copy of a secret file is as secret.
+_END = r"(?:\.(?:bak|backup|old|orig|save|sw[op]|tmp|\d+)|~|\#|[ ]copy)*\Z"
+_STAGE = r"(?:local|dev|development|test|staging|stage|prod|production)"
+_DATA = r"(?:json[c5]?|toml|ya?ml|ini|cfg|conf|properties|csv|tsv|txt|xml|plist|db|enc)"
+
 _NAME = re.compile(
-    r"""(?:
-        \.env[^/]* | [^/]*\.env
-      | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^/.]*)?(?:\.(?:bak|old|orig))?
-      | [^/]*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup|tfvars)
-      | [._]netrc | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|vault-token)
-      | \.?credentials(?:\.(?:json|toml|ya?ml))? | \.?secrets?\.(?:json|toml|ya?ml)
-      | (?:service[-_]account|client_secret)[^/]*\.json
-    )\Z""",
-    _FLAGS,
+    rf"""[.\#]?(?:
+        \.env.* | id_(?:rsa|dsa|ecdsa|ed25519)(?:_[^.]*)? | [._]netrc | kubeconfig
+      | \.(?:npmrc|pypirc|pgpass|htpasswd|git-credentials|dockercfg|vault-token)
+      | \.(?:dev\.vars|my\.cnf|s3cfg|boto)
+      | (?:secrets?|credentials) (?:[-_.]{_STAGE})?
+      | secret(?:[-_.]{_STAGE})?\.(?:json|toml|ya?ml|txt)
+      | (?:service[-_]account|client_secret).*\.json
+    ){_END}""",
+    re.VERBOSE | re.DOTALL,
 )
-_PLACE = re.compile(
-    r"/(?: \.(?:ssh|gnupg|aws|kube)/ | (?:\.docker/config\.json | pi-lsp/config\.toml)\Z )", _FLAGS
+_SUFFIX = re.compile(
+    rf"""\.(?:
+        env(?:\.{_STAGE})? | pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|secrets?
+      | tfstate.* | tfvars(?:\.json)?
+    ){_END}""",
+    re.VERBOSE | re.DOTALL,
 )
+_DATA_FILE = re.compile(rf"(?<![a-z])(?:secrets|credentials|accesskeys)(?:[-_.].*)?\.{_DATA}{_END}")
+_PLACE = re.compile(r"/\.(?:ssh|gnupg|aws|kube)/|/\.docker/config\.json\Z|/pi-lsp/config\.toml\Z")
 
 
 def is_secret(path: str) -> bool:
-    return bool(_NAME.match(path, path.rfind("/") + 1) or _PLACE.search("/" + path))
+    """Source code and prose about secrets, such as `secrets.py` and `secrets.md`, are none."""
+    path = "/" + path.lower()
+    name = path.rpartition("/")[2]
+    if ("secrets" in name or "credentials" in name or "accesskeys" in name) and _DATA_FILE.search(
+        name
+    ):
+        return True
+    return bool(_NAME.match(name) or _SUFFIX.search(name) or _PLACE.search(path))

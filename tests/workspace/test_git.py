@@ -48,3 +48,12 @@ def test_blame_fetches_no_missing_file(repo, trap, monkeypatch):
     with suppress(CalledProcessError):
         repo.git("blame", "HEAD", "a.py")
     assert ran.exists(), "the trap is armed for a plain git"
+
+
+@pytest.mark.parametrize("entry", [".", "", "{root}"])
+def test_a_git_in_the_repository_is_never_run(repo, trap, monkeypatch, entry):
+    program, ran = trap
+    program.rename(repo.root / "git")
+    monkeypatch.setenv("PATH", entry.format(root=repo.root), prepend=":")
+    assert "a.py" in git.list_files(repo.root)
+    assert not ran.exists()

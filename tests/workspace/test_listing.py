@@ -199,3 +199,40 @@ def test_a_walk_follows_links_only_when_asked_and_enters_no_folder_twice(tmp_pat
 
     assert paths() == ["a/", "a/loop", "a/x", "out"]
     assert paths(follow=lambda e: os.path.realpath(e.location)) == ["a/", "a/x", "out/", "out/z"]
+
+
+@pytest.mark.parametrize("fault", ["another owner", "damaged index"])
+@pytest.mark.parametrize("saved", ["{}", "\ufeff\r\n{}\r\n"])
+def test_when_git_refuses_all_that_it_would_ignore_stays_out(repo, home, monkeypatch, fault, saved):
+    own = '[user]\n\tname = x\n[includeIf "gitdir:/"]\n\tpath = more ; a comment'
+    settings = {".gitconfig": own, "more": '[CORE] excludesFile = "~/my ignores" # mine'}
+    settings |= {"my ignores": "*.private", "theirs": "*.local"}
+    Repo(home).write({name: saved.format(text) for name, text in settings.items()})
+    repo.write({".gitignore": "*.log\n", ".git/info/exclude": "*.mine\n"})
+    repo.write({f"src/a.{suffix}": "" for suffix in ("py", "private", "log", "mine")})
+    nested = Repo.create(repo.root / "src/nested")
+    nested.write({"b.py": "", "b.local": ""})
+    nested.git("config", "core.excludesFile", str(home / "theirs"))
+    assert listed(repo.root / "src") == ["a.py", "nested/b.py"]
+    if fault == "another owner":
+        monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    else:
+        repo.write({".git/index": "damaged"})
+    assert "without git" in scan(repo.root).warnings[0]
+    assert listed(repo.root) == [".gitignore", "src/a.py", "src/nested/b.py"]
+    assert listed(repo.root / "src") == ["a.py", "nested/b.py"]
+
+
+def test_a_folder_whose_ignore_file_cannot_be_read_is_kept_back(tmp_path):
+    Repo(tmp_path / "plain").write({"a.py": "", "src/b.py": "", "src/.gitignore": "#" * 2**21})
+    assert listed(tmp_path / "plain") == ["a.py"]
+
+
+def test_a_worktree_inside_its_repository_is_left_out(repo, monkeypatch):
+    repo.write({"a.py": ""})
+    repo.commit()
+    repo.git("worktree", "add", "-q", ".claude/worktrees/fix")
+    assert listed(repo.root) == listed(repo.root / ".claude/worktrees/fix") == ["a.py"]
+    assert scan(repo.root).skipped == {"another worktree": 1}
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert listed(repo.root) == ["a.py"]

@@ -1,0 +1,85 @@
+"""Refuses a command's text that comes from a secret or ignored file, whichever client sent it.
+
+A client sends only the text, such as a selection, so it is compared with those files.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from pi_lsp import limits
+from pi_lsp.app import plan_mode
+from pi_lsp.errors import Refusal
+from pi_lsp.text import RelPath, one_line
+from pi_lsp.workspace import Buffers, Entry, Snapshot, is_secret, read_bytes, walk
+
+_SHORTEST_PART = 8
+_SHORTEST_WHOLE = 20
+"""Shorter texts, such as `DEBUG=1`, are the same by chance."""
+
+
+def check_stored(buffers: Buffers, snapshot: Snapshot, texts: Sequence[str]) -> None:
+    """For what is kept as well as sent: a stash, a request or a goal."""
+    private = [
+        *_open_secrets(buffers),
+        *_open_ignored(buffers, snapshot),
+        *_saved_secrets(snapshot),
+    ]
+    _check(snapshot, texts, private)
+
+
+def check_question(buffers: Buffers, snapshot: Snapshot, texts: Sequence[str]) -> None:
+    """A question may well quote an ignored log, so only open secret files count."""
+    _check(snapshot, texts, list(_open_secrets(buffers)))
+
+
+def may_hold_setting(text: str) -> bool:
+    """Whether a question is more than words, which may stand in a secret file too."""
+    return any(mark in text for mark in "=:\n")
+
+
+def _check(snapshot: Snapshot, texts: Sequence[str], private: list[tuple[str, str]]) -> None:
+    for text in map(one_line, texts if private else ()):
+        for name, content in private:
+            content = one_line(content)
+            is_part = len(text) >= _SHORTEST_PART and text in content
+            is_whole = len(content) >= _SHORTEST_WHOLE and content in text
+            if (is_part or is_whole) and not _is_public_too(snapshot, text if is_part else content):
+                raise Refusal(
+                    f"That text is from {name}, which is secret or ignored, so it is neither sent"
+                    " nor stored. Leave it out, or say it in your own words."
+                )
+
+
+def _is_public_too(snapshot: Snapshot, text: str) -> bool:
+    """As source is, of which a build folder holds a copy."""
+    return any(text in one_line(file.text) for file in snapshot.public_buffers.values())
+
+
+def _open_secrets(buffers: Buffers) -> Iterator[tuple[str, str]]:
+    for location, file in buffers.everything().items():
+        if is_secret(location.as_posix()):
+            yield location.name, file.text
+
+
+def _open_ignored(buffers: Buffers, snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    for location, file in buffers.everything().items():
+        if location.is_relative_to(snapshot.root):
+            path = RelPath(location.relative_to(snapshot.root).as_posix())
+            if not plan_mode.is_note(path) and not snapshot.is_public(path):
+                yield path, file.text
+
+
+def _saved_secrets(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
+    """Those beside the listed files. The listing itself lacks the ones that are ignored too."""
+    listed = (*snapshot.listing.files, *snapshot.listing.left_out)
+    for folder in {"", *(path.rpartition("/")[0] for path in listed)}:
+
+        def is_secret_file(entry: Entry, folder: str = folder) -> bool:
+            return not entry.is_folder and is_secret(f"{folder}/{entry.path}")
+
+        for entry in walk(snapshot.root / folder, is_secret_file):
+            name = str(PurePosixPath(folder, entry.path))
+            with suppress(Refusal):
+                data = read_bytes(Path(entry.location), name, limits.INDEXED_FILE_BYTES)
+                yield name, data.decode("utf-8-sig", "replace")
