@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from types import ModuleType
@@ -117,6 +118,17 @@ async def load_command(name: str) -> AnyCommand:
     """Requests that wait for one group to load go on in the order in which they came."""
     async with _turns[_group_of(name)]:
         return _loaded.get(name) or await asyncio.to_thread(find_command, name)
+
+
+def respell_commands(message: str, name_of: Callable[[str], str]) -> str:
+    """`message` with a front end's own names for the commands. Later lines may quote code."""
+    first, newline, rest = message.partition("\n")
+    first = re.sub(
+        r"(?<!\S)pi(?:\.[a-z]+){1,2}(?![\w(])",
+        lambda name: name_of(name[0]) if name[0] in COMMAND_NAMES else name[0],
+        first,
+    )
+    return first + newline + rest
 
 
 def findings_for(document: Document) -> list[Finding]:

@@ -44,5 +44,5 @@ def check(root: Path, paths: Iterable[str]) -> None:
     if any(plan_mode.is_on(f) and (f == root or not is_too_wide(f)) for f in folders):
         raise Refusal(
             "Plan mode is on, so pi-lsp writes no source here."
-            " Leave it with pi.plan.stop (`pi-lsp plan stop`), or run a step with pi.plan.execute."
+            " Leave it with pi.plan.stop, or run a step with pi.plan.execute."
         )

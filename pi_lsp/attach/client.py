@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pi_lsp.attach.address import LINE_LIMIT, announced, withdraw
 from pi_lsp.commands import AnyCommand, Caller, Context, from_json, parse_arguments
 from pi_lsp.config import settings_in_environment
 from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.features import find_command, respell_commands
 
 _GREETING_SECONDS = 2
 """A suspended editor's socket still accepts, so a live server speaks first."""
@@ -23,7 +25,35 @@ _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 async def run(
     app: App, root: Path, command: AnyCommand, raw: Mapping[str, object], caller: Caller
 ) -> Any:
-    """The command's result. This process's settings apply in either place."""
+    """The command's result. This process's settings apply in either place.
+
+    Errors and warnings name other commands as the caller would run them.
+    """
+
+    def respelled(message: str) -> str:
+        return respell_commands(message, lambda name: _name_for(caller, name))
+
+    try:
+        result = await _run(app, root, command, raw, caller)
+    except Refusal as refusal:
+        refusal.args = (await asyncio.to_thread(respelled, str(refusal)),)
+        raise
+    if not result.warnings:
+        return result
+    warnings = await asyncio.to_thread(lambda: [respelled(text) for text in result.warnings])
+    return replace(result, warnings=warnings)
+
+
+def _name_for(caller: Caller, name: str) -> str:
+    """An agent's tool where there is one, and otherwise the words for a shell."""
+    words = name.split(".")[1:]
+    is_tool = caller.is_model and find_command(name).mcp
+    return f"`{'_'.join(words)}`" if is_tool else f"`pi-lsp {' '.join(words)}`"
+
+
+async def _run(
+    app: App, root: Path, command: AnyCommand, raw: Mapping[str, object], caller: Caller
+) -> Any:
     args = parse_arguments(command.args, raw)
     # Git sets this for a commit's hooks. They judge what is being committed, which neither the
     # editor's buffers nor its process can see.

@@ -69,9 +69,9 @@ class CodeActions:
         try:
             await self._fill(chosen, choice, *await self._recompute(choice))
         except Refusal as refusal:
-            if not self._session.client.is_neovim:  # the only one that shows the error itself
-                self._session.say(str(refusal), lsp.MessageType.Error)
-            raise
+            self._session.say(str(refusal), lsp.MessageType.Error)
+            if not self._session.client.is_neovim:  # the only one that would show it again
+                raise
         self._resolved = choice if chosen.edit else None
         return chosen
 

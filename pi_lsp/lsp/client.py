@@ -30,6 +30,11 @@ class Options:
         "For Neovim, whose empty buffer holds one line: a new file's text replaces that line.",
         False,
     )
+    opens_beside: bool = arg(
+        "The editor opens a document beside the code when told not to take the focus, so a late"
+        " report is opened rather than announced.",
+        False,
+    )
     file_notices: bool = arg(
         "After a write to disk, send `pi/filesChanged` with the `uris` to reload and a `message`"
         " to show, if any. Otherwise the server shows the message.",
@@ -93,6 +98,10 @@ class Client:
         action = "textDocument.codeAction"
         resolved = self.lists(f"{action}.resolveSupport.properties", part)
         return resolved and self.offers(f"{action}.dataSupport")
+
+    def name_of(self, command: str) -> str:
+        """As the user types it. Our own clients put in their names themselves."""
+        return f":lsp-workspace-command {command}" if self.is_helix else command
 
     @property
     def reload_command(self) -> str | None:

@@ -13,16 +13,18 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.app import Project, cannot_save, save_report
-from pi_lsp.commands import AnyCommand, Caller, Result, to_json
+from pi_lsp.commands import AnyCommand, Caller, Effect, Result, to_json
+from pi_lsp.errors import Refusal
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
-from pi_lsp.text import FileEdit, one_line
+from pi_lsp.text import FileEdit, one_line, shorten
 
 PROMPT_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
 _SHOW_SECONDS = 10
 _CREATE_SECONDS = 5
+_GIST_CHARS = 80
 
 
 class Progress:
@@ -122,13 +124,20 @@ class ResultDelivery(Caller):
     """For our own clients: the response is the result, with the path of its `report`."""
 
     def __init__(
-        self, session: Session, command: AnyCommand, root: Path, progress: Progress, writer: Writer
+        self,
+        session: Session,
+        command: AnyCommand,
+        root: Path,
+        progress: Progress,
+        writer: Writer,
+        confirm: bool,
     ) -> None:
         self._session = session
         self._command = command
         self._root = root
         self._progress = progress
         self._writer = writer
+        self._confirm = confirm
         self._write_warnings: list[str] = []
 
     def progress(self, message: str) -> None:
@@ -141,7 +150,16 @@ class ResultDelivery(Caller):
             self._session.editor.protocol.notify("pi/preview", params)
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
+        if self._confirm:
+            diff = await asyncio.to_thread(lambda: "".join(edit.diff().diff for edit in edits))
+            params = {"token": self._progress.token, "label": label, "diff": diff}
+            self._progress.report("Waiting for your review")
+            if not await self._session.editor.protocol.send_request_async("pi/confirmEdit", params):
+                raise Refusal("The edit is discarded.")
         self._write_warnings += await self._writer.for_user(project, label, edits)
+        if project.root == self._session.documents.home:
+            paths = ", ".join(f"~/{edit.path}" for edit in edits)
+            self._write_warnings.append(f"No project is open, so this went to {paths}.")
 
     async def deliver(self, result: Result) -> dict[str, Any]:
         """Returns the response."""
@@ -164,32 +182,53 @@ class ReportDelivery(ResultDelivery):
     """For editors that discard the response: a prompt result opens; a slow one is announced."""
 
     def __init__(
-        self, session: Session, command: AnyCommand, root: Path, progress: Progress, writer: Writer
+        self,
+        session: Session,
+        command: AnyCommand,
+        root: Path,
+        progress: Progress,
+        writer: Writer,
+        confirm: bool,
     ) -> None:
-        super().__init__(session, command, root, progress, writer)
+        super().__init__(session, command, root, progress, writer, confirm)
         self._deadline = time.monotonic() + PROMPT_SECONDS
         self._edits = session.documents.edits
         self._preview: asyncio.Task[None] | None = None
 
     def preview(self, result: Result) -> None:
-        self._preview = self._session.spawn(self._show_preview(result))
+        if not self._session.options.opens_beside:
+            self._preview = self._session.spawn(self._show_preview(result))
 
     async def deliver(self, result: Result) -> dict[str, Any]:
         if self._preview:
             await self._preview
-        response = await super().deliver(result)
         command, session = self._command, self._session
         opened = command.opens(result) if command.opens else None
+        if opened and command.effect is Effect.READ:  # a look at a file leaves the last report be
+            self._command = replace(command, report=False)
+        response = await super().deliver(result)
         target = opened or response.get("report")
-        if target and (self._is_expected() or not command.report):
-            self._session.spawn(show(self._session, self._root / target))
-        elif target:
-            session.say(f"{' '.join(command.words)} is ready. Run pi.report to open it.")
-        else:
+        is_wanted = self._is_expected() or not command.report
+        if not target:
             session.say(command.summary(result) or "Done.")
+        elif is_wanted or session.options.opens_beside:
+            if command.effect is Effect.SOURCE:
+                session.say(self._gist(result))
+            session.spawn(show(session, self._root / target, focus=is_wanted))
+        else:
+            again = "pi.report" if "report" in response else command.name
+            session.say(f"{self._gist(result)} Open it with {again}")
         if response["warnings"] and target != response.get("report", False):
             session.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
+
+    def _gist(self, result: Result) -> str:
+        """What happened, for a status line: the first line of the summary that is no heading."""
+        lines = (line for line in self._command.summary(result).split("\n") if line.strip("`- "))
+        gist = shorten(next((line for line in lines if line[0] != "#"), "done"), _GIST_CHARS)
+        if self._command.effect is Effect.READ:
+            gist = f"{' '.join(self._command.words)} is ready: {gist}"
+        return gist if gist.endswith((".", "…", "?", "!")) else f"{gist}."
 
     async def _show_preview(self, result: Result) -> None:
         if (report := await self._save(result)) and self._is_expected():
@@ -199,10 +238,10 @@ class ReportDelivery(ResultDelivery):
         return time.monotonic() < self._deadline and self._session.documents.edits == self._edits
 
 
-async def show(session: Session, location: Path, line: int = 1) -> None:
+async def show(session: Session, location: Path, line: int = 1, focus: bool = True) -> None:
     """Sent whatever the capabilities say, since Helix does it without advertising it."""
     params = lsp.ShowDocumentParams(
-        uri=session.documents.uri_of(location), take_focus=True, selection=line_range(line)
+        uri=session.documents.uri_of(location), take_focus=focus, selection=line_range(line)
     )
     with suppress(JsonRpcException, TimeoutError):
         async with asyncio.timeout(_SHOW_SECONDS):

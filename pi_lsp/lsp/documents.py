@@ -86,7 +86,7 @@ class Documents:
         """
         self._buffers = buffers
         self._by_location: dict[Path, OpenDocument] = {}
-        self._home = Path.home().resolve()
+        self.home = Path.home().resolve()
         self._latest_root: Path | None = None
         self._changed = asyncio.Event()
 
@@ -95,7 +95,7 @@ class Documents:
         """Where the user last worked. The home folder stands for nowhere, and is never listed."""
         if self._latest_root:
             return self._latest_root
-        return self.folders[0].root or self.folders[0].location if self.folders else self._home
+        return self.folders[0].root or self.folders[0].location if self.folders else self.home
 
     def roots(self) -> set[Path]:
         holders: list[Folder | OpenDocument] = [*self.folders, *self.open.values()]

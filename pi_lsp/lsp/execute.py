@@ -34,6 +34,11 @@ class Envelope:
     uri: str | None = arg("A document whose repository to run in.", None)
     delivery: Delivery | None = arg("Overrides the option for this call.", None)
     report: bool = arg("With `result` delivery, save the result as a report too.", True)
+    confirm: bool = arg(
+        "Before an edit is applied, send the request `pi/confirmEdit` with the command's progress"
+        " `token`, a `label` and the `diff`. The reply is true to apply it.",
+        False,
+    )
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,8 @@ class Executor:
             # Showing a file is all that pi.report is for, so it does that under either delivery.
             if delivery == "result" and command.name != "pi.report":
                 command = replace(command, report=command.report and envelope.report)
-                return await self._start(ResultDelivery, command, args, root, params)
-            work = self._start(ReportDelivery, command, args, root, params)
+                return await self._start(ResultDelivery, command, args, root, envelope, params)
+            work = self._start(ReportDelivery, command, args, root, envelope, params)
             return await self._reply_in_time(work)
         except Exception as error:
             if delivery == "report":
@@ -87,12 +92,13 @@ class Executor:
         command: AnyCommand,
         args: object,
         root: Path,
+        envelope: Envelope,
         params: lsp.ExecuteCommandParams,
     ) -> asyncio.Task[dict[str, Any]]:
         session = self._session
         title = " ".join(command.words).capitalize()
         progress = Progress(session, title, params.work_done_token, lambda: task.cancel())
-        delivery = delivery_type(session, command, root, progress, self._writer)
+        delivery = delivery_type(session, command, root, progress, self._writer, envelope.confirm)
         context = Context(session.app, session.app.project(root), delivery)
 
         async def run() -> dict[str, Any]:

@@ -10,6 +10,7 @@ from lsprotocol import types as lsp
 
 from pi_lsp.app import App, Project
 from pi_lsp.assists import Document
+from pi_lsp.features import respell_commands
 from pi_lsp.lsp.client import Client, Options
 from pi_lsp.lsp.documents import Documents, OpenDocument
 from pi_lsp.lsp.positions import Positions
@@ -36,7 +37,7 @@ class Session:
 
     def say(self, message: str, kind: lsp.MessageType = lsp.MessageType.Info) -> None:
         """Show the first line only: Helix clips a longer message, and Neovim stops for it."""
-        line = message.strip().partition("\n")[0]
+        line = respell_commands(message.strip().partition("\n")[0], self.client.name_of)
         self.editor.window_show_message(lsp.ShowMessageParams(type=kind, message=f"pi-lsp: {line}"))
 
     def positions(self, file: File) -> Positions:

@@ -99,7 +99,9 @@ def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, ser
     helix.type("o# still typing")
     helix.shows("still typing")
     answered.set()
-    helix.shows("librarian is ready")
+    helix.shows(
+        "ready: Pass a timeout to the client. Open it with :lsp-workspace-command pi.report"
+    )
     assert re.search(r"INS +app\.py", helix.screen)
     helix.press("Escape")
     helix.shows("NOR")

@@ -203,6 +203,62 @@ def test_a_file_created_in_a_new_folder_is_on_disk(nvim, repo):
     assert repo.read("docs/new/NOTES") == "hello\n"
 
 
+def test_a_diff_is_offered_first_and_the_changes_are_listed(nvim, repo):
+    patch = "".join(
+        f"{path}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+        for path, old, new in [
+            ("app.py", "    return name", "    return 1"),
+            ("net/retry.py", "import time", "import os"),
+            ("net/retry.py", "    time.sleep(1)", "    pass"),
+        ]
+    )
+    in_plan_mode = "app.py\n<<<<<<< SEARCH\n    return 1\n=======\n    pass\n>>>>>>> REPLACE\n"
+    discarded, hunks, text, last = nvim(f"""
+        vim.api.nvim_list_uis = function() return {{ {{}} }} end
+        Open('app.py')
+        vim.fn.setreg('a', {json.dumps(patch)})
+        local function review(key)
+          vim.cmd('PiEdit a')
+          vim.api.nvim_set_current_win(Showing('+    return 1'))
+          vim.api.nvim_feedkeys(key, 'x', false)
+        end
+        review('q')
+        Told('discarded')
+        local discarded = Text(vim.fn.bufnr('app.py'))
+        review('\\r')
+        Told('edited 2 files (3 changes)')
+        local hunks = vim.tbl_map(function(item)
+          return {{ vim.fn.fnamemodify(vim.fn.bufname(item.bufnr), ':t'), item.lnum, item.text }}
+        end, vim.fn.getqflist())
+        Shell('plan', 'start')
+        vim.fn.setreg('a', {json.dumps(in_plan_mode)})
+        vim.cmd('PiEdit! a')
+        Told('Plan mode')
+        Result({{ discarded, hunks, Text(vim.fn.bufnr('app.py')), Notes[#Notes] }})
+    """)
+    assert discarded == repo.read("app.py")
+    assert text == discarded.replace("return name", "return 1")
+    assert hunks == [
+        ["app.py", 3, "+ return 1"],
+        ["retry.py", 1, "+ import os"],
+        ["retry.py", 5, "+ pass"],
+    ]
+    assert "Leave it with :PiPlan stop, or run a step with :PiPlan execute." in last
+
+
+def test_places_gives_a_ranking_and_sends_nothing(nvim, repo, services):
+    [first, *_], cancelled, loaded = nvim("""
+        local places, cancelled = nil, true
+        require('pi_lsp').places('greet', function() cancelled = false end)()
+        require('pi_lsp').places('retry backoff', function(ranked) places = ranked end)
+        Await('the places', function() return places end)
+        Result({ places, cancelled, package.loaded['pi_lsp.pickers'] ~= nil })
+    """)
+    assert (first["path"], first["line"]) == (str(repo.root / "net/retry.py"), 4)
+    assert first["symbol"] == "retry_with_backoff"
+    assert (cancelled, loaded, services.requests) == (True, False, [])
+
+
 def test_progress_shows_and_cancel_hangs_up(nvim, services, tmp_path):
     asked = tmp_path / "asked"
     services.chat(lambda request: asked.touch() or held())

@@ -8,7 +8,8 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from tests.support.editor import eventually, path_of
-from tests.support.services import held, says
+from tests.support.mcp import agent
+from tests.support.services import call, calls, held, says
 
 pytestmark = pytest.mark.slow
 
@@ -115,13 +116,66 @@ async def test_an_answer_that_comes_while_typing_is_announced_not_opened(editor,
     before = len(session.client.shown_documents)
     answered.set()
     await running
-    await told(session, "pi.report")
+    await told(session, "explore is ready: It backs off. Open it with pi.report")
     assert len(session.client.shown_documents) == before
     await session.run("pi.report")
     assert "It backs off." in (await shown(session, before + 1)).read_text()
 
 
 @pytest.mark.slow
+async def test_a_late_step_says_what_it_changed_and_a_skipped_question_warns_once(
+    editor, repo, services
+):
+    plan = (
+        "# Tidy\n\n## Questions\n\n- **Why?**\n  - [ ] Yes\n\n## Steps\n\n1. [ ] One\n2. [ ] Two\n"
+    )
+    repo.write({".pi/plans/tidy.md": plan})
+    answered = threading.Event()
+    steps = [calls(call("write", path=f"{name}.py", text="x = 1\n")) for name in ("one", "two")]
+    services.chat(steps[0], held(says("Done."), answered), steps[1], says("Done."))
+    session = await editor("vscode", env=services.env(), delivery="report", opensBeside=True)
+    session.open("README.md")
+    running = asyncio.ensure_future(session.run("pi.plan.execute"))
+    await asyncio.to_thread(services.wait_for, 2)
+    session.change("README.md", "# Typing\n")
+    await session.run("pi.status")
+    answered.set()
+    await running
+    await told(session, "Step 1 is done: changed one.py.")
+    assert "unanswered question" in (await shown(session, 1)).read_text()
+    assert session.client.shown_documents[0].take_focus is False
+    assert (await session.run("pi.plan.execute", {"delivery": "result"}))["warnings"] == []
+
+
+async def test_showing_the_todos_leaves_the_last_report(editor, repo):
+    repo.write({".pi/todo.md": "- [ ] One\n"})
+    session = await editor("helix", delivery="report")
+    kept = (await session.run("pi.explore", "retry", {"delivery": "result"}))["report"]
+    await session.run("pi.todo.list")
+    assert (await session.run("pi.report"))["path"] == kept
+
+
+async def test_a_todo_with_no_project_open_says_where_it_went(editor, home):
+    session = await editor(folders=[])
+    assert "~/.pi/todo.md" in (await session.run("pi.todo.add", "One"))["warnings"][0]
+    assert "One" in (home / ".pi/todo.md").read_text()
+
+
+async def test_each_front_end_names_its_own_commands(editor, cli, repo):
+    cli("plan", "start")
+    edit = {"path": "README.md", "old": "Fetches", "new": "Gets"}
+    refused = cli("edit", "README.md", "--old", "Fetches", "--new", "Gets")
+    assert "Leave it with `pi-lsp plan stop`, or" in refused.err
+    async with agent(repo) as client:
+        assert "`pi-lsp plan stop`" in (await client.call_tool("edit", edit)).content[0].text
+
+    session = await editor("vscode")
+    session.open("a.py", "a\n<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n")
+    with pytest.raises(JsonRpcException):
+        await session.choose((await session.actions("a.py", 2))["Apply edit"])
+    await told(session, "Plan mode is on")  # since VS Code shows no error of a code action
+
+
 async def test_a_reports_locations_can_be_followed(editor, repo, profile):
     repo.write({"my notes/a#b.py": "\ndef narwhal(): pass\n"})
     session = await editor(profile)

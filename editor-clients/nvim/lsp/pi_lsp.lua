@@ -20,6 +20,7 @@ return {
     delivery = has_plugin and 'result' or 'report',
     previews = has_plugin,
     fileNotices = has_plugin,
+    opensBeside = has_plugin,
     emptyFileHasALine = true,
   },
   handlers = has_plugin and plugin.handlers or nil,

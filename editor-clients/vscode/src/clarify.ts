@@ -2,15 +2,16 @@
 
 import { type QuickPickItem, window } from "vscode";
 import { writePlan } from "./plans";
-import { askOptional, askText, given, selectedText } from "./prompts";
+import { askOptional, askText, given, selectedText, textOf } from "./prompts";
 import type { Question } from "./results";
 import type { Server } from "./server";
 
+const WHAT = "What do you want done?";
 const OWN: QuickPickItem = { label: "$(edit) Something else…", alwaysShow: true };
 const SKIP: QuickPickItem = { label: "$(debug-step-over) Skip", alwaysShow: true };
 
 export async function clarify(server: Server): Promise<void> {
-  const goal = selectedText().trim() || (await askText("What do you want done?"));
+  const goal = await askRequest();
   const { questions, root } = await server.run("pi.clarify", { text: goal, write: false });
   const answers = [];
   for (const [position, question] of questions.entries()) {
@@ -18,6 +19,16 @@ export async function clarify(server: Server): Promise<void> {
     answers.push({ question: question.text, options: question.options, answer });
   }
   await writePlan(server, { goal, answers, root });
+}
+
+/** A selection may be a stray one, so it is named and has to be accepted. */
+async function askRequest(): Promise<string> {
+  const editor = window.activeTextEditor;
+  if (!editor || !selectedText().trim()) {
+    return askText(WHAT);
+  }
+  const { text, name } = textOf(editor);
+  return (await askOptional(WHAT, `A request. Leave it empty to send ${name}.`)) ?? text.trim();
 }
 
 /** Undefined for a skipped question, which becomes a warning on the plan. */

@@ -1,7 +1,7 @@
 /** How the language client is set up. */
 
 import { homedir } from "node:os";
-import { type LogOutputChannel, workspace } from "vscode";
+import { type LogOutputChannel, window, workspace } from "vscode";
 import {
   CloseAction,
   ErrorAction,
@@ -15,6 +15,8 @@ import {
   State,
 } from "vscode-languageclient/node";
 import { complain, inform, warn } from "./messages";
+
+const NOTICE_MS = 15_000;
 
 /** The library would retry a server that never started, with a pile of errors each time. */
 const GIVE_UP: ErrorHandler = {
@@ -36,6 +38,8 @@ export function createClient(
     initializationOptions: () => ({
       delivery: "result",
       previews: true,
+      fileNotices: true,
+      opensBeside: true,
       rulesNotice: workspace.getConfiguration("piLsp").get<string>("rulesNotice"),
     }),
     synchronize: { configurationSection: "piLsp.rulesNotice" },
@@ -52,6 +56,12 @@ export function createClient(
     }
   });
   client.onNotification(ShowMessageNotification.type, showMessage);
+  // VS Code reloads the files itself.
+  client.onNotification("pi/filesChanged", ({ message }: { message: string | null }) => {
+    if (message) {
+      window.setStatusBarMessage(`pi-lsp: ${message}`, NOTICE_MS);
+    }
+  });
   return client;
 }
 

@@ -58,6 +58,10 @@ export async function showWhenReady(work: Promise<Uri>): Promise<void> {
   await (unmoved && Date.now() < deadline ? window.showTextDocument(uri) : showBeside(uri));
 }
 
+export function isReport(uri: Uri): boolean {
+  return /\/pi-lsp\/reports\/.*\.md$/.test(uri.path);
+}
+
 export function reportOf(result: Result): Uri {
   if (!result.report) {
     throw new Error("The report could not be saved. Make pi-lsp's state folder writable.");

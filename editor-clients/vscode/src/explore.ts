@@ -9,7 +9,7 @@ import {
   workspace,
 } from "vscode";
 import { here, locate, reportOf, showBeside, showLine } from "./editors";
-import { describe, inform, showFailure } from "./messages";
+import { describe, inform, showFailure, withTitles } from "./messages";
 import { Preview } from "./preview";
 import { selectedText } from "./prompts";
 import type { Exploration } from "./results";
@@ -41,6 +41,8 @@ class Explorer {
   private search = new CancellationTokenSource();
   private asked: string | undefined;
   private open = true;
+  /** Enter came while the list was still that of an earlier query. */
+  private wantsFirstHit = false;
 
   constructor(private readonly server: Server) {}
 
@@ -67,6 +69,7 @@ class Explorer {
 
   private typed(): void {
     this.search.cancel();
+    this.wantsFirstHit = false;
     const { token } = (this.search = new CancellationTokenSource());
     const { picker, query } = this;
     picker.busy = query !== "";
@@ -85,6 +88,9 @@ class Explorer {
         picker.items = [{ label: "$(error) No ranking", detail: result, alwaysShow: true }];
       } else {
         this.list(result, query);
+        if (this.wantsFirstHit) {
+          await this.go(picker.items[0]).catch(showFailure);
+        }
       }
     };
     const pause = setTimeout(() => void rank(), PAUSE_MS);
@@ -99,19 +105,30 @@ class Explorer {
       place: { uri: locate(result.root, hit.path), line: hit.line },
     }));
     const ask = { label: `$(sparkle) ${ASK}`, description: question, question };
-    this.picker.title = [hits.length ? TITLE : "No file matches", ...result.warnings].join(". ");
+    this.picker.title = [
+      hits.length ? TITLE : "No file matches",
+      ...result.warnings.map(withTitles),
+    ].join(". ");
     this.picker.items = [...hits, ask].map((item) => ({ ...item, alwaysShow: true }));
   }
 
   private async accept(): Promise<void> {
     const [item] = this.picker.selectedItems;
-    if (item?.place) {
-      await this.preview.end();
-      this.picker.hide();
-      await showLine(item.place.uri, item.place.line, { preview: false });
+    if (this.picker.busy) {
+      this.wantsFirstHit = true;
     } else if (item?.question === this.query) {
-      // A row left from an earlier query must not turn a hasty Enter into a paid request.
       await this.ask();
+    } else {
+      await this.go(item);
+    }
+  }
+
+  private async go(item: Item | undefined): Promise<void> {
+    const place = item?.place;
+    if (place) {
+      const ending = this.preview.end(() => showLine(place.uri, place.line, { preview: false }));
+      this.picker.hide();
+      await ending;
     }
   }
 
@@ -144,6 +161,6 @@ class Explorer {
     this.open = false;
     this.search.cancel();
     this.picker.dispose();
-    void this.preview.restore();
+    void this.preview.end();
   }
 }

@@ -3,6 +3,7 @@
 import { commands, type ExtensionContext, workspace } from "vscode";
 import { showFailure } from "./messages";
 import { PALETTE } from "./palette";
+import { registerPreviews } from "./preview";
 import { SERVER_PATH } from "./program";
 import { Server } from "./server";
 import { createStatusItem } from "./status";
@@ -17,6 +18,7 @@ export function activate({ secrets, subscriptions }: ExtensionContext): void {
   }
   subscriptions.push(
     createStatusItem(server),
+    registerPreviews(),
     secrets.onDidChange(() => server.restart()),
     workspace.onDidChangeConfiguration((change) =>
       change.affectsConfiguration(SERVER_PATH) ? server.restart() : undefined,

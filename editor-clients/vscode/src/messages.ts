@@ -1,34 +1,54 @@
 /** Notifications, whose text may come from a model or a repository. */
 
-import { CancellationError, window } from "vscode";
+import { CancellationError, commands, window } from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import manifest from "../package.json";
 
 const ONE_LINE = 40;
+const TITLES = new Map(manifest.contributes.commands.map(({ command, title }) => [command, title]));
 
 /** VS Code turns `[text](command:…)` in a notification into a link that runs the command. */
 export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
-function signed(text: string): string {
-  return `pi-lsp: ${withoutLinks(text)}`;
+/** The server names `pi.plan.stop` where the palette has "Leave Plan Mode". Later lines are code. */
+export function withTitles(text: string): string {
+  return text.replace(/^.*/, (line) =>
+    line.replace(/(?<!\S)pi(\.[a-z]+){1,2}(?![\w(])/g, (name) => {
+      const title = TITLES.get(name.replace("pi", "piLsp"));
+      return title ? `"pi-lsp: ${title}"` : name;
+    }),
+  );
 }
 
-/** A notification is cut to one line unless it has a button. */
-function expander(text: string): string[] {
-  return text.length > ONE_LINE ? ["OK"] : [];
+type Show = (message: string, ...buttons: string[]) => Thenable<string | undefined>;
+
+/** Each command that the text names gets a button. */
+async function notify(show: Show, raw: string, more: string[] = []): Promise<string | undefined> {
+  const text = withoutLinks(withTitles(raw));
+  const named = [...TITLES].filter(([, title]) => text.includes(`"pi-lsp: ${title}"`));
+  const buttons = [...more, ...named.map(([, title]) => title)];
+  // A notification is cut to one line unless it has a button.
+  const expander = buttons.length === 0 && text.length > ONE_LINE ? ["OK"] : [];
+  const pressed = await show(`pi-lsp: ${text}`, ...buttons, ...expander);
+  const [command] = named.find(([, title]) => title === pressed) ?? [];
+  if (command) {
+    await commands.executeCommand(command);
+  }
+  return pressed;
 }
 
 export function inform(text: string): void {
-  void window.showInformationMessage(signed(text), ...expander(text));
+  void notify(window.showInformationMessage, text);
 }
 
 export function warn(text: string): void {
-  void window.showWarningMessage(signed(text), ...expander(text));
+  void notify(window.showWarningMessage, text);
 }
 
-export function complain(text: string, buttons = expander(text)): Thenable<string | undefined> {
-  return window.showErrorMessage(signed(text), ...buttons);
+export function complain(text: string, buttons?: string[]): Promise<string | undefined> {
+  return notify(window.showErrorMessage, text, buttons);
 }
 
 export function describe(error: unknown): string {

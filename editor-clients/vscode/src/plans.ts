@@ -19,13 +19,16 @@ export function writePlan(server: Server, args: object): Promise<void> {
 }
 
 export function showPlan(server: Server): Promise<void> {
-  return showWhenReady(server.run("pi.plan.show").then(fileOf));
+  return showWhenReady(server.run("pi.plan.show", { report: false }).then(fileOf));
 }
 
 export async function runStep(server: Server, options: { testFirst?: boolean }): Promise<void> {
   const args = { ...(await pickStep(server)), ...options };
   const { step, done, files } = await server.run("pi.plan.execute", args);
   const changed = files.map((file) => file.path).join(", ");
+  if (files.length === 0) {
+    return inform(`Step ${step} changed nothing. "pi-lsp: Show Last Report" says why.`);
+  }
   inform(
     done
       ? `Step ${step} is applied: ${changed}.`

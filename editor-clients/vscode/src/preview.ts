@@ -1,16 +1,49 @@
-/** Showing the place under a picker's cursor, and going back if the user picks none. */
+/**
+ * Showing the place under a picker's cursor. It is a read-only copy under a scheme of its own, so
+ * no open tab loses its cursor or its scroll position, and going back is only closing the copy.
+ */
 
-import { Range, TabInputText, ThemeColor, type Uri, window } from "vscode";
+import {
+  Disposable,
+  EventEmitter,
+  Range,
+  TabInputText,
+  TextEditorSelectionChangeKind,
+  ThemeColor,
+  type Uri,
+  window,
+  workspace,
+} from "vscode";
 import { describe } from "./messages";
 
+const SCHEME = "pi-lsp-preview";
+const outdated = new EventEmitter<Uri>();
+
+export function registerPreviews(): Disposable {
+  return workspace.registerTextDocumentContentProvider(SCHEME, {
+    onDidChange: outdated.event,
+    async provideTextDocumentContent(copy) {
+      const uri = original(copy);
+      const open = workspace.textDocuments.find((it) => it.uri.toString() === uri.toString());
+      return open?.getText() ?? new TextDecoder().decode(await workspace.fs.readFile(uri));
+    },
+  });
+}
+
 export class Preview {
-  private readonly origin = window.activeTextEditor;
-  private readonly selection = this.origin?.selection;
-  private readonly wasOpen = new Set(textTabs().map(({ name }) => name));
-  private readonly shown = new Set<string>();
+  private readonly group = window.tabGroups.activeTabGroup;
+  private readonly origin = this.group.activeTab;
+  /** A group has one tab in italics, and the copy takes its place. */
+  private readonly displaced = this.group.tabs.find((tab) => tab.isPreview);
   private readonly highlight = window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new ThemeColor("editor.rangeHighlightBackground"),
+  });
+  private readonly listener = window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+    const { document, selection } = textEditor;
+    if (kind === TextEditorSelectionChangeKind.Mouse && document.uri.scheme === SCHEME) {
+      void window.showTextDocument(original(document.uri), { selection, preview: false });
+    }
   });
   /** One file opens at a time, so that the last one asked for ends on top. */
   private opening = Promise.resolve();
@@ -24,46 +57,45 @@ export class Preview {
       .catch((error: unknown) => void window.setStatusBarMessage(describe(error), 3000));
   }
 
-  /** The user picked a place, which the caller opens. */
-  async end(): Promise<void> {
-    this.ended = true;
-    await this.opening;
-    this.highlight.dispose();
-  }
-
-  /** Does nothing after `end`. */
-  async restore(): Promise<void> {
+  /** Closes the copies, after `chosen` has opened what the user picked. It never takes the focus. */
+  async end(chosen?: () => Promise<void>): Promise<void> {
     if (this.ended) {
       return;
     }
-    await this.end();
-    const { origin, selection } = this;
-    const active = window.activeTextEditor?.document.uri.toString();
+    this.ended = true;
+    await this.opening;
+    await chosen?.();
+    const copies = window.tabGroups.all
+      .flatMap((group) => group.tabs)
+      .filter(({ input }) => input instanceof TabInputText && input.uri.scheme === SCHEME);
     // Someone who left the picker by clicking on another file means to stay there.
-    if (!active || !this.shown.has(active)) {
-      return;
+    if (copies.some((tab) => tab.isActive)) {
+      await this.bringBackDisplaced();
     }
-    const opened = textTabs().filter(
-      ({ tab, name }) => this.shown.has(name) && !this.wasOpen.has(name) && !tab.isDirty,
-    );
-    await window.tabGroups.close(opened.map(({ tab }) => tab));
-    if (origin) {
-      await window.showTextDocument(origin.document, { viewColumn: origin.viewColumn, selection });
+    const left = copies.filter((tab) => tab.group.tabs.includes(tab));
+    await window.tabGroups.close(left, true);
+    Disposable.from(this.highlight, this.listener).dispose();
+  }
+
+  private async bringBackDisplaced(): Promise<void> {
+    const { displaced, origin, group } = this;
+    for (const tab of displaced ? new Set([displaced, origin]) : []) {
+      if (tab?.input instanceof TabInputText) {
+        const options = { viewColumn: group.viewColumn, preview: true, preserveFocus: true };
+        await window.showTextDocument(tab.input.uri, options);
+      }
     }
   }
 
   private async reveal({ uri, line }: { uri: Uri; line: number }): Promise<void> {
     const selection = new Range(line - 1, 0, line - 1, 0);
-    this.shown.add(uri.toString());
+    const copy = uri.with({ scheme: SCHEME });
+    outdated.fire(copy);
     const options = { selection, preview: true, preserveFocus: true };
-    (await window.showTextDocument(uri, options)).setDecorations(this.highlight, [selection]);
+    (await window.showTextDocument(copy, options)).setDecorations(this.highlight, [selection]);
   }
 }
 
-function textTabs() {
-  return window.tabGroups.all
-    .flatMap((group) => group.tabs)
-    .flatMap((tab) =>
-      tab.input instanceof TabInputText ? [{ tab, name: tab.input.uri.toString() }] : [],
-    );
+function original(copy: Uri): Uri {
+  return copy.with({ scheme: "file" });
 }

@@ -1,6 +1,14 @@
 /** Asking the user. Escape throws a CancellationError, which ends the command quietly. */
 
-import { CancellationError, type QuickPickItem, type QuickPickOptions, window } from "vscode";
+import {
+  CancellationError,
+  type QuickPickItem,
+  type QuickPickOptions,
+  type TextEditor,
+  window,
+  workspace,
+} from "vscode";
+import { isReport } from "./editors";
 import type { Checkbox } from "./results";
 
 export function given<T>(answer: T | undefined): T {
@@ -13,6 +21,27 @@ export function given<T>(answer: T | undefined): T {
 export function selectedText(): string {
   const editor = window.activeTextEditor;
   return editor?.document.getText(editor.selection) ?? "";
+}
+
+/** A text that a command would send or store, with the name under which the user is shown it. */
+export interface NamedText {
+  text: string;
+  name: string;
+  origin?: string;
+}
+
+/** The editor's selection, or else its whole text. */
+export function textOf({ document, selection }: TextEditor): NamedText {
+  const selected = document.getText(selection);
+  const origin = isReport(document.uri) ? undefined : workspace.asRelativePath(document.uri);
+  if (!selected.trim()) {
+    return { text: document.getText(), name: origin ? `all of ${origin}` : "the report", origin };
+  }
+  const { start, end } = selection;
+  const last = end.character === 0 ? end.line : end.line + 1;
+  const lines = last > start.line + 1 ? `${start.line + 1}-${last}` : `${start.line + 1}`;
+  const place = origin && `${origin}:${lines}`;
+  return { text: selected, name: `the selection in ${place ?? "the report"}`, origin: place };
 }
 
 export async function askOptional(title: string, placeHolder: string): Promise<string | undefined> {

@@ -8,6 +8,7 @@ import {
   commands,
   EventEmitter,
   type SecretStorage,
+  Uri,
   window,
 } from "vscode";
 import {
@@ -20,7 +21,7 @@ import {
   WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
 import { createClient } from "./client";
-import { here } from "./editors";
+import { here, showBeside } from "./editors";
 import { storedKeys } from "./keys";
 import { complain, describe, warn } from "./messages";
 import { findProgram, SERVER_PATH } from "./program";
@@ -147,6 +148,15 @@ export class Server {
         if (step.kind === "end") {
           next(token, step); // the library has shown nothing, but must forget the token
         }
+      },
+      window: {
+        showDocument: async (params, token, next) => {
+          if (params.takeFocus) {
+            return next(params, token);
+          }
+          await showBeside(Uri.parse(params.uri));
+          return { success: true };
+        },
       },
       executeCommand: (command, args) => this.runAction(command, args),
     };

@@ -10,7 +10,7 @@ import type { Server } from "./server";
 const NO_TODOS = 'There are no todos. Add one with "pi-lsp: Add Todo".';
 
 export async function showTodos(server: Server): Promise<void> {
-  const { root, path, todos } = await server.run("pi.todo.list");
+  const { root, path, todos } = await server.run("pi.todo.list", { report: false });
   if (todos.length === 0) {
     throw new Error(NO_TODOS);
   }

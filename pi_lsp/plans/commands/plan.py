@@ -11,7 +11,7 @@ from pi_lsp.markdown import fenced
 from pi_lsp.plans import run
 from pi_lsp.plans.document import files
 from pi_lsp.plans.document.plan import Phase, Plan, PlanQuestion, Step
-from pi_lsp.text import FileDiff, cite, one_line
+from pi_lsp.text import FileDiff, cite, counted, one_line
 from pi_lsp.usage import Usage
 from pi_lsp.workspace import Snapshot
 
@@ -115,12 +115,28 @@ def render_step(result: StepResult) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _plan_summary(state: PlanState) -> str:
+    if state.path and state.usage:
+        return f"Planned {counted(len(state.steps), 'step')} in {state.path}."
+    return render_plan(state)
+
+
+def _step_summary(result: StepResult) -> str:
+    paths = ", ".join(file.path for file in result.files)
+    if not result.files:
+        return f"Step {result.step} changed nothing."
+    if result.dry_run:
+        return f"Step {result.step} would change {paths}."
+    return f"Step {result.step} {'is done' if result.done else 'has its test'}: changed {paths}."
+
+
 @command(
     "pi.plan.start",
     effect=Effect.NOTES,
     render=render_plan,
     report=True,
     online=True,
+    summary=_plan_summary,
     opens=lambda state: state.path if state.usage else None,
     examples=('pi-lsp plan start "Retry failed uploads"', "pi-lsp plan start --plan retry-uploads"),
 )
@@ -168,6 +184,7 @@ async def stop(ctx: Context, args: NoArgs) -> PlanState:
     "pi.plan.execute",
     effect=Effect.SOURCE,
     render=render_step,
+    summary=_step_summary,
     report=True,
     online=True,
     examples=("pi-lsp plan execute", "pi-lsp plan execute 2 --test-first --dry-run"),
@@ -180,6 +197,7 @@ async def execute(ctx: Context, args: ExecuteArgs) -> StepResult:
         raise Refusal(f"There is no plan. Give pi.plan.start a goal, or write one in {folder}/.")
     step = plan.step_to_run(args.step)
     phase: Phase = "code" if step.test_written else "test" if args.test_first else "step"
+    is_first_run = not any(other.done or other.test_written for other in plan.steps)
     carry_out = await asyncio.to_thread(lambda: run.step.carry_out)
     work = await carry_out(ctx, plan, step, phase, args.dry_run)
     return StepResult(
@@ -192,7 +210,7 @@ async def execute(ctx: Context, args: ExecuteArgs) -> StepResult:
         files=work.diffs,
         dry_run=args.dry_run,
         usage=ctx.meter.spent(),
-        warnings=[*plan.warnings, *work.warnings],
+        warnings=[*(plan.warnings if is_first_run else ()), *work.warnings],
     )
 
 

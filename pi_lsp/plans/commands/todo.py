@@ -63,6 +63,7 @@ def render(result: TodoList) -> str:
     effect=Effect.READ,
     render=render,
     report=True,
+    opens=lambda result: result.path if result.todos else None,
     mcp=True,
     examples=("pi-lsp todo list",),
 )

@@ -46,6 +46,20 @@ M.handlers = {
   ['pi/filesChanged'] = function(_, params)
     require('pi_lsp.buffers').files_changed(params)
   end,
+  ['window/showMessage'] = function(_, params)
+    local levels = { vim.log.levels.ERROR, vim.log.levels.WARN }
+    require('pi_lsp.client').notify(params.message:gsub('^pi%-lsp: ', ''), levels[params.type])
+  end,
+  ['window/showDocument'] = function(err, params, ctx)
+    if params.takeFocus then
+      return vim.lsp.handlers['window/showDocument'](err, params, ctx)
+    end
+    require('pi_lsp.windows').show(vim.uri_to_fname(params.uri), false)
+    return { success = true }
+  end,
+  ['pi/confirmEdit'] = function(_, params)
+    return require('pi_lsp.client').confirm_edit(params)
+  end,
   ['pi/preview'] = function(_, params)
     require('pi_lsp.client').preview(params)
   end,
@@ -55,6 +69,9 @@ M.handlers = {
 M.commands = {
   ['pi.explore'] = function(command)
     require('pi_lsp.explore').run(vim.tbl_extend('force', command.arguments[1], { delivery = 'result' }))
+  end,
+  ['pi.plan.execute'] = function(command)
+    require('pi_lsp.plans').execute(vim.tbl_extend('force', command.arguments[1], { delivery = 'result' }))
   end,
 }
 

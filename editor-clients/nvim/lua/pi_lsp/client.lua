@@ -4,11 +4,38 @@ local M = {}
 local CANCELLED = -32800
 local START_MS = 20000
 
+--- The server's commands that its messages name, as they are typed here.
+local NAMES = {
+  ['pi.clarify'] = ':PiClarify',
+  ['pi.edit'] = ':PiEdit',
+  ['pi.explore'] = ':PiExplore',
+  ['pi.librarian'] = ':PiLibrarian',
+  ['pi.report'] = ':PiReport',
+  ['pi.status'] = ':PiStatus',
+  ['pi.wiki.search'] = ':PiWiki',
+  ['pi.wiki.stash'] = ':PiStash',
+}
+local WITH_ACTIONS = { kickoff = ':PiKickoff', plan = ':PiPlan', rules = ':PiRules', todo = ':PiTodo' }
+
 local previews = {}
+local reviews = {}
 local requests = 0
 
+--- Only the first line, since the rest may quote code.
+local function with_own_names(message)
+  local first, rest = message:match('^([^\n]*)(.*)$')
+  first = first:gsub('%f[%w]pi%.(%l+)%.(%l+)%f[^%w(]', function(group, action)
+    local name = NAMES[('pi.%s.%s'):format(group, action)]
+    if WITH_ACTIONS[group] then
+      return WITH_ACTIONS[group] .. ' ' .. action
+    end
+    return name or (group == 'wiki' and ':!pi-lsp wiki ' .. action)
+  end)
+  return first:gsub('%f[%w]pi%.%l+%f[^%w(]', NAMES) .. rest
+end
+
 function M.notify(message, level)
-  vim.notify('pi-lsp: ' .. message, level or vim.log.levels.INFO)
+  vim.notify('pi-lsp: ' .. with_own_names(message), level or vim.log.levels.INFO)
 end
 
 function M.running()
@@ -52,7 +79,7 @@ local function with_client(ready)
 end
 
 --- Which repository a command is for: the current file's, else the working folder's.
-local function place()
+function M.place()
   if vim.bo.buftype == '' and vim.api.nvim_buf_get_name(0) ~= '' then
     return { uri = vim.uri_from_bufnr(0) }
   end
@@ -61,16 +88,24 @@ end
 
 --- Runs `command`. Errors and warnings are shown; `done` gets the result, and `preview` an early one.
 function M.run(command, arguments, done, preview)
-  arguments = vim.tbl_extend('keep', arguments, place())
+  arguments = vim.tbl_extend('keep', arguments, M.place())
   requests = requests + 1
   local token = 'nvim/' .. requests
   previews[token] = preview
+  reviews[token] = { waiting = require('pi_lsp.windows').waiting() }
   local params = { command = command, arguments = { arguments }, workDoneToken = token }
   local progress = require('pi_lsp.progress')
   with_client(function(client)
     progress.cancellable[token] = true
     client:request('workspace/executeCommand', params, function(err, result)
-      previews[token], progress.cancellable[token] = nil, nil
+      local review = reviews[token]
+      previews[token], reviews[token], progress.cancellable[token] = nil, nil, nil
+      if review.close then
+        review.close()
+      end
+      if review.discarded then
+        return M.notify('discarded')
+      end
       if err then
         return err.code ~= CANCELLED and M.notify(err.message, vim.log.levels.ERROR)
       end
@@ -78,10 +113,48 @@ function M.run(command, arguments, done, preview)
         done(result)
       end
       if #result.warnings > 0 then
-        progress.echo(table.concat(result.warnings, ' '), 'WarningMsg')
+        progress.echo(with_own_names(table.concat(result.warnings, ' ')), 'WarningMsg')
       end
     end)
   end)
+end
+
+--- Runs `command` unseen, and calls `done(error, result)`. Returns a function that cancels it.
+function M.query(command, arguments, done)
+  requests = requests + 1
+  local place = (arguments.root or arguments.uri) and {} or M.place()
+  local params = {
+    command = command,
+    arguments = { vim.tbl_extend('keep', arguments, place) },
+    workDoneToken = 'quiet/' .. requests,
+  }
+  local cancelled, pending = false, nil
+  with_client(function(client)
+    local _, id = client:request('workspace/executeCommand', params, function(err, result)
+      pending = nil
+      return not cancelled and done(err, result)
+    end)
+    pending = function()
+      client:cancel_request(id)
+    end
+  end)
+  return function()
+    cancelled = true
+    return pending and pending()
+  end
+end
+
+--- Answers pi/confirmEdit. Neovim runs the handler in a coroutine, which waits for the user.
+function M.confirm_edit(params)
+  local review, handler = reviews[params.token], coroutine.running()
+  if not review then
+    return false
+  end
+  review.close = require('pi_lsp.changes').review(params.label, params.diff, review.waiting(), function(accepted)
+    review.discarded = not accepted
+    coroutine.resume(handler, accepted)
+  end)
+  return coroutine.yield()
 end
 
 function M.preview(params)

@@ -33,7 +33,7 @@ local function with_actions(spec)
       return client.notify(name .. ' is not one of ' .. known, vim.log.levels.ERROR)
     end
     local options, text = arguments.parse(rest, spec.options)
-    action(text ~= '' and text or arguments.selection(command) or '', options)
+    action(text ~= '' and text or arguments.selection(command) or '', options, command.bang)
   end
   return spec
 end
@@ -91,7 +91,7 @@ M.PiWiki = with_text({
   options = { limit = 'number' },
   does = function(text, options)
     local waiting = windows.waiting()
-    client.run('pi.wiki.search', { query = text, limit = options.limit }, function(result)
+    client.run('pi.wiki.search', { query = text, limit = options.limit, report = false }, function(result)
       local items = vim.tbl_map(function(page)
         local summary = page.title .. ' - ' .. page.snippet:gsub('%s+', ' ')
         return { filename = vim.fs.joinpath(result.folder, page.path), lnum = page.line, text = summary }
@@ -102,35 +102,64 @@ M.PiWiki = with_text({
   end,
 })
 
+--- Saves a buffer, or the range of the current one.
+local function stash(buffer, command)
+  local name = vim.api.nvim_buf_get_name(buffer)
+  local origin = name ~= '' and vim.fn.fnamemodify(name, ':~:.') or nil
+  if windows.is_report(buffer) then
+    origin = 'a pi-lsp report'
+  elseif origin and command.range > 0 then
+    origin = ('%s:%d-%d'):format(origin, command.line1, command.line2)
+  end
+  local whole = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n')
+  local text, note = arguments.selection(command) or whole, command.args ~= '' and command.args or nil
+  local waiting = windows.waiting()
+  require('pi_lsp.progress').echo('stashing ' .. (origin or 'this buffer'))
+  client.run('pi.wiki.stash', { text = text, note = note, origin = origin }, function(result)
+    local said = ('stashed as %s, from %s'):format(result.path, origin or 'this buffer')
+    if #result.additions == 0 then
+      return client.notify(said)
+    end
+    windows.show(vim.fs.joinpath(result.folder, result.path), waiting())
+    client.notify(('%s; review its %d proposed addition(s)'):format(said, #result.additions))
+  end)
+end
+
 M.PiStash = {
   desc = 'Save the range, or the buffer, to the wiki; words are a note',
   range = true,
   run = function(command)
-    local whole = table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), '\n')
-    local note = command.args ~= '' and command.args or nil
-    local text = arguments.selection(command) or whole
-    local origin = this_file() ~= '' and vim.fn.expand('%:~:.') or nil
-    if origin and command.range > 0 then
-      origin = ('%s:%d-%d'):format(origin, command.line1, command.line2)
+    -- A late answer opens without the focus, so it may be the text that is meant.
+    local current = vim.api.nvim_get_current_buf()
+    local shown = vim.iter(vim.fn.tabpagebuflist()):find(windows.is_report)
+    if command.range > 0 or not shown or windows.is_report(current) then
+      return stash(current, command)
     end
-    local waiting = windows.waiting()
-    client.run('pi.wiki.stash', { text = text, note = note, origin = origin }, function(result)
-      if #result.additions == 0 then
-        return client.notify('stashed as ' .. result.path)
-      end
-      windows.show(vim.fs.joinpath(result.folder, result.path), waiting())
-      client.notify(('stashed as %s; review its %d proposed addition(s)'):format(result.path, #result.additions))
+    local function name(buffer)
+      return buffer == shown and 'The report' or 'All of ' .. vim.fn.bufname(buffer)
+    end
+    vim.ui.select({ shown, current }, { prompt = 'Stash which text?', format_item = name }, function(buffer)
+      return buffer and stash(buffer, command)
     end)
   end,
 }
 
 M.PiEdit = {
   desc = "Apply the model's edit in a register (default: the clipboard)",
+  bang = true,
   run = function(command)
-    local register = command.args ~= '' and command.args or '+'
-    client.run('pi.edit', { patch = vim.fn.getreg(register) }, function(result)
-      client.notify(('edited %d file(s)'):format(#result.files))
+    local changes = require('pi_lsp.changes')
+    local patch = vim.fn.getreg(command.args ~= '' and command.args or '+')
+    client.run('pi.edit', { patch = patch, confirm = changes.wants_review(command.bang) }, function(result)
+      client.notify(('edited %s. :wall saves it'):format(changes.list('PiEdit', result)))
     end)
+  end,
+}
+
+M.PiFind = {
+  desc = 'Rank places as you type, in snacks.nvim or Telescope',
+  run = function(command)
+    require('pi_lsp.pickers').open(command.args)
   end,
 }
 
@@ -152,6 +181,7 @@ M.PiRules = with_actions({
 
 M.PiPlan = with_actions({
   desc = 'Plan read-only, then run a step at a time',
+  bang = true,
   default = 'show',
   options = { plan = 'text' },
   actions = plans.plan,

@@ -1,10 +1,13 @@
 -- Plans, todos, kickoff points and clarifying questions, through pickers.
+local changes = require('pi_lsp.changes')
 local client = require('pi_lsp.client')
 local windows = require('pi_lsp.windows')
 
 local M = {}
 
 local OWN_ANSWER = 'Something else…'
+--- For a result that is not shown as a report, so that :PiReport keeps the one before.
+local NO_REPORT = { report = false }
 
 local function checkbox(item)
   return ('%d. [%s] %s'):format(item.id, item.done and 'x' or ' ', item.text)
@@ -29,22 +32,21 @@ local function open_plan(command, arguments)
   end)
 end
 
-local function execute(arguments)
+function M.execute(arguments, bang)
+  arguments.confirm = changes.wants_review(bang)
   client.run('pi.plan.execute', arguments, function(result)
-    local changed = vim.tbl_map(function(file)
-      return { filename = windows.absolute(result, file.path), lnum = 1, text = result.text }
-    end, result.files)
-    if arguments.dryRun then
+    if arguments.dryRun or #result.files == 0 then
       return windows.show(result.report, false)
     end
-    windows.quickfix('PiPlan step ' .. result.step, changed, false)
-    client.notify(('step %d is applied. Review it, then :wall'):format(result.step))
+    local changed = changes.list('PiPlan step ' .. result.step, result)
+    local state = result.done and 'is applied to' or 'has its test in'
+    client.notify(('step %d %s %s. :wall saves it'):format(result.step, state, changed))
   end)
 end
 
 local function step_action(extra)
-  return function(text, options)
-    execute(vim.tbl_extend('force', options, extra, { step = text ~= '' and text or nil }))
+  return function(text, options, bang)
+    M.execute(vim.tbl_extend('force', options, extra, { step = text ~= '' and text or nil }), bang)
   end
 end
 
@@ -53,7 +55,7 @@ M.plan = {
     open_plan('pi.plan.start', { goal = goal ~= '' and goal or nil, plan = options.plan })
   end,
   show = function(_, options)
-    open_plan('pi.plan.show', options)
+    open_plan('pi.plan.show', vim.tbl_extend('force', options, NO_REPORT))
   end,
   stop = function()
     open_plan('pi.plan.stop', {})
@@ -61,10 +63,10 @@ M.plan = {
   execute = step_action({}),
   test = step_action({ testFirst = true }),
   preview = step_action({ dryRun = true }),
-  pick = function(_, options)
-    client.run('pi.plan.show', options, function(plan)
+  pick = function(_, options, bang)
+    client.run('pi.plan.show', vim.tbl_extend('force', options, NO_REPORT), function(plan)
       pick(plan.steps, 'Run which step?', checkbox, function(step)
-        execute({ step = step.id, plan = plan.path, root = plan.root })
+        M.execute({ step = step.id, plan = plan.path, root = plan.root }, bang)
       end)
     end)
   end,
@@ -85,7 +87,7 @@ local function on_todo(command, prompt)
     if id ~= '' then
       return change_todos(command, { id = id })
     end
-    client.run('pi.todo.list', {}, function(result)
+    client.run('pi.todo.list', NO_REPORT, function(result)
       pick(result.todos, prompt, checkbox, function(todo)
         change_todos(command, { id = todo.id, root = result.root })
       end)
@@ -98,7 +100,7 @@ M.todo = {
     change_todos('pi.todo.add', { text = text })
   end,
   list = function()
-    client.run('pi.todo.list', {}, function(result)
+    client.run('pi.todo.list', NO_REPORT, function(result)
       if #result.todos == 0 then
         return client.notify('there are no todos. Add one with :PiTodo add TEXT')
       end
@@ -123,7 +125,7 @@ local function on_label(command, past)
     if label ~= '' or command == 'pi.kickoff.set' then
       return run(label)
     end
-    client.run('pi.kickoff.list', {}, function(result)
+    client.run('pi.kickoff.list', NO_REPORT, function(result)
       local labels = {}
       for _, node in ipairs(result.tree) do
         vim.list_extend(labels, node.labels)

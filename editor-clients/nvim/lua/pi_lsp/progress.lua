@@ -21,7 +21,7 @@ end
 
 function M.update(client_id, params)
   local client, token, value = vim.lsp.get_client_by_id(client_id), params.token, params.value
-  if not client or client.name ~= 'pi_lsp' then
+  if not client or client.name ~= 'pi_lsp' or vim.startswith(tostring(token), 'quiet/') then
     return
   end
   if value.kind == 'begin' then

@@ -16,6 +16,10 @@ function M.waiting()
   end
 end
 
+function M.is_report(buffer)
+  return vim.api.nvim_buf_get_name(buffer):find('pi%-lsp[/\\]reports[/\\].*%.md$') ~= nil
+end
+
 --- Shows a file beside the code. One window serves all reports.
 function M.show(path, focus)
   if not path then -- a report that could not be saved, as the result's warning says
