@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from pi_lsp.assists import Action, Document
+from pi_lsp.edit.checks import check_edits
 from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.formats import may_hold_patch
-from pi_lsp.edit.matching import AlreadyApplied, NoMatch
+from pi_lsp.edit.matching import AlreadyApplied, NoMatch, Patch
 from pi_lsp.edit.paste import Paste, Pastes
 from pi_lsp.edit.patch import Placement
-from pi_lsp.text import Finding, Link, Span
+from pi_lsp.text import Finding, Link, Severity, Span
 
 _CODE = "edit"
 _PATCH_LANGUAGES = ("diff", "patch", "git-commit", "gitcommit", "gitsendemail", "mail")
@@ -42,7 +43,11 @@ def _pastes(document: Document) -> Pastes | None:
         return None
     snapshot = document.snapshot
     files = PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
-    return Pastes(document.file, files, scratch=_is_scratch(document), inside=document.inside)
+
+    def check(patch: Patch) -> list[str]:
+        return patch.warnings + check_edits(document.project, snapshot, patch.edits, patch.as_given)
+
+    return Pastes(document.file, files, check, scratch=_is_scratch(document), inside=document.inside)
 
 
 def _is_patch_file(document: Document) -> bool:
@@ -64,7 +69,8 @@ def _finding(document: Document, pastes: Pastes, paste: Paste) -> Finding | None
         line, placement = paste.choices[0]
         message = _outcome(placement, "" if pastes.is_here(placement) else f" of {placement.path}")
         links = _links(document, placement.path, line, "Lands here") if placement.landed else ()
-        return Finding(paste.span, message, "information", _CODE, links)
+        severity: Severity = "warning" if paste.warnings else "information"
+        return Finding(paste.span, " ".join([message, *paste.warnings]), severity, _CODE, links)
     message = str(paste.refusal).partition("\n")[0]
     if isinstance(paste.refusal, AlreadyApplied):
         return None if _is_scratch(document) else Finding(paste.span, message, "hint", _CODE)

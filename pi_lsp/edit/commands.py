@@ -1,17 +1,18 @@
 """`pi.edit`."""
 
-import asyncio
 from dataclasses import dataclass
 from functools import partial
 
 from pi_lsp import limits
 from pi_lsp.commands import Context, Effect, Result, arg, command
+from pi_lsp.edit.checks import PrivateKeys, check_edits, check_no_mask
 from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.matching import edit_file
+from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.edit.patch import read_patch
 from pi_lsp.edit.request import Pair
-from pi_lsp.errors import BadArguments
+from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.text import FileDiff, FileEdit
+from pi_lsp.workspace import Snapshot
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,7 @@ async def edit(ctx: Context, args: EditArgs) -> Edited:
     the closest place. The new text is re-indented to suit the file. Every file changes, or none.
     """
     _check_form(args)
-    edits, result = await asyncio.to_thread(_prepare, ctx, args)
-    if not args.dry_run:
-        await ctx.apply("Apply edit", edits)
-    return result
+    return await ctx.apply_fresh("Apply edit", partial(_prepare, ctx, args))
 
 
 def _check_form(args: EditArgs) -> None:
@@ -92,15 +90,28 @@ def _check_form(args: EditArgs) -> None:
         raise BadArguments("`path` is missing. Name the file to edit.")
 
 
-def _prepare(ctx: Context, args: EditArgs) -> tuple[list[FileEdit], Edited]:
-    candidates = partial(candidate_files, ctx.project, ctx.snapshot)
-    files = PatchFiles(ctx.snapshot, candidates, public_only=ctx.caller.is_model)
+def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[FileEdit], Edited]:
+    candidates = partial(candidate_files, ctx.project, snapshot)
+    files = PatchFiles(snapshot, candidates, public_only=ctx.caller.is_model)
+    try:
+        patch = _read(files, args)
+        if ctx.caller.is_model:
+            check_no_mask(patch.edits)
+        warnings = patch.warnings + check_edits(ctx.project, snapshot, patch.edits, patch.as_given)
+    except Refusal as refusal:
+        if ctx.caller.is_model:
+            refusal.args = (PrivateKeys(files.opened).hide(str(refusal)),)
+        raise
+    keys = PrivateKeys(files.opened if ctx.caller.is_model else ())
+    diffs = [FileDiff(edit.path, keys.hide(edit.diff().diff)) for edit in patch.edits]
+    result = Edited(files=diffs, applied=not args.dry_run, warnings=warnings)
+    return [] if args.dry_run else patch.edits, result
+
+
+def _read(files: PatchFiles, args: EditArgs) -> Patch:
     if args.patch is not None:
-        edits, warnings = read_patch(files, args.patch, args.path)
-    else:
-        given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
-        limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
-        file = files.target(files.resolve(args.path or "")).file
-        edits, warnings = [edit_file(file, [Pair(e.old, e.new) for e in given])], []
-    diffs = [edit.diff() for edit in edits]
-    return edits, Edited(files=diffs, applied=not args.dry_run, warnings=warnings)
+        return read_patch(files, args.patch, args.path)
+    given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
+    limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
+    file = files.target(files.resolve(args.path or "")).file
+    return match_pairs(file, [Pair(e.old, e.new) for e in given])

@@ -8,7 +8,7 @@ from pi_lsp.app import Project
 from pi_lsp.edit.formats import FilePatch, Label, may_hold_patch, parse
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, holds
 from pi_lsp.errors import Refusal
-from pi_lsp.text import RelPath
+from pi_lsp.text import File, RelPath
 from pi_lsp.workspace import Snapshot
 
 _MOST_FILES = 200
@@ -53,6 +53,10 @@ class PatchFiles:
                 raise Refusal(f"{path} does not exist. Give its path from the workspace's root.")
             self._targets[path] = EditTarget(self.snapshot.read_for_edit(path))
         return self._targets[path]
+
+    @property
+    def opened(self) -> list[File]:
+        return [target.file for target in self._targets.values()]
 
     def label(self, part: FilePatch) -> Label | None:
         """The first label that names a file, else the first that is surely meant to."""

@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from pi_lsp import limits
 from pi_lsp.edit.files import PatchFiles
@@ -14,6 +13,8 @@ from pi_lsp.edit.matching import (
     Ambiguous,
     EditTarget,
     Landing,
+    Patch,
+    as_given,
     combine,
     locate,
     search,
@@ -22,11 +23,6 @@ from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
 from pi_lsp.text import FileEdit, RelPath, with_line_ending
-
-
-class Patch(NamedTuple):
-    edits: list[FileEdit]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
         except Refusal as refusal:
             where = f"The edit at line {part.rows.start + 1} of the patch was refused"
             raise Refusal(f"{where}, so nothing was changed. {refusal}") from refusal
-    return Patch(edits_of(placements), [part.warning for part in parts if part.warning])
+    return merge(placements)._replace(warnings=[part.warning for part in parts if part.warning])
 
 
 def _name(files: PatchFiles, part: FilePatch, path: str | None) -> str | None:
@@ -107,18 +103,19 @@ def place_in(target: EditTarget, part: FilePatch, choice: Landing | None = None)
     return Placement(target.file.path, target, tuple(landed))
 
 
-def edits_of(placements: Iterable[Placement]) -> list[FileEdit]:
+def merge(placements: Iterable[Placement]) -> Patch:
     """One edit for each file, in the order of first mention."""
     by_path: dict[RelPath, list[Placement]] = defaultdict(list)
     for placement in placements:
         by_path[placement.path].append(placement)
     edits: list[FileEdit] = []
+    given: dict[RelPath, str] = {}
     for group in by_path.values():
         edits += [edit for placement in group for edit in placement.whole]
         if target := next((placement.target for placement in group if placement.target), None):
-            edits.append(
-                combine(target.file, [one for placement in group for one in placement.landed])
-            )
+            landed = [one for placement in group for one in placement.landed]
+            edits.append(combine(target.file, landed))
+            given |= as_given(target.file, [landing for _, landing in landed])
     seen = set()
     for edit in edits:
         if edit.path in seen:
@@ -126,7 +123,7 @@ def edits_of(placements: Iterable[Placement]) -> list[FileEdit]:
                 f"The patch makes, moves or deletes {edit.path} and edits it too. Split it."
             )
         seen.add(edit.path)
-    return edits
+    return Patch(edits, [], given)
 
 
 def _split(target: EditTarget, part: FilePatch) -> Pair:

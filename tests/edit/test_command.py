@@ -166,3 +166,20 @@ def test_a_late_failure_puts_back_what_was_written(repo):
 
 def test_a_kill_leaves_every_file_whole(repo):
     assert kill_patches(repo.root, kills=4, seed=0).keys() <= {"old", "new", "new and old"}
+
+
+def test_thirty_edits_at_once_all_land(repo, cli):
+    repo.write({"a.txt": "".join(f"line {n} is old\n" for n in range(30))})
+    running = [
+        cli.start("edit", "a.txt", "--old", f"line {n} is old", "--new", f"line {n} is new")
+        for n in range(30)
+    ]
+    assert [process.communicate()[1] for process in running] == [b""] * 30
+    assert repo.read("a.txt") == "".join(f"line {n} is new\n" for n in range(30))
+
+
+def test_a_syntax_error_is_written_and_reported(repo, cli):
+    repo.write({"a.py": "a = 1\nb = 2\n"})
+    outcome = cli("edit", "a.py", "--old", "b = 2", "--new", "b = (2")
+    assert (outcome.code, "syntax error at a.py:2" in outcome.err) == (0, True)
+    assert repo.read("a.py") == "a = 1\nb = (2\n"

@@ -268,7 +268,7 @@ def test_a_mangled_patch_is_applied_or_refused(tmp_path_factory, patch, changes,
         lines[at : at + count] = [text]
     files = files_of(tmp_path_factory.getbasetemp() / "absent", {"src/app.py": APP})
     document = File("notes.md" if scratch else "a.py", APP + "".join(lines), 1)
-    pastes = Pastes(document, files, scratch=scratch, inside=True)
+    pastes = Pastes(document, files, lambda _: [], scratch=scratch, inside=True)
     edits = [
         e for paste in pastes.all() for _, one in paste.choices for e in pastes.apply(paste, one)
     ]

@@ -180,3 +180,11 @@ async def test_the_command_edits_the_buffer_and_reports_a_refusal(repo, editor):
     ed.refusal = None
     assert (await ed.run("pi.edit", arguments))["files"] == preview["files"]
     assert (ed.text("app.py"), repo.read("app.py"), len(ed.applied)) == (AFTER, "saved\n", 1)
+
+
+async def test_a_paste_that_breaks_the_syntax_says_so(editor):
+    ed = await editor()
+    [found] = await shown(ed, "app.py", APP + block(new="    return (2\n"))
+    assert (found.severity, "syntax error at app.py:3" in found.message) == (WARNING, True)
+    await choose(ed, "app.py", found)
+    assert ed.text("app.py") == APP.replace("return 1", "return (2")

@@ -2,6 +2,9 @@
 
 from pi_lsp.edit.matching.landing import Landing as Landing, replace_rows as replace_rows
 from pi_lsp.edit.matching.placing import (
+    Patch as Patch,
+    as_given as as_given,
+    match_pairs as match_pairs,
     combine as combine,
     edit_file as edit_file,
     holds as holds,

@@ -21,6 +21,8 @@ class Landing:
     text: str
     """What stands in `span` afterwards."""
     changes: tuple[Replace, ...]
+    as_given: tuple[Replace, ...] | None = None
+    """What `changes` would be without re-indenting, if there was any."""
 
 
 def land(target: EditTarget, pair: Pair, match: Match) -> Landing:
@@ -72,16 +74,21 @@ def _land_lines(target: EditTarget, pair: Pair, match: Match) -> Landing:
     asked = new.lines[min(new.lead, old.lead - lead) :]
     asked = asked[: len(asked) - min(new.trail, old.trail - trail)]
     lines = reindent(site_of(target, old, match, pair.whole_lines), asked)
+    given = list(asked)
+    if given and not indent_of(old.core[0]) and not indent_of(given[0]) and not old.lead:
+        given[0] = indent_of(target.lines[match.row]) + given[0]
     first = match.row - lead
     for i, j in shared_lines(old.lines[old.lead - lead :][: stop + trail - first], asked):
         kept = target.lines[first + i]
         if first + i != match.row or indent_of(kept) == indent_of(lines[j]):
-            lines[j] = kept
+            lines[j] = given[j] = kept
+    is_reshaped = any(a != b and not is_blank(a) for a, b in zip(given, lines, strict=True))
     if match.exact and not old.ends_line and len(old.lines) == len(lines) == 1:
         untouched = target.lines[match.end.row][match.end.column :]
         lines[-1] = lines[-1].removesuffix(untouched) + untouched
     landing = replace_rows(target, first, stop + trail, lines, pair.final_newline)
-    return replace(landing, line=target.line_numbers[match.row])
+    as_given = replace_rows(target, first, stop + trail, given).changes if is_reshaped else None
+    return replace(landing, line=target.line_numbers[match.row], as_given=as_given)
 
 
 def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -> Landing:
@@ -95,13 +102,20 @@ def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -
     head, *rest = text.split("\n")
     before = target.lines[start.row][: start.column]
     site = site_of(target, old, match, whole_lines=False)
-    if not match.starts_line:
-        lines = reindent(site, [before.lstrip(BLANKS) + head, *rest])
-        return _splice(target, match.row, start, match.end, [head, *lines[1:]])
-    # A stand-in for the rest of the last line, which needs indenting even if `new` ends early.
-    lines = reindent(site, (text + "_").split("\n"))
-    lines[-1] = lines[-1].removesuffix("_")
-    return _splice(target, match.row, RowColumn(start.row, 0), match.end, lines)
+    after = target.lines[match.end.row][match.end.column :]
+    if match.starts_line:
+        lines = reindent(site, (text + after).split("\n"))
+        start = RowColumn(start.row, 0)
+    else:
+        lines = reindent(site, (before.lstrip(BLANKS) + text + after).split("\n"))
+        lines[0] = head if rest else head + after
+    # The rest of the last line took part so as to be indented too, and stays in the file.
+    lines[-1] = lines[-1].removesuffix(after.lstrip(BLANKS)).removesuffix(indent_of(after))
+    landing = _splice(target, match.row, start, match.end, lines)
+    if lines[1:] == rest:
+        return landing
+    as_given = _splice(target, match.row, match.start, match.end, [head, *rest])
+    return replace(landing, as_given=as_given.changes)
 
 
 def _splice(

@@ -1,8 +1,10 @@
 """From old and new text to the one place where they land, or the reason why there is none."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from types import MappingProxyType
+from typing import NamedTuple
 
 from pi_lsp.edit.indent import width
 from pi_lsp.edit.matching.find import Match, TooRepetitive, find
@@ -12,11 +14,25 @@ from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.normalise import indent_of, skeleton
 from pi_lsp.edit.request import EditText, Pair, without_numbers
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit, with_line_ending
+from pi_lsp.text import File, FileEdit, RelPath, with_line_ending
+
+
+class Patch(NamedTuple):
+    """The edits that a request comes to."""
+
+    edits: list[FileEdit]
+    warnings: list[str]
+    as_given: Mapping[RelPath, str] = MappingProxyType({})
+    """For each file that was re-indented, what it would be without that."""
 
 
 def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:
     """Match every pair against `file` as it is. Raises a Refusal unless all of them land."""
+    return match_pairs(file, pairs).edits[0]
+
+
+def match_pairs(file: File, pairs: Sequence[Pair]) -> Patch:
+    """As `edit_file`, with what the checks and the user need to know."""
     target = EditTarget(file)
     landings = []
     for number, pair in enumerate(pairs, 1):
@@ -26,7 +42,16 @@ def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:
             if len(pairs) == 1:
                 raise
             raise Refusal(f"Edit {number} of {len(pairs)}: {refusal}") from refusal
-    return combine(file, list(zip(pairs, landings, strict=True)))
+    edit = combine(file, list(zip(pairs, landings, strict=True)))
+    return Patch([edit], [], as_given(file, landings))
+
+
+def as_given(file: File, landings: Sequence[Landing]) -> dict[RelPath, str]:
+    """The file's entry in `Patch.as_given`, if it has one."""
+    if all(landing.as_given is None for landing in landings):
+        return {}
+    changes = {change for one in landings for change in one.as_given or one.changes}
+    return {file.path: FileEdit.change(file, *changes).after}
 
 
 def combine(file: File, landed: Sequence[tuple[Pair, Landing]]) -> FileEdit:

@@ -1,6 +1,6 @@
 """Patches that were pasted into an open document: where each lands, or why it cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
@@ -8,13 +8,16 @@ from itertools import accumulate, chain
 from pi_lsp import limits
 from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.formats import FilePatch, parse
-from pi_lsp.edit.matching import AlreadyApplied, Ambiguous, EditTarget, holds
+from pi_lsp.edit.matching import AlreadyApplied, Ambiguous, EditTarget, Patch, holds
 from pi_lsp.edit.paste.remainder import Remainder, paste_rows
-from pi_lsp.edit.patch import Placement, edits_of, place, place_in
+from pi_lsp.edit.patch import Placement, merge, place, place_in
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, FileEdit, Span
 
 _MOST_CHOICES = 50
+
+Check = Callable[[Patch], list[str]]
+"""Gives the warnings about some edits, or refuses them."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Paste:
     choices: tuple[tuple[int, Placement], ...] = ()
     """The one placement, or one for each match of an ambiguous paste, with its line."""
     refusal: Refusal | None = None
+    warnings: tuple[str, ...] = ()
 
 
 class Pastes:
@@ -34,7 +38,10 @@ class Pastes:
     A `scratch` document holds prose, and keeps the pastes that are meant for other files.
     """
 
-    def __init__(self, file: File, files: PatchFiles, *, scratch: bool, inside: bool) -> None:
+    def __init__(
+        self, file: File, files: PatchFiles, check: Check, *, scratch: bool, inside: bool
+    ) -> None:
+        self._check = check
         self._file, self._files, self._scratch, self._inside = file, files, scratch, inside
         self._parts = [self._labelled(part) for part in parse(file.text, not scratch)]
         names = [p.path or next((label.path for label in p.labels), None) for p in self._parts]
@@ -79,7 +86,9 @@ class Pastes:
 
     def _edits(self, chosen: Sequence[tuple[Paste, Placement]]) -> list[FileEdit]:
         """The edits that apply those pastes and take them out. The targets come first."""
-        edits = edits_of(placement for _, placement in chosen)
+        patch = merge(placement for _, placement in chosen)
+        self._check(patch)
+        edits = patch.edits
         own = next((edit for edit in edits if edit.base is self._rest.file), None)
         gone = [p.part for p, placement in chosen if self.is_here(placement) or not self._scratch]
         if not gone:
@@ -147,11 +156,11 @@ class Pastes:
                 placement = self._place(part, name)
             except Ambiguous as ambiguous:
                 return Paste(part, span, self._choices(part, name, ambiguous), ambiguous)
+            warnings = self._check(merge([placement]))
         except Refusal as refusal:
             return Paste(part, span, refusal=refusal)
-        return Paste(
-            part, span, ((placement.landed[0][1].line if placement.landed else 1, placement),)
-        )
+        line = placement.landed[0][1].line if placement.landed else 1
+        return Paste(part, span, ((line, placement),), warnings=tuple(warnings))
 
     def _file_for(self, part: FilePatch, name: str | None) -> str | None:
         """None stands for the document itself."""

@@ -1,0 +1,117 @@
+"""Runs in a worker process: finds the syntax error that an edit brings into a file.
+
+A result that is sound costs one parse. Only one with errors is compared with other versions.
+"""
+
+from __future__ import annotations
+
+import warnings
+from typing import TYPE_CHECKING, NamedTuple
+
+from pi_lsp import syntax
+from pi_lsp.text import shared_start
+
+if TYPE_CHECKING:
+    from tree_sitter import Node, Tree
+
+_MOST_ERRORS = 1_000
+
+
+class Breakage(NamedTuple):
+    """A syntax error that the file did not have before."""
+
+    line: int
+    message: str
+    by_reshaping: bool
+    """Re-indenting is to blame for it, rather than the text that was asked for."""
+
+
+def find_breakage(
+    language: syntax.Language, before: str, after: str, as_given: str | None
+) -> Breakage | None:
+    """`as_given` is `after` without re-indenting, if there was any. Raises `ParseTimeout`."""
+    if language.name == "python":
+        # The grammar overlooks most faults of indentation, and the compiler knows no newer syntax.
+        error = _compile_error(after)
+        if error is None:
+            return None
+        if _compile_error(before) is None:
+            by_reshaping = as_given is not None and _is_reshaped_into(error, as_given)
+            return Breakage(error.lineno or 1, error.msg, by_reshaping)
+    return _tree_breakage(language, before, after, as_given)
+
+
+def _compile_error(source: str) -> SyntaxError | None:
+    """Compiling runs none of the code."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "<edit>", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return error
+    except (ValueError, RecursionError, MemoryError) as error:
+        return SyntaxError(str(error))
+    return None
+
+
+def _is_reshaped_into(error: SyntaxError, as_given: str) -> bool:
+    own = _compile_error(as_given)
+    return own is None or (isinstance(error, IndentationError) and own.lineno != error.lineno)
+
+
+def _tree_breakage(
+    language: syntax.Language, before: str, after: str, as_given: str | None
+) -> Breakage | None:
+    data = _encoded(after)
+    tree = syntax.parse(language, data)
+    errors = _errors(tree)
+    if not errors:
+        return None
+    earlier = _encoded(before)
+    tolerated = len(_errors(_reparse(language, tree, data, earlier)))
+    if len(errors) <= tolerated:
+        return None
+    changed = shared_start(data, earlier)
+    error = next((node for node in errors if node.end_byte >= changed), errors[-1])
+    # Recovery may wrap much sound code above the change into the same error.
+    offset = max(error.start_byte, changed) if error.end_byte >= changed else error.start_byte
+    message = f"`{error.type}` is missing" if error.is_missing else f"not valid {language.name}"
+    line = data.count(b"\n", 0, min(offset, len(data.rstrip()))) + 1
+    by_reshaping = False
+    if as_given is not None:
+        own = _errors(_reparse(language, tree, data, _encoded(as_given)))
+        is_same = bool(own) and own[0].start_point.row == errors[0].start_point.row
+        by_reshaping = len(own) <= tolerated or (language.name == "yaml" and not is_same)
+    return Breakage(line, message, by_reshaping)
+
+
+def _encoded(text: str) -> bytes:
+    """Some grammars want the last line ended."""
+    return text.encode(errors="replace") + b"\n"
+
+
+def _errors(tree: Tree) -> list[Node]:
+    """The innermost nodes that are errors or were made up to get past one, in order."""
+    errors: list[Node] = []
+    pending = [tree.root_node] if tree.root_node.has_error else []
+    while pending and len(errors) < _MOST_ERRORS:
+        node = pending.pop()
+        inner = [child for child in node.children if child.has_error]
+        pending += reversed(inner)
+        if not inner:
+            errors.append(node)
+    return errors
+
+
+def _reparse(language: syntax.Language, tree: Tree, data: bytes, other: bytes) -> Tree:
+    """The tree of `other`, parsing only where it differs from the `data` of `tree`."""
+    start = shared_start(data, other)
+    kept = shared_start(data[start:][::-1], other[start:][::-1])
+    old_end, new_end = len(data) - kept, len(other) - kept
+    edited = tree.copy()
+    points = _point(data, start), _point(data, old_end), _point(other, new_end)
+    edited.edit(start, old_end, new_end, *points)
+    return syntax.parse(language, other, old=edited)
+
+
+def _point(data: bytes, offset: int) -> tuple[int, int]:
+    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1
