@@ -10,7 +10,11 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.edit import assists as assists, commands as commands
-    from pi_lsp.edit.checks import check_no_mask as check_no_mask, check_syntax as check_syntax, edit_for_model as edit_for_model
+    from pi_lsp.edit.checks import (
+        check_no_mask as check_no_mask,
+        check_syntax as check_syntax,
+        edit_for_model as edit_for_model,
+    )
     from pi_lsp.edit.matching import edit_file
     from pi_lsp.edit.request import Pair
 else:

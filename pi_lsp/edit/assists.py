@@ -47,7 +47,9 @@ def _pastes(document: Document) -> Pastes | None:
     def check(patch: Patch) -> list[str]:
         return patch.warnings + check_edits(document.project, snapshot, patch.edits, patch.as_given)
 
-    return Pastes(document.file, files, check, scratch=_is_scratch(document), inside=document.inside)
+    return Pastes(
+        document.file, files, check, scratch=_is_scratch(document), inside=document.inside
+    )
 
 
 def _is_patch_file(document: Document) -> bool:

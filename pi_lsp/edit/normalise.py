@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
 _SPACES = "\u00a0\u2002\u2003\u2007\u2009\u202f"
@@ -61,7 +60,7 @@ def is_freely_spaced(path: str) -> bool:
 
 def content(line: str, quote: str, freely_spaced: bool) -> list[str]:
     """What must agree between two lines, given the `quote` that is open where they begin."""
-    pieces, _ = _split_strings(fold(line).lstrip(" \t"), quote)
+    pieces = _split_strings(fold(line).lstrip(" \t"), quote)
     if len(pieces) % 2:
         pieces[-1] = pieces[-1].rstrip(" \t")
     for n in range(0, len(pieces), 2):
@@ -69,14 +68,6 @@ def content(line: str, quote: str, freely_spaced: bool) -> list[str]:
         if freely_spaced:
             pieces[n] = _NEEDLESS_SPACE.sub("", pieces[n])
     return pieces
-
-
-def open_quotes(lines: Iterable[str], quote: str = "") -> Iterator[str]:
-    """For each line, the quote of the multi-line string in which it begins, or ""."""
-    for line in lines:
-        yield quote
-        if "`" in line or '"""' in line or "'''" in line:
-            _, quote = _split_strings(line, quote)
 
 
 def splits_token(line: str, column: int) -> bool:
@@ -98,29 +89,22 @@ def _in_word(character: str) -> bool:
     return character == "_" or character.isdigit() or character.lower() != character.upper()
 
 
-def _split_strings(line: str, quote: str) -> tuple[list[str], str]:
-    """Code and strings in turn, code first, and the long quote that the line leaves open."""
-    pieces, start, position = [], 0, 0
-    if quote:
-        pieces.append("")
+def _split_strings(line: str, quote: str) -> list[str]:
+    """Code and strings in turn, code first. `quote` closes what is open where the line begins."""
+    pieces, start, position = [""] if quote else [], 0, 0
     while True:
         if quote:
-            closing = _CLOSING[quote].match(line, position)
+            closing = _CLOSING[quote].match(line, position) if quote in _CLOSING else None
             if not closing:
-                return _leave_open(pieces, line[start:], quote)
+                goes_on = quote in _LONG_QUOTES and not _COMMENT.search(pieces[-1])
+                return [*pieces, line[start:] if goes_on else line[start:].rstrip(" \t")]
             pieces.append(line[start : closing.end()])
             start = position = closing.end()
         opening = _OPENING.search(line, position)
         if not opening:
-            return [*pieces, line[start:]], ""
+            return [*pieces, line[start:]]
         position = opening.end()
         quote = opening[0] if opening[0] in _CLOSING else ""
         if quote:
             pieces.append(line[start : opening.start()])
             start = opening.start()
-
-
-def _leave_open(pieces: list[str], rest: str, quote: str) -> tuple[list[str], str]:
-    if quote in _LONG_QUOTES and not _COMMENT.search(pieces[-1]):
-        return [*pieces, rest], quote
-    return [*pieces, rest.rstrip(" \t")], ""

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 
+from pi_lsp.edit.indent.lexing import LineSyntax
 from pi_lsp.edit.normalise import indent_of, is_blank
 
 TAB = 8
@@ -123,9 +124,11 @@ class Site:
     """The old lines of a request, laid over a file's `lines` from `row` on."""
 
     path: str
+    language: str
+    """Its name in the table of languages, or ""."""
     lines: Sequence[str]
-    quotes: Sequence[str]
-    """For each of `lines`, the quote of the multi-line string in which it begins, or ""."""
+    syntax: Sequence[LineSyntax]
+    """Of each of `lines`."""
     style: IndentStyle
     row: int
     old: Sequence[str]
@@ -137,34 +140,73 @@ class Site:
     @cached_property
     def fits(self) -> list[IndentFit]:
         """Each way in which the old lines nest as the file's do."""
-        (asked, actual), *rest = self._indents
-        lacks_indent = bool(actual) and not asked and (bool(rest) or not self.whole_lines)
-        may_be_bare = not self.starts_line or self.starts_in_indent or lacks_indent
-        first = (asked if self.starts_line else "", actual)
-        return _fits(first, tuple(rest), self.style.unit, may_be_bare)
+        return self._fits_of(self._indents) or self._fits_of(self._statement_indents)
+
+    @cached_property
+    def hanging_indents(self) -> dict[str, str]:
+        """The file's indent for each that the request gives continuation lines, if they differ."""
+        if self._fits_of(self._indents):
+            return {}
+        return dict(
+            pair for row, pair in self._indents.items() if row not in self._statement_indents
+        )
 
     @property
     def is_indented_alike(self) -> bool:
-        first, *rest = self._indents
+        first, *rest = self._indents.values()
         bare = bool(rest) and not first[0]
         return all(asked == actual for asked, actual in (rest if bare else [first, *rest]))
 
     @cached_property
-    def keeps_strings(self) -> bool:
-        """Whether the old text has lines of a multi-line string, all indented as in the file."""
-        rows = enumerate(self.old[1:], self.row + 1)
-        inside = [(row, line) for row, line in rows if self.quotes[row] and not is_blank(line)]
-        return bool(inside) and all(indent_of(a) == indent_of(self.lines[row]) for row, a in inside)
+    def floor(self) -> int:
+        """The width of the shallowest line that is matched."""
+        matched = self.lines[self.row : self.row + len(self.old)]
+        return min(width(indent_of(line)) for line in matched if not is_blank(line))
 
     @cached_property
-    def _indents(self) -> list[tuple[str, str]]:
-        """The request's indent and the file's, for each line that shows nesting."""
-        return [
-            (indent_of(line), indent_of(self.lines[row]))
+    def string_rows(self) -> list[int]:
+        """The matched rows, after the first, that lie in a multi-line string."""
+        rows = enumerate(self.old[1:], self.row + 1)
+        return [row for row, line in rows if self.syntax[row].quote and not is_blank(line)]
+
+    @cached_property
+    def keeps_strings(self) -> bool:
+        """Whether there are `string_rows`, all indented in the request as in the file."""
+        return bool(self.string_rows) and all(
+            indent_of(self.old[row - self.row]) == indent_of(self.lines[row])
+            for row in self.string_rows
+        )
+
+    def is_continuation(self, syntax: LineSyntax) -> bool:
+        """In most languages, braces hold statements rather than the rest of one."""
+        return bool(syntax.bracket) and (syntax.bracket != "{" or self.language == "python")
+
+    @cached_property
+    def _indents(self) -> dict[int, tuple[str, str]]:
+        """The request's indent and the file's, for each row that shows nesting."""
+        frozen = set(self.string_rows if self.keeps_strings else ())
+        return {
+            row: (indent_of(line), indent_of(self.lines[row]))
             for row, line in enumerate(self.old, self.row)
-            if not is_blank(line)
-            and not (self.keeps_strings and row > self.row and self.quotes[row])
-        ]
+            if not is_blank(line) and row not in frozen
+        }
+
+    @cached_property
+    def _statement_indents(self) -> dict[int, tuple[str, str]]:
+        return {
+            row: pair
+            for row, pair in self._indents.items()
+            if row == self.row
+            or self.syntax[row].quote
+            or not self.is_continuation(self.syntax[row])
+        }
+
+    def _fits_of(self, indents: dict[int, tuple[str, str]]) -> list[IndentFit]:
+        (asked, actual), *rest = indents.values()
+        lacks_indent = bool(actual) and not asked and (len(self.old) > 1 or not self.whole_lines)
+        may_be_bare = not self.starts_line or self.starts_in_indent or lacks_indent
+        first = (asked if self.starts_line else "", actual)
+        return _fits(first, tuple(rest), self.style.unit, may_be_bare)
 
 
 @lru_cache(16)

@@ -9,7 +9,7 @@ from pi_lsp.edit.indent.levels import IndentStyle, nests_by_one, opens_block, wi
 from pi_lsp.edit.normalise import indent_of, is_blank
 
 BROKEN = 4
-_LEAVES_BLOCK = 3
+LEAVES_BLOCK = 3
 _OFF_GRID = 2
 UNUSUAL = 1
 
@@ -33,12 +33,15 @@ class Surroundings:
 
     def broken(self, lines: Sequence[str]) -> int:
         """For blanks that the file never indents with, and blocks that do not nest."""
-        blanks = {indent[0] for indent in map(indent_of, _filled(lines)) if indent not in ("", " ")}
-        foreign = bool(self.style.uses and blanks - self.style.uses)
-        # Under a Makefile's `ifeq`, spaces are right and a tab would begin a recipe.
-        foreign &= not any(map(_MAKE_CONDITION.match, lines))
         pairs = (pair for pair in pairwise(lines) if not any(map(is_blank, pair)))
-        return BROKEN * (foreign + sum(self._breaks_nesting(*pair) for pair in pairs))
+        faults = sum(self._breaks_nesting(*pair) for pair in pairs)
+        return BROKEN * (self.has_foreign_blanks(lines) + faults)
+
+    def has_foreign_blanks(self, lines: Sequence[str]) -> bool:
+        blanks = {indent[0] for indent in map(indent_of, _filled(lines)) if indent not in ("", " ")}
+        # Under a Makefile's `ifeq`, spaces are right and a tab would begin a recipe.
+        is_conditional = any(map(_MAKE_CONDITION.match, lines))
+        return bool(self.style.uses and blanks - self.style.uses) and not is_conditional
 
     def unusual(self, lines: Sequence[str]) -> int:
         filled = _filled(lines)
@@ -50,11 +53,13 @@ class Surroundings:
         return max([*steps, _OFF_GRID if strands else 0])
 
     def leaves_block(self, lines: Sequence[str]) -> int:
-        """For a line shallower than every old one, other than a definition after their block."""
+        """For a line shallower than every old one, unless it closes their block or defines the next."""
         for above, line in pairwise(["-", *lines]):
             if _depth(line) < self.floor and not is_blank(line):
+                if _CLOSES.match(line.lstrip()):
+                    return 0
                 after_block = is_blank(above) and self.follows <= _depth(line)
-                return 0 if after_block and _DEFINES.match(line.lstrip()) else _LEAVES_BLOCK
+                return 0 if after_block and _DEFINES.match(line.lstrip()) else LEAVES_BLOCK
         return 0
 
     def _breaks_nesting(self, above: str, line: str) -> bool:

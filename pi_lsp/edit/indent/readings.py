@@ -1,17 +1,25 @@
 """Re-indenting new lines into the file's own style.
 
 The old lines seldom settle how the request indents: one line shows no unit, and a first line at
-column 0 may be bare or dedented. So each reading is tried, and the least penalised is taken.
+column 0 may be bare or dedented. So each reading is tried, and the least penalised is taken. If
+another is as good and means something else, the edit is refused.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple
 
-from pi_lsp.edit.indent.levels import IndentFit, IndentStyle, Levels, Site, width
-from pi_lsp.edit.indent.penalty import BROKEN, UNUSUAL, Surroundings
-from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank, open_quotes
+from pi_lsp.edit.indent.levels import TAB, IndentFit, IndentStyle, Levels, Site, width
+from pi_lsp.edit.indent.lexing import LineSyntax
+from pi_lsp.edit.indent.penalty import BROKEN, LEAVES_BLOCK, UNUSUAL, Surroundings
+from pi_lsp.edit.indent.structure import Structure, has_offside_rule, structure_of, syntax_of
+from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank
+from pi_lsp.errors import Refusal
 
 _COMMON_UNITS = (4, 2, 8, 3)
+_SHOWN_LINES = 12
+_SHOWN_COLUMNS = 200
 
 
 @dataclass(frozen=True)
@@ -22,7 +30,7 @@ class _Reading:
     asked: int = 0
     unit: str = ""
     doubt: int = 0
-    """For a unit that nothing in the old text suggests."""
+    """For a reading that nothing in the old text suggests."""
 
     def indent(self, written: str) -> str:
         indents, tab = self.fit.levels.indents, self.fit.levels.tab
@@ -48,65 +56,114 @@ class _Reading:
         return Levels.fit(((w, self.indent(w)) for w in written), self.fit.levels.tab) is not None
 
 
+class _Outcome(NamedTuple):
+    """The new lines under one reading, and what speaks against them."""
+
+    lines: list[str]
+    structure: Structure
+    as_given: bool
+    is_doubtful: bool
+    objections: int
+    """Evidence that the reading is wrong."""
+    quibbles: int
+    """Matters of style, which choose only between readings that mean the same."""
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return self.structure.faults, self.objections, self.quibbles
+
+    def rivals(self, best: "_Outcome") -> bool:
+        if self.structure.faults or self.structure.means_the_same(best.structure):
+            return False
+        if self.as_given and self.structure.depths == best.structure.depths == []:
+            # Where braces do the nesting, code that is plainly misplaced shows that strings are.
+            return self.objections <= best.objections or best.is_doubtful
+        is_sound = not self.structure.oddities or best.is_doubtful
+        return self.objections <= best.objections or (self.as_given and is_sound)
+
+
 def reindent(site: Site, new: Sequence[str]) -> list[str]:
-    """`new` as it should stand in the file, its first line with the indentation of a whole one."""
+    """`new` as it should stand in the file, its first line with the indentation of a whole one.
+
+    Refuses if the request leaves open what the lines mean.
+    """
+    if all(map(is_blank, new)):
+        return list(new)
     around = _surroundings(site, new)
-    quotes = list(open_quotes(new, site.quotes[site.row]))
-    code = [n for n, line in enumerate(new) if not quotes[n] and not is_blank(line)]
-    leading = next((n for n, line in enumerate(new) if not is_blank(line)), 0)
-    frozen = site.keeps_strings
-    blanks = {indent_of(line)[:1] for line in (*site.old, *new) if not is_blank(line)}
-    depth_is_unsure = any(fit.bare for fit in site.fits) or blanks >= {" ", "\t"}
-    results = []
-    for reading in _readings(site, around.style.unit or "    ", blanks):
-        lines = [
-            line if frozen and quotes[n] and n != leading else reading.line(line)
-            for n, line in enumerate(new)
-        ]
-        bare = reading.fit.bare and bool(new) and not is_blank(new[leading])
-        if bare and indent_of(new[leading]) == indent_of(site.old[0]):
-            lines[leading] = indent_of(site.lines[site.row]) + new[leading].lstrip(BLANKS)
-        judged = [line for n, line in enumerate(lines) if not quotes[n]]
-        penalty = around.broken(judged) + depth_is_unsure * around.leaves_block(judged)
-        if reading.asked:
-            penalty += reading.doubt + around.unusual(judged)
-            penalty += BROKEN * (not reading.keeps_nesting([new[n] for n in code[bare:]]))
-        if not penalty:
-            return lines
-        results.append((penalty, lines))
-    return min(results, key=lambda result: result[0])[1] if results else list(new)
+    outcomes: dict[tuple[str, ...], _Outcome] = {}
+    best = None
+    for reading in _readings(site, new, around.style.unit or "    "):
+        if best and not best.structure.faults and reading.doubt > best.objections and reading.asked:
+            continue
+        for lines, syntax in _shapes(site, new, reading):
+            known = outcomes.get(tuple(lines))
+            if known and (known.as_given or known.objections <= reading.doubt):
+                continue
+            outcome = _judge(site, around, reading, new, lines, syntax)
+            outcomes[tuple(lines)] = min(known or outcome, outcome, key=lambda it: it.rank)
+            best = min(best or outcome, outcome, key=lambda it: it.rank)
+        if best and best.as_given and not reading.fit.bare and best.rank == (0, 0, 0):
+            break
+    if best is None:
+        return list(new)
+    if rival := next((other for other in outcomes.values() if other.rivals(best)), None):
+        raise _undecided(site, *sorted((best, rival), key=lambda it: not it.as_given))
+    return best.lines
 
 
 def _surroundings(site: Site, new: Sequence[str]) -> Surroundings:
     style = site.style
     if not style.unit:
         style = replace(style, unit=IndentStyle.of(site.path, new).unit)
-    stop = site.row + len(site.old)
-    floor = min(_widths(site, range(site.row, stop)))
-    return Surroundings(style, floor, next(_widths(site, range(stop, len(site.lines))), 0))
+    below = map(site.lines.__getitem__, range(site.row + len(site.old), len(site.lines)))
+    follows = next((width(indent_of(line)) for line in below if not is_blank(line)), 0)
+    return Surroundings(style, site.floor, follows)
 
 
-def _widths(site: Site, rows: range) -> Iterator[int]:
-    lines = map(site.lines.__getitem__, rows)
-    return (width(indent_of(line)) for line in lines if not is_blank(line))
-
-
-def _readings(site: Site, unit: str, blanks: set[str]) -> Iterator[_Reading]:
-    """Likeliest first. `blanks` are those that the request indents with."""
+def _readings(site: Site, new: Sequence[str], unit: str) -> Iterator[_Reading]:
+    """Likeliest first."""
     rows = [(line, site.lines[row]) for row, line in enumerate(site.old, site.row)]
     alike = [is_blank(a) or indent_of(a) == indent_of(b) for a, b in rows]
-    yield from [_Reading(fit) for fit in site.fits if all(alike[fit.bare :])][:1]
+    as_given = next((fit for fit in site.fits if all(alike[fit.bare :])), None)
+    base = indent_of(rows[0][1])
+    if as_given:
+        yield _Reading(as_given)
+    elif site.fits and _starts_in_place(site, new):
+        yield _Reading(replace(site.fits[0], bare=False), doubt=UNUSUAL)
+    blanks = _blanks(site, new)
+    is_anchored = all(alike) and site.starts_line and any(map(indent_of, site.old))
+    shown = {len(step) for step in IndentStyle.of(site.path, new).steps}
     for fit in site.fits:
+        # Lines after the first that stand as they do in the file are seldom so by chance.
+        doubt = UNUSUAL if as_given and fit.bare != as_given.bare and len(site.old) > 1 else 0
         if "\t" in blanks:
-            yield _Reading(fit, fit.levels.tab, unit)
+            yield _Reading(fit, fit.levels.tab, unit, doubt)
         if " " in blanks or "\t" not in blanks or fit.levels.steps():
-            yield from _by_unit(fit, unit)
+            for reading in _by_unit(fit, unit):
+                # Under old text that is indented rightly, a slip is no sign of another unit.
+                if not (reading.doubt and is_anchored) or reading.asked in shown:
+                    yield replace(reading, doubt=reading.doubt + doubt)
+    for asked in _COMMON_UNITS if not all(alike) else ():
+        # Old lines that hang between two levels are a poor base, so count from the margin too.
+        reading = _Reading(IndentFit(Levels({0: ""}, TAB), bare=False), asked, unit)
+        if all(is_blank(a) or reading.indent(indent_of(a)) == indent_of(b) for a, b in rows):
+            yield reading
     if len(site.old) == 1 and any(fit.bare for fit in site.fits):
         # One bare line says nothing of how wide the request's levels are.
-        base = indent_of(rows[0][1])
         for asked in _COMMON_UNITS:
             levels = Levels({width(base) // width(unit) * asked: base}, asked)
-            yield _Reading(IndentFit(levels, bare=True), asked, unit)
+            yield _Reading(IndentFit(levels, bare=True), asked, unit, LEAVES_BLOCK)
+
+
+def _starts_in_place(site: Site, new: Sequence[str]) -> bool:
+    """Whether only the old text lost its indentation, and the new text has the file's."""
+    first = next(line for line in new if not is_blank(line))
+    return not indent_of(site.old[0]) and indent_of(first) == indent_of(site.lines[site.row]) != ""
+
+
+def _blanks(site: Site, new: Sequence[str]) -> set[str]:
+    """Those that the request indents with."""
+    return {indent_of(line)[:1] for line in (*site.old, *new) if not is_blank(line)}
 
 
 def _by_unit(fit: IndentFit, unit: str) -> list[_Reading]:
@@ -126,3 +183,135 @@ def _by_unit(fit: IndentFit, unit: str) -> list[_Reading]:
         if actual % own == 0 and asked * own % actual == 0:
             return [_Reading(fit, asked * own // actual, unit)]
     return [_Reading(fit, steps[0][0], " " * steps[0][1])]
+
+
+def _shapes(
+    site: Site, new: Sequence[str], reading: _Reading
+) -> Iterator[tuple[list[str], list[LineSyntax]]]:
+    """Each way in which `new` may stand under the reading, with its syntax."""
+    lines = [reading.line(line) for line in new]
+    yield from _with_strings(site, new, reading, lines)
+    if (
+        site.language == "yaml"
+        and reading.asked
+        and (aligned := _under_dashes(new, reading)) != lines
+    ):
+        yield from _with_strings(site, new, reading, aligned)
+
+
+def _under_dashes(new: Sequence[str], reading: _Reading) -> list[str]:
+    """YAML in which the keys of a list's item line up after its dash, whatever the unit is."""
+    lines: list[str] = []
+    items: list[tuple[int, _Reading]] = []
+    for line in new:
+        column = len(indent_of(line))
+        while items and column < items[-1][0] and not is_blank(line):
+            items.pop()
+        lines.append((items[-1][1] if items else reading).line(line))
+        if line.startswith("- ", column):
+            levels = Levels({column + 2: indent_of(lines[-1]) + "  "}, TAB)
+            items.append((column + 2, replace(reading, fit=IndentFit(levels, bare=False))))
+    return lines
+
+
+def _with_strings(
+    site: Site, new: Sequence[str], reading: _Reading, lines: list[str]
+) -> Iterator[tuple[list[str], list[LineSyntax]]]:
+    """`lines` with their first line, their continuation lines and their strings put right."""
+    lines = list(lines)
+    leading = next(n for n, line in enumerate(new) if not is_blank(line))
+    if reading.fit.bare and indent_of(new[leading]) == indent_of(site.old[0]):
+        lines[leading] = indent_of(site.lines[site.row]) + new[leading].lstrip(BLANKS)
+    syntax = syntax_of(site, lines)
+    for n in range(leading + 1, len(new)) if site.hanging_indents else ():
+        indent = site.hanging_indents.get(indent_of(new[n]))
+        if indent is not None and site.is_continuation(syntax[n]) and not is_blank(new[n]):
+            lines[n] = indent + new[n].lstrip(BLANKS)
+    other = list(lines)
+    for in_string, run in groupby(range(leading + 1, len(new)), lambda n: bool(syntax[n].quote)):
+        if in_string:
+            numbers = list(run)
+            rows = slice(numbers[0], numbers[-1] + 1)
+            ways = _string_shapes(site, new, lines, rows, syntax[rows.start - 1 : rows.start + 1])
+            lines[rows], other[rows] = ways[0], ways[-1]
+    yield lines, syntax
+    if other != lines:
+        yield other, syntax
+
+
+def _string_shapes(
+    site: Site, new: Sequence[str], lines: Sequence[str], rows: slice, syntax: Sequence[LineSyntax]
+) -> list[list[str]]:
+    """How the `rows` of a string may stand, given `syntax` of the line above and of their first."""
+    written, moved = list(new[rows]), list(lines[rows])
+    filled = [(a, b) for a, b in zip(written, moved, strict=True) if not is_blank(a)]
+    if not filled or written == moved:
+        return [moved]
+    if site.language == "yaml":  # a block moves as one, whatever is indented within it
+        asked, actual = map(indent_of, filled[0])
+        if syntax[0].quote or not all(a.startswith(asked) for a, _ in filled):
+            return [moved]
+        return [moved, ["" if is_blank(a) else actual + a.removeprefix(asked) for a in written]]
+    if site.keeps_strings:
+        return [written]
+    if syntax[1].is_prose or syntax[0].quote or site.string_rows:
+        return [moved]
+    opener = new[rows.start - 1], lines[rows.start - 1]
+    shifts = {_shift(*pair) for pair in (opener, *filled)}
+    indents = [len(indent_of(line)) for line, _ in filled]
+    if min(indents) < len(indent_of(opener[0])):  # it stands at the margin
+        return [written] if not any(indents) else [written, moved]
+    is_flush = not all(indents[:-1] or indents)
+    return [moved] if len(shifts) == 1 and not is_flush else [moved, written]
+
+
+def _shift(written: str, moved: str) -> tuple[int, int]:
+    """How many spaces and tabs a line's indentation gained."""
+    before, after = indent_of(written), indent_of(moved)
+    return after.count(" ") - before.count(" "), after.count("\t") - before.count("\t")
+
+
+def _judge(
+    site: Site,
+    around: Surroundings,
+    reading: _Reading,
+    new: Sequence[str],
+    lines: list[str],
+    syntax: Sequence[LineSyntax],
+) -> _Outcome:
+    structure = structure_of(site, lines)
+    judged = ["" if place.quote else line for line, place in zip(lines, syntax, strict=True)]
+    objections = reading.doubt + around.broken(judged) + BROKEN * structure.oddities
+    quibbles = 0
+    if any(fit.bare for fit in site.fits) or _blanks(site, new) >= {" ", "\t"}:
+        quibbles += around.leaves_block(judged)
+    if reading.asked:
+        code = [line for line, place in zip(new, syntax, strict=True) if not place.quote]
+        code = [line for line in code if not is_blank(line)][reading.fit.bare :]
+        if not site.hanging_indents and not reading.keeps_nesting(code):
+            objections += BROKEN
+        quibbles += around.unusual(judged)
+    as_given = not reading.asked
+    if not has_offside_rule(site.language):
+        return _Outcome(lines, structure, as_given, reading.doubt > 0, objections + quibbles, 0)
+    if around.has_foreign_blanks(judged):
+        structure.faults += 1
+    return _Outcome(lines, structure, as_given, reading.doubt > 0, objections, quibbles)
+
+
+def _undecided(site: Site, first: _Outcome, second: _Outcome) -> Refusal:
+    differs = next(
+        n for n, (a, b) in enumerate(zip(first.lines, second.lines, strict=True)) if a != b
+    )
+    start = max(0, differs - 2)
+
+    def shown(title: str, outcome: _Outcome) -> str:
+        lines = outcome.lines[start : start + _SHOWN_LINES]
+        return "\n".join([title, *(f"|{line[:_SHOWN_COLUMNS]}" for line in lines)])
+
+    titles = ("As given:", "Re-indented:") if first.as_given else ("One way:", "The other:")
+    return Refusal(
+        f"The new text can be indented in two ways in {site.path}, which mean different things."
+        " Give the old and new text as whole lines, with the file's own indentation.\n"
+        f"{shown(titles[0], first)}\n{shown(titles[1], second)}"
+    )

@@ -4,11 +4,11 @@ from pi_lsp.edit.matching.landing import Landing as Landing, replace_rows as rep
 from pi_lsp.edit.matching.placing import (
     Patch as Patch,
     as_given as as_given,
-    match_pairs as match_pairs,
     combine as combine,
     edit_file as edit_file,
     holds as holds,
     locate as locate,
+    match_pairs as match_pairs,
     search as search,
 )
 from pi_lsp.edit.matching.refusals import (

@@ -59,7 +59,8 @@ def site_of(target: EditTarget, old: EditText, match: Match, whole_lines: bool) 
     return Site(
         path=target.file.path,
         lines=target.lines,
-        quotes=target.quotes,
+        language=target.language,
+        syntax=target.syntax,
         style=target.style_near(match.row),
         row=match.row,
         old=old.core,

@@ -102,7 +102,7 @@ def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -
     head, *rest = text.split("\n")
     before = target.lines[start.row][: start.column]
     site = site_of(target, old, match, whole_lines=False)
-    after = target.lines[match.end.row][match.end.column :]
+    after = target.lines[match.end.row][match.end.column :] if match.end.column else ""
     if match.starts_line:
         lines = reindent(site, (text + after).split("\n"))
         start = RowColumn(start.row, 0)
@@ -110,7 +110,8 @@ def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -
         lines = reindent(site, (before.lstrip(BLANKS) + text + after).split("\n"))
         lines[0] = head if rest else head + after
     # The rest of the last line took part so as to be indented too, and stays in the file.
-    lines[-1] = lines[-1].removesuffix(after.lstrip(BLANKS)).removesuffix(indent_of(after))
+    words = after.lstrip(BLANKS)
+    lines[-1] = lines[-1].removesuffix(words).removesuffix(after.removesuffix(words))
     landing = _splice(target, match.row, start, match.end, lines)
     if lines[1:] == rest:
         return landing

@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from pi_lsp.edit.indent import IndentStyle
-from pi_lsp.edit.normalise import BLANKS, content, is_freely_spaced, open_quotes, skeleton
+from pi_lsp.edit.indent import IndentStyle, LineSyntax, scan
+from pi_lsp.edit.normalise import BLANKS, content, is_freely_spaced, skeleton
+from pi_lsp.syntax import language_of
 from pi_lsp.text import File, Span, line_ending, with_line_ending
 
 _STYLE_LINES = 200
@@ -56,6 +57,8 @@ class EditTarget:
         self.lines = with_line_ending(file.text).split("\n")
         self.line_numbers = line_numbers or range(1, len(self.lines) + 2)
         self.exact = Haystack("\n".join(self.lines))
+        language = language_of(file.path, self.lines[0])
+        self.language = language.name if language else ""
         self._freely_spaced = is_freely_spaced(file.path)
         self._styles: dict[int, IndentStyle] = {}
         self._filled: dict[int, Span] = {}
@@ -66,8 +69,8 @@ class EditTarget:
         return Haystack(skeleton(self.exact.text[1:-1]))
 
     @cached_property
-    def quotes(self) -> list[str]:
-        return list(open_quotes(self.lines))
+    def syntax(self) -> list[LineSyntax]:
+        return scan(self.language, self.lines)
 
     @cached_property
     def rows_by_term(self) -> dict[str, list[int]]:
@@ -102,7 +105,8 @@ class EditTarget:
         """Whether `line` differs from that row in form alone."""
         if line.lstrip(" \t") == self.lines[row].lstrip(" \t"):
             return True
-        how = self.quotes[row], self._freely_spaced
+        quote = self.syntax[row].quote
+        how = "" if quote == "*/" else quote, self._freely_spaced
         return content(line, *how) == content(self.lines[row], *how)
 
     def start_of(self, loose: RowColumn) -> RowColumn:

@@ -143,7 +143,7 @@ class Pastes:
 
     @cached_property
     def _quotes(self) -> list[str]:
-        return EditTarget(self._file).quotes
+        return [line.quote for line in EditTarget(self._file).syntax]
 
     def _paste(self, part: FilePatch, named: str | None) -> Paste:
         span = self._span(part.rows)
