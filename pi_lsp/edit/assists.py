@@ -45,7 +45,8 @@ def _pastes(document: Document) -> Pastes | None:
     files = PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
 
     def check(patch: Patch) -> list[str]:
-        return patch.warnings + check_edits(document.project, snapshot, patch.edits, patch.as_given)
+        warnings = check_edits(document.project, snapshot, patch.edits, patch.as_given)
+        return patch.warnings + warnings
 
     return Pastes(
         document.file, files, check, scratch=_is_scratch(document), inside=document.inside

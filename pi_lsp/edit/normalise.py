@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from pathlib import PurePosixPath
 
 _SPACES = "\u00a0\u2002\u2003\u2007\u2009\u202f"
 BLANKS = " \t" + _SPACES
@@ -14,9 +13,6 @@ _LOOK_ALIKES = {
     **dict.fromkeys(map(ord, _SPACES), " "),
 }
 
-_FREELY_SPACED = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|go|rs|[ch](pp|xx)?|cc|cs|java|kts?|swift|scala|lua|php|dart|zig|json)"
-)
 _OPERATORS = "-+*/%=<>!&|^"
 _NEEDLESS_SPACE = re.compile(
     rf"(?<![\w{re.escape(_OPERATORS)}]) |(?<=\w) (?!\w)"
@@ -51,11 +47,6 @@ def indent_of(line: str) -> str:
 
 def is_blank(line: str) -> bool:
     return not line.strip(BLANKS)
-
-
-def is_freely_spaced(path: str) -> bool:
-    """Whether `a=b` and `a = b` mean the same there. In a shell script or in prose they do not."""
-    return _FREELY_SPACED.fullmatch(PurePosixPath(path).suffix.lower()) is not None
 
 
 def content(line: str, quote: str, freely_spaced: bool) -> list[str]:

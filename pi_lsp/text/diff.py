@@ -87,7 +87,7 @@ def _between(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]
     yield from ((len(old) - n, len(new) - n) for n in range(tail, 0, -1))
 
 
-def shared_start(old: Sequence[str], new: Sequence[str]) -> int:
+def shared_start(old: Sequence[object], new: Sequence[object]) -> int:
     """The length of the common prefix of two texts, or of two lists of lines."""
     start, stop = 0, min(len(old), len(new))
     while start < stop:  # by halves, since comparing slices is far quicker than a loop

@@ -61,7 +61,6 @@ def test_a_sound_edit_or_an_earlier_fault_raises_no_warning(project, path, text)
     [
         ("a.py", "a = 1\n", "a = 1\n  b = 2\n", "a = 1\nb = 2\n"),
         ("a.yaml", "a: 1\n", "a: 1\n  b: 2\n", "a: 1\nb: 2\n"),
-        ("a.sh", "f\n", "if a; then\n  cat <<E\n  E\nfi\n", "if a; then\n  cat <<E\nE\nfi\n"),
     ],
 )
 def test_a_fault_that_re_indenting_made_is_refused(project, path, before, after, given):

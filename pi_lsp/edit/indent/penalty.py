@@ -53,7 +53,7 @@ class Surroundings:
         return max([*steps, _OFF_GRID if strands else 0])
 
     def leaves_block(self, lines: Sequence[str]) -> int:
-        """For a line shallower than every old one, unless it closes their block or defines the next."""
+        """For a line shallower than the old ones, unless it ends their block or is a definition."""
         for above, line in pairwise(["-", *lines]):
             if _depth(line) < self.floor and not is_blank(line):
                 if _CLOSES.match(line.lstrip()):

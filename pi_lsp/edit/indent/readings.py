@@ -69,8 +69,10 @@ class _Outcome(NamedTuple):
     """Matters of style, which choose only between readings that mean the same."""
 
     @property
-    def rank(self) -> tuple[int, int, int]:
-        return self.structure.faults, self.objections, self.quibbles
+    def rank(self) -> tuple[bool, int, int, int]:
+        """Lower is better. A doubtful reading counts only if it is wholly sound."""
+        faults = self.structure.faults
+        return self.is_doubtful and faults > 0, faults, self.objections, self.quibbles
 
     def rivals(self, best: "_Outcome") -> bool:
         if self.structure.faults or self.structure.means_the_same(best.structure):
@@ -102,7 +104,7 @@ def reindent(site: Site, new: Sequence[str]) -> list[str]:
             outcome = _judge(site, around, reading, new, lines, syntax)
             outcomes[tuple(lines)] = min(known or outcome, outcome, key=lambda it: it.rank)
             best = min(best or outcome, outcome, key=lambda it: it.rank)
-        if best and best.as_given and not reading.fit.bare and best.rank == (0, 0, 0):
+        if best and best.as_given and not reading.fit.bare and not any(best.rank):
             break
     if best is None:
         return list(new)
@@ -136,6 +138,8 @@ def _readings(site: Site, new: Sequence[str], unit: str) -> Iterator[_Reading]:
     for fit in site.fits:
         # Lines after the first that stand as they do in the file are seldom so by chance.
         doubt = UNUSUAL if as_given and fit.bare != as_given.bare and len(site.old) > 1 else 0
+        if fit.bare and len(site.old) == 1:
+            doubt = LEAVES_BLOCK  # it would be bare, and in another style as well
         if "\t" in blanks:
             yield _Reading(fit, fit.levels.tab, unit, doubt)
         if " " in blanks or "\t" not in blanks or fit.levels.steps():
@@ -252,17 +256,19 @@ def _string_shapes(
         if syntax[0].quote or not all(a.startswith(asked) for a, _ in filled):
             return [moved]
         return [moved, ["" if is_blank(a) else actual + a.removeprefix(asked) for a in written]]
+    shifts = {_shift(*pair) for pair in filled}
+    indents = [len(indent_of(line)) for line, _ in filled]
     if site.keeps_strings:
-        return [written]
+        # Old lines at the margin would look the same if the request had rescaled its strings.
+        is_shown = any(indent_of(site.lines[row]) for row in site.string_rows)
+        return [written] if is_shown or len(shifts) == 1 or syntax[1].is_prose else [written, moved]
     if syntax[1].is_prose or syntax[0].quote or site.string_rows:
         return [moved]
     opener = new[rows.start - 1], lines[rows.start - 1]
-    shifts = {_shift(*pair) for pair in (opener, *filled)}
-    indents = [len(indent_of(line)) for line, _ in filled]
     if min(indents) < len(indent_of(opener[0])):  # it stands at the margin
-        return [written] if not any(indents) else [written, moved]
+        return [written, moved] if any(indents) and len(shifts) > 1 else [written]
     is_flush = not all(indents[:-1] or indents)
-    return [moved] if len(shifts) == 1 and not is_flush else [moved, written]
+    return [moved] if shifts == {_shift(*opener)} and not is_flush else [moved, written]
 
 
 def _shift(written: str, moved: str) -> tuple[int, int]:

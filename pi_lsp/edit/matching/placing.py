@@ -24,6 +24,8 @@ class Patch(NamedTuple):
     warnings: list[str]
     as_given: Mapping[RelPath, str] = MappingProxyType({})
     """For each file that was re-indented, what it would be without that."""
+    inferences: Sequence[str] = ()
+    """A title for each thing that had to be inferred. Such a patch needs the user's consent."""
 
 
 def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:

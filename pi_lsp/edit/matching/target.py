@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pi_lsp.edit.indent import IndentStyle, LineSyntax, scan
-from pi_lsp.edit.normalise import BLANKS, content, is_freely_spaced, skeleton
+from pi_lsp.edit.normalise import BLANKS, content, skeleton
 from pi_lsp.syntax import language_of
 from pi_lsp.text import File, Span, line_ending, with_line_ending
 
@@ -59,7 +59,7 @@ class EditTarget:
         self.exact = Haystack("\n".join(self.lines))
         language = language_of(file.path, self.lines[0])
         self.language = language.name if language else ""
-        self._freely_spaced = is_freely_spaced(file.path)
+        self._freely_spaced = bool(language and language.freely_spaced)
         self._styles: dict[int, IndentStyle] = {}
         self._filled: dict[int, Span] = {}
         self._columns: dict[int, list[int]] = {}
