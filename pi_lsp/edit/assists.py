@@ -90,7 +90,8 @@ def _outcome(placement: Placement, where: str) -> str:
         lines = [str(landing.line) for _, landing in placement.landed]
         noun = "lines" if len(lines) > 1 else "line"
         return f"This edit will land at {noun} {', '.join(lines)}{where}."
-    made = next((edit.path for edit in placement.whole if edit.base is None), None)
+    edits = placement.whole.edits if placement.whole else ()
+    made = next((edit.path for edit in edits if edit.base is None), None)
     if made and made != placement.path:
         return f"This edit will move {placement.path} to {made}."
     return f"This edit will {'create' if made else 'delete'} {placement.path}."

@@ -113,5 +113,6 @@ def _read(files: PatchFiles, args: EditArgs) -> Patch:
         return read_patch(files, args.patch, args.path)
     given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
     limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
-    file = files.target(files.resolve(args.path or "")).file
-    return match_pairs(file, [Pair(e.old, e.new) for e in given])
+    pairs = [Pair(e.old, e.new) for e in given]
+    with files.pointing_elsewhere(pairs):
+        return match_pairs(files.target(files.complete(args.path or "")).file, pairs, infer=True)

@@ -1,12 +1,16 @@
 """Which file each part of a patch is for."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 
 from pi_lsp import search
 from pi_lsp.app import Project
 from pi_lsp.edit.formats import FilePatch, Label, may_hold_patch, parse
-from pi_lsp.edit.matching import AlreadyApplied, EditTarget, holds
+from pi_lsp.edit.matching import AlreadyApplied, EditTarget, NoMatch, holds
+from pi_lsp.edit.request import Pair
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
 from pi_lsp.workspace import Snapshot
@@ -16,6 +20,10 @@ _MOST_TERMS = 100
 
 Candidates = Callable[[str], Iterable[RelPath]]
 """Given some lines, every file that may hold them."""
+
+
+class NoSuchFile(Refusal):
+    """A name stands for no file, or for several."""
 
 
 class PatchFiles:
@@ -30,15 +38,68 @@ class PatchFiles:
         self._targets: dict[RelPath, EditTarget] = {}
 
     def resolve(self, name: str) -> RelPath:
-        """A diff's `a/` or `b/` and Windows separators are dropped where that names a file."""
-        path = self.snapshot.confine(name)
-        if not self.snapshot.exists(path):
-            plain = name.replace("\\", "/")
-            other = self.snapshot.confine(plain[2:] if plain.startswith(("a/", "b/")) else plain)
-            path = other if self.snapshot.exists(other) else path
+        """A backslash is a separator or an escape, unless a file is really called so."""
+        paths = [self.snapshot.confine(spelling) for spelling in self._spellings(name)]
+        path = next(filter(self.snapshot.exists, paths), None)
+        if path is None:
+            path = paths[1] if "\\" in name else paths[0]
         if self._public_only and not self.snapshot.is_public(path):
             raise Refusal(f"{name} is ignored, secret or not a regular file, so it is not edited.")
         return path
+
+    def _spellings(self, name: str) -> Iterator[str]:
+        """The name as it is, then as a new file would take it, then what else it may mean."""
+        yield name
+        plain = name
+        if "\\" in name:
+            # Markdown escapes an underscore, and on Windows one may follow a separator.
+            windows, unescaped = (
+                name.replace("\\", "/"),
+                name.replace("\\_", "_").replace("\\", "/"),
+            )
+            folder = self.snapshot.root / self.snapshot.confine(windows.rpartition("/")[0] or ".")
+            is_windows = "/" not in name and folder.is_dir()
+            plain = windows if is_windows else unescaped
+            yield from (plain, windows, unescaped)
+        if plain.startswith(("a/", "b/")):
+            yield plain[2:]
+
+    def complete(self, name: str) -> RelPath:
+        """The file of that name or, if there is none, the only one whose path ends so."""
+        path = self.resolve(name)
+        if self.snapshot.exists(path):
+            return path
+        base = path.rpartition("/")[2]
+        paths = [other for other in self._by_base_name[base] if other.endswith(f"/{path}")]
+        if len(paths) > 1:
+            raise NoSuchFile(
+                f"{path} may be any of {len(paths)} files: {', '.join(paths[:10])}."
+                " Give its path from the workspace's root."
+            )
+        return paths[0] if paths else path
+
+    @cached_property
+    def _by_base_name(self) -> dict[str, list[RelPath]]:
+        paths = defaultdict(list)
+        for path in self.snapshot.paths():
+            paths[path.rpartition("/")[2]].append(path)
+        return paths
+
+    @contextmanager
+    def pointing_elsewhere(self, pairs: Sequence[Pair]) -> Iterator[None]:
+        """Adds to a miss the other files that do hold the old text."""
+        try:
+            yield
+        except (NoMatch, NoSuchFile) as miss:
+            texts = [miss.pair.old] if isinstance(miss, NoMatch) else [pair.old for pair in pairs]
+            with suppress(Refusal):
+                if paths := self._files_holding(texts, tuple(pairs), None):
+                    where = f"It is in {', '.join(paths[:10])}: name that file if it is meant."
+                    if isinstance(miss, NoMatch):
+                        miss.args = (f"The old text is not in {miss.path}. {where}",)
+                    else:
+                        miss.args = (f"{miss} The old text is in {', '.join(paths[:10])}.",)
+            raise
 
     def is_file(self, name: str) -> bool:
         try:
@@ -50,7 +111,7 @@ class PatchFiles:
     def target(self, path: RelPath) -> EditTarget:
         if path not in self._targets:
             if not self.snapshot.exists(path):
-                raise Refusal(f"{path} does not exist. Give its path from the workspace's root.")
+                raise NoSuchFile(f"{path} does not exist. Give its path from the workspace's root.")
             self._targets[path] = EditTarget(self.snapshot.read_for_edit(path))
         return self._targets[path]
 
@@ -67,7 +128,7 @@ class PatchFiles:
         """The one file in which the old text of a part that names none stands."""
         if not part.pairs or not all(pair.old.strip() for pair in part.pairs):
             raise Refusal("It names no file. Put the path on the line above it.")
-        paths = self._files_holding([pair.old for pair in part.pairs], part, besides)
+        paths = self._files_holding([pair.old for pair in part.pairs], part.pairs, besides)
         if len(paths) == 1:
             return paths[0]
         if paths:
@@ -75,15 +136,17 @@ class PatchFiles:
                 f"It names no file, and matches {len(paths)}: {', '.join(paths[:10])}."
                 " Put the path on the line above it."
             )
-        if applied := self._files_holding([pair.new for pair in part.pairs], part, besides):
+        if applied := self._files_holding([pair.new for pair in part.pairs], part.pairs, besides):
             raise AlreadyApplied(f"The edit is already applied: {applied[0]} has the new text.")
         raise Refusal("It names no file, and matches none. Put the path on the line above it.")
 
     def _files_holding(
-        self, texts: list[str], part: FilePatch, besides: RelPath | None
+        self, texts: list[str], pairs: tuple[Pair, ...], besides: RelPath | None
     ) -> list[RelPath]:
         paths = []
-        for path in self._candidates(max(texts, key=len)) if all(map(str.strip, texts)) else ():
+        for path in (
+            self._candidates(max(texts, key=len)) if texts and all(map(str.strip, texts)) else ()
+        ):
             try:
                 target = EditTarget(self.snapshot.peek(path))
             except Refusal:
@@ -92,7 +155,7 @@ class PatchFiles:
                 continue
             # Another copy of the reply is no target.
             others = parse(target.file.text) if may_hold_patch(target.file.text) else ()
-            if all(other.pairs != part.pairs for other in others):
+            if all(other.pairs != pairs for other in others):
                 paths.append(path)
         return sorted(paths)
 

@@ -1,23 +1,25 @@
 """From a patch to edits of a workspace's files. It lands in every file or in none."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pi_lsp import limits
 from pi_lsp.edit.files import PatchFiles
-from pi_lsp.edit.formats import DIVIDER, FORMAT_NAMES, FilePatch, parse
+from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, choose_split, parse
 from pi_lsp.edit.matching import (
+    AlreadyAdded,
     AlreadyApplied,
     Ambiguous,
     EditTarget,
     Landing,
     Patch,
-    as_given,
+    check_placeholders,
     combine,
-    locate,
+    locate_all,
     search,
+    settle,
 )
 from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import EditText, Pair
@@ -32,26 +34,84 @@ class Placement:
     path: RelPath
     target: EditTarget | None = None
     landed: tuple[tuple[Pair, Landing], ...] = ()
-    whole: tuple[FileEdit, ...] = ()
+    whole: Patch | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
-    """`path` is the file for the parts that name none."""
+    """`path` is the file for the parts that name none. Near misses land, as `inferences`."""
     limits.check_length("The patch", text, limits.PATCH_CHARS)
     parts = parse(text)
     if not parts:
         raise Refusal(f"The patch holds no edit. Give {FORMAT_NAMES}.")
-    placements, above = [], None
+    outcomes: list[Placement | Refusal] = []
+    above = None
     for part in parts:
         try:
             if part.problem:
                 raise Refusal(part.problem)
             above = _name(files, part, path) or above
-            placements.append(place(files, part, above or path or files.file_holding(part)))
+            outcomes.append(place(files, part, above or path or files.file_holding(part)))
         except Refusal as refusal:
-            where = f"The edit at line {part.rows.start + 1} of the patch was refused"
-            raise Refusal(f"{where}, so nothing was changed. {refusal}") from refusal
-    return merge(placements)._replace(warnings=[part.warning for part in parts if part.warning])
+            if not (isinstance(refusal, Ambiguous | AlreadyApplied) or part.may_be_sample):
+                raise _refused(part, refusal) from refusal
+            outcomes.append(refusal)
+    _settle_blocks(files, parts, outcomes)
+    placements = [outcome for outcome in outcomes if isinstance(outcome, Placement)]
+    has_plain = any(not part.may_be_sample for part in parts)
+    warnings = []
+    for part, outcome in zip(parts, outcomes, strict=True):
+        if isinstance(outcome, Placement):
+            warnings += [part.warning] if part.warning else []
+        elif placements and (
+            isinstance(outcome, AlreadyApplied) or (part.may_be_sample and has_plain)
+        ):
+            reason = str(outcome).partition("\n")[0]
+            warnings.append(
+                f"The edit at line {part.rows.start + 1} of the patch was skipped. {reason}"
+            )
+        elif not isinstance(outcome, AlreadyApplied):
+            raise _refused(part, outcome) from outcome
+    if not placements:
+        raise _refused(parts[0], outcomes[0])
+    patch = merge(placements)
+    inferred = [
+        f"{part.inference}, at line {part.rows.start + 1} of the patch"
+        for part in parts
+        if part.inference
+    ]
+    return patch._replace(
+        warnings=warnings + patch.warnings, inferences=[*inferred, *patch.inferences]
+    )
+
+
+def _refused(part: FilePatch, reason: object) -> Refusal:
+    where = f"The edit at line {part.rows.start + 1} of the patch was refused"
+    return Refusal(f"{where}, so nothing was changed. {reason}")
+
+
+def _settle_blocks(
+    files: PatchFiles, parts: Sequence[FilePatch], outcomes: list[Placement | Refusal]
+) -> None:
+    """Places each refused block to which the other blocks for its file give a place."""
+    unsettled = {
+        n: RelPath(outcome.path)
+        for n, outcome in enumerate(outcomes)
+        if isinstance(outcome, Ambiguous | AlreadyAdded)
+        and len(parts[n].pairs) == 1
+        and not parts[n].move_to
+    }
+    entries: dict[RelPath, list[tuple[int, Landing | Refusal]]] = defaultdict(list)
+    for n, outcome in enumerate(outcomes):
+        if isinstance(outcome, Placement):
+            entries[outcome.path] += [(n, landing) for _, landing in outcome.landed]
+        elif n in unsettled:
+            entries[unsettled[n]].append((n, outcome))
+    for path in set(unsettled.values()):
+        target = files.target(path)
+        for index, landing in settle(target.file, [one for _, one in entries[path]]).items():
+            n = entries[path][index][0]
+            outcomes[n] = Placement(path, target, ((parts[n].pairs[0], landing),))
 
 
 def _name(files: PatchFiles, part: FilePatch, path: str | None) -> str | None:
@@ -71,7 +131,8 @@ def place(files: PatchFiles, part: FilePatch, name: str) -> Placement:
     if part.action == "create" or (makes and not exists and not part.move_to):
         return _create(files, part, path)
     if part.action == "change" and not part.move_to:
-        return place_in(files.target(path), part)
+        with files.pointing_elsewhere(part.pairs):
+            return place_in(files.target(files.complete(name)), part)
     if os.path.islink(files.snapshot.root / name):
         raise Refusal(f"{name} is a link, which a patch neither moves nor deletes. Use the shell.")
     if not exists and (not part.move_to or files.is_file(part.move_to)):
@@ -82,25 +143,11 @@ def place(files: PatchFiles, part: FilePatch, name: str) -> Placement:
 
 
 def place_in(target: EditTarget, part: FilePatch, choice: Landing | None = None) -> Placement:
-    """`choice` settles the first ambiguous pair."""
+    """`choice` is the landing for the first pair that is ambiguous or is not in the file."""
     pairs = (_split(target, part),) if part.splits else part.pairs
-    landed, applied = [], []
-    for number, pair in enumerate(pairs, 1):
-        try:
-            landed.append((pair, locate(target, pair)))
-        except Refusal as refusal:
-            if choice and isinstance(refusal, Ambiguous):
-                landed.append((pair, choice))
-                choice = None
-                continue
-            refusal.args = (f"Hunk {number}: {refusal}",) if len(pairs) > 1 else refusal.args
-            if not isinstance(refusal, AlreadyApplied):
-                raise
-            applied.append(refusal)
-    if applied:
-        raise Refusal(f"{applied[0]} Remove that hunk.") if landed else applied[0]
+    landed, skipped = locate_all(target, pairs, "Hunk", infer=True, choice=choice)
     combine(target.file, landed)
-    return Placement(target.file.path, target, tuple(landed))
+    return Placement(target.file.path, target, tuple(landed), warnings=tuple(skipped))
 
 
 def merge(placements: Iterable[Placement]) -> Patch:
@@ -108,43 +155,46 @@ def merge(placements: Iterable[Placement]) -> Patch:
     by_path: dict[RelPath, list[Placement]] = defaultdict(list)
     for placement in placements:
         by_path[placement.path].append(placement)
-    edits: list[FileEdit] = []
-    given: dict[RelPath, str] = {}
+    patches, warnings = [], []
     for group in by_path.values():
-        edits += [edit for placement in group for edit in placement.whole]
+        warnings += [warning for placement in group for warning in placement.warnings]
+        patches += [placement.whole for placement in group if placement.whole]
         if target := next((placement.target for placement in group if placement.target), None):
             landed = [one for placement in group for one in placement.landed]
-            edits.append(combine(target.file, landed))
-            given |= as_given(target.file, [landing for _, landing in landed])
-    seen = set()
-    for edit in edits:
-        if edit.path in seen:
-            raise Refusal(
-                f"The patch makes, moves or deletes {edit.path} and edits it too. Split it."
-            )
-        seen.add(edit.path)
-    return Patch(edits, [], given)
+            patches.append(combine(target.file, landed))
+    edits = [edit for patch in patches for edit in patch.edits]
+    for path, count in Counter(edit.path for edit in edits).items():
+        if count > 1:
+            raise Refusal(f"The patch makes, moves or deletes {path} and edits it too. Split it.")
+    return Patch(
+        edits,
+        warnings + [warning for patch in patches for warning in patch.warnings],
+        {path: text for patch in patches for path, text in patch.as_given.items()},
+        [title for patch in patches for title in patch.inferences],
+    )
 
 
 def _split(target: EditTarget, part: FilePatch) -> Pair:
-    """The longest old text that matches, unless the file shows that it goes on past the divider."""
-    for pair in part.splits:
-        _, places = search(target, pair)
-        old = EditText(pair.old)
-        after = (target.lines[p.row + len(old.core) + old.trail :][:1] for p in places[:10])
-        if places and not any(DIVIDER.match("".join(line)) for line in after):
-            return pair
-    if not part.pairs[0].old:
-        return part.pairs[0]
-    raise Refusal("The block has several ======= lines, and its old text matches up to none.")
+    def lines_after(pair: Pair) -> list[str]:
+        ends = (
+            match.row + len(EditText(read.old).lines) - EditText(read.old).lead
+            for read, match in search(target, pair)[:10]
+        )
+        return ["".join(target.lines[end : end + 1]) for end in ends]
+
+    return choose_split(part.splits, lines_after)
 
 
 def _create(files: PatchFiles, part: FilePatch, path: RelPath) -> Placement:
-    text = "".join(pair.new for pair in part.pairs)
-    if any(pair.final_newline is False for pair in part.pairs):
+    pairs = (choose_split(part.splits[-1:], lambda _: []),) if part.splits else part.pairs
+    text = "".join(pair.new for pair in pairs)
+    if any(pair.final_newline is False for pair in pairs):
         text = text.removesuffix("\n")
     if not files.snapshot.exists(path):
-        return Placement(path, whole=(FileEdit.create(path, text),))
+        warning = check_placeholders(path, Pair("", text))
+        return Placement(
+            path, whole=Patch([FileEdit.create(path, text)], [warning] if warning else [])
+        )
     target = files.target(path)
     if with_line_ending(target.file.text).rstrip() == text.rstrip():
         raise AlreadyApplied(f"The edit is already applied: {path} exists with that text.")
@@ -159,7 +209,7 @@ def _delete(target: EditTarget, part: FilePatch) -> Placement:
         raise Refusal(
             f"{target.file.path} is not what the patch deletes, so it stays. Renew the patch."
         )
-    return Placement(target.file.path, whole=(FileEdit.remove(target.file),))
+    return Placement(target.file.path, whole=Patch([FileEdit.remove(target.file)], []))
 
 
 def _move(files: PatchFiles, part: FilePatch, path: RelPath, new_path: RelPath) -> Placement:
@@ -168,9 +218,14 @@ def _move(files: PatchFiles, part: FilePatch, path: RelPath, new_path: RelPath) 
         return place_in(target, part)
     if files.snapshot.exists(new_path):
         raise Refusal(f"{new_path} exists, so {path} is not moved there. Give another path.")
-    text = combine(target.file, place_in(target, part).landed).after
-    made = replace(FileEdit.create(new_path, text), moved_from=target.file)
-    return Placement(path, whole=(made, FileEdit.remove(target.file)))
+    try:
+        changed = merge([place_in(target, part)])
+    except AlreadyApplied as applied:
+        changed = Patch([FileEdit.change(target.file)], [f"{applied} The file is only moved."])
+    made = replace(FileEdit.create(new_path, changed.edits[0].after), moved_from=target.file)
+    as_given = {new_path: changed.as_given[path]} if changed.as_given else {}
+    whole = changed._replace(edits=[made, FileEdit.remove(target.file)], as_given=as_given)
+    return Placement(path, whole=whole)
 
 
 def _filled(text: str) -> Sequence[str]:

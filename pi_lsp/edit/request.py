@@ -23,9 +23,9 @@ class Pair:
     line: int | None = None
     """Of several matches, take the one that starts exactly here."""
     below: tuple[str, ...] = ()
-    """Of several matches, take the one in the block that these lines open."""
+    """Lines of the file, each under the one before. The match lies under the last."""
     at_end: bool = False
-    """Of several matches, take the one that ends the file."""
+    """Of several matches, take the one that ends the file. Without old text, add to its end."""
     final_newline: bool | None = None
     """Whether the file is to end with a line ending; None leaves it as it is."""
 

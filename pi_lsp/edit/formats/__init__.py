@@ -17,7 +17,7 @@ from pi_lsp.edit.formats.placeholders import (
     is_ellipsis as is_ellipsis,
     is_placeholder as is_placeholder,
 )
-from pi_lsp.edit.formats.search_replace import DIVIDER as DIVIDER, SEARCH_REPLACE
+from pi_lsp.edit.formats.search_replace import SEARCH_REPLACE, choose_split as choose_split
 from pi_lsp.edit.formats.unified import UNIFIED
 from pi_lsp.text import with_line_ending
 
@@ -40,7 +40,7 @@ def parse(text: str, in_source: bool = False) -> list[FilePatch]:
         read, stop = _read(lines, row, in_source)
         for part in read:
             floor = parts[-1].rows.stop if parts else 0
-            labels = () if part.path else labels_above(lines, row, floor)
+            labels = () if part.path else labels_above(lines, part.rows.start, floor)
             parts.append(replace(part, labels=labels))
         row = stop
     return parts

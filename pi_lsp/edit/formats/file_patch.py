@@ -30,10 +30,14 @@ class FilePatch:
     action: Literal["change", "create", "delete"] = "change"
     move_to: str | None = None
     splits: tuple[Pair, ...] = ()
-    """Each way to read a block that holds several dividers, the longest old text first."""
+    """Each way to read a block that holds more than its markers, the longest old text first."""
     problem: str | None = None
     """Why it cannot be read."""
     may_be_conflict: bool = False
+    may_be_sample: bool = False
+    """Prose may show such a thing without meaning it as an edit."""
+    inference: str | None = None
+    """What had to be inferred to read it."""
     warning: str | None = None
 
 

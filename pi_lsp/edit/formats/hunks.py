@@ -61,6 +61,17 @@ def _after_last_change(lines: Sequence[str], counted: int | None, in_source: boo
     return end
 
 
+def through_last_change(lines: Sequence[str]) -> int:
+    """For lines inside a fence, where there is no prose. A mail's signature is no change."""
+    changes = (n for n, line in enumerate(lines, 1) if has_changes([line]) and line.strip("- "))
+    return max(changes, default=0)
+
+
+def is_plain_change(line: str) -> bool:
+    """Whether it is a change that prose would not hold: no list item, rule or option."""
+    return has_changes([line]) and not _BULLET.match(line) and not re.match(r"--\S|-+$", line)
+
+
 def has_changes(lines: Sequence[str]) -> bool:
     return any(line.startswith(("+", "-")) for line in lines)
 

@@ -14,8 +14,9 @@ _LINE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TAG = re.compile(r"<path>([^<>]+)</path>", re.IGNORECASE)
-_FILE_NAME = re.compile(r"\S*(?:\.[A-Za-z]\w*|/[\w.-]*\w)|[A-Z]\w*file")
-_MENTION = re.compile(r"[\w.@+/-]*\w")
+_WRAPPER = re.compile(r"<(?:diff|source|code|pre|codeblock|sourcecode)>\w*$", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\S*(?:\.[A-Za-z]\w*|[/\\][\w.-]*\w)|[A-Z]\w*file")
+_MENTION = re.compile(r"[\w.@+/\\-]*\w")
 
 
 def labels_above(lines: Sequence[str], row: int, floor: int) -> tuple[Label, ...]:
@@ -33,7 +34,7 @@ def _labels(lines: Sequence[str], rows: range) -> Iterator[Label]:
         elif tag := _TAG.search(line):
             yield Label(tag[1].strip())
             return
-        elif line and line.lower() != "<diff>":
+        elif line and not _WRAPPER.match(line):
             yield from _on_its_own(line, row, row > 0 and bool(fence_of(lines[row - 1])))
             yield from _mentions(line)
             return
@@ -42,7 +43,7 @@ def _labels(lines: Sequence[str], rows: range) -> Iterator[Label]:
 def _on_its_own(line: str, row: int, fenced: bool) -> Iterator[Label]:
     """A comment outside a fence may be the document's own, so its row is not the paste's."""
     if match := _LINE.fullmatch(line):
-        path = match["path"].strip().replace("\\_", "_")
+        path = match["path"].strip()
         sure = bool(match["word"] or _FILE_NAME.fullmatch(path))
         yield Label(path, None if match["comment"] and not fenced else row, sure)
 

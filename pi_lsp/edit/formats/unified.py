@@ -4,11 +4,20 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from pi_lsp.edit.formats.file_patch import FilePatch, PatchFormat, Reading, margin_of
-from pi_lsp.edit.formats.hunks import counted_length, has_changes, hunk_length, hunk_pair
+from pi_lsp.edit.formats.file_patch import FilePatch, PatchFormat, Reading, fence_of, margin_of
+from pi_lsp.edit.formats.hunks import (
+    counted_length,
+    has_changes,
+    hunk_length,
+    hunk_pair,
+    is_plain_change,
+    through_last_change,
+)
 from pi_lsp.edit.formats.search_replace import SEARCH
 from pi_lsp.edit.request import Pair
+from pi_lsp.markdown import Fence
 
 _HUNK = re.compile(r"@@(?:\s|@@|-\d|\.\.\.|$)")
 _NUMBERS = re.compile(r"@@ ?-(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? ?@@")
@@ -17,24 +26,49 @@ _GIT_FACT = re.compile(
     r"(index|(?:old|new|new file|deleted file) mode|(?:dis)?similarity index"
     r"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
 )
-_ENDS_HUNK = re.compile(r"```|~~~|\*\*\* |diff -|Index: ")
+_BEGINS_PATCH = re.compile(
+    r"diff -|Index: |\*\*\* ?(?:Begin|End|Update|Add|Delete) ", re.IGNORECASE
+)
+_DIFF_FENCE = re.compile(r"\s*(?:`{3,}|~{3,}) ?(?:u?diff|patch)\b", re.IGNORECASE)
+_MAY_END_HUNK = re.compile(r"```|~~~|\*\*\* ")
+_DEFINITION = re.compile(
+    r"(?:\w+ )*(?:def|class|func|fn|function|struct|impl|interface) .*|.*\w\(.*[(){:,]"
+)
 _DATE = re.compile(r"(?:\t| +\d{4}-\d\d-\d\d ).*")
 _LONGEST_HEADER = 2_000
+_FARTHEST_CHANGE = 40
+_FARTHEST_FENCE = 200
 
 
 class _Lines:
     """The patch without the margin that its first line has. Past the end, lines are empty."""
 
-    def __init__(self, lines: Sequence[str], start: int) -> None:
+    def __init__(self, lines: Sequence[str], start: int, margin: str) -> None:
         self._lines = lines
-        self._margin = margin_of(lines[start])
+        self._start = start
+        self._margin = margin
         self.count = len(lines)
+
+    @cached_property
+    def fence(self) -> Fence | None:
+        """The fence that the patch stands in, as far as the lines above it show."""
+        for row in range(self._start - 1, max(self._start - _FARTHEST_FENCE, -1), -1):
+            if self[row].startswith(("`", "~")) and (fence := fence_of(self[row])):
+                is_right_above = row == self._start - 1
+                return fence if is_right_above or _DIFF_FENCE.match(self[row]) else None
+        return None
 
     def __getitem__(self, row: int) -> str:
         return self._lines[row].removeprefix(self._margin) if row < self.count else ""
 
     def names_files(self, row: int) -> bool:
         return self[row].startswith("--- ") and self[row + 1].startswith("+++ ")
+
+    def begins_patch(self, row: int) -> bool:
+        """Whether a header of any format stands there."""
+        line = self[row]
+        is_header = _is_hunk(line) or self.names_files(row) or SEARCH.match(line)
+        return bool(is_header or _BEGINS_PATCH.match(line) or _DIFF_FENCE.match(line))
 
     def after_blanks(self, row: int) -> int:
         while row < self.count and not self[row].strip():
@@ -44,7 +78,9 @@ class _Lines:
 
 def _read(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
     """One file's part of a diff, unless it only looked like one, and the row after it."""
-    view, row = _Lines(lines, start), start
+    if _DIFF_FENCE.match(lines[start]):
+        return _read_bare_hunk(lines, start, in_source)
+    view, row = _Lines(lines, start, margin_of(lines[start])), start
     if not (view[row].startswith("diff --git ") or view.names_files(row) or _is_hunk(view[row])):
         return None
     names, facts = ("", ""), {}
@@ -72,29 +108,61 @@ def _read_hunks(view: _Lines, row: int, in_source: bool, named: bool) -> tuple[l
         if not header and not (named and not pairs and view[row].startswith((" ", "+", "-"))):
             break
         first = row + bool(header)
-        lines = _until_next_header(view, first)
+        lines = _until_next_header(view, first, in_source)
         numbers = _NUMBERS.match(header)
         counts = [int(count or 1) for count in numbers.group(2, 3)] if numbers else [0, 0]
         counted = counted_length(lines, *counts)
-        lines = lines[: hunk_length(lines, counted, in_source)]
+        length = hunk_length(lines, counted, in_source)
+        if view.fence and counted is None:
+            length = max(length, through_last_change(lines))
+        lines = lines[:length]
         if not lines and not header:
             break
         stop = first + len(lines)
         if has_changes(lines):
             # Right counts show that a tool wrote the header, so its line number deserves trust.
             line = int(numbers[1]) if numbers and counted == len(lines) else None
-            pairs.append(replace(hunk_pair(lines), line=line))
+            heading = header[2:].rpartition("@@")[2].strip() or header.strip("@ ")
+            below = (heading,) if _DEFINITION.fullmatch(heading[:200]) else ()
+            pair = hunk_pair(lines)
+            pairs.append(replace(pair, line=line, below=below if pair.old else ()))
     return pairs, stop
 
 
-def _until_next_header(view: _Lines, first: int) -> list[str]:
+def _until_next_header(view: _Lines, first: int, in_source: bool) -> list[str]:
     lines = []
     for row in range(first, view.count):
         line = view[row]
-        if _is_hunk(line) or _ENDS_HUNK.match(line) or SEARCH.match(line) or view.names_files(row):
+        if view.begins_patch(row):
+            break
+        if _MAY_END_HUNK.match(line) and not _is_context(view, row, in_source):
             break
         lines.append(line)
     return lines
+
+
+def _is_context(view: _Lines, row: int, in_source: bool) -> bool:
+    """Whether a fence is the file's own and lost its leading space, so that the hunk goes on."""
+    if view.fence and not view.fence.is_closed_by(view[row]) and len(view.fence.marker) > 3:
+        return True
+    for later in range(row + 1, min(row + _FARTHEST_CHANGE, view.count)):
+        line = view[later]
+        if view.begins_patch(later) or (in_source and line[:1] not in " +-`~"):
+            break
+        if is_plain_change(line):
+            return view.fence is None or len(view.fence.marker) == 3
+    return False
+
+
+def _read_bare_hunk(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
+    """A `diff` fence whose lines are one hunk, with no header of any kind."""
+    view = _Lines(lines, start + 1, margin_of(lines[start]))
+    body = _until_next_header(view, start + 1, in_source)
+    stop = start + 1 + len(body)
+    if not has_changes(body) or not (view.fence and view.fence.is_closed_by(view[stop])):
+        return None
+    pair = hunk_pair(body)
+    return [FilePatch(range(start + 1, stop), pairs=(pair,), may_be_sample=True)], stop + 1
 
 
 def _describe(part: FilePatch, names: tuple[str, str], facts: dict[str, str]) -> FilePatch:
@@ -130,4 +198,6 @@ def _unquoted(name: str) -> str:
     )
 
 
-UNIFIED = PatchFormat("a unified diff", ("@@", "+++ ", "diff --git"), "-@d", _read)
+UNIFIED = PatchFormat(
+    "a unified diff", ("@@", "+++ ", "diff --git", "`diff", "`patch", "~diff"), "-@d`~", _read
+)

@@ -1,17 +1,23 @@
-"""Finds old text in one file, and makes the changes that replace it. Knows no patch format."""
+"""Finds old text in one file, and makes the changes that replace it. Knows no workspace."""
 
-from pi_lsp.edit.matching.landing import Landing as Landing, replace_rows as replace_rows
-from pi_lsp.edit.matching.placing import (
+from pi_lsp.edit.matching.combining import (
     Patch as Patch,
-    as_given as as_given,
     combine as combine,
     edit_file as edit_file,
-    holds as holds,
-    locate as locate,
+    locate_all as locate_all,
     match_pairs as match_pairs,
+    settle as settle,
+)
+from pi_lsp.edit.matching.landing import Landing as Landing, replace_rows as replace_rows
+from pi_lsp.edit.matching.placing import (
+    check_placeholders as check_placeholders,
+    holds as holds,
+    land_at_closest as land_at_closest,
+    locate as locate,
     search as search,
 )
 from pi_lsp.edit.matching.refusals import (
+    AlreadyAdded as AlreadyAdded,
     AlreadyApplied as AlreadyApplied,
     Ambiguous as Ambiguous,
     NoMatch as NoMatch,

@@ -72,7 +72,7 @@ def site_of(target: EditTarget, old: EditText, match: Match, whole_lines: bool) 
 
 def _exact_matches(target: EditTarget, old: EditText, whole_lines: bool) -> Iterator[Match]:
     text = f"\n{old.text}" if whole_lines else old.text
-    for offset in _occurrences(target.exact, text):
+    for offset in occurrences(target.exact, text):
         start, stop = offset + whole_lines, offset + len(text)
         # A last line matches though it lacks its ending.
         unended = stop == len(target.exact.text)
@@ -90,7 +90,7 @@ def _exact_matches(target: EditTarget, old: EditText, whole_lines: bool) -> Iter
 
 
 def _whole_matches(target: EditTarget, old: EditText) -> Iterator[Match]:
-    for offset in _occurrences(target.loose, "\n" + skeleton("\n".join(old.core)) + "\n"):
+    for offset in occurrences(target.loose, "\n" + skeleton("\n".join(old.core)) + "\n"):
         row = target.loose.point(offset + 1).row
         if _agree(target, row, old.core):
             last = row + len(old.core) - 1
@@ -101,7 +101,7 @@ def _whole_matches(target: EditTarget, old: EditText) -> Iterator[Match]:
 def _partial_matches(target: EditTarget, old: EditText) -> Iterator[Match]:
     core = "\n".join(old.core)
     needle = skeleton(core)
-    for offset in _occurrences(target.loose, needle, whole_line_cost=True):
+    for offset in occurrences(target.loose, needle, whole_line_cost=True):
         start = target.start_of(target.loose.point(offset))
         end = target.end_of(target.loose.point(offset + len(needle)))
         head, tail = target.lines[start.row], target.lines[end.row]
@@ -119,7 +119,7 @@ def _agree(target: EditTarget, first: int, lines: list[str]) -> bool:
     return all(is_blank(line) or target.agrees(row, line) for row, line in enumerate(lines, first))
 
 
-def _occurrences(haystack: Haystack, needle: str, whole_line_cost: bool = False) -> list[int]:
+def occurrences(haystack: Haystack, needle: str, whole_line_cost: bool = False) -> list[int]:
     """Every offset, overlapping ones too."""
     offsets: list[int] = []
     effort = _SPARE_EFFORT + _EFFORT_PER_CHARACTER * len(haystack.text)

@@ -23,6 +23,9 @@ class Landing:
     changes: tuple[Replace, ...]
     as_given: tuple[Replace, ...] | None = None
     """What `changes` would be without re-indenting, if there was any."""
+    warning: str | None = None
+    inference: str | None = None
+    """What had to be inferred for it to land."""
 
 
 def land(target: EditTarget, pair: Pair, match: Match) -> Landing:

@@ -1,117 +1,125 @@
 """From old and new text to the one place where they land, or the reason why there is none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
-from types import MappingProxyType
 from typing import NamedTuple
 
-from pi_lsp.edit.indent import width
+from pi_lsp.edit.formats import is_ellipsis, is_placeholder
+from pi_lsp.edit.matching.anchors import anchor_rows, narrowed
 from pi_lsp.edit.matching.find import Match, TooRepetitive, find
 from pi_lsp.edit.matching.landing import Landing, land, replace_rows
-from pi_lsp.edit.matching.refusals import AlreadyApplied, Ambiguous, NoMatch, closest
+from pi_lsp.edit.matching.refusals import (
+    AlreadyAdded,
+    AlreadyApplied,
+    Ambiguous,
+    NoMatch,
+    already_applied,
+    closest,
+    resembles,
+)
+from pi_lsp.edit.matching.repairs import Stretch, blank_line_repairs, near_misses, rebased
 from pi_lsp.edit.matching.target import EditTarget
-from pi_lsp.edit.normalise import indent_of, skeleton
+from pi_lsp.edit.normalise import indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair, without_numbers
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit, RelPath, with_line_ending
+from pi_lsp.text import Span, differences, shorten, with_line_ending
+
+_TELLING_CHARACTERS = 30
+"""Text this long does not stand in a file by chance."""
 
 
-class Patch(NamedTuple):
-    """The edits that a request comes to."""
+class Candidate(NamedTuple):
+    """A match, and the pair as it had to be read to make it."""
 
-    edits: list[FileEdit]
-    warnings: list[str]
-    as_given: Mapping[RelPath, str] = MappingProxyType({})
-    """For each file that was re-indented, what it would be without that."""
-    inferences: Sequence[str] = ()
-    """A title for each thing that had to be inferred. Such a patch needs the user's consent."""
+    pair: Pair
+    match: Match
 
 
-def edit_file(file: File, pairs: Sequence[Pair]) -> FileEdit:
-    """Match every pair against `file` as it is. Raises a Refusal unless all of them land."""
-    return match_pairs(file, pairs).edits[0]
+def locate(target: EditTarget, pair: Pair, infer: bool = False) -> Landing:
+    """Raises Ambiguous, NoMatch, AlreadyApplied or a plain Refusal.
 
-
-def match_pairs(file: File, pairs: Sequence[Pair]) -> Patch:
-    """As `edit_file`, with what the checks and the user need to know."""
-    target = EditTarget(file)
-    landings = []
-    for number, pair in enumerate(pairs, 1):
-        try:
-            landings.append(locate(target, pair))
-        except Refusal as refusal:
-            if len(pairs) == 1:
-                raise
-            raise Refusal(f"Edit {number} of {len(pairs)}: {refusal}") from refusal
-    edit = combine(file, list(zip(pairs, landings, strict=True)))
-    return Patch([edit], [], as_given(file, landings))
-
-
-def as_given(file: File, landings: Sequence[Landing]) -> dict[RelPath, str]:
-    """The file's entry in `Patch.as_given`, if it has one."""
-    if all(landing.as_given is None for landing in landings):
-        return {}
-    changes = {change for one in landings for change in one.as_given or one.changes}
-    return {file.path: FileEdit.change(file, *changes).after}
-
-
-def combine(file: File, landed: Sequence[tuple[Pair, Landing]]) -> FileEdit:
-    """One edit from several landings, which must not overlap."""
-    claims = sorted(
-        (span, landing.line)
-        for pair, landing in landed
-        for span in ([c.span for c in landing.changes] if pair.hunk else [landing.span])
-    )
-    for (first, line), (second, other) in pairwise(claims):
-        if second.start < first.end or first == second:
-            raise Refusal(
-                f"The edits at lines {line} and {other} of {file.path} overlap. Merge them."
-            )
-    return FileEdit.change(file, *sorted(c for _, landing in landed for c in landing.changes))
-
-
-def locate(target: EditTarget, pair: Pair) -> Landing:
-    """Raises Ambiguous, NoMatch, AlreadyApplied or a plain Refusal."""
+    With `infer`, a near miss lands too, and its landing says so.
+    """
     path = target.file.path
     pair = _cleaned(pair)
     if not pair.old:
         return _insert(target, pair)
     if pair.old == pair.new and pair.final_newline is None:
         raise AlreadyApplied(f"The old and new text for {path} are the same, so nothing changes.")
-    pair, matches = search(target, pair)
-    if not matches:
-        raise _miss(target, pair)
-    matches = _narrowed(target, pair, matches)
-    if len(matches) > 1:
-        lines = [target.line_numbers[match.row] for match in matches]
-        raise Ambiguous(path, lines, lambda n: land(target, pair, matches[n]))
-    landing = land(target, pair, matches[0])
-    if not landing.changes or _is_there(target.file.text, landing):
-        raise _already_applied(path, landing.line)
-    return landing
+    candidates = search(target, pair)
+    if not candidates:
+        miss = _miss(target, pair)
+        if infer and isinstance(miss, NoMatch) and (landing := _infer(target, pair)):
+            return landing
+        raise miss
+    chosen = narrowed(target, candidates[0].pair, [match for _, match in candidates])
+    if len(chosen) < len(candidates):
+        starts = {match.start for match in chosen}
+        candidates = [one for one in candidates if one.match.start in starts]
+    if len(candidates) > 1:
+        lines = [target.line_numbers[match.row] for _, match in candidates]
+        raise Ambiguous(path, lines, lambda n: _land(target, *candidates[n]))
+    return _land(target, *candidates[0])
 
 
-def search(target: EditTarget, pair: Pair) -> tuple[Pair, list[Match]]:
-    """The places of the old text, and the pair without line numbers if that is what it took."""
+def search(target: EditTarget, pair: Pair) -> list[Candidate]:
+    """The places of the old text: as it is, without line numbers, or with other blank lines."""
     pair = _cleaned(pair)
+    if not pair.old:
+        return []
     try:
-        matches = find(target, EditText(pair.old), pair.whole_lines) if pair.old else []
+        matches = find(target, EditText(pair.old), pair.whole_lines)
+        if is_ellipsis(pair.old):  # within a line or a string, it is not what was meant
+            matches = [m for m in matches if m.whole and not target.syntax[m.row].quote]
         if not matches and (plain := without_numbers(pair.old, pair.new)) and plain[0].strip():
             pair = replace(pair, old=plain[0], new=plain[1])
             matches = [m for m in find(target, EditText(pair.old), pair.whole_lines) if m.whole]
+        return [Candidate(pair, match) for match in matches] or [
+            Candidate(repair.pair, match)
+            for repair in blank_line_repairs(target, pair)
+            for match in find(target, EditText(repair.pair.old), pair.whole_lines)
+            if match.row == repair.row
+        ]
     except TooRepetitive as many:
-        lines = [target.line_numbers[row] for row in many.rows]
+        lines = [target.line_numbers[min(row, len(target.lines))] for row in many.rows]
         raise Ambiguous(target.file.path, lines) from many
-    return pair, matches
 
 
 def holds(target: EditTarget, text: str) -> bool:
     """Whether the lines of `text` stand in the file, once or more."""
     try:
-        return bool(search(target, Pair(text, "", whole_lines=True))[1])
+        return bool(search(target, Pair(text, "", whole_lines=True)))
     except Ambiguous:
         return True
+
+
+def land_at_closest(target: EditTarget, miss: NoMatch) -> Landing | None:
+    """The request's changes, made where the file most resembles its old text, if it does enough."""
+    if not miss.closest:
+        return None
+    old, rows = EditText(miss.pair.old), miss.closest.rows
+    asked, actual = (
+        [skeleton(line) for line in old.core],
+        target.loose.lines[rows.start : rows.stop],
+    )
+    if (
+        not actual
+        or not actual[0]
+        or not resembles(old.text, "\n".join(target.lines[rows.start : rows.stop]))
+    ):
+        return None
+    stretches = []
+    for i1, i2, j1, j2 in differences(asked, actual):
+        size = 1 if i2 - i1 == j2 - j1 else 0  # line by line, so that each is kept or changed alone
+        for n in range(i2 - i1 if size else 1):
+            lines = range(old.lead + i1 + n, old.lead + (i1 + n + 1 if size else i2))
+            stretches.append(Stretch(lines, rows[j1 + n : j1 + n + 1 if size else j2]))
+    pair = rebased(target, miss.pair, stretches, rows.start)
+    pair = replace(pair, whole_lines=True, below=(), line=rows.start - old.lead + 1)
+    try:
+        return replace(locate(target, pair), inference="Apply at the closest place")
+    except Refusal:
+        return None
 
 
 def _cleaned(pair: Pair) -> Pair:
@@ -119,99 +127,149 @@ def _cleaned(pair: Pair) -> Pair:
     return replace(pair, old=old, new=new)
 
 
+def _land(target: EditTarget, pair: Pair, match: Match) -> Landing:
+    warning = check_placeholders(target.file.path, pair)
+    landing = land(target, pair, match)
+    if there := _already_there(target.file.text, landing):
+        raise AlreadyAdded(target.file.path, landing, there)
+    if not landing.changes:
+        raise AlreadyApplied(already_applied(target.file.path, landing.line))
+    return replace(landing, warning=warning)
+
+
+def check_placeholders(path: str, pair: Pair) -> str | None:
+    """Refuses new text that leaves out lines that the edit would delete. Warns of other such."""
+    old, new = (
+        [line for line in EditText(text).lines if not is_blank(line)]
+        for text in (pair.old, pair.new)
+    )
+    if not any(is_placeholder(line) or is_ellipsis(line) for line in new):
+        return None
+    old_keys, new_keys = ([skeleton(line) for line in lines] for lines in (old, new))
+    quoted, warning = set(old_keys), None
+    for i1, i2, j1, j2 in differences(old_keys, new_keys):
+        for n in (n for n in range(j1, j2) if new_keys[n] not in quoted):
+            if is_ellipsis(new[n]):
+                is_stub = path.endswith((".py", ".pyi")) and _is_whole_body(new, n, old[i1:i2])
+                deletes = i2 > i1 and not (is_stub and (j2 - j1 == 1 or i2 - i1 <= j2 - j1))
+            elif is_placeholder(new[n]):
+                mark = new_keys[n][0]
+                deletes = any(key[0] != mark for key in old_keys[i1:i2])  # not just a comment
+                warning = f"The new text for {path} has `{_shown(new[n])}`. It is written as it is."
+            else:
+                continue
+            if deletes:
+                raise Refusal(
+                    f"The new text for {path} has `{_shown(new[n])}` in place of lines that would"
+                    " be deleted. Write them out, or leave them out of the old text too."
+                )
+    return warning
+
+
+def _is_whole_body(lines: Sequence[str], n: int, replaced: Sequence[str]) -> bool:
+    """Whether the `...` at `n` is all of its block but for a docstring, as in a Python stub."""
+    depth = len(indent_of(lines[n]))
+    if any(len(indent_of(line)) >= depth for line in lines[n + 1 : n + 2]):
+        return False
+    return lines[n - 1].rstrip().endswith((":", '"""')) if n else len(lines) == 1 or not replaced
+
+
+def _shown(line: str) -> str:
+    return shorten(line.strip(), 60)
+
+
+def _infer(target: EditTarget, pair: Pair) -> Landing | None:
+    try:
+        for title, pairs in near_misses(target, pair):
+            try:
+                landings = [locate(target, one) for one in pairs]
+            except NoMatch:
+                continue
+            first, last = landings[0], landings[-1]
+            return replace(
+                first,
+                span=Span(first.span.start, last.span.end),
+                changes=tuple(change for landing in landings for change in landing.changes),
+                inference=f"{title}, at line {first.line} of {target.file.path}",
+            )
+    except TooRepetitive:
+        pass
+    return None
+
+
 def _insert(target: EditTarget, pair: Pair) -> Landing:
     """Text with nothing to match goes into an empty file, under a heading, or at the end."""
-    lines = EditText(pair.new).lines
+    path, lines = target.file.path, EditText(pair.new).lines
     if lines and not target.file.text.strip():  # Neovim's empty buffer holds a line ending
         ended = pair.new.endswith("\n") and pair.final_newline is not False
         return replace_rows(target, 0, len(target.lines), lines, ended)
     if pair.new.strip() and with_line_ending(target.file.text).rstrip() == pair.new.rstrip():
-        raise _already_applied(target.file.path, 1)
-    end = len(target.lines) - (target.lines[-1] == "")
-    row = _scope(target, pair.below).start if pair.below else end if pair.at_end else 0
+        raise AlreadyApplied(already_applied(path, 1))
+    row, warning = 0, check_placeholders(path, pair)
+    if pair.below:
+        rows = anchor_rows(target, pair.below)
+        row = rows[0] + 1 if len(rows) == 1 else 0
+    elif pair.at_end:
+        row = len(target.lines) - (target.lines[-1] == "")
+    beside = target.lines[row:][: len(lines)] if pair.below else target.lines[:row][-len(lines) :]
+    if row and beside == lines and pair.new.strip():
+        raise AlreadyApplied(already_applied(path, target.line_numbers[row]))
+    if pair.at_end and not pair.hunk:
+        row = 0 if _repeats_file(target, lines) else row
+        warning = f"The old text is empty, so the new text was added at the end of {path}."
     if not row:
         raise Refusal(
-            f"The old text is empty, and {target.file.path} is not. Quote the lines to replace,"
+            f"The old text is empty, and {path} is not. Quote the lines to replace,"
             " or those next to which the new text goes."
         )
-    beside = target.lines[row:][: len(lines)] if pair.below else target.lines[:row][-len(lines) :]
-    if beside == lines and pair.new.strip():
-        raise _already_applied(target.file.path, target.line_numbers[row])
     if row == len(target.lines):
-        return replace_rows(target, row - 1, row, [target.lines[-1], *lines])
-    return replace_rows(target, row, row, lines)
+        landing = replace_rows(target, row - 1, row, [target.lines[-1], *lines])
+    else:
+        landing = replace_rows(target, row, row, lines)
+    return replace(landing, warning=warning)
 
 
-def _narrowed(target: EditTarget, pair: Pair, matches: list[Match]) -> list[Match]:
-    """The places that a hunk's header singles out, else all of them."""
-    old, scope = EditText(pair.old), _scope(target, pair.below)
-    if matches[-1].row + len(old.core) < scope.start:
-        raise Refusal(
-            f"The old text is in {target.file.path}, but not below {pair.below[-1]!r}."
-            " Correct the @@ line."
-        )
-    last = next((n for n in range(len(target.lines) - 1, 0, -1) if target.lines[n].strip()), 0)
-    return (
-        [match for match in matches if match.row - old.lead + 1 == pair.line]
-        or [match for match in matches if pair.at_end and match.row + len(old.core) > last]
-        or [match for match in matches if scope.start - 1 <= match.row < scope.stop]
-        or matches
-    )
+def _repeats_file(target: EditTarget, lines: Sequence[str]) -> bool:
+    """Whether the lines define something anew, and so may be meant to replace the file's text."""
+
+    def heads(lines: Sequence[str]) -> set[str]:
+        top = (line for line in lines if line[:1].isalpha())
+        return {skeleton(line).partition("(")[0].partition("=")[0] for line in top}
+
+    return not heads(lines).isdisjoint(heads(target.lines))
 
 
-def _scope(target: EditTarget, headings: Sequence[str]) -> range:
-    """The rows under the last of `headings`, each of which lies under the one before."""
-    start, stop = 0, len(target.lines)
-    for heading in map(skeleton, headings):
-        rows = [row for row in range(start, stop) if target.loose.lines[row].startswith(heading)]
-        rows = [row for row in rows if target.loose.lines[row] == heading] or rows
-        if len(rows) != 1:
-            return range(len(target.lines))
-        start, depth = rows[0] + 1, width(indent_of(target.lines[rows[0]]))
-        outer = (
-            row
-            for row in range(start, stop)
-            if target.loose.lines[row][:1] not in "){"
-            and width(indent_of(target.lines[row])) <= depth
-        )
-        stop = next(outer, stop)
-    return range(start, stop)
-
-
-def _is_there(text: str, landing: Landing) -> bool:
-    """Whether the new text only adds to the old, and the file has those additions already."""
-    matched = text[landing.span.start : landing.span.end]
-    if not matched.strip() or landing.text.split() == matched.split():
-        return False
-    starts = {
-        landing.span.start - at for at in (landing.text.find(matched), landing.text.rfind(matched))
-    }
-    return matched in landing.text and any(
-        at >= 0 and text.startswith(landing.text, at) for at in starts
+def _already_there(text: str, landing: Landing) -> Span | None:
+    """Where the new text stands, if it only adds to the old and the file has those additions."""
+    matched, new = text[landing.span.start : landing.span.end], landing.text
+    if not matched.strip() or new.split() == matched.split() or matched not in new:
+        return None
+    starts = (landing.span.start - at for at in (new.find(matched), new.rfind(matched)))
+    return next(
+        (Span(at, at + len(new)) for at in starts if at >= 0 and text.startswith(new, at)), None
     )
 
 
 def _miss(target: EditTarget, pair: Pair) -> Refusal:
     near = closest(target, EditText(pair.old))
     try:
-        _, matches = search(target, replace(pair, old=pair.new))
+        candidates = search(target, replace(pair, old=pair.new))
     except Ambiguous:
-        matches = []
+        candidates = []
     reach = pair.old.count("\n") + pair.new.count("\n") + 2
-    for match in matches:
+    is_telling = len(candidates) == 1 and (
+        not near or len(skeleton(pair.new)) >= _TELLING_CHARACTERS
+    )
+    for _, match in candidates:
         line = target.line_numbers[match.row]
-        if len(matches) == 1 or (near and abs(line - near.line) <= reach):
+        if is_telling or (near and abs(line - near.line) <= reach):
             if _is_done(pair, target.loose.lines[max(0, match.row - reach) : match.row + reach]):
-                return _already_applied(target.file.path, line)
+                return AlreadyApplied(already_applied(target.file.path, line))
             break
-    return NoMatch(target.file.path, near)
+    return NoMatch(target.file.path, pair, near)
 
 
 def _is_done(pair: Pair, around: list[str]) -> bool:
     """A deletion's new text stood there all along, so its removed lines must be gone too."""
     old, new = (set(skeleton(text).split()) for text in (pair.old, pair.new))
     return bool(new - old) or not any(len(line) > 3 for line in (old - new) & set(around))
-
-
-def _already_applied(path: str, line: int) -> AlreadyApplied:
-    return AlreadyApplied(f"The edit is already applied: {path} has the new text at line {line}.")

@@ -8,13 +8,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pi_lsp.edit.matching.landing import Landing
-from pi_lsp.edit.matching.target import EditTarget, rows_by_term
+from pi_lsp.edit.matching.target import EditTarget, rows_by_term, words_of
 from pi_lsp.edit.normalise import skeleton
-from pi_lsp.edit.request import EditText
+from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
-from pi_lsp.text import differences, shared_lines
+from pi_lsp.text import Span, differences, shared_lines
 
 _LISTED_LINES = 50
+_LEAST_SHARED = 0.5
 _VOTES_PER_LINE = 20
 _SHOWN_LINES = 60
 _SHOWN_COLUMNS = 300
@@ -29,6 +30,7 @@ class Closest:
     """It marks the request's lines with - and the file's with +."""
     differs_at: int
     """The first line of the file that is not as the request has it."""
+    rows: range
 
 
 class Ambiguous(Refusal):
@@ -47,6 +49,7 @@ class Ambiguous(Refusal):
             f"The old text is ambiguous: it {count} places in {path}, at lines"
             f" {listed}{more}. Add neighbouring lines until it matches one."
         )
+        self.path = path
         self.lines = lines
         self.land = land
 
@@ -54,7 +57,7 @@ class Ambiguous(Refusal):
 class NoMatch(Refusal):
     """The old text is not in the file."""
 
-    def __init__(self, path: str, closest: Closest | None) -> None:
+    def __init__(self, path: str, pair: Pair, closest: Closest | None) -> None:
         super().__init__(
             f"The old text is not in {path}. The closest place is line {closest.line}, which"
             f" differs at line {closest.differs_at}. Correct the old text.\n"
@@ -63,11 +66,29 @@ class NoMatch(Refusal):
             else f"The old text is not in {path}, nor is anything like it. Check the path."
         )
         self.path = path
+        self.pair = pair
         self.closest = closest
 
 
 class AlreadyApplied(Refusal):
     """The file is as the edit would leave it."""
+
+
+class AlreadyAdded(AlreadyApplied):
+    """The old text is there, and so are the lines that the new text adds to it.
+
+    Those lie in `span`. `landing` would add them once more.
+    """
+
+    def __init__(self, path: str, landing: Landing, span: Span) -> None:
+        super().__init__(already_applied(path, landing.line))
+        self.path = path
+        self.landing = landing
+        self.span = span
+
+
+def already_applied(path: str, line: int) -> str:
+    return f"The edit is already applied: {path} has the new text at line {line}."
 
 
 def closest(target: EditTarget, old: EditText) -> Closest | None:
@@ -123,4 +144,15 @@ def _compare(target: EditTarget, asked: list[str], first: int, stop: int) -> Clo
     if len(out) > _SHOWN_LINES:
         shown.append(f"({len(out) - _SHOWN_LINES:,} more lines)")
     differs = first + (changes[0].new_start if changes else 0)
-    return Closest(target.line_numbers[first], "\n".join(shown), target.line_numbers[differs])
+    return Closest(
+        target.line_numbers[first],
+        "\n".join(shown),
+        target.line_numbers[differs],
+        range(first, min(stop, len(target.lines))),
+    )
+
+
+def resembles(ours: str, theirs: str) -> bool:
+    """Whether two texts share most of their words and signs, in order."""
+    a, b = words_of(ours), words_of(theirs)
+    return 2 * len(list(shared_lines(a, b))) >= _LEAST_SHARED * (len(a) + len(b))

@@ -24,11 +24,15 @@ class RowColumn(NamedTuple):
     column: int
 
 
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def rows_by_term(lines: Sequence[str]) -> dict[str, list[int]]:
     """The rows in which each word, sign and whole line stands."""
     rows = defaultdict(list)
     for row, line in enumerate(lines):
-        for term in {skeleton(line), *_WORD.findall(line)} - {""}:
+        for term in {skeleton(line), *words_of(line)} - {""}:
             rows[term].append(row)
     return rows
 
@@ -59,7 +63,7 @@ class EditTarget:
         self.exact = Haystack("\n".join(self.lines))
         language = language_of(file.path, self.lines[0])
         self.language = language.name if language else ""
-        self._freely_spaced = bool(language and language.freely_spaced)
+        self.is_freely_spaced = bool(language and language.freely_spaced)
         self._styles: dict[int, IndentStyle] = {}
         self._filled: dict[int, Span] = {}
         self._columns: dict[int, list[int]] = {}
@@ -67,6 +71,15 @@ class EditTarget:
     @cached_property
     def loose(self) -> Haystack:
         return Haystack(skeleton(self.exact.text[1:-1]))
+
+    @cached_property
+    def filled_rows(self) -> list[int]:
+        return [row for row, line in enumerate(self.loose.lines) if line]
+
+    @cached_property
+    def compact(self) -> Haystack:
+        """The skeletons of `filled_rows`."""
+        return Haystack("\n".join(filter(None, self.loose.lines)))
 
     @cached_property
     def syntax(self) -> list[LineSyntax]:
@@ -106,7 +119,7 @@ class EditTarget:
         if line.lstrip(" \t") == self.lines[row].lstrip(" \t"):
             return True
         quote = self.syntax[row].quote
-        how = "" if quote == "*/" else quote, self._freely_spaced
+        how = "" if quote == "*/" else quote, self.is_freely_spaced
         return content(line, *how) == content(self.lines[row], *how)
 
     def start_of(self, loose: RowColumn) -> RowColumn:
