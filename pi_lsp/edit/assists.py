@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from pi_lsp.assists import Action, Document
-from pi_lsp.edit.checks import check_edits
+from pi_lsp.edit.checks import check_patch
 from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.formats import may_hold_patch
-from pi_lsp.edit.matching import AlreadyApplied, NoMatch, Patch
+from pi_lsp.edit.matching import AlreadyApplied, NoMatch
 from pi_lsp.edit.paste import Paste, Pastes
-from pi_lsp.edit.patch import Placement
+from pi_lsp.edit.patch import Placement, merge
 from pi_lsp.text import Finding, Link, Severity, Span
 
 _CODE = "edit"
+_SHOWN_CHARACTERS = 4_000
 _PATCH_LANGUAGES = ("diff", "patch", "git-commit", "gitcommit", "gitsendemail", "mail")
 _PATCH_SUFFIXES = (".patch", ".diff", ".rej")
 _PROSE_SUFFIXES = (".md", ".markdown", ".txt", "")
@@ -30,9 +31,9 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
         return
     quiet = _is_patch_file(document)
     finding = None if quiet else _finding(document, pastes, paste)
-    for line, placement in paste.choices:
-        title = f"Apply edit at line {line}" if paste.refusal else "Apply edit"
-        yield Action(title, partial(pastes.apply, paste, placement), finding, not paste.refusal)
+    for choice in paste.choices:
+        preferred = not paste.refusal and not paste.inferences
+        yield Action(choice.title, partial(pastes.apply, paste, choice), finding, preferred)
     # A patch file may be long, so the rest of it is matched only once the action is chosen.
     if pastes.are_several() and (quiet or pastes.can_apply_all()):
         yield Action("Apply all", pastes.apply_all, finding)
@@ -43,13 +44,13 @@ def _pastes(document: Document) -> Pastes | None:
         return None
     snapshot = document.snapshot
     files = PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
-
-    def check(patch: Patch) -> list[str]:
-        warnings = check_edits(document.project, snapshot, patch.edits, patch.as_given)
-        return patch.warnings + warnings
-
     return Pastes(
-        document.file, files, check, scratch=_is_scratch(document), inside=document.inside
+        document.file,
+        files,
+        partial(check_patch, document.project, snapshot),
+        scratch=_is_scratch(document),
+        inside=document.inside,
+        earlier=document.earlier,
     )
 
 
@@ -69,20 +70,34 @@ def _is_scratch(document: Document) -> bool:
 
 def _finding(document: Document, pastes: Pastes, paste: Paste) -> Finding | None:
     if paste.refusal is None:
-        line, placement = paste.choices[0]
-        message = _outcome(placement, "" if pastes.is_here(placement) else f" of {placement.path}")
-        links = _links(document, placement.path, line, "Lands here") if placement.landed else ()
-        severity: Severity = "warning" if paste.warnings else "information"
+        choice = paste.choices[0]
+        path = choice.placement.path
+        message = _outcome(
+            choice.placement, "" if pastes.is_here(choice.placement) else f" of {path}"
+        )
+        links = _links(document, path, choice.line, "Lands here") if choice.placement.landed else ()
+        if paste.inferences:
+            message = (
+                f"The old text does not match as it is. Inferred: {'; '.join(paste.inferences)}."
+            )
+            links = _links(document, path, choice.line, _diff(choice.placement))
+        severity: Severity = "warning" if paste.warnings or paste.inferences else "information"
         return Finding(paste.span, " ".join([message, *paste.warnings]), severity, _CODE, links)
     message = str(paste.refusal).partition("\n")[0]
     if isinstance(paste.refusal, AlreadyApplied):
         return None if _is_scratch(document) else Finding(paste.span, message, "hint", _CODE)
-    links = tuple(
-        link for line, one in paste.choices for link in _links(document, one.path, line, "Matches")
-    )
+    links = ()
     if isinstance(paste.refusal, NoMatch) and (near := paste.refusal.closest):
         links = _links(document, paste.refusal.path, near.differs_at, near.diff)
+    for choice in paste.choices:
+        is_miss = isinstance(paste.refusal, NoMatch)
+        title = f"{choice.title}:\n{_diff(choice.placement)}" if is_miss else "Matches"
+        links += _links(document, choice.placement.path, choice.line, title)
     return Finding(paste.span, message, "warning", _CODE, links)
+
+
+def _diff(placement: Placement) -> str:
+    return "".join(edit.diff().diff for edit in merge([placement]).edits)[:_SHOWN_CHARACTERS]
 
 
 def _outcome(placement: Placement, where: str) -> str:

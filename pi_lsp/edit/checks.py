@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from pi_lsp import limits, providers, rules
 from pi_lsp.app import Project
-from pi_lsp.edit.matching import match_pairs
+from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.edit.request import Pair
 from pi_lsp.edit.syntax_worker import Breakage, find_breakage
 from pi_lsp.errors import Refusal
@@ -33,6 +33,14 @@ class SyntaxChecker:
         if not language or language.name in _UNCHECKED or len(after) > limits.INDEXED_FILE_BYTES:
             return None
         return self._worker.call(find_breakage, language, before, after, given)
+
+
+def check_patch(project: Project, snapshot: Snapshot, patch: Patch) -> list[str]:
+    """The patch's own warnings, and those of `check_edits`."""
+    inferred = bool(patch.inferences)
+    return patch.warnings + check_edits(
+        project, snapshot, patch.edits, patch.as_given, inferred=inferred
+    )
 
 
 def check_edits(

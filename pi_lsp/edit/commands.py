@@ -5,7 +5,7 @@ from functools import partial
 
 from pi_lsp import limits
 from pi_lsp.commands import Context, Effect, Result, arg, command
-from pi_lsp.edit.checks import PrivateKeys, check_edits, check_no_mask
+from pi_lsp.edit.checks import PrivateKeys, check_no_mask, check_patch
 from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.edit.patch import read_patch
@@ -37,6 +37,7 @@ class EditArgs:
         stdin_unless=("old", "new", "edits"),
     )
     dry_run: bool = arg("Show the diff and change nothing.", False)
+    infer: bool = arg("Also apply what has to be inferred, such as a near miss.", False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,10 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
         patch = _read(files, args)
         if ctx.caller.is_model:
             check_no_mask(patch.edits)
-        warnings = patch.warnings + check_edits(ctx.project, snapshot, patch.edits, patch.as_given)
+        warnings = check_patch(ctx.project, snapshot, patch)
+        if patch.inferences and not args.infer:
+            raise _needs_consent(patch)
+        warnings += [f"Inferred: {title}." for title in patch.inferences]
     except Refusal as refusal:
         if ctx.caller.is_model:
             refusal.args = (PrivateKeys(files.opened).hide(str(refusal)),)
@@ -106,6 +110,14 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
     diffs = [FileDiff(edit.path, keys.hide(edit.diff().diff)) for edit in patch.edits]
     result = Edited(files=diffs, applied=not args.dry_run, warnings=warnings)
     return [] if args.dry_run else patch.edits, result
+
+
+def _needs_consent(patch: Patch) -> Refusal:
+    diff = "".join(edit.diff().diff for edit in patch.edits)
+    return Refusal(
+        f"The edit has to be inferred, so nothing was changed: {'; '.join(patch.inferences)}."
+        f" Give `infer` to apply this diff.\n{diff}"
+    )
 
 
 def _read(files: PatchFiles, args: EditArgs) -> Patch:

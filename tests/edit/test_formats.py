@@ -190,8 +190,8 @@ REFUSED = {
     "Quote the lines": f"{HEADER}@@ -2,0 +3 @@\n+x = 1\n",
     "exists, so it is not created": "--- /dev/null\n+++ b/other.py\n@@ -0,0 +1 @@\n+x\n",
     "not what the patch deletes": "--- a/other.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-return 2\n",
-    "overlap": f"src/app.py\n{BLOCK}{BLOCK}",
-    "Hunk 2: The old text is not": f"{HEADER}@@\n{HUNK}@@\n-absent()\n+x\n",
+    "overlap": f"src/app.py\n{BLOCK}{BLOCK.replace('2', '3')}",
+    "Hunk 2 of 2: The old text is not": f"{HEADER}@@\n{HUNK}@@\n-absent()\n+x\n",
     "git apply": "diff --git a/x.png b/x.png\nBinary files a/x.png and b/x.png differ\n",
     "the limit is 4,000,000": BLOCK + " " * 4_000_000,
 }
@@ -269,9 +269,7 @@ def test_a_mangled_patch_is_applied_or_refused(tmp_path_factory, patch, changes,
     files = files_of(tmp_path_factory.getbasetemp() / "absent", {"src/app.py": APP})
     document = File("notes.md" if scratch else "a.py", APP + "".join(lines), 1)
     pastes = Pastes(document, files, lambda _: [], scratch=scratch, inside=True)
-    edits = [
-        e for paste in pastes.all() for _, one in paste.choices for e in pastes.apply(paste, one)
-    ]
+    edits = [e for paste in pastes.all() for one in paste.choices for e in pastes.apply(paste, one)]
     try:
         edits += read_patch(files, "".join(lines)).edits
     except Refusal as refusal:

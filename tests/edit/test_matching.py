@@ -62,6 +62,8 @@ LANDS = {
         'a = 1\n# "q"\nb = 3\n',
         "a  = 1 \r\n# “q”\nb = 3\n",
     ),
+    "a CR that is text": ("# 50%\r100%\nx\n", "50%\r100%", "60%\r90%", "# 60%\r90%\nx\n"),
+    "a new CR that is text": ("a\nb\n", "a\n", "x\ry\nz\n", "x\ry\nz\nb\n"),
     "a lone CR": ("a\rb\rc\r", "b\nc\n", "b\nx\ny\n", "a\rb\rx\ry\r"),
     "new text without its line ending": ("a\nb\nc\n", "b\n", "x", "a\nx\nc\n"),
     "no blank line is added": ("if a:\n\tb\nc\n", "  b", "  x\n", "if a:\n\tx\nc\n"),
@@ -179,7 +181,7 @@ def test_a_misquoted_deletion_is_not_taken_for_applied():
 def test_several_edits_are_matched_against_the_original():
     assert edit_file(File("a", "a\nb\n"), [Pair("b", "a"), Pair("a", "b")]).after == "b\na\n"
     assert refusal("a\n", ("a", "b"), ("b", "c")).startswith("Edit 2 of 2: The old text is not")
-    assert "overlap" in refusal("a\nb\nc\n", ("a\nb\n", "x\nb\n"), ("b\nc\n", "b\ny\n"))
+    assert "overlap" in refusal("a\nb\nc\n", ("a\nb\n", "a\nx\n"), ("b\nc\n", "y\nc\n"))
 
 
 @st.composite

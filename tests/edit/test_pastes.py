@@ -88,14 +88,20 @@ async def test_apply_one_or_all(editor):
     assert ed.text("app.py") == AFTER.replace("0", "-1")
 
 
-async def test_a_miss_says_why_and_offers_nothing(editor):
+async def test_a_miss_says_why_and_offers_the_closest_place(editor):
     ed = await editor()
-    good, bad = await shown(ed, "app.py", block() + block("def stop():\n  return 9\n") + APP)
+    good, bad = await shown(
+        ed,
+        "app.py",
+        block() + block("def stop():\n  return 9\n", "def stop():\n  return 2\n") + APP,
+    )
     assert bad.severity == WARNING
     assert "closest place is line 16, which differs at line 17" in bad.message
     assert "+\treturn 0" in bad.related_information[0].message
-    assert await ed.actions("app.py", bad.range.start.line + 1) == {}
+    assert "-\treturn 0\n+\treturn 2\n" in bad.related_information[1].message
     assert list(await ed.actions("app.py", good.range.start.line + 1)) == ["Apply edit"]
+    await choose(ed, "app.py", bad, "Apply at the closest place")
+    assert ed.text("app.py") == block() + APP.replace("return 0", "return 2")
 
 
 async def test_an_ambiguous_block_offers_each_candidate(editor):

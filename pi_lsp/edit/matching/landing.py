@@ -1,5 +1,6 @@
 """The changes that put new text at a place."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -8,7 +9,9 @@ from pi_lsp.edit.matching.find import Match, site_of
 from pi_lsp.edit.matching.target import EditTarget, RowColumn
 from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair
-from pi_lsp.text import Replace, Span, differences, shared_lines
+from pi_lsp.text import Replace, Span, differences, shared_lines, split_lines
+
+_LONE_CR = re.compile(r"\r(?!\n)")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ def replace_rows(
     new = [line + ending for line in lines]
     for i, j in shared_lines(before, lines):
         new[j] = lines[j] + (target.ending_of(first + i) or ending)
+    for i1, i2, j1, j2 in differences(before, lines) if ending != "\r" else ():
+        for i, j in zip(range(i1, i2), range(j1, j2), strict=True) if i2 - i1 == j2 - j1 else ():
+            if target.ending_of(first + i) == "\r":  # it is text, in a file of other endings
+                new[j] = lines[j] + "\r"
     unended = stop == len(target.lines)
     at_end = unended or target.lines[stop : stop + 2] == [""]
     if new and at_end and (unended if final_newline is None else not final_newline):
@@ -134,8 +141,25 @@ def _splice(
 def _ending(target: EditTarget, first: int, stop: int) -> str:
     """The line ending of those rows if they have just one, else the file's."""
     endings = Counter(filter(None, map(target.ending_of, range(first, stop))))
-    return next(iter(endings)) if len(endings) == 1 else target.ending
+    return next(iter(endings)) if len(endings) == 1 and "\r" not in endings else target.ending
 
 
 def _blank_rows(target: EditTarget, rows: range) -> int:
     return next((n for n, row in enumerate(rows) if not is_blank(target.lines[row])), len(rows))
+
+
+def with_lone_crs(target: EditTarget, landing: Landing, request: Pair) -> Landing:
+    """Puts back each CR of the request's new text that is text, rather than its line ending."""
+    matched = target.file.text[slice(*landing.span)]
+    is_text = "\n" in request.old + request.new or _LONE_CR.search(matched)
+    if target.ending == "\r" or not is_text or not _LONE_CR.search(request.new):
+        return landing
+    changes = list(landing.changes)
+    for line in split_lines(request.new):
+        if line.endswith("\r") and (words := line.strip()):
+            broken = words + target.ending
+            for n, change in enumerate(changes):
+                if broken in change.text:
+                    changes[n] = Replace(change.span, change.text.replace(broken, f"{words}\r", 1))
+                    break
+    return replace(landing, changes=tuple(changes))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
 from pi_lsp.edit.matching.anchors import anchor_rows, narrowed
 from pi_lsp.edit.matching.find import Match, TooRepetitive, find
-from pi_lsp.edit.matching.landing import Landing, land, replace_rows
+from pi_lsp.edit.matching.landing import Landing, land, replace_rows, with_lone_crs
 from pi_lsp.edit.matching.refusals import (
     AlreadyAdded,
     AlreadyApplied,
@@ -41,7 +41,7 @@ def locate(target: EditTarget, pair: Pair, infer: bool = False) -> Landing:
     With `infer`, a near miss lands too, and its landing says so.
     """
     path = target.file.path
-    pair = _cleaned(pair)
+    request, pair = pair, _cleaned(pair)
     if not pair.old:
         return _insert(target, pair)
     if pair.old == pair.new and pair.final_newline is None:
@@ -59,7 +59,7 @@ def locate(target: EditTarget, pair: Pair, infer: bool = False) -> Landing:
     if len(candidates) > 1:
         lines = [target.line_numbers[match.row] for _, match in candidates]
         raise Ambiguous(path, lines, lambda n: _land(target, *candidates[n]))
-    return _land(target, *candidates[0])
+    return with_lone_crs(target, _land(target, *candidates[0]), request)
 
 
 def search(target: EditTarget, pair: Pair) -> list[Candidate]:

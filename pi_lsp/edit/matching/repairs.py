@@ -199,7 +199,14 @@ def _reformatted(target: EditTarget, pair: Pair) -> Pair | None:
         )
         for a, b in pairwise(breaks)
     ]
-    return rebased(target, pair, stretches, stretches[0].rows.start)
+    # Lines that differ in nothing else keep the request's indentation, which must still fit.
+    differing = [
+        stretch
+        for stretch in stretches
+        if [skeleton(old.lines[n]) for n in stretch.old]
+        != [target.loose.lines[row] for row in stretch.rows]
+    ]
+    return rebased(target, pair, differing, stretches[0].rows.start) if differing else None
 
 
 def _tokens(lines: Sequence[str]) -> tuple[list[str], dict[int, list[int]]]:

@@ -1,6 +1,7 @@
 """Patches that were pasted into an open document: where each lands, or why it cannot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain
@@ -8,11 +9,20 @@ from itertools import accumulate, chain
 from pi_lsp import limits
 from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.formats import FilePatch, parse
-from pi_lsp.edit.matching import AlreadyApplied, Ambiguous, EditTarget, Patch, holds
+from pi_lsp.edit.matching import (
+    AlreadyApplied,
+    Ambiguous,
+    EditTarget,
+    NoMatch,
+    Patch,
+    holds,
+    land_at_closest,
+)
+from pi_lsp.edit.paste.history import untangle
 from pi_lsp.edit.paste.remainder import Remainder, paste_rows
 from pi_lsp.edit.patch import Placement, merge, place, place_in
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit, Span
+from pi_lsp.text import File, FileEdit, Span, split_lines, with_line_ending
 
 _MOST_CHOICES = 50
 
@@ -21,29 +31,48 @@ Check = Callable[[Patch], list[str]]
 
 
 @dataclass(frozen=True)
+class Choice:
+    """One way to apply a paste."""
+
+    title: str
+    line: int
+    placement: Placement
+
+
+@dataclass(frozen=True)
 class Paste:
     """One pasted block or diff, and what it would do."""
 
     part: FilePatch
     span: Span
-    choices: tuple[tuple[int, Placement], ...] = ()
-    """The one placement, or one for each match of an ambiguous paste, with its line."""
+    choices: tuple[Choice, ...] = ()
+    """Where it lands or, if it is refused, where the user may have it land all the same."""
     refusal: Refusal | None = None
     warnings: tuple[str, ...] = ()
+    inferences: tuple[str, ...] = ()
 
 
 class Pastes:
     """The pastes in one document.
 
     A `scratch` document holds prose, and keeps the pastes that are meant for other files.
+    `earlier` is its text before and after each of its latest pastes, as far as that is known.
     """
 
     def __init__(
-        self, file: File, files: PatchFiles, check: Check, *, scratch: bool, inside: bool
+        self,
+        file: File,
+        files: PatchFiles,
+        check: Check,
+        *,
+        scratch: bool,
+        inside: bool,
+        earlier: Sequence[tuple[str, str]] = (),
     ) -> None:
-        self._check = check
-        self._file, self._files, self._scratch, self._inside = file, files, scratch, inside
-        self._parts = [self._labelled(part) for part in parse(file.text, not scratch)]
+        self._document, self._files, self._check = file, files, check
+        self._scratch, self._inside = scratch, inside
+        self._file, self._known, self._line_numbers = untangle(file, earlier)
+        self._parts = [self._labelled(part) for part in self._parse()]
         names = [p.path or next((label.path for label in p.labels), None) for p in self._parts]
         # In a reply, a block that names no file is for the same one as the block above it.
         self._names = list(accumulate(names, _latest)) if scratch else names
@@ -65,18 +94,25 @@ class Pastes:
     def are_several(self) -> bool:
         return sum(len(part.pairs) or 1 for part in self._parts if not part.problem) > 1
 
-    def apply(self, paste: Paste, placement: Placement) -> list[FileEdit]:
-        return self._edits([(paste, placement)])
+    def apply(self, paste: Paste, choice: Choice) -> list[FileEdit]:
+        return self._edits([(paste.part, choice.placement)])
 
     def apply_all(self) -> list[FileEdit]:
-        """Refuses unless each paste lands or is applied already."""
-        due = [paste for paste in self.all() if not isinstance(paste.refusal, AlreadyApplied)]
-        for paste in due:
-            if paste.refusal:
-                raise Refusal(f"Line {paste.part.rows.start + 1}: {paste.refusal}")
-        if not due:
+        """Refuses unless each paste lands with nothing inferred, or is applied already."""
+        chosen: list[tuple[FilePatch, Placement | None]] = []
+        for paste in self.all():
+            line = self._line_numbers[paste.part.rows.start]
+            if isinstance(paste.refusal, AlreadyApplied):
+                chosen.append((paste.part, None))
+            elif paste.refusal or paste.inferences:
+                raise Refusal(
+                    f"Line {line}: {paste.refusal or 'It has to be inferred. Apply it alone.'}"
+                )
+            else:
+                chosen.append((paste.part, paste.choices[0].placement))
+        if not any(placement for _, placement in chosen):
             raise AlreadyApplied("Every edit here is already applied.")
-        return self._edits([(paste, paste.choices[0][1]) for paste in due])
+        return self._edits(chosen)
 
     def can_apply_all(self) -> bool:
         try:
@@ -84,24 +120,46 @@ class Pastes:
         except Refusal:
             return False
 
-    def _edits(self, chosen: Sequence[tuple[Paste, Placement]]) -> list[FileEdit]:
+    def _edits(self, chosen: Sequence[tuple[FilePatch, Placement | None]]) -> list[FileEdit]:
         """The edits that apply those pastes and take them out. The targets come first."""
-        patch = merge(placement for _, placement in chosen)
+        patch = merge(placement for _, placement in chosen if placement)
         self._check(patch)
-        edits = patch.edits
-        own = next((edit for edit in edits if edit.base is self._rest.file), None)
-        gone = [p.part for p, placement in chosen if self.is_here(placement) or not self._scratch]
+        own = next((edit for edit in patch.edits if edit.base is self._rest.file), None)
+        gone = [part for part, one in chosen if not self._scratch or (one and self.is_here(one))]
         if not gone:
-            return edits
-        changes = self._rest.restore(own.changes if own else (), paste_rows(self._file, gone))
-        others = [edit for edit in edits if edit is not own]
+            return patch.edits
+        changes = self._rest.restore(own.changes if own else (), self._rows_of(gone))
+        others = [edit for edit in patch.edits if edit is not own]
         here = FileEdit.change(self._file, *changes)
+        if self._file is not self._document:
+            here = FileEdit.rewrite(self._document, here.after)
         return [here, *others] if own else [*others, here]
+
+    def _parse(self) -> list[FilePatch]:
+        """A paste whose ends are known is read alone, so no line around it is taken for its own."""
+        lines = split_lines(with_line_ending(self._file.text))
+        parts = []
+        for rows in self._known:
+            parts += parse("\n" * rows.start + "".join(lines[rows.start : rows.stop]))
+            lines[rows.start : rows.stop] = ["\n"] * len(rows)
+        parts += parse("".join(lines), in_source=not self._scratch)
+        return sorted(parts, key=lambda part: part.rows.start)
+
+    def _rows_of(self, parts: Sequence[FilePatch]) -> set[int]:
+        """A known paste goes whole, with any prose, once none of its parts is left."""
+        rows: set[int] = set()
+        left = {part.rows.start for part in self._parts} - {part.rows.start for part in parts}
+        for known in self._known:
+            if any(part.rows.start in known for part in parts) and left.isdisjoint(known):
+                rows.update(known)
+        return rows | paste_rows(
+            self._file, [part for part in parts if part.rows.start not in rows]
+        )
 
     @cached_property
     def _rest(self) -> Remainder:
-        readable = [part for part in self._parts if not part.may_be_conflict]
-        return Remainder(self._file, paste_rows(self._file, readable))
+        readable = [part for part in self._parts if part.pairs or not part.may_be_conflict]
+        return Remainder(self._file, self._rows_of(readable), self._line_numbers)
 
     @cached_property
     def _own(self) -> EditTarget:
@@ -123,22 +181,27 @@ class Pastes:
         return f"/{self._file.path}".endswith(f"/{name.removeprefix('./')}")
 
     def _judge(self, n: int) -> Paste | None:
-        """None for what only resembles a paste: a merge conflict, or a sample in a string."""
+        """None for what only resembles a paste: a merge conflict, or a sample that does not land."""
         if n not in self._judged:
             part = self._parts[n]
             paste = self._paste(part, self._names[n])
-            is_quoted = paste.refusal and not self._scratch and self._quotes[part.rows.start]
-            self._judged[n] = None if part.may_be_conflict or is_quoted else paste
+            was_pasted = any(part.rows.start in rows for rows in self._known)
+            is_doubtful = paste.refusal and (
+                part.may_be_conflict
+                or (part.may_be_sample and not was_pasted)
+                or (not self._scratch and self._quotes[part.rows.start])
+            )
+            self._judged[n] = None if is_doubtful else paste
         return self._judged[n]
 
     def _span(self, rows: range) -> Span:
-        return Span(
-            self._file.lines.span(rows.start + 1).start, self._file.lines.span(rows.stop).end
-        )
+        """In the document as the editor has it."""
+        first, last = self._line_numbers[rows.start], self._line_numbers[rows.stop - 1]
+        return Span(self._document.lines.span(first).start, self._document.lines.span(last).end)
 
     def _reach(self, part: FilePatch) -> Span:
         """With its path line and fence, on either of which a paste leaves the cursor."""
-        rows = paste_rows(self._file, [part])
+        rows = self._rows_of([part])
         return self._span(range(min(rows), min(max(rows) + 2, len(self._file.lines))))
 
     @cached_property
@@ -150,17 +213,21 @@ class Pastes:
         try:
             if part.problem:
                 raise Refusal(part.problem)
-            limits.check_length("The paste", self._file.text[slice(*span)], limits.PATCH_CHARS)
+            limits.check_length("The paste", self._document.text[slice(*span)], limits.PATCH_CHARS)
             name = self._file_for(part, named)
             try:
                 placement = self._place(part, name)
-            except Ambiguous as ambiguous:
-                return Paste(part, span, self._choices(part, name, ambiguous), ambiguous)
-            warnings = self._check(merge([placement]))
+            except (Ambiguous, NoMatch) as refusal:
+                return Paste(part, span, tuple(self._choices(part, name, refusal)), refusal)
+            patch = merge([placement])
+            inferences = (*filter(None, [part.inference]), *patch.inferences)
+            warnings = self._check(patch._replace(inferences=inferences))
         except Refusal as refusal:
             return Paste(part, span, refusal=refusal)
         line = placement.landed[0][1].line if placement.landed else 1
-        return Paste(part, span, ((line, placement),), warnings=tuple(warnings))
+        title = f"Apply edit: {inferences[0]}" if inferences else "Apply edit"
+        choices = (Choice(title, line, placement),)
+        return Paste(part, span, choices, warnings=tuple(warnings), inferences=inferences)
 
     def _file_for(self, part: FilePatch, name: str | None) -> str | None:
         """None stands for the document itself."""
@@ -187,18 +254,24 @@ class Pastes:
         return place_in(self._own, part)
 
     def _choices(
-        self, part: FilePatch, name: str | None, ambiguous: Ambiguous
-    ) -> tuple[tuple[int, Placement], ...]:
-        if not ambiguous.land or part.move_to:
-            return ()
-        target = self._own if name is None else self._files.target(self._files.resolve(name))
-        choices = {}
-        for n, line in enumerate(ambiguous.lines[:_MOST_CHOICES]):
-            try:
-                choices[line] = place_in(target, part, ambiguous.land(n))
-            except Refusal:
-                continue  # it overlaps another hunk, or that one is ambiguous too
-        return tuple(choices.items())
+        self, part: FilePatch, name: str | None, refusal: Ambiguous | NoMatch
+    ) -> Iterator[Choice]:
+        """Each match of an ambiguous paste, or the place that a miss most resembles."""
+        if part.move_to:
+            return
+        target = self._own if name is None else self._files.target(self._files.complete(name))
+        if isinstance(refusal, NoMatch):
+            with suppress(Refusal):  # another hunk fails too, or the result does not parse
+                if landing := land_at_closest(target, refusal):
+                    placement = place_in(target, part, landing)
+                    self._check(merge([placement]))
+                    yield Choice("Apply at the closest place", landing.line, placement)
+        elif refusal.land:
+            numbers = {line: n for n, line in enumerate(refusal.lines[:_MOST_CHOICES])}
+            for line, n in numbers.items():
+                with suppress(Refusal):  # it overlaps another hunk, or that one is ambiguous too
+                    placement = place_in(target, part, refusal.land(n))
+                    yield Choice(f"Apply edit at line {line}", line, placement)
 
 
 def _latest(earlier: str | None, later: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """A document without the patches that were pasted into it, and the way back."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -29,10 +29,10 @@ def paste_rows(file: File, parts: Iterable[FilePatch]) -> set[int]:
 class Remainder:
     """What is left of `document` without `rows`. A paste may sit inside the lines it replaces."""
 
-    def __init__(self, document: File, rows: set[int]) -> None:
+    def __init__(self, document: File, rows: set[int], line_numbers: Sequence[int]) -> None:
         self._document = document
         kept = [row for row in range(len(document.lines)) if row not in rows]
-        self.line_numbers = [row + 1 for row in kept] + [len(document.lines)]
+        self.line_numbers = [line_numbers[row] for row in kept] + [line_numbers[-1]]
         self._spans = [self._span(run) for run in _runs(kept)] or [Span(0, 0)]
         self._starts = [0, *accumulate(end - start for start, end in self._spans)]
         text = "".join(document.text[start:end] for start, end in self._spans)
