@@ -1,7 +1,8 @@
-"""Lands a model's edit exactly right, or not at all: it forgives form and never content.
+"""Lands a model's edit as it was meant, or refuses it: it forgives form and never content.
 
 A patch is read by `formats`, given its files by `files`, found there by `matching` and shaped by
-`indent`; `patch` leads it through. Nothing here writes by itself, or knows a protocol or a model.
+`indent`; `patch` leads it through, and `checks` judges the result. Nothing here writes by itself,
+or knows a protocol or a model.
 """
 
 from typing import TYPE_CHECKING

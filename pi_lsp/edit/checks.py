@@ -130,11 +130,12 @@ class PrivateKeys:
         return excerpt
 
 
-def edit_for_model(project: Project, file: File, pair: Pair) -> tuple[str, list[str]]:
-    """The file's text after a model's edit, and what to tell the model about its syntax."""
+def edit_for_model(project: Project, file: File, pair: Pair) -> str:
+    """The file's text after a model's edit. Refuses it if re-indenting breaks the syntax."""
     try:
         patch = match_pairs(file, [pair])
-        check_no_mask(patch.edits)
-        return patch.edits[0].after, check_syntax(project, patch.edits, patch.as_given)
+        if patch.as_given:
+            check_syntax(project, patch.edits, patch.as_given)
     except Refusal as refusal:
         raise Refusal(PrivateKeys([file]).hide(str(refusal))) from refusal
+    return patch.edits[0].after

@@ -61,17 +61,23 @@ def _summary(result: Edited) -> str:
     render=_render,
     summary=_summary,
     mcp=True,
+    brief=(
+        "Edit files; sloppy spacing is forgiven. Give path, old and new (old must be unique), path"
+        " and edits, or patch: SEARCH/REPLACE blocks or a diff."
+    ),
+    advice="edit writes the disk, unless the file has unsaved changes in the editor.",
     examples=(
         "pi-lsp edit app.py --old 'retries = 3' --new 'retries = 5'",
         "pi-lsp edit --dry-run < reply.md",
     ),
 )
 async def edit(ctx: Context, args: EditArgs) -> Edited:
-    """Apply an edit exactly right, or not at all.
+    """Apply an edit as it was meant, or refuse it.
 
     Give a path with old and new, a path with edits, or a patch. Indentation, spacing, line endings,
     typographic quotes and pasted line numbers are forgiven; any other difference is refused with
     the closest place. The new text is re-indented to suit the file. Every file changes, or none.
+    A new syntax error or broken rule check is reported as a warning.
     """
     _check_form(args)
     return await ctx.apply_fresh("Apply edit", partial(_prepare, ctx, args))

@@ -183,3 +183,13 @@ def test_a_syntax_error_is_written_and_reported(repo, cli):
     outcome = cli("edit", "a.py", "--old", "b = 2", "--new", "b = (2")
     assert (outcome.code, "syntax error at a.py:2" in outcome.err) == (0, True)
     assert repo.read("a.py") == "a = 1\nb = (2\n"
+
+
+def test_a_near_miss_needs_consent(repo, cli):
+    repo.write({"a.js": "if (a < b) go();\n"})
+    arguments = ("edit", "a.js", "--old", "a &lt; b", "--new", "a &lt;= b")
+    outcome = cli(*arguments)
+    assert (outcome.code, "+if (a <= b) go();" in outcome.err) == (1, True)
+    assert repo.read("a.js") == "if (a < b) go();\n"
+    assert cli(*arguments, "--infer").code == 0
+    assert repo.read("a.js") == "if (a <= b) go();\n"

@@ -12,21 +12,13 @@ from pi_lsp.edit.patch import read_patch
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, split_lines
 from pi_lsp.workspace import Buffers, Workspace
-from tests.support.edits.scoring import BOM, TABLE
+from tests.support.edits.scoring import BOM, TABLE, files_of
 
 APP = "def run():\n\tsetup()\n\n\treturn 1\n"
 CHANGED = {"src/app.py": APP.replace("1", "2")}
 BLOCK = "<<<<<<< SEARCH\n    return 1\n=======\n    return 2\n>>>>>>> REPLACE\n"
 HUNK = "     setup()\n\n-    return 1\n+    return 2\n"
 HEADER = "--- a/src/app.py\n+++ b/src/app.py\n"
-
-
-def files_of(root, texts):
-    """Buffers stand in for the disk."""
-    buffers = Buffers()
-    for path, text in texts.items():
-        buffers.put(root / path, File(path, text, 1))
-    return PatchFiles(Workspace(root, buffers).snapshot(), lambda _: list(texts))
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ async def test_a_miss_says_why_and_offers_the_closest_place(editor):
         block() + block("def stop():\n  return 9\n", "def stop():\n  return 2\n") + APP,
     )
     assert bad.severity == WARNING
-    assert "closest place is line 16, which differs at line 17" in bad.message
+    assert "closest place is line 17, which differs at line 18" in bad.message
     assert "+\treturn 0" in bad.related_information[0].message
     assert "-\treturn 0\n+\treturn 2\n" in bad.related_information[1].message
     assert list(await ed.actions("app.py", good.range.start.line + 1)) == ["Apply edit"]
@@ -194,3 +194,47 @@ async def test_a_paste_that_breaks_the_syntax_says_so(editor):
     assert (found.severity, "syntax error at app.py:3" in found.message) == (WARNING, True)
     await choose(ed, "app.py", found)
     assert ed.text("app.py") == APP.replace("return 1", "return (2")
+
+
+async def test_apply_restores_the_text_from_before_the_paste(repo, editor):
+    repo.write({"src/app.py": APP})
+    ed = await editor()
+    places = {
+        "on a blank line": (APP.index("\n\n") + 1,) * 2,
+        "after an indent": (APP.index("setup"),) * 2,
+        "at a line's end": (APP.index("()\n\treturn 1") + 2,) * 2,
+        "over a selection": (APP.index("\treturn 1"), APP.index("\n\ndef")),
+    }
+    with_prose = f"Change this:\n\napp.py\n```py\n{block()}```\n\nThat is all."
+    for number, (start, end) in enumerate(places.values()):
+        prose = [with_prose] if start == end else []
+        for paste in (PASTES[1], PASTES[number + 2].rstrip(), PASTES[4].rstrip(), *prose):
+            await shown(ed, "src/app.py", APP)
+            [found] = await shown(ed, "src/app.py", APP[:start] + paste + APP[end:])
+            await choose(ed, "src/app.py", found)
+            assert ed.text("src/app.py") == AFTER, (start, paste)
+
+
+async def test_a_paste_is_followed_through_typing_and_undo(editor):
+    ed = await editor()
+    await shown(ed, "app.py", APP)
+    text = APP.replace("setup()", "setup()" + block("    return 7\n").rstrip())
+    await shown(ed, "app.py", text)
+    text = "# note\n" + text
+    await shown(ed, "app.py", text)
+    await shown(ed, "app.py", text.removeprefix("# note\n"))
+    text = text.removeprefix("# note\n").replace("return 7", "return 1")
+    for _ in ("apply", "undo and apply again"):
+        [found] = await shown(ed, "app.py", text)
+        await choose(ed, "app.py", found)
+        assert ed.text("app.py") == AFTER
+
+
+async def test_a_near_miss_says_what_it_infers(editor):
+    ed = await editor()
+    elided = block("def run():\n\t...\n\treturn 1\n", "def run():\n\t...\n\treturn 2\n")
+    [found] = await shown(ed, "app.py", APP + elided)
+    assert "+\treturn 2" in found.related_information[0].message
+    title = "Apply edit: Fill in the lines that were left out, at line 3 of app.py"
+    await choose(ed, "app.py", found, title)
+    assert ed.text("app.py") == AFTER

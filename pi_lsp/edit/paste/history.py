@@ -38,7 +38,8 @@ def untangle(document: File, earlier: Sequence[tuple[str, str]]) -> Untangled:
     """`earlier` holds the text before and after each of the latest pastes, newest first."""
     text = document.text
     undos: list[Replace] = []
-    for before, after in reversed(earlier):  # an undo may look like a paste too, but comes later
+    # Undoing an applied paste leads to the same text as the paste did, and the first says more.
+    for after, before in {after: before for before, after in earlier}.items():
         undo = _undo_of(before, after)
         span = undo and _follow(undo.span, after, text)
         if undo and span and not any(_overlap(span, other.span) for other in undos):
@@ -88,11 +89,12 @@ def _undo_of(before: str, after: str) -> Replace | None:
         return None
     best, best_score = None, (0, 0, False)
     for span in _possible_spans(after, Span(start, len(after) - kept), bool(replaced)):
-        patch_lines, other_lines = _count_lines(after[slice(*span)])
+        patch_lines, other_lines = _count_lines(after[slice(*span)], bool(replaced.strip()))
         starts_line = after[span.start - 1 : span.start] in ("", "\n", "\r")
         score = patch_lines, -other_lines, starts_line
-        # Text that replaced code and holds more than patches may be an undo, or a reload.
-        if patch_lines and score > best_score and not (replaced.strip() and other_lines):
+        # With more than patches in it, a change that alters code too may be an undo or a reload.
+        alters_code = replaced.strip() or _ends_within_change(after, span.end)
+        if patch_lines and score > best_score and not (alters_code and other_lines):
             best, best_score = span, score
     if best is None:
         return None
@@ -110,10 +112,21 @@ def _possible_spans(after: str, span: Span, replaces: bool) -> Iterator[Span]:
             yield Span(start - shift, end - shift)
 
 
-def _count_lines(text: str) -> tuple[int, int]:
+def _ends_within_change(text: str, end: int) -> bool:
+    """Whether `end` lies in the middle of a line that a diff adds or removes."""
+    is_mid_line = text[end - 1 : end] != "\n" and text[end : end + 1] not in "\r\n"
+    return is_mid_line and text.startswith(("+", "-"), text.rfind("\n", 0, end) + 1)
+
+
+def _count_lines(text: str, in_source: bool) -> tuple[int, int]:
     """How many lines that are not blank belong to a readable patch, and how many do not."""
     file = File(RelPath("paste"), text)
-    rows = paste_rows(file, [part for part in parse(text) if not part.problem])
+    parts = [
+        replace(part, labels=tuple(label for label in part.labels if label.sure))
+        for part in parse(text, in_source)
+        if not part.problem
+    ]
+    rows = paste_rows(file, parts)
     filled = {row for row, line in enumerate(split_lines(text)) if line.strip()}
     return len(filled & rows), len(filled - rows)
 

@@ -181,7 +181,7 @@ class Pastes:
         return f"/{self._file.path}".endswith(f"/{name.removeprefix('./')}")
 
     def _judge(self, n: int) -> Paste | None:
-        """None for what only resembles a paste: a merge conflict, or a sample that does not land."""
+        """None for what only resembles a paste: a merge conflict, or a sample."""
         if n not in self._judged:
             part = self._parts[n]
             paste = self._paste(part, self._names[n])

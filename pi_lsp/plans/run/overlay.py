@@ -7,11 +7,10 @@ from typing import Annotated
 from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.app import plan_mode
-from pi_lsp.edit import Pair, edit_file
+from pi_lsp.edit import Pair, check_no_mask, check_syntax, edit_for_model
 from pi_lsp.errors import Refusal
 from pi_lsp.plans.run import prompts
 from pi_lsp.plans.run.session import PlanSession
-from pi_lsp.providers import MASK
 from pi_lsp.text import File, FileEdit, RelPath, line_ending, with_line_ending
 from pi_lsp.workspace import ChangedMeanwhile, Snapshot, Workspace, is_secret
 
@@ -48,7 +47,7 @@ class StepOverlay:
         target = self._writable(path)
         if (file := self._current(target)) is None:
             raise Refusal(f"{path} does not exist. Create it with write.")
-        return self._put(target, file, edit_file(file, [Pair(old, new)]).after)
+        return self._put(target, file, edit_for_model(self._session.project, file, Pair(old, new)))
 
     def write(self, path: str, text: Annotated[str, "The whole file."]) -> str:
         """Create a file, or replace all of one."""
@@ -58,16 +57,11 @@ class StepOverlay:
         return self._put(target, file, text)
 
     def edits(self) -> list[FileEdit]:
-        """All the changes. Each rule check that they leave broken becomes a warning."""
-        edits = (
-            FileEdit.rewrite(base, self._changed[path].text)
-            if base
-            else FileEdit.create(path, self._changed[path].text)
-            for path, base in self._bases.items()
-        )
+        """All the changes. Each syntax error or rule check that they leave broken is a warning."""
+        edits = (_edit(path, base, self._changed[path].text) for path, base in self._bases.items())
         effective = [edit for edit in edits if edit.changes]
         for edit in effective:
-            self._session.warn(self._broken_checks(edit.path))
+            self._session.warn(self._broken_syntax(edit.path) + self._broken_checks(edit.path))
         return effective
 
     def check_undisturbed(self) -> None:
@@ -112,8 +106,7 @@ class StepOverlay:
 
     def _put(self, path: RelPath, before: File | None, text: str) -> str:
         """Give a writable path new text. Returns what the model is told."""
-        if text.count(MASK) > (before.text.count(MASK) if before else 0):
-            raise Refusal(f"{MASK} stands for a secret that must stay. Edit around it.")
+        check_no_mask([_edit(path, before, text)])
         try:
             size = len(text.encode())
         except UnicodeEncodeError as error:
@@ -124,6 +117,7 @@ class StepOverlay:
         self._changed[path] = File(path, text, version=0)
         self._publish()
         report = prompts.sections(
+            ("Broken syntax", prompts.bullets(self._broken_syntax(path))),
             ("Broken rule checks", prompts.bullets(self._broken_checks(path))),
             ("Rules", self._session.new_rules([path])),
         )
@@ -133,6 +127,10 @@ class StepOverlay:
         buffers = {**self._open, **self._changed}
         self._session.snapshot = Snapshot(self._workspace.root, buffers, lambda: self._listing)
 
+    def _broken_syntax(self, path: RelPath) -> list[str]:
+        edit = _edit(path, self._bases[path], self._changed[path].text)
+        return check_syntax(self._session.project, [edit])
+
     def _broken_checks(self, path: RelPath) -> list[str]:
         """The rule checks that a changed file fails now, apart from those that it failed before."""
         change = (self._bases[path], self._changed[path])
@@ -141,3 +139,7 @@ class StepOverlay:
         except Refusal as refusal:
             self._session.warn([f"The rules were not checked. {refusal}"])
             return []
+
+
+def _edit(path: RelPath, base: File | None, text: str) -> FileEdit:
+    return FileEdit.rewrite(base, text) if base else FileEdit.create(path, text)

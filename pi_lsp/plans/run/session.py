@@ -30,6 +30,7 @@ class PlanSession:
         self.chat = chat_for(ctx.settings, main=main)
         self.snapshot = ctx.snapshot
         """A step replaces it with each change that the model makes."""
+        self.project = ctx.project
         self.rules = ctx.project.part(RuleBook)
         self.meter = ctx.meter
         self.progress = ctx.caller.progress
