@@ -54,7 +54,7 @@ def with_steps(plan: Plan, texts: Sequence[str]) -> Plan:
         return plan
     finished = [step.id for step in plan.steps if step.done]
     numbered = enumerate(texts, max(finished, default=0) + 1)
-    lines = [line for number, text in numbered for line in _step_lines(number, text)]
+    lines = [line for n, text in numbered for line in _step_lines(n, text, plan.step_marker)]
     after = max((item.last_line for item in plan.steps.values()), default=plan.steps_heading)
     if after is None:
         after, lines = last_text_line(plan.file), ["## Steps", "", *lines]
@@ -115,8 +115,13 @@ def _answering(file: File, asked: Asked, answer: str) -> list[Replace]:
     return changes
 
 
-def _step_lines(number: int, text: str) -> list[str]:
+def _step_lines(number: int, text: str, heading: str | None) -> list[str]:
+    """A list item, or a section in a plan whose steps open with `heading`."""
     first, *rest = _lines(text)
+    if heading:
+        title = f"{heading}[ ] Step {number}: {first}{'**' if heading == '**' else ''}"
+        details = _quoted("\n".join(rest))
+        return [title, "", *details, ""] if details else [title, ""]
     marker = f"{number}. "
     return [f"{marker}[ ] {first}", *((" " * len(marker) + line).rstrip() for line in rest)]
 

@@ -11,9 +11,12 @@ from dataclasses import dataclass, field
 from pi_lsp import markdown
 from pi_lsp.text import File, Replace, Span, line_ending
 
+BOX = r"\[\s?[xX/~>?!-]?\s?\](?![(\[:])"
+"""Only an x means done. Tools disagree on `[-]` and `[~]`, so they count as open, as `[/]` does."""
+
 _ITEM = re.compile(
     r"\s*(?:[-*+]|(?P<number>[0-9]{1,9})[.)])(?:\s+|(?=\[))"
-    r"(?P<box>\[\s?[xX]?\s?\](?![(\[:])|)\s*(?P<text>.*)",
+    rf"(?P<box>{BOX}|)\s*(?P<text>.*)",
     re.DOTALL,
 )
 _COMMENT = "<!--"
@@ -43,6 +46,11 @@ class ListItem:
     @property
     def boxed(self) -> bool:
         return self.box.end > self.box.start
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether it has a box or a number, as a step would."""
+        return self.boxed or self.number is not None
 
     def descendants(self) -> list[ListItem]:
         """This item and all beneath it, in the file's order."""

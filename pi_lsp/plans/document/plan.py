@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
 from pi_lsp.errors import Refusal
-from pi_lsp.plans.document.items import ListItem, Prose, read_blocks
-from pi_lsp.text import File, cite
+from pi_lsp.plans.document.items import BOX, ListItem, Prose, read_blocks
+from pi_lsp.text import File, Span, cite, shorten
 
 FORMAT = 1
 TEST_WRITTEN = "*(test written)*"
@@ -20,6 +20,14 @@ _FORMAT_COMMENT = re.compile(r"^<!-- pi-lsp plan, format ([0-9]{1,9}) -->", re.I
 _QUESTIONS_HEADING = re.compile(r"(?:open |clarifying )?questions", re.I)
 _STEPS_HEADING = re.compile(r"(?:implementation )?(?:plan|steps)", re.I)
 _LEADING_NUMBER = re.compile(r"(?:step\s)?([0-9]{1,9})[.):]\s+", re.I)
+_HEADING = re.compile(r"(#{1,6})\s")
+_STEP_HEADING = re.compile(
+    rf"\s*(?P<marker>#{{1,6}}\s|\*\*)\s*(?P<box>{BOX}|)\s*(?:\*\*)?"
+    r"(?P<label>(?:(?P<word>step|task|phase|stage)\s*#?)?(?P<number>[0-9]{1,9}))"
+    r"(?:\s?[.):–—-]+(?![0-9])|(?=\s|\*|$))(?:\*\*)?\s*",
+    re.I,
+)
+_BOLD_LEVEL = 7
 _FREE_TEXT = re.compile(r"(?:other|answer)\s?:\s*", re.I)
 
 
@@ -68,6 +76,10 @@ class Plan:
     steps: Mapping[Step, ListItem]
     asked: Sequence[Asked]
     steps_heading: int | None
+    step_marker: str | None = None
+    """What opens a step, such as `## ` or `**`, in a plan whose steps are headings."""
+    guessed_from: Prose | None = None
+    """The heading above the steps, where nothing but their numbers says that they are steps."""
 
     @property
     def questions(self) -> list[PlanQuestion]:
@@ -75,11 +87,20 @@ class Plan:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            f"{cite(self.file.path, question.line)}: unanswered question: {question.text}"
+        notes = [
+            (question.line, f"unanswered question: {question.text}")
             for question in self.questions
             if question.answer is None
         ]
+        if heading := self.guessed_from:
+            name = shorten(_bare(heading.text), 80)
+            guess = f'the list under "{name}" is taken for the steps. If it is not, add "## Steps".'
+            notes.append((heading.line, guess))
+        for step, item in self.steps.items():
+            box = self.file.text[item.box.start : item.box.end]
+            if "-" in box or "~" in box:
+                notes.append((step.line, f"step {step.id} is marked {box}, which counts as open."))
+        return [f"{cite(self.file.path, line)}: {note}" for line, note in notes]
 
     def source(self, step: Step) -> str:
         """The step as it is written, with everything beneath it."""
@@ -117,6 +138,19 @@ class _ItemGroup:
     items: list[ListItem] = field(default_factory=list)
 
 
+@dataclass(eq=False)
+class _Section:
+    """A numbered heading, read as an item that holds all below it.
+
+    It `is_named` when it calls itself a step or a task, rather than a phase or a mere number.
+    """
+
+    item: ListItem
+    marker: str
+    level: int
+    is_named: bool
+
+
 def read_plan(file: File) -> Plan:
     if (stated := _FORMAT_COMMENT.search(file.text)) and int(stated[1]) > FORMAT:
         raise Refusal(f"{file.path} is in plan format {stated[1]}. Upgrade pi-lsp to read it.")
@@ -129,13 +163,26 @@ def read_plan(file: File) -> Plan:
     taken = {line for one in asked for line in range(one.question.line, one.last_line + 1)}
     for group in lists:
         group.items = [item for item in group.items if item.line not in taken]
-    return Plan(
+    plan = Plan(
         file,
         goal=next(titles, PurePosixPath(file.path).stem),
-        steps=_steps(_checkbox_steps(lists) or _numbered_steps(lists)),
+        steps={},
         asked=asked,
         steps_heading=headings[-1] if headings else None,
     )
+    checkboxes = _checkbox_steps(lists)
+    sections = _sections(file, prose, plan.steps_heading)
+    if _are_the_steps(sections, checkboxes, lists):
+        items = [section.item for section in sections]
+        return replace(plan, steps=_steps(items), step_marker=sections[0].marker)
+    if checkboxes:
+        return replace(plan, steps=_steps(checkboxes))
+    named = [group for group in lists if group.in_steps and group.items]
+    items = [item for group in named or lists for item in group.items if item.number is not None]
+    above = (it for it in reversed(prose) if it.line < items[0].line and _level(it.text))
+    heading = next(above, None) if items and not named else None
+    is_subheading = heading is not None and heading.text.startswith("##")
+    return replace(plan, steps=_steps(items), guessed_from=heading if is_subheading else None)
 
 
 def _bare(text: str) -> str:
@@ -200,10 +247,77 @@ def _checkbox_steps(lists: Sequence[_ItemGroup]) -> list[ListItem]:
     return sorted(steps, key=lambda item: item.line)
 
 
-def _numbered_steps(lists: Sequence[_ItemGroup]) -> list[ListItem]:
-    """In a plan with no checkbox: the numbered list under "Steps", or else every one."""
-    chosen = [group for group in lists if group.in_steps and group.items] or lists
-    return [item for group in chosen for item in group.items if item.number is not None]
+def _level(line: str) -> int | None:
+    heading = _HEADING.match(line)
+    return len(heading[1]) if heading else None
+
+
+def _sections(file: File, prose: Sequence[Prose], steps_heading: int | None) -> list[_Section]:
+    """The outermost headings such as "Step 1: …". A bare "1. …" counts only below "Steps"."""
+    sections: list[_Section] = []
+    current: _Section | None = None
+    scope: int | None = None
+    for block in prose:
+        level = _level(block.text)
+        section = _section_at(file, block.line, scope is not None and (level or 9) > scope)
+        if block.line == steps_heading:
+            scope = level or 0
+        elif level and scope is not None and level <= scope:
+            scope = None
+        level = section.level if section else level
+        if current and level and level <= current.level:
+            current.item.last_line = _last_text_before(file, block.line)
+            current = None
+        if section and not current:
+            sections.append(current := section)
+    if current:
+        current.item.last_line = _last_text_before(file, len(file.lines) + 1)
+    return sections
+
+
+def _section_at(file: File, line: int, below_steps: bool) -> _Section | None:
+    text = file.lines.text(line).rstrip()
+    match = _STEP_HEADING.match(text)
+    if not match or not (match["word"] or below_steps):
+        return None
+    marker = match["marker"].strip()
+    if marker == "**" and text.count("**") == 2:
+        text = text.removesuffix("**")
+    first = match.end() if text[match.end() :] else match.start("label")
+    start = file.lines.span(line).start
+    item = ListItem(
+        line=line,
+        indent=0,
+        number=int(match["number"]),
+        box=Span(start + match.start("box"), start + match.end("box")),
+        done="x" in match["box"].lower(),
+        text=text[first:],
+        span=Span(start + first, start + len(text)),
+        last_line=line,
+    )
+    is_named = (match["word"] or "").lower() in ("step", "task")
+    if marker == "**":
+        return _Section(item, marker, _BOLD_LEVEL, is_named)
+    return _Section(item, f"{marker} ", len(marker), is_named)
+
+
+def _last_text_before(file: File, line: int) -> int:
+    return next(n for n in range(line - 1, 0, -1) if file.lines.text(n).strip())
+
+
+def _are_the_steps(
+    sections: Sequence[_Section], checkboxes: Sequence[ListItem], lists: Sequence[_ItemGroup]
+) -> bool:
+    """Whether numbered headings are the steps, and not mere titles over lists of steps."""
+    holder = {n: it for it in sections for n in range(it.item.line, it.item.last_line + 1)}
+    listed = [(group, item) for group in lists for item in group.items if item.is_counted]
+    if not sections or any(group.in_steps and item.line not in holder for group, item in listed):
+        return False
+    if any(section.item.boxed for section in sections):
+        return True
+    if all(section.is_named for section in sections):
+        return len({holder[it.line] for it in checkboxes if it.line in holder}) < len(sections)
+    return not checkboxes and not any(item.line in holder for _, item in listed)
 
 
 def _steps(items: Sequence[ListItem]) -> dict[Step, ListItem]:

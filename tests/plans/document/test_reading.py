@@ -42,11 +42,73 @@ def steps_of(text):
         "```\n1. [ ] code\n```\n1. [x] A\n<!--\n- [ ] hidden\n-->\n2. [ ] B\n> 3. [ ] quoted\n",
         "1. [x] A\n   ```\n   never closed\n2. [ ] B\n- [x](link)\n",
         "## Questions\n- Why?\n  - [ ] So\n## Plan\n1. [x] A\n2. [ ] B\n",
+        "- [x] A\n- [/] B\n",
+        "# Hives\n## Risks\n1. Rain\n2. Wasps\n## [x] Step 1: A\nAt dusk.\n## Step 2: B\n1. z\n",
+        "### [X] TASK 1 - A\r\n- [ ] a detail\r\n\r\n### Task 2 — B\r\n## Checks\r\n- [ ] z\r\n",
+        "## 1. Why\n## Steps\n### [x] 1. A\n#### 1. z\n### 2) B\n## 3. Risks\n",
+        "**[x] Step 1: A**\nText.\n\n**Step 2:** B\n",
+        "## [x] Phase 1: A\n- a note\n## Phase 2: B\n```\n## Phase 3: code\n```\n",
+        "## Step 1: One\n- [x] A\n## Step 2: Two\n- [ ] B\n",
+        "## Step 1 was hard\n## Steps\n1. [x] A\n2. [ ] B\n",
         "1. [x] A\n## Open questions\n- Why?\n  - [ ] So\n2. [ ] B\n",
     ],
 )
 def test_steps_as_people_write_them(text):
     assert steps_of(text) == [(1, "A", True), (2, "B", False)]
+
+
+HIVES = (
+    "# Hives\n\n## Risks\n\n1. Rain\n\n## Step 1: Close\n\nAt dusk.\n\n## Step 2: Load\n\nStrap.\n"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HIVES,
+        HIVES.replace("## Step 1: Close", "**Step 1: Close**").replace(
+            "## Step 2: Load", "**Step 2: Load**"
+        ),
+    ],
+)
+def test_steps_that_are_headings_are_run_ticked_and_planned_again(text):
+    plan = plan_of(text)
+    first = plan.step_to_run(None)
+    assert (first.text, plan.warnings) == ("Close", [])
+    assert plan.source(first).endswith("\n\nAt dusk.")
+    tested = plan_of(FileEdit.change(plan.file, *compose.marking_tested(plan, first)).after)
+    first = tested.step_to_run(None)
+    assert (first.text, first.test_written) == ("Close", True)
+    ticked = FileEdit.change(tested.file, *compose.marking(tested, first, True)).after
+    assert ticked == text.replace("Step 1", "[x] Step 1").replace("Step 2", "[ ] Step 2")
+    again = compose.with_steps(plan_of(ticked), ["Carry\n- [ ] with care\n# Step 9: z", "Open"])
+    assert steps_of(again.file.text) == [
+        (1, "Close", True),
+        (2, "Carry", False),
+        (3, "Open", False),
+    ]
+    assert "> Strap." in again.file.text
+
+
+def test_phases_over_numbered_lists_are_only_titles():
+    assert steps_of("## Phase 1\n1. A\n## Phase 2\n2. B\n") == [(1, "A", False), (2, "B", False)]
+
+
+def test_a_guess_and_a_mark_that_may_mean_cancelled_are_pointed_out():
+    assert 'p.md:2: the list under "Risks"' in plan_of("# Hives\n## Risks\n1. Rain\n").warnings[0]
+    assert plan_of("# Hives\n1. Close\n").warnings == []
+    assert "step 1 is marked [-]" in plan_of("- [-] Close\n- [/] Load\n").warnings[0]
+
+
+@pytest.mark.parametrize("mark", "/-~>")
+def test_a_todo_with_another_mark_is_open_and_can_be_ticked(mark):
+    file = File(".pi/todo.md", f"- [{mark}] Mend\n- [ ] Tar\n- [{mark}](link)\n- [1] A source\n")
+    assert [(it.text, it.done) for it in todos.read_todos(file)] == [
+        ("Mend", False),
+        ("Tar", False),
+    ]
+    assert todos.toggle(file, 1, False) == []
+    assert FileEdit.change(file, *todos.toggle(file, 1, None)).after.startswith("- [x] Mend\n")
 
 
 def test_a_step_keeps_its_written_number_and_its_wrapped_lines():
@@ -145,7 +207,20 @@ def test_details_stay_beneath_their_step_and_questions_become_checkboxes():
 
 FRAGMENTS = [
     *("- ", "1. ", "2) ", "[ ] ", "[x] ", "[", "]", "  ", "\t", "\n", "\n", "\n", "\r\n", "\r"),
-    *("# ", "## Questions", "## Steps", "Plan:", "Other:", "why?", "**", "```", "<!--", "-->"),
+    *(
+        "# ",
+        "## Questions",
+        "## Steps",
+        "Step 1: ",
+        "[/] ",
+        "Plan:",
+        "Other:",
+        "why?",
+        "**",
+        "```",
+        "<!--",
+        "-->",
+    ),
     *("> ", "a", "9" * 30, "²", "😀", "\f", "\u2028", "\x85", "\ufeff", " *(test written)*"),
 ]
 noise = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
