@@ -52,6 +52,14 @@ def _count(raw: str) -> int:
     return int(raw)
 
 
+def _tokens(raw: str) -> int:
+    digits = raw.replace(",", "").replace("_", "").lower()
+    number, unit = digits.removesuffix("k"), 1024 if digits.endswith("k") else 1
+    if not number.isdecimal() or not int(number):
+        raise ValueError("expected a number of tokens, such as 32768 or 32k")
+    return int(number) * unit
+
+
 def _dollars(raw: str) -> float:
     if not 0 < (amount := float(raw)) < math.inf:
         raise ValueError("expected an amount above 0, such as 0.25")
@@ -90,6 +98,14 @@ class Settings:
         "PI_LSP_MODEL_URL", "Any OpenAI-compatible base URL. Default: OpenRouter.", _url
     )
     model_key: str | None = _setting("PI_LSP_MODEL_KEY", "The key for that URL.", _key)
+    model_context: int | None = _setting(
+        "PI_LSP_MODEL_CONTEXT",
+        "The model's window, in tokens. Default: as its server says.",
+        _tokens,
+    )
+    max_output_tokens: int | None = _setting(
+        "PI_LSP_MAX_OUTPUT_TOKENS", "The most tokens that one reply may hold.", _tokens
+    )
     max_retries: int = _setting("SUBAGENT_MAX_RETRIES", "Retries of a model request.", _count, 3)
     max_cost: float | None = _setting(
         "PI_LSP_MAX_COST", "The most that one run may cost, in US dollars.", _dollars

@@ -17,6 +17,12 @@ TOOL_OUTPUT_CHARS = 50_000
 PAGE_CHARS = 20_000
 """How much of a text a model reads at once. Over MCP it is sent twice, as Markdown and JSON."""
 
+REPLY_CHARS = 1_000_000
+"""The most text, reasoning and calls that are taken from one reply of a model."""
+
+REPLY_BYTES = 16 * 1024 * 1024
+"""The largest reply of a model server that is not streamed, and the largest event of a stream."""
+
 
 def check_length(what: str, text: str, limit: int) -> None:
     """Refuse `text` when it holds more than `limit` characters."""

@@ -10,13 +10,15 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.agent.ask import ask_json
-    from pi_lsp.agent.conversation import system, user
+    from pi_lsp.agent.conversation import Budget, system, user
+    from pi_lsp.agent.draft import Draft as Draft
     from pi_lsp.agent.journal import (
         Journal as Journal,
         RunRecord as RunRecord,
         record_exploration as record_exploration,
     )
-    from pi_lsp.agent.runner import Budget, Ending, Outcome, run
+    from pi_lsp.agent.profiles import window_of as window_of
+    from pi_lsp.agent.runner import Ending, Outcome, RunFailed as RunFailed, run
     from pi_lsp.agent.tools import Tool, tool
     from pi_lsp.agent.tree import Tree as Tree
     from pi_lsp.providers import Message

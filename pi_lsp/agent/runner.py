@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from pi_lsp.agent.conversation import Conversation, CostReached
+from pi_lsp.agent.conversation import Budget, Conversation, CostReached
+from pi_lsp.agent.draft import Draft
 from pi_lsp.agent.tools import Tool, answer_calls, describe
-from pi_lsp.providers import Chat, Message, ToolCall, connect
+from pi_lsp.providers import Chat, Message, Prompt, ServiceError, ToolCall
 from pi_lsp.usage import Meter, Usage
 
-Ending = Literal["answered", "budget", "timeout", "loop", "cost", "length"]
+Ending = Literal["answered", "budget", "timeout", "loop", "cost", "length", "failure"]
 
 CONCLUDE_AT = 0.8
 """The share of the time, or of the cost, after which the model is told to conclude."""
@@ -35,21 +36,13 @@ _TOLD = {
 
 
 @dataclass(frozen=True)
-class Budget:
-    """The most that a run may take. Retries and the fallback model get no more."""
-
-    tool_calls: int
-    seconds: float
-
-
-@dataclass(frozen=True)
 class Outcome:
     """How a run ended, and what was said in it."""
 
     ending: Ending
-    """Anything but "answered" names the limit that cut the run short."""
+    """Anything but "answered" names what cut the run short."""
     text: str
-    """The final answer. Without one, the latest text that came beside a call, or ""."""
+    """The final answer. Without one, the latest that the model wrote, finished or not, or ""."""
     concluded: bool
     """Whether `text` is a final answer, which a model may still give at a limit."""
     messages: list[Message]
@@ -57,6 +50,14 @@ class Outcome:
     calls: list[str]
     """The calls that were run, as progress named them."""
     warnings: list[str]
+
+
+class RunFailed(ServiceError):
+    """The model failed for good, and the message names the cure. `outcome` has the run so far."""
+
+    def __init__(self, cause: ServiceError, outcome: Outcome) -> None:
+        super().__init__(str(cause), cause.status, cause.wait, retryable=cause.retryable)
+        self.outcome = outcome
 
 
 async def run(
@@ -68,25 +69,28 @@ async def run(
     wrap_up: str,
     meter: Meter,
     progress: Callable[[str], None] = lambda message: None,
+    draft: Draft | None = None,
 ) -> Outcome:
     """Continue `messages` until the model answers or a limit is reached.
 
-    `wrap_up` tells the model what to write when it must conclude. A model that fails for good
-    raises a Refusal that names the setting to fix. Cancelling closes the connection. The cost
-    limit holds for all that `meter` counts, paid tools included.
+    `wrap_up` tells the model what to write when it must conclude, and `draft` is given its text
+    as it comes. A model that fails for good raises `RunFailed`. Cancelling closes the connection.
+    The cost limit holds for all that `meter` counts, paid tools included.
     """
-    async with connect(chat.model.endpoint) as client:
-        deadline = asyncio.get_running_loop().time() + budget.seconds
-        conversation = Conversation(client, chat, messages, meter, deadline, progress)
-        state = _Run(chat, conversation, tools, budget, deadline, meter, progress)
-        try:
-            async with asyncio.timeout_at(deadline):
-                await state.until_done(wrap_up)
-        except TimeoutError:
-            state.ending = "timeout"
-        except CostReached:
-            state.ending = "cost"
-        return state.outcome()
+    prompt = Prompt(messages, [tool.schema() for tool in tools])
+    conversation = Conversation(chat, prompt, budget, meter, progress, draft)
+    state = _Run(chat, conversation, tools, budget, meter, progress)
+    try:
+        async with conversation.opened():
+            await state.until_done(wrap_up)
+    except TimeoutError:
+        state.ending = "timeout"
+    except CostReached:
+        state.ending = "cost"
+    except ServiceError as error:
+        state.ending = "failure"
+        raise RunFailed(error, state.outcome()) from error
+    return state.outcome()
 
 
 @dataclass
@@ -95,7 +99,6 @@ class _Run:
     conversation: Conversation
     tools: Sequence[Tool]
     budget: Budget
-    deadline: float
     meter: Meter
     progress: Callable[[str], None]
 
@@ -108,18 +111,18 @@ class _Run:
         self._warned_of_loop = False
 
     async def until_done(self, wrap_up: str) -> None:
-        options = {"tools": [tool.schema() for tool in self.tools]} if self.tools else {}
         grace = GRACE_TURNS
         self.progress(f"Asking {self.chat.model.name}")
         while grace:
-            reply = await self.conversation.reply(options)
+            reply = await self.conversation.reply()
             self._text = reply.text or self._text
             if not reply.calls:
                 self._concluded = True
                 if reply.cut_off and self.ending == "answered":
                     self.ending = "length"
                 return
-            grace -= self.ending != "answered"
+            if self.ending != "answered":
+                grace -= 1
             await self._take_turn(reply.calls)
             if self.ending != "answered" and grace:
                 self.progress("Concluding")
@@ -153,7 +156,7 @@ class _Run:
             ]
 
     def _limit_reached(self) -> Ending:
-        seconds_left = self.deadline - asyncio.get_running_loop().time()
+        seconds_left = self.conversation.deadline - asyncio.get_running_loop().time()
         if len(self._calls) >= self.budget.tool_calls:
             return "budget"
         if self.chat.max_cost and self.meter.total.cost >= CONCLUDE_AT * self.chat.max_cost:
@@ -164,7 +167,7 @@ class _Run:
 
     def outcome(self) -> Outcome:
         conversation, spent = self.conversation, self.meter.total
-        if self.ending != "answered":
+        if self.ending not in ("answered", "failure"):
             conversation.warn(f"{self._limit()}, so the result may be incomplete.")
         unpriced = spent.turns and not spent.cost and not self.chat.model.endpoint.is_local
         if self.chat.max_cost and unpriced:
@@ -173,7 +176,7 @@ class _Run:
             )
         return Outcome(
             self.ending,
-            self._text,
+            conversation.unfinished or self._text,
             self._concluded,
             conversation.messages,
             self._calls,
@@ -189,7 +192,7 @@ class _Run:
             case "loop":
                 return "The model was stopped in a loop of repeated tool calls"
             case "length":
-                return "The answer was cut off at the model's length limit"
+                return "The answer was cut off at a limit on its length"
             case _:
                 return (
                     f"The run was stopped at a cost of ${self.meter.total.cost:.4f}"

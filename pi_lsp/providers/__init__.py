@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.providers.chat.completions import complete as complete
-    from pi_lsp.providers.chat.models import Chat, Message, Reply, ToolCall, chat_for
+    from pi_lsp.providers.chat.client import ask_window as ask_window, complete as complete
+    from pi_lsp.providers.chat.models import (
+        Chat,
+        Message,
+        Prompt as Prompt,
+        Reply,
+        ToolCall,
+        chat_for,
+        spoken as spoken,
+    )
+    from pi_lsp.providers.chat.quirks import Profile as Profile, Quirk as Quirk
     from pi_lsp.providers.cohere_api import RerankClient as RerankClient
     from pi_lsp.providers.embed import (
         Embedder,

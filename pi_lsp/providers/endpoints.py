@@ -22,7 +22,7 @@ from pi_lsp.providers.failures import (
     retry_after,
 )
 from pi_lsp.providers.masking import keys_in, mask
-from pi_lsp.providers.replies import dig, printable
+from pi_lsp.providers.replies import amount, dig, parse_json, printable
 from pi_lsp.text import one_line
 
 OPENROUTER = "https://openrouter.ai/api/v1"
@@ -57,6 +57,11 @@ class Endpoint:
             return name == "localhost"
         return address.is_loopback or address.is_unspecified
 
+    @property
+    def is_self_hosted(self) -> bool:
+        """On this machine, or reached without TLS, as no vendor's service is."""
+        return self.is_local or urlsplit(self.url).scheme == "http"
+
     def mask(self, text: str) -> str:
         return mask(text, self.secrets)
 
@@ -65,7 +70,13 @@ class Endpoint:
         said = self.mask(printable(reply[:4000]))
         return one_line(re.sub(r"<[^<>]*>", " ", said))[:300].rstrip(".")
 
-    def cure(self, status: int, wait: float | None, model_setting: str | None = None) -> str:
+    def cure(
+        self,
+        status: int,
+        wait: float | None,
+        model_setting: str | None = None,
+        retryable: bool | None = None,
+    ) -> str:
         """What the user can do about an HTTP error, for every service."""
         key = self.key_setting
         or_change = f", or change {model_setting}" if model_setting else ""
@@ -75,7 +86,7 @@ class Endpoint:
             return f"Add credit to the account behind {key}, or raise its limit."
         if status == 403:
             return f"Check what {key} allows{or_change}."
-        if not is_transient(status):
+        if not (is_transient(status) if retryable is None else retryable):
             return f"Check {model_setting or 'the request'} and {self.url_setting}."
         when = f"in {wait:.0f} s" if wait else "later"
         if status == 429 and not self.key:
@@ -100,22 +111,35 @@ class Model:
 
     def failure(self, status: int, body: object, headers: Mapping[str, str]) -> ServiceError:
         """The error for a failed reply. Inside a 200, the error's own code is the status."""
-        error = dig(body, "error") or body
-        status, wait = real_status(status, error), retry_after(headers)
-        said = self.endpoint.quote(str(dig(error, "message") or error or "no reason given"))
+        error = dig(body, "error") or dig(body, 0, "error") or body  # Gemini's is in an array
+        status, detail = real_status(status, error), str(error).lower()
+        said = self.endpoint.quote(_reason(error))
         message = f"{self.name} at {self.endpoint.host} answered {status}: {said}."
-        if is_overflow(status, str(error)):
+        if is_overflow(status, detail):
             cure = f"Give the model a larger context, or set {self.setting} to one that has it."
-            return ContextOverflow(f"{message} {cure}", status)
-        if status in (400, 404, 422) and "tool" in said.lower():
+            return ContextOverflow(f"{message} {cure}", status, retryable=False, detail=detail)
+        wait = retry_after(headers) or amount(error, "availability", "retry_after") or None
+        retryable = dig(error, "availability", "retryable")
+        retryable = retryable if isinstance(retryable, bool) else None
+        if status in (400, 404, 422) and "tool" in said.lower() and not retryable:
             cure = f"Set {self.setting} to a model that supports tools."
         else:
-            cure = self.endpoint.cure(status, wait, self.setting)
-        return ServiceError(f"{message} {cure}", status, wait)
+            cure = self.endpoint.cure(status, wait, self.setting, retryable)
+        return ServiceError(f"{message} {cure}", status, wait, retryable=retryable, detail=detail)
 
     def no_reply(self, reason: str) -> ServiceError:
         """The error for a broken connection, a timeout or a reply that cannot be read."""
         return ServiceError(self.endpoint.unusable(self.name, reason))
+
+
+def _reason(error: object) -> str:
+    """Behind its own "Provider returned error", OpenRouter passes on what the provider said."""
+    reason = str(dig(error, "message") or error or "no reason given")
+    if not (raw := dig(error, "metadata", "raw")):
+        return reason
+    upstream = (parse_json(raw) or raw) if isinstance(raw, str) else raw
+    inner = dig(upstream, "error") or dig(upstream, 0, "error") or upstream
+    return f"{reason}: {dig(inner, 'message') or inner}"
 
 
 def same_origin(url: str, other: str) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import random
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from email.utils import parsedate_to_datetime
@@ -17,13 +18,14 @@ FIRST_WAIT_SECONDS = 1.0
 LONGEST_BACKOFF_SECONDS = 30.0
 _JITTER = 0.25
 
-_OVERFLOW = (
-    "context_length_exceeded",
-    "exceed_context_size",
-    "context length",
-    "context size",
-    "context window",
-    "prompt is too long",
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|context (?:length|size|window)|prompt is too long"
+    r"|input token count.{0,40}exceeds|maximum prompt length|reduce the length of the messages"
+)
+_DROPPED = "no user query found"  # Ollama's 500, once it has dropped the question
+_STATED_WINDOW = re.compile(
+    r"(?:n_ctx\W+|(?:context|prompt) (?:length|size|window)(?: is| of)? \(?|tokens allowed \(?"
+    r"|tokens > )(\d[\d,]{2,9})"
 )
 # An error inside a 200 may carry a name in place of a status.
 _STATUS_OF = {
@@ -39,21 +41,44 @@ _STATUS_OF = {
 class ServiceError(Refusal):
     """A service's failure.
 
-    `status` is None when no usable reply came. `wait` is the service's Retry-After.
+    `status` is None when no usable reply came. `wait` is the service's Retry-After, and
+    `retryable` its own word on whether to try again. `detail` is all that it said, in lower case
+    and not masked: it is for matching, never for showing.
     """
 
-    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
+    def __init__(
+        self,
+        message: str,
+        status: int | None = None,
+        wait: float | None = None,
+        *,
+        retryable: bool | None = None,
+        detail: str = "",
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.wait = wait
+        self.retryable = retryable
+        self.detail = detail
 
     @property
     def transient(self) -> bool:
-        return is_transient(self.status)
+        return is_transient(self.status) if self.retryable is None else self.retryable
 
 
 class ContextOverflow(ServiceError):
     """The conversation is too long for the model."""
+
+    @property
+    def window(self) -> int | None:
+        """The model's window, if the refusal gives it."""
+        stated = _STATED_WINDOW.search(self.detail)
+        return int(stated[1].replace(",", "")) if stated else None
+
+    @property
+    def dropped_messages(self) -> bool:
+        """Whether the server cut the conversation by itself, and then found no question in it."""
+        return _DROPPED in self.detail
 
 
 def is_transient(status: int | None) -> bool:
@@ -70,8 +95,9 @@ def real_status(status: int, error: object) -> int:
     return _STATUS_OF.get(code) or _STATUS_OF.get(str(dig(error, "type")), 502)
 
 
-def is_overflow(status: int, error: str) -> bool:
-    return status == 413 or (status == 400 and any(sign in error.lower() for sign in _OVERFLOW))
+def is_overflow(status: int, detail: str) -> bool:
+    is_refused = status in (400, 422) and _OVERFLOW.search(detail) is not None
+    return is_refused or status == 413 or _DROPPED in detail
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -5,6 +5,9 @@ import math
 import re
 from typing import Any
 
+END_OF_STREAM = object()
+"""Stands for the `[DONE]` that closes a stream of events."""
+
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f-\x9f]")
 
 

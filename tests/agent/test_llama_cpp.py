@@ -23,7 +23,7 @@ pytestmark = [
 
 
 @pytest.fixture
-def chat():
+def chat():  # in place of the scripted server's
     return chat_for(Settings(cheap_model="local", model_url=URL))
 
 

@@ -8,11 +8,10 @@ from itertools import count
 import pytest
 
 from pi_lsp import limits
-from pi_lsp.agent import Budget, ask_json, run, tool, user
-from pi_lsp.config import Settings
+from pi_lsp.agent import ask_json, tool, user
 from pi_lsp.errors import Refusal
-from pi_lsp.providers import chat_for
 from pi_lsp.usage import Meter
+from tests.support.models import run_with
 from tests.support.services import Response, call, calls, fails, held, says, text_of
 
 READ = {"path": "src/retry.py"}
@@ -21,16 +20,6 @@ READ = {"path": "src/retry.py"}
 def never_done():
     numbers = count()
     return lambda request: calls(call("find", pattern=f"name{next(numbers)}"))
-
-
-@pytest.fixture
-def chat(services):
-    return chat_for(Settings(cheap_model="test/cheap", model_url=f"{services.url}/v1"))
-
-
-async def run_with(chat, *tools, seconds=60):
-    budget = Budget(10, seconds)
-    return await run(chat, [user("Go.")], tools, budget=budget, wrap_up="End.", meter=Meter())
 
 
 @pytest.mark.slow
@@ -69,19 +58,6 @@ async def test_a_model_that_never_concludes_is_stopped(ask, services, level, bud
     assert len(services.chats) == budget // 20 + 2
 
 
-@pytest.fixture
-async def pass_time(monkeypatch):
-    """`pass_time(seconds)` moves the event loop's clock on, from any thread."""
-    loop = asyncio.get_running_loop()
-    now = loop.time
-
-    def skip(seconds):
-        monkeypatch.setattr(loop, "time", lambda: now() + seconds)
-        loop.call_soon_threadsafe(lambda: None)
-
-    return skip
-
-
 @pytest.mark.slow
 async def test_a_timeout_keeps_what_was_found_and_is_not_retried(ask, services, pass_time):
     def too_slow(request):
@@ -107,7 +83,7 @@ async def test_a_timeout_in_a_tool_leaves_a_history_that_goes_on(chat, services,
         await asyncio.Event().wait()
 
     services.chat(calls(call("stall")))
-    outcome = await run_with(chat, tool(stall), seconds=900)
+    outcome = await run_with(chat, tool(stall))
     assert (outcome.ending, outcome.concluded) == ("timeout", False)
     assert [message["role"] for message in outcome.messages] == ["user", "assistant", "tool"]
 

@@ -5,15 +5,16 @@
     assert "def f" in services.chats[1].tool_results[0]
 
 A step is a `Response`, or a function from the `Request` to one. A route's last step repeats.
+A chat reply is streamed when the request asks for that, unless `services.streams` is off.
 """
 
 import json
+import re
 import select
 import socket
 import threading
 import time
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -27,6 +28,8 @@ USAGE = {
     "prompt_tokens_details": {"cached_tokens": 40},
     "cost": 0.001,
 }
+DONE = b"data: [DONE]\n\n"
+_WINDOW_PATHS = ("/props", "/api/ps", "/v1/models")
 _call_ids = count(1)
 
 
@@ -72,6 +75,43 @@ class Response:
     status: int = 200
     headers: dict = field(default_factory=dict)
     until: threading.Event | None = None
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Server-sent events. Each item is JSON, raw bytes, or a `threading.Event` to wait for."""
+
+    items: object
+
+
+def chunk(text=None, *, finish_reason=None, **delta):
+    delta = delta if text is None else {"content": text, **delta}
+    return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+
+def streams(*pieces, usage=USAGE):
+    """A streamed chat reply. Each piece is text, or an item of a `Stream`."""
+    items = [chunk(piece) if isinstance(piece, str) else piece for piece in pieces]
+    return Stream([*items, chunk(finish_reason="stop"), {"choices": [], "usage": usage}, DONE])
+
+
+def as_stream(body):
+    """The events in which OpenAI would send a whole reply: words, and calls in fragments."""
+    choice = body["choices"][0]
+    message = dict(choice["message"])
+    text, tool_calls = message.pop("content") or "", message.pop("tool_calls", [])
+    yield chunk(**message)
+    yield from map(chunk, re.findall(r"\s*\S{1,400}|\s+", text))
+    for index, whole in enumerate(tool_calls):
+        function = whole.get("function") or {}
+        if isinstance(arguments := function.get("arguments"), str):
+            start = {**whole, "function": {**function, "arguments": arguments[:5]}}
+            yield chunk(tool_calls=[{"index": index, **start}])
+            yield chunk(tool_calls=[{"index": index, "function": {"arguments": arguments[5:]}}])
+        else:
+            yield chunk(tool_calls=[{"index": index, **whole}])
+    yield chunk(finish_reason=choice["finish_reason"])
+    yield from ({"choices": [], "usage": body["usage"]}, DONE)
 
 
 def text_of(message):
@@ -139,6 +179,9 @@ def embeds(vector=bag_of_words):
 class Services:
     def __init__(self):
         self.requests = []
+        """All but the questions about a model's window, which are in `window_requests`."""
+        self.window_requests = []
+        self.streams = True
         self.closed = False
         self._routes = {}
         self._arrived = threading.Condition()
@@ -185,7 +228,8 @@ class Services:
     @property
     def received(self):
         """Every URL, header and body so far, to search for a canary."""
-        return "\n".join(f"{it.path} {it.query} {it.headers} {it.text}" for it in self.requests)
+        requests = [*self.window_requests, *self.requests]
+        return "\n".join(f"{it.path} {it.query} {it.headers} {it.text}" for it in requests)
 
     def wait_for(self, number, ending="/chat/completions"):
         """Block until that many requests have come, and return the last of them."""
@@ -196,7 +240,8 @@ class Services:
 
     def respond(self, request):
         with self._arrived:
-            self.requests.append(request)
+            asks_window = request.path.endswith(_WINDOW_PATHS)
+            (self.window_requests if asks_window else self.requests).append(request)
             self._arrived.notify_all()
             scripts = (steps for end, steps in self._routes.items() if request.path.endswith(end))
             steps = next(scripts, [fails(404, f"Nothing is scripted for {request.path}")])
@@ -210,21 +255,53 @@ class Services:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def do_POST(self):
         url = urlsplit(self.path)
         body = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, url.path, dict(parse_qsl(url.query)), headers, body)
         response = self.server.services.respond(request)
-        while response.until and not response.until.is_set():
-            if self.server.services.closed or self._client_left():
-                request.hung_up.set()
+        try:
+            if isinstance(response, Stream):
+                self._stream(response.items, request)
+            elif not (self._waited_for(response.until, request) and response.status):
                 return
-        if response.status:
-            with suppress(ConnectionError):  # a client may give up on a reply
+            elif self._should_stream(request, response):
+                self._stream(as_stream(response.body), request)
+            else:
                 self._send(response)
+        except ConnectionError:  # a client may give up on a reply
+            request.hung_up.set()
 
     do_GET = do_POST
+
+    def _waited_for(self, event, request):
+        """False if the client hung up first."""
+        while event and not event.is_set():
+            if self.server.services.closed or self._client_left():
+                request.hung_up.set()
+                return False
+        return True
+
+    def _should_stream(self, request, response):
+        is_chat = (
+            isinstance(response.body, dict) and response.body.get("object") == "chat.completion"
+        )
+        return is_chat and self.server.services.streams and request.json.get("stream")
+
+    def _stream(self, items, request):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for item in items:
+            if isinstance(item, bytes):
+                self.wfile.write(item)
+            elif not isinstance(item, threading.Event):
+                self.wfile.write(f"data: {json.dumps(item)}\n\n".encode())
+            elif not self._waited_for(item, request):
+                return
 
     def _client_left(self):
         readable, _, _ = select.select([self.connection], [], [], 0.02)

@@ -1,23 +1,19 @@
-"""One turn of a conversation, in the form of Chat Completions."""
+"""Chat Completions: the request, and the reply put together from its stream."""
 
-from __future__ import annotations
-
-import asyncio
-import json
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
-from pi_lsp import providers
-from pi_lsp.providers.chat.models import Message, Reply, ToolCall
-from pi_lsp.providers.endpoints import Model
-from pi_lsp.providers.replies import amount, dig, printable
-from pi_lsp.usage import Meter, Usage
+from pi_lsp.providers.chat.models import REASONING, Message, Prompt, Turn
+from pi_lsp.providers.chat.quirks import Quirk
+from pi_lsp.providers.replies import amount, dig, rows
+from pi_lsp.usage import Usage
 
-_REASONING = ("reasoning", "reasoning_content", "reasoning_details")
+PATH = "/chat/completions"
 
-# The models that cache no prompt without `cache_control`.
+_BRIDGE = {"role": "assistant", "content": "Noted."}
+_FRAGMENTED = ("text", "summary")
+
+# The models that cache no prompt without `cache_control`. None of them says so in a refusal.
 _NEED_MARKERS = (
     "anthropic/",
     "qwen/qwen3-max",
@@ -29,39 +25,123 @@ _NEED_MARKERS = (
 )
 
 
-async def complete(
-    client: providers.ApiClient,
-    model: Model,
-    messages: Sequence[Message],
-    options: Mapping[str, object],
-    meter: Meter,
-) -> Reply:
-    """One request, not streamed. Whatever it cost is counted, even when it fails."""
-    outbound = await asyncio.to_thread(_outbound, model, messages)
-    body, headers = await client.post(model, "/chat/completions", {"messages": outbound, **options})
-    choice = dig(body, "choices", 0)
-    error = dig(body, "error") or dig(choice, "error")
-    failed = error or dig(choice, "finish_reason") == "error"
-    answered = not failed and isinstance(dig(choice, "message"), dict)
-    usage = _usage(body)
-    meter.add(replace(usage, turns=int(answered)))
-    if failed:
-        raise model.failure(200, error, headers)
-    if not answered:
-        raise model.no_reply("it holds no message")
-    return _reply(model, choice, usage.input_tokens)
+def request(prompt: Prompt, model: str, quirks: set[Quirk]) -> dict[str, object]:
+    messages = [
+        {key: value for key, value in message.items() if key != "response_items"}
+        for message in prompt.messages
+    ]
+    if Quirk.ALTERNATING_ROLES in quirks:
+        messages = _alternating(messages)
+    if model.lower().removeprefix("~").startswith(_NEED_MARKERS):
+        messages = _with_markers(messages)
+    body: dict[str, object] = {"messages": messages}
+    if prompt.tools:
+        body["tools"] = prompt.tools
+        if Quirk.NO_REASONING_WITH_TOOLS in quirks:
+            body["reasoning_effort"] = "none"
+    if prompt.schema and Quirk.NO_SCHEMA not in quirks:
+        named = {"name": "answer", "schema": prompt.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": named}
+    if prompt.max_tokens:
+        is_renamed = Quirk.MAX_COMPLETION_TOKENS in quirks
+        body["max_completion_tokens" if is_renamed else "max_tokens"] = prompt.max_tokens
+    if Quirk.NO_STREAM not in quirks:
+        body["stream"] = True
+        if Quirk.NO_STREAM_OPTIONS not in quirks:
+            body["stream_options"] = {"include_usage": True}
+    return body
 
 
-def _outbound(model: Model, messages: Sequence[Message]) -> list[Message]:
-    outbound = []
+def read(event: object, turn: Turn) -> None:
+    """Add a chunk of the stream, or the whole reply of a server that did not stream."""
+    choice = dig(event, "choices", 0)
+    if dig(event, "usage"):
+        turn.usage = _usage(dig(event, "usage"))
+    turn.error = dig(event, "error") or dig(choice, "error")
+    whole, delta = dig(choice, "message"), dig(choice, "delta")
+    part = delta if isinstance(delta, dict) else whole
+    if isinstance(part, dict):
+        _read_content(part, turn)
+        for call in rows(part, "tool_calls"):
+            if part is delta and isinstance(call, dict):
+                _merge_call(call, turn)
+            else:
+                turn.calls.append(call if isinstance(call, dict) else {})
+        turn.has_begun = True
+        turn.is_finished |= part is whole
+    if reason := dig(choice, "finish_reason"):
+        turn.is_finished, turn.cut_off = True, reason == "length"
+        if reason == "error":
+            turn.error = turn.error or "the reply ended in an error"
+
+
+def _read_content(part: dict[str, Any], turn: Turn) -> None:
+    content = part.get("content")
+    if isinstance(content, list):
+        content = "".join(str(dig(block, "text") or "") for block in content)
+    if isinstance(content, str):
+        turn.write(content)
+    for key in REASONING:
+        value = part.get(key)
+        if isinstance(value, str):
+            turn.size += len(value)
+            turn.thoughts.setdefault(key, []).append(value)
+        elif isinstance(value, list):
+            turn.size += len(str(value))
+            _merge_details(value, turn.extras.setdefault(key, []))
+
+
+def _merge_details(fragments: list[Any], details: list[Any]) -> None:
+    """OpenRouter streams a block of reasoning in fragments, and its signature in the last."""
+    for fragment in fragments:
+        last = details[-1] if details else None
+        is_text = any(dig(last, key) is not None for key in _FRAGMENTED)
+        is_same = all(dig(last, key) == dig(fragment, key) for key in ("type", "index"))
+        if not (is_text and is_same and isinstance(fragment, dict)) or dig(last, "signature"):
+            details.append(fragment)
+            continue
+        for key, value in fragment.items():
+            if key in _FRAGMENTED:
+                details[-1][key] = f"{details[-1].get(key) or ''}{value or ''}"
+            elif value:
+                details[-1][key] = value
+
+
+def _merge_call(fragment: dict[str, Any], turn: Turn) -> None:
+    """Fragments share an index. Some servers give none, or give every whole call the same."""
+    turn.size += len(str(fragment.get("function")))
+    index, name = fragment.get("index"), dig(fragment, "function", "name")
+    call = next((it for it in reversed(turn.calls) if it.get("index") == index), None)
+    is_another = name and (fragment.get("id") or None) not in (None, dig(call, "id"))
+    if call is None or is_another or (name and index is None and not fragment.get("id")):
+        turn.calls.append(fragment)
+        return
+    so_far, more = dig(call, "function", "arguments"), dig(fragment, "function", "arguments")
+    call |= {key: value for key, value in fragment.items() if not call.get(key)}
+    call["function"] = {
+        "name": dig(call, "function", "name") or name,
+        "arguments": f"{so_far or ''}{more}" if isinstance(more, str) else more or so_far,
+    }
+
+
+def _usage(usage: object) -> Usage:
+    sent, written = int(amount(usage, "prompt_tokens")), int(amount(usage, "completion_tokens"))
+    cached = amount(usage, "prompt_tokens_details", "cached_tokens")
+    cached = cached or amount(usage, "cached_tokens")
+    cost = float(amount(usage, "cost"))
+    if dig(usage, "is_byok"):  # on the user's own provider key, `cost` is only OpenRouter's fee
+        cost += amount(usage, "cost_details", "upstream_inference_cost")
+    return Usage(sent, written, int(cached), sent + written, cost)
+
+
+def _alternating(messages: Sequence[Message]) -> list[Message]:
+    """With a word from the model before each user message that does not follow one."""
+    bridged: list[Message] = []
     for message in messages:
-        private = ("model",) if message.get("model") == model.name else ("model", *_REASONING)
-        sent = {key: value for key, value in message.items() if key not in private}
-        if sent.get("content"):
-            sent["content"] = model.endpoint.mask(sent["content"])
-        outbound.append(sent)
-    needs_markers = model.name.lower().removeprefix("~").startswith(_NEED_MARKERS)
-    return _with_markers(outbound) if needs_markers else outbound
+        if message["role"] == "user" and bridged and bridged[-1]["role"] in ("tool", "user"):
+            bridged.append(_BRIDGE)
+        bridged.append(message)
+    return bridged
 
 
 def _with_markers(messages: Sequence[Message]) -> list[Message]:
@@ -81,57 +161,3 @@ def _with_markers(messages: Sequence[Message]) -> list[Message]:
         block = {"type": "text", "text": messages[n]["content"], **marker}
         result[n] = {**messages[n], "content": [block]}
     return result
-
-
-def _usage(body: object) -> Usage:
-    usage = dig(body, "usage")
-    sent, written = int(amount(usage, "prompt_tokens")), int(amount(usage, "completion_tokens"))
-    cached = amount(usage, "prompt_tokens_details", "cached_tokens")
-    cached = cached or amount(usage, "cached_tokens")
-    return Usage(sent, written, int(cached), sent + written, float(amount(usage, "cost")))
-
-
-def _reply(model: Model, choice: dict[str, Any], prompt_tokens: int) -> Reply:
-    received = choice["message"]
-    content = received.get("content")
-    if isinstance(content, list):
-        content = "".join(str(dig(block, "text") or "") for block in content)
-    content = content.encode(errors="replace").decode() if isinstance(content, str) else None
-    message: Message = {"role": "assistant", "content": content, "model": model.name}
-    message |= {key: received[key] for key in _REASONING if received.get(key) is not None}
-
-    calls: list[ToolCall] = []
-    listed = received.get("tool_calls")
-    for raw in listed if isinstance(listed, list) else ():
-        call, stored = _tool_call(raw if isinstance(raw, dict) else {}, calls)
-        calls.append(call)
-        message.setdefault("tool_calls", []).append(stored)
-
-    text = printable(content or "").strip()
-    if text.startswith("<think>"):
-        text = text.partition("</think>")[2].strip()
-    return Reply(
-        message, text, tuple(calls), choice.get("finish_reason") == "length", prompt_tokens
-    )
-
-
-def _tool_call(raw: dict[str, Any], earlier: Sequence[ToolCall]) -> tuple[ToolCall, Message]:
-    """The call, and its form for the history, where malformed arguments would upset a server."""
-    given = dig(raw, "function", "arguments") or "{}"
-    text = given if isinstance(given, str) else json.dumps(given)
-    malformed = None
-    try:
-        arguments = json.loads(text)
-        if not isinstance(arguments, dict):
-            raise ValueError("expected an object")
-        json.dumps(arguments, ensure_ascii=False).encode()  # half an emoji cannot be sent back
-    except (ValueError, RecursionError) as error:
-        arguments, text, malformed = {}, "{}", str(error)
-
-    call_id = str(raw.get("id") or "")
-    if not call_id or any(call.id == call_id for call in earlier):
-        call_id = f"call_{os.urandom(8).hex()}"
-    name = str(dig(raw, "function", "name") or "unnamed")
-    function = {"name": name, "arguments": text}
-    stored = {**raw, "id": call_id, "type": "function", "function": function}
-    return ToolCall(call_id, name, arguments, malformed), stored
