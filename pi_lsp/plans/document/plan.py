@@ -113,7 +113,7 @@ class Plan:
         if not self.steps:
             raise Refusal(
                 f"{path} has no steps. Write them as `1. [ ] text`,"
-                f" or have them planned with `pi-lsp plan start --plan {path}`."
+                " or run pi.plan.start with that plan."
             )
         if step_id is None:
             if pending := [step for step in self.steps if not step.done]:

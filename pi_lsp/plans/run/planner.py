@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from pi_lsp import librarian as research, limits
-from pi_lsp.agent import Journal, Message, Outcome, RunRecord, Tool, tool
+from pi_lsp.agent import Journal, Message, Outcome, RunFailed, RunRecord, Tool, tool
 from pi_lsp.app import plan_mode
 from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
@@ -35,23 +36,51 @@ class _Brief:
 async def write_plan(
     ctx: Context, goal: str, name: str | None, given: Sequence[PlanQuestion]
 ) -> tuple[Plan, list[str]]:
-    """Plan `goal`, or plan the file `name` again, in plan mode. Gives the plan, and warnings."""
+    """Plan `goal`, or plan the file `name` again, in plan mode. Gives the plan, and warnings.
+
+    The answers that are `given` are saved first. If planning fails, the mode is as it was.
+    """
+    root = ctx.project.root
+    brief, was_on = await asyncio.to_thread(
+        lambda: (_brief_for(ctx.snapshot, goal, name, given), plan_mode.is_on(root))
+    )
+    if given:
+        brief = await ctx.apply_fresh("Save the answers", partial(_with_answers_saved, brief))
+    user_text = " ".join([goal, *(question.answer or "" for question in given)])
+    try:
+        return await _planned(ctx, brief, user_text)
+    except BaseException as error:
+        if not was_on:
+            await asyncio.to_thread(plan_mode.turn_off, root)
+        if isinstance(error, Refusal) and given and brief.plan:
+            saved = f"Your answers are saved in {brief.plan.file.path}."
+            raise Refusal(f"{error} {saved} Run pi.plan.start with that plan.") from error
+        raise
+
+
+def _with_answers_saved(brief: _Brief, snapshot: Snapshot) -> tuple[list[FileEdit], _Brief]:
+    plan, edit = _written(snapshot, brief, PlannerReply("", (), ()))
+    return [edit] if edit.changes else [], _Brief(brief.goal, plan.questions, plan)
+
+
+async def _planned(ctx: Context, brief: _Brief, user_text: str) -> tuple[Plan, list[str]]:
     root = ctx.project.root
     journal = Journal(root)
     session = await asyncio.to_thread(PlanSession, ctx, main=True)
 
-    def prepare() -> tuple[_Brief, int | None, list[Message], str]:
-        brief = _brief_for(ctx.snapshot, goal, name, given)
+    def prepare() -> tuple[int | None, list[Message], str]:
         session.warn(_answers_left_behind(ctx.snapshot, brief))
-        plan_mode.turn_on(root)
         tree = journal.read()
         _, parent = tree.kickoff(brief.plan.file.path if brief.plan else None)
-        return brief, parent, journal.context(tree, parent), _task(session, brief)
+        return parent, journal.context(tree, parent), _task(session, brief)
 
-    brief, parent, context, task = await asyncio.to_thread(prepare)
-    user_text = " ".join([goal, *(question.answer or "" for question in given)])
+    await asyncio.to_thread(plan_mode.turn_on, root)
+    parent, context, task = await asyncio.to_thread(prepare)
     tools = _librarian_tools(ctx, session, user_text)
-    outcome = await session.converse(context, task, tools, prompts.PLAN_WRAP_UP)
+    try:
+        outcome = await session.converse(context, task, tools, prompts.PLAN_WRAP_UP)
+    except RunFailed as failure:
+        raise Refusal(f"{failure}{_so_far(failure.outcome)}") from failure
     session.warn(outcome.warnings)
     snapshot = ctx.project.workspace.snapshot()
     plan, edit = await asyncio.to_thread(
@@ -87,7 +116,7 @@ def _answers_left_behind(snapshot: Snapshot, brief: _Brief) -> list[str]:
         if draft and not draft.steps and any(question.answer for question in draft.questions):
             return [
                 f"The answers in {draft.file.path} are for another goal, so they were not used."
-                f" To use them, run `pi-lsp plan start --plan {draft.file.path}`."
+                " To use them, run pi.plan.start with that plan."
             ]
     return []
 
@@ -128,6 +157,12 @@ def _librarian_tools(ctx: Context, session: PlanSession, user_text: str) -> list
     return [tool(librarian)] if ctx.settings.cheap_model else []
 
 
+def _so_far(outcome: Outcome) -> str:
+    """What a model that failed had found, as sentences for the end of a message."""
+    calls = f" Its calls: {shorten(', '.join(outcome.calls))}." if outcome.calls else ""
+    return f"{calls} Its last words: {shorten(outcome.text, 2000)}" if outcome.text else calls
+
+
 def _usable_reply(session: PlanSession, outcome: Outcome) -> PlannerReply:
     """A plan gets previewed. Steps are checked twice, since re-indenting can end a code block."""
     reply = read_reply(make_safe(outcome.text))
@@ -139,6 +174,8 @@ def _usable_reply(session: PlanSession, outcome: Outcome) -> PlannerReply:
             f" Reword the goal, or change {model.setting}. "
             + " ".join([*outcome.warnings, f"It said: {shorten(outcome.text) or 'nothing'}"])
         )
+    if not outcome.concluded:
+        session.warn(["The model had not finished, so the plan may lack its last steps."])
     return replace(reply, steps=steps)
 
 

@@ -15,7 +15,7 @@ from pi_lsp.providers import chat_for
 from pi_lsp.rules import Briefer, RuleBook
 from pi_lsp.text import RelPath
 
-_BUDGET = Budget(tool_calls=120, seconds=600)
+_BUDGET = Budget(tool_calls=120, seconds=600, overtime=1200)
 _LEADS = 10
 _PATH_LIKE = re.compile(r"[\w./@+\[\]-]{1,300}")
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pi_lsp.agent import Journal, Message, RunRecord, Tree
 from pi_lsp.app import plan_mode
@@ -13,9 +14,11 @@ from pi_lsp.plans.document.plan import Phase, Plan, Step
 from pi_lsp.plans.run import prompts
 from pi_lsp.plans.run.overlay import StepOverlay
 from pi_lsp.plans.run.session import PlanSession
-from pi_lsp.text import FileDiff, FileEdit
+from pi_lsp.text import FileDiff, FileEdit, shorten
+from pi_lsp.workspace import replace_file, state_folder
 
 _NAMED_FILES = 8
+_REASON_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -42,18 +45,28 @@ async def carry_out(ctx: Context, plan: Plan, step: Step, phase: Phase, dry_run:
         return overlay, tree, context, _task(session, tree, plan, step, phase)
 
     overlay, tree, context, task = await asyncio.to_thread(prepare)
-    outcome = await session.converse(context, task, overlay.tools(), prompts.STEP_WRAP_UP)
-    if outcome.ending != "answered":
-        raise Refusal(
-            f"Step {step.id} was cut short, so nothing was applied. Split it, or run it again. "
-            + " ".join(outcome.warnings)
-        )
-    session.warn(outcome.warnings)
-    edits, diffs = await asyncio.to_thread(_changes, overlay)
+    try:
+        outcome = await session.converse(context, task, overlay.tools(), prompts.STEP_WRAP_UP)
+        if outcome.ending != "answered":
+            raise Refusal(
+                f"Step {step.id} was cut short, so nothing was applied. Split it, or run it again. "
+                + " ".join(outcome.warnings)
+            )
+        session.warn(outcome.warnings)
+        edits, diffs = await asyncio.to_thread(_changes, overlay)
+        if edits and not dry_run:
+            await ctx.apply(f"Step {step.id}", [*edits, _mark(plan, step, phase)])
+    except Refusal as refusal:
+        if patch := await asyncio.to_thread(_keep_patch, root, overlay):
+            kept = f"The model's changes so far are in {patch}, which pi.edit can apply."
+            raise Refusal(f"{refusal} {kept}") from refusal
+        raise
     if not edits:
-        session.warn([f"No file changed, so step {step.id} stays open. If it is done, tick it."])
+        reason = f"The model said: {shorten(outcome.text, _REASON_CHARS)}"
+        session.warn(
+            [f"No file changed, so step {step.id} stays open. If it is done, tick it. {reason}"]
+        )
     elif not dry_run:
-        await ctx.apply(f"Step {step.id}", [*edits, _mark(plan, step, phase)])
         label, parent = tree.kickoff(path)
         changed = ", ".join(edit.path for edit in edits[:_NAMED_FILES])
         run = RunRecord(
@@ -73,6 +86,20 @@ def _changes(overlay: StepOverlay) -> tuple[list[FileEdit], list[FileDiff]]:
     overlay.check_undisturbed()
     edits = overlay.edits()
     return edits, [edit.diff() for edit in edits]
+
+
+def _keep_patch(root: Path, overlay: StepOverlay) -> Path | None:
+    """Where the changes of a step that was not applied now are, if it made any."""
+    patch = "".join(edit.diff().diff for edit in overlay.edits())
+    location = state_folder(root) / "unfinished" / "step.patch"
+    if not patch:
+        return None
+    try:
+        location.parent.mkdir(0o700, parents=True, exist_ok=True)  # it holds the user's code
+        replace_file(location, patch.encode(errors="replace"))
+    except OSError:
+        return None
+    return location
 
 
 def _mark(plan: Plan, step: Step, phase: Phase) -> FileEdit:

@@ -176,6 +176,20 @@ def test_a_reply_without_a_plan_list_writes_nothing(cli, repo, model):
     outcome = cli("plan", "start", "Retry")
     assert outcome.code == 1 and '"Plan:" list' in outcome.err
     assert not (repo.root / ".pi").exists()
+    assert not cli.json("plan", "show")["planMode"]
+
+
+def test_a_failed_start_keeps_the_answers_and_the_mode_that_was_chosen(cli, repo, model):
+    model.chat(calls(call("ls"), text="It may be in net.py."), fails(402))
+    answers = '[{"question": "How often?", "options": ["Twice", "Never"], "answer": "Twice"}]'
+    cli("plan", "start")
+    outcome = cli("plan", "start", "Retry", "--answers", answers)
+    assert "It may be in net.py." in outcome.err and "saved in .pi/plans/retry.md" in outcome.err
+    assert cli.json("plan", "show")["planMode"]
+    model.chat(says("Plan:\n1. Retry twice"))
+    result = cli.json("plan", "start", "Retry", "--answers", answers)
+    assert (result["plans"], len(result["steps"])) == ([".pi/plans/retry.md"], 1)
+    assert [question["answer"] for question in result["questions"]] == ["Twice"]
 
 
 def test_a_plan_loads_nothing_remote_when_previewed(cli, repo, model):

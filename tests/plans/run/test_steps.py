@@ -1,6 +1,8 @@
 import asyncio
 import os
+import re
 import threading
+from pathlib import Path
 
 import pytest
 from lsprotocol import types as lsp
@@ -109,11 +111,24 @@ def test_the_agent_that_writes_has_no_shell_and_no_way_to_the_web(cli, project, 
     assert model.requests == model.chats and len(model.chats) == 2
 
 
+def test_the_changes_of_a_step_that_failed_can_be_applied_by_hand(cli, project, model):
+    model.chat(calls(RETRY, NEW_FILE), fails(402))
+    patch = re.search(r"are in (.+), which", cli("plan", "execute").err)[1]
+    assert cli("edit", stdin=Path(patch).read_bytes()).code == 0
+    assert "retry(send" in project.read("net.py") and "def retry" in project.read("lib/retry.py")
+
+
+def test_a_step_that_changed_nothing_gives_the_models_reason(cli, project, model):
+    model.chat(says("It retries already."))
+    result = cli.json("plan", "execute")
+    assert not result["done"] and result["warnings"][0].endswith("said: It retries already.")
+
+
 async def test_a_run_that_fails_applies_nothing(editor, project, model):
     session, before = await editor(), on_disk(project)
     endings = {
         "500": fails(500),
-        "length limit": says("I was about to", finish_reason="length"),
+        "limit on its length": says("I was about to", finish_reason="length"),
         "loop": calls(call("ls", path=".")),
     }
     for cause, ending in endings.items():
