@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,13 +14,17 @@ from pathlib import Path
 from pi_lsp import providers
 from pi_lsp.config import Settings
 from pi_lsp.providers.endpoints import Model, connect, endpoint_at, model_endpoint, model_url
-from pi_lsp.providers.failures import retrying
+from pi_lsp.providers.failures import ServiceError, retrying
 from pi_lsp.providers.replies import amount, dig
 from pi_lsp.usage import Meter, Usage
 
 BATCH = 64
 BATCH_SECONDS = 60.0
 _RETRIES = 1
+_BATCH_LIMIT = re.compile(r"maximum allowed batch size (\d{1,9})")
+
+_batch_sizes: dict[str, int] = {}
+"""By URL, for the servers that refused `BATCH`. Text Embeddings Inference takes 32 by default."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +39,16 @@ class Embedder:
     async def embed(self, texts: Sequence[str], meter: Meter) -> list[list[float]]:
         """One vector for each text, in order, or a Refusal."""
         vectors: list[list[float]] = []
+        url = self.model.endpoint.url
         async with connect(self.model.endpoint) as client:
-            for start in range(0, len(texts), BATCH):
-                attempt = partial(self._batch, client, texts[start : start + BATCH], meter)
-                vectors += await retrying(attempt, _RETRIES, patience=10)
+            while batch := texts[len(vectors) : len(vectors) + _batch_sizes.get(url, BATCH)]:
+                try:
+                    attempt = partial(self._batch, client, batch, meter)
+                    vectors += await retrying(attempt, _RETRIES, patience=10)
+                except ServiceError as error:
+                    if not (smaller := _smaller_batch(error, len(batch))):
+                        raise
+                    _batch_sizes[url] = smaller
         if len({len(vector) for vector in vectors}) > 1:
             raise self.model.no_reply("its vectors differ in length")
         return vectors
@@ -64,6 +75,13 @@ class Embedder:
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise self.model.no_reply("it does not hold a vector for each text") from error
         return vectors
+
+
+def _smaller_batch(error: ServiceError, size: int) -> int:
+    """The size to try after a batch was refused; 0 if its size was not the cause."""
+    if stated := _BATCH_LIMIT.search(error.detail):
+        return min(int(stated[1]), size - 1)
+    return size // 2 if error.status == 413 and "tokens" not in error.detail else 0
 
 
 def embedder_for(settings: Settings) -> Embedder | None:

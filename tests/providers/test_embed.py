@@ -25,6 +25,25 @@ async def test_embeddings_come_in_batches_and_in_order(embedder, services):
 
 
 @pytest.mark.parametrize(
+    "refusal",
+    [
+        Response({"message": "batch size 64 > maximum allowed batch size 32", "code": 413}, 413),
+        Response({"message": "batch size 64 > maximum allowed batch size 32", "code": 422}, 422),
+        Response("Failed to buffer the request body: length limit exceeded", 413),
+    ],
+)
+async def test_text_embeddings_inference_gets_the_batches_that_it_takes(
+    embedder, services, refusal
+):
+    step = embeds(lambda text: [float(text), 1.0])
+    services.embeddings(lambda request: refusal if request.json["input"][32:] else step(request))
+    for _ in range(2):
+        vectors = await embedder.embed([str(n) for n in range(70)], Meter())
+        assert vectors == [[n, 1] for n in range(70)]
+    assert [len(it.json["input"]) for it in services.requests] == [64, *[32, 32, 6] * 2]
+
+
+@pytest.mark.parametrize(
     "reply", [fails(401, inside_200=True), Response({"data": [{"embedding": "AAAA"}]}), fails(501)]
 )
 async def test_a_reply_without_vectors_is_refused(embedder, services, monkeypatch, reply):
