@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 APP_NAME = "pi-lsp"
+OFF = "off"
 
 
 def config_file() -> Path:
@@ -38,6 +39,10 @@ def _url(raw: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("expected a URL that starts with http:// or https://")
     return raw.rstrip("/")
+
+
+def _url_or_off(raw: str) -> str:
+    return OFF if raw.lower() == OFF else _url(raw)
 
 
 def _key(raw: str) -> str:
@@ -98,14 +103,6 @@ class Settings:
         "PI_LSP_MODEL_URL", "Any OpenAI-compatible base URL. Default: OpenRouter.", _url
     )
     model_key: str | None = _setting("PI_LSP_MODEL_KEY", "The key for that URL.", _key)
-    model_context: int | None = _setting(
-        "PI_LSP_MODEL_CONTEXT",
-        "The model's window, in tokens. Default: as its server says.",
-        _tokens,
-    )
-    max_output_tokens: int | None = _setting(
-        "PI_LSP_MAX_OUTPUT_TOKENS", "The most tokens that one reply may hold.", _tokens
-    )
     max_retries: int = _setting("SUBAGENT_MAX_RETRIES", "Retries of a model request.", _count, 3)
     max_cost: float | None = _setting(
         "PI_LSP_MAX_COST", "The most that one run may cost, in US dollars.", _dollars
@@ -130,7 +127,10 @@ class Settings:
     exa_url: str = _setting("PI_LSP_EXA_URL", "Exa's base URL.", _url, "https://api.exa.ai")
     context7_key: str | None = _setting("CONTEXT7_API_KEY", "Optional; raises the quota.", _key)
     context7_url: str = _setting(
-        "PI_LSP_CONTEXT7_URL", "Context7's base URL.", _url, "https://context7.com/api"
+        "PI_LSP_CONTEXT7_URL",
+        "Context7's base URL, or `off`.",
+        _url_or_off,
+        "https://context7.com/api",
     )
     wiki: Path = _setting("PI_LSP_WIKI", "The wiki's vault.", _folder, Path("~/Documents/wiki"))
     code_embed_model: str | None = _setting(
@@ -146,6 +146,14 @@ class Settings:
     cargo_home: Path | None = _setting("CARGO_HOME", "Default: `~/.cargo`.", _folder)
     go_mod_cache: Path | None = _setting("GOMODCACHE", "Default: `pkg/mod` in `GOPATH`.", _folder)
     go_path: str | None = _setting("GOPATH", "Default: `~/go`.")
+    model_context: int | None = _setting(
+        "PI_LSP_MODEL_CONTEXT",
+        "The model's window, in tokens. Default: as its server says.",
+        _tokens,
+    )
+    max_output_tokens: int | None = _setting(
+        "PI_LSP_MAX_OUTPUT_TOKENS", "The most tokens that one reply may hold.", _tokens
+    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "wiki", _folder(str(self.wiki)))  # the default's `~`
@@ -194,9 +202,11 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings
         values |= dict.fromkeys(_MODELS_AT[url])
         problems.append(f"The models at PI_LSP_{url.upper()} are off until it is corrected.")
     if "rerank_url" in unusable:
-        values["rerank_model"] = "off"
+        values["rerank_model"] = OFF
     if "exa_url" in unusable:
         values["exa_key"] = None
+    if "context7_url" in unusable:
+        values["context7_url"] = OFF
     return Settings(**values), problems
 
 

@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from pi_lsp.agent.ask import ask_json
     from pi_lsp.agent.conversation import Budget, system, user
     from pi_lsp.agent.draft import Draft as Draft
+    from pi_lsp.agent.follow_up import (
+        Thread as Thread,
+        keep_thread as keep_thread,
+        last_thread as last_thread,
+    )
     from pi_lsp.agent.journal import (
         Journal as Journal,
         RunRecord as RunRecord,
-        record_exploration as record_exploration,
     )
     from pi_lsp.agent.profiles import window_of as window_of
     from pi_lsp.agent.runner import Ending, Outcome, RunFailed as RunFailed, run

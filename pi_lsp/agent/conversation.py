@@ -29,6 +29,8 @@ from pi_lsp.providers import (
 from pi_lsp.usage import Meter
 
 EMPTY_REPLIES = 3
+AGENTS_SECONDS = 50.0
+"""Most MCP clients give up on a call after 60 s, and would lose all that it had found."""
 
 _SECONDS_AFTER_WORDS = 60
 _NUDGE = "Your reply was empty. Go on with the task, or give your final answer now."
@@ -47,6 +49,20 @@ class Budget:
     seconds: float
     overtime: float = 0.0
     """Further seconds, which only a model that keeps writing can use."""
+
+    @staticmethod
+    def for_command(
+        tool_calls: int, usual: float, timeout_ms: int | None, agent_waited: float | None
+    ) -> Budget:
+        """A limit that the caller set is firm, and the `usual` seconds are not.
+
+        `agent_waited` is the time that an MCP client has waited so far, if one is the caller.
+        """
+        if timeout_ms is not None:
+            return Budget(tool_calls, timeout_ms / 1000)
+        if agent_waited is not None:
+            return Budget(tool_calls, round(max(AGENTS_SECONDS - agent_waited, 1), 1))
+        return Budget(tool_calls, usual, overtime=2 * usual)
 
 
 def system(text: str) -> Message:

@@ -1,26 +1,34 @@
 """The append-only journal of a project's model conversations: one JSON record a line.
 
-Each change is one line, so a kill loses at most the change that was being written.
+Each change is one line, so a kill loses at most the change that was being written. The tree
+that the lines make is kept in the cache too, so a command reads only those added since.
 """
 
 import json
 import os
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from filelock import FileLock
 
-from pi_lsp.agent.tree import Tree
+from pi_lsp.agent.tree import Node, Tree
+from pi_lsp.cache import Cache, code_version
+from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 from pi_lsp.workspace import state_folder, state_refusal
 
 FORMAT = 1
 SUMMARY_CHARS = 600
+
+_CHECKPOINT = "tree"
+_CHECKPOINT_BYTES = 256 * 1024
+_FINGERPRINT_BYTES = 4096
 
 Record = dict[str, Any]
 
@@ -51,7 +59,7 @@ class Journal:
         if not os.path.exists(self.location):
             return Tree()
         with self._open("rb") as stream:
-            return _replay(stream)
+            return self._replay(stream)
 
     def context(self, tree: Tree, node: int | None) -> list[Record]:
         """The messages from the root down to `node`."""
@@ -66,14 +74,25 @@ class Journal:
 
     def add(self, run: RunRecord) -> list[str]:
         """Record a run. Its work is done by now, so a failure is returned as a warning."""
-        fields = {key: value for key, value in asdict(run).items() if value is not None}
-        fields["summary"] = shorten(run.summary, SUMMARY_CHARS)
-        fields["messages"] = [message for message in run.messages if message["role"] != "system"]
         try:
-            self._append(lambda tree: {"op": "run", "id": tree.last_id + 1, **fields})
+            self._append(lambda tree: _as_record(run, tree))
         except Refusal as refusal:
             return [f"The conversation was not recorded. {refusal}"]
         return []
+
+    def add_exploration(
+        self, query: str, messages: Sequence[Mapping[str, Any]], follows: int | None
+    ) -> int:
+        """Record an answered question, and give its id, or refuse.
+
+        It goes beneath the one that it `follows`, or else the kickoff point that the user chose.
+        """
+
+        def record(tree: Tree) -> Record:
+            parent = follows if follows in tree.nodes else tree.kickoff()[1]
+            return _as_record(RunRecord("explore", parent, query, messages), tree)
+
+        return self._append(record).last_id
 
     def set(self, label: str, node: int | None) -> Tree:
         """Put `label` on a node, by default the current one, moving it if it is elsewhere."""
@@ -98,7 +117,7 @@ class Journal:
 
     def _append(self, record_for: Callable[[Tree], Record]) -> Tree:
         with self._open("a+b") as stream, FileLock(self.location.with_suffix(".lock")):
-            tree = _replay(stream)
+            tree = self._replay(stream)
             record = {"version": FORMAT, **record_for(tree)}
             if not _ends_a_line(stream):  # a writer was killed
                 stream.write(b"\n")
@@ -108,6 +127,34 @@ class Journal:
             os.fsync(stream.fileno())
         tree.apply(record, offset)
         return tree
+
+    def _replay(self, stream: BinaryIO) -> Tree:
+        """From the latest checkpoint on, so that old conversations are not read again."""
+        tree, start = self._checkpoint(stream)
+        offset, line = stream.seek(start), b""
+        for line in stream:
+            _apply(tree, line, offset)
+            offset += len(line)
+        if offset - start > _CHECKPOINT_BYTES and line.endswith(b"\n"):
+            state = vars(tree) | {"nodes": list(tree.nodes.values())}
+            data = json.dumps([offset, _fingerprint(stream, offset), state]).encode()
+            with suppress(OSError):  # then the next command replays as much
+                self._cache().write(_CHECKPOINT, data)
+                self._cache().prune()
+        return tree
+
+    def _checkpoint(self, stream: BinaryIO) -> tuple[Tree, int]:
+        """The tree as the journal's first bytes leave it, and their number."""
+        if data := self._cache().read(_CHECKPOINT):
+            size, fingerprint, state = json.loads(data)
+            if _fingerprint(stream, size) == fingerprint:
+                nodes = {row[0]: Node(*row) for row in state.pop("nodes")}
+                return Tree(nodes, **state), size
+        return Tree(), 0
+
+    def _cache(self) -> Cache:
+        version = code_version("agent/journal.py", "agent/tree.py")
+        return Cache(cache_dir() / "journals" / self.location.parent.name, version)
 
     @contextmanager
     def _open(self, mode: Literal["rb", "a+b"]) -> Iterator[BinaryIO]:
@@ -120,14 +167,15 @@ class Journal:
             raise state_refusal(error) from error
 
 
-def record_exploration(root: Path, query: str, messages: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Keep an answered question, beneath the kickoff point that the user chose, if any."""
-    journal = Journal(root)
-    try:
-        _, parent = journal.read().kickoff()
-    except Refusal:
-        parent = None
-    return journal.add(RunRecord("explore", parent, query, messages))
+def _as_record(run: RunRecord, tree: Tree) -> Record:
+    fields = {key: value for key, value in vars(run).items() if value is not None}
+    fields["summary"] = shorten(run.summary, SUMMARY_CHARS)
+    fields["messages"] = [
+        {key: value for key, value in message.items() if key != "question_chars"}
+        for message in run.messages
+        if message["role"] != "system"
+    ]
+    return {"op": "run", "id": tree.last_id + 1, **fields}
 
 
 def _ends_a_line(stream: BinaryIO) -> bool:
@@ -136,18 +184,22 @@ def _ends_a_line(stream: BinaryIO) -> bool:
     return stream.read() in (b"", b"\n")
 
 
-def _replay(stream: BinaryIO) -> Tree:
-    tree, offset = Tree(), stream.seek(0)
-    for line in stream:
-        record = _decode(line)
-        if record.get("version") == FORMAT:
-            tree.apply(record, offset)
-        elif "version" in record:
-            tree.warnings = ["Part of the journal is in a newer format. Upgrade pi-lsp to see it."]
-            if isinstance(record.get("id"), int):
-                tree.last_id = max(tree.last_id, record["id"])
-        offset += len(line)
-    return tree
+def _apply(tree: Tree, line: bytes, offset: int) -> None:
+    record = _decode(line)
+    if record.get("version") == FORMAT:
+        tree.apply(record, offset)
+    elif "version" in record:
+        tree.warnings = ["Part of the journal is in a newer format. Upgrade pi-lsp to see it."]
+        if isinstance(record.get("id"), int):
+            tree.last_id = max(tree.last_id, record["id"])
+
+
+def _fingerprint(stream: BinaryIO, size: int) -> int:
+    """Tells a journal that has only grown past `size` from one that was cut or replaced."""
+    stream.seek(0)
+    start = stream.read(min(size, _FINGERPRINT_BYTES))
+    stream.seek(max(size - _FINGERPRINT_BYTES, 0))
+    return zlib.crc32(start + stream.read(min(size, _FINGERPRINT_BYTES)))
 
 
 def _decode(line: bytes) -> Record:

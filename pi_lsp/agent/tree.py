@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from pi_lsp.errors import Refusal
 
 
-@dataclass(frozen=True)
-class Node:
+class Node(NamedTuple):
     """One run of a model. Its own messages are in the journal, at `offset`."""
 
     id: int

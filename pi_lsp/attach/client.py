@@ -76,6 +76,8 @@ async def _run(
                     caller.progress(message)
                 case {"preview": result}:
                     caller.preview(from_json(command.result, result))
+                case {"draft": text, "replace": replace}:
+                    caller.draft(text, replace)
                 case {"result": result}:
                     return from_json(command.result, result)
                 case {"error": message, "badArguments": bad_arguments}:

@@ -1,10 +1,12 @@
 """Shows progress on standard error and results on standard output."""
 
 import json
+import math
 import os
 import re
 import shutil
 import sys
+import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,7 @@ from pi_lsp.commands import Caller, Result, Row, to_json
 from pi_lsp.text import find_locations, one_line, without_controls
 
 _CLEAR_LINE = "\r\x1b[K"
+_HEADING = re.compile(r"^#{1,3} .*", re.MULTILINE)
 
 
 class Terminal(Caller):
@@ -27,9 +30,13 @@ class Terminal(Caller):
         self._render = render
         self._previewed: Sequence[str | Row] = ()
         self._busy = False
+        self._draft = ""
+        """The answer as far as it has been printed."""
+        self._drafted = ""
+        """The same as it went to the screen, where paths start at the current folder."""
 
     def progress(self, message: str) -> None:
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not self._draft:
             line = without_controls(one_line(message))
             width = shutil.get_terminal_size().columns - 1
             click.echo(_CLEAR_LINE + click.style(line[:width], dim=True), nl=False, err=True)
@@ -37,9 +44,21 @@ class Terminal(Caller):
 
     def preview(self, result: Result) -> None:
         if self._render and not self._previewed:
-            self.close()
+            self._clear_progress()
             self._previewed = self._render(result)
             self._print_parts(self._previewed)
+
+    def draft(self, text: str, replace: bool) -> None:
+        """Only on a screen, since a pipe could not take back a note or a failed attempt."""
+        if self._render is None or not sys.stdout.isatty():
+            return
+        self._clear_progress()
+        if replace:
+            self._erase_draft()
+        if text:
+            shown = self._continued(text)
+            click.echo(shown, nl=False)
+            self._drafted += click.unstyle(shown)
 
     def show(self, result: Result) -> None:
         if self._render is None:
@@ -50,11 +69,46 @@ class Terminal(Caller):
             parts = [
                 part for part in parts if isinstance(part, str) and part not in self._previewed
             ]
-        self._print_parts(parts)
+        self._print_parts(self._after_draft(parts) if self._draft else parts)
         for warning in result.warnings:
             click.secho(f"Warning: {without_controls(warning)}", fg="yellow", err=True)
 
     def close(self) -> None:
+        self._clear_progress()
+        if self._draft and sys.exception():  # the message must not run on from the answer
+            click.echo()
+
+    def _continued(self, text: str) -> str:
+        """`text` as it is printed after the draft, of which it then is a part."""
+        opening = "" if self._draft else "\n"
+        line = self._draft.rpartition("\n")[2]
+        self._draft += text
+        first, *rest = self._followable(without_controls(text)).split("\n")
+        is_heading = _HEADING.match(line + first)
+        rest = [_bold_headings(later) for later in rest]
+        return opening + "\n".join([click.style(first, bold=True) if is_heading else first, *rest])
+
+    def _erase_draft(self) -> None:
+        """What has scrolled off the screen cannot be erased, so then a rule marks its end."""
+        columns, height = shutil.get_terminal_size()
+        lines = self._drafted.expandtabs().split("\n")
+        rows = sum(max(1, math.ceil(_width(line) / columns)) for line in lines)
+        if self._draft and rows <= height:
+            click.echo(f"\r\x1b[{rows - 1}A\x1b[J", nl=False)
+        elif self._draft:
+            click.echo("\n---")
+        self._draft = self._drafted = ""
+
+    def _after_draft(self, parts: Sequence[str | Row]) -> Sequence[str | Row]:
+        """Print the end of the answer, and give the parts that follow it."""
+        for position, part in enumerate(parts):
+            if isinstance(part, str) and self._draft in part:
+                click.echo(self._continued(part.partition(self._draft)[2].rstrip("\n")))
+                return parts[position + 1 :]
+        self._erase_draft()
+        return parts
+
+    def _clear_progress(self) -> None:
         if self._busy:
             click.echo(_CLEAR_LINE, nl=False, err=True)
             self._busy = False
@@ -94,6 +148,11 @@ class Terminal(Caller):
         return path
 
 
+def _width(line: str) -> int:
+    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in line)
+    return len(line) + wide - sum(bool(unicodedata.combining(char)) for char in line)
+
+
 def _wants_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
@@ -104,4 +163,4 @@ def _colour_diff(text: str) -> str:
 
 
 def _bold_headings(text: str) -> str:
-    return re.sub(r"(?m)^#{1,3} .*", lambda m: click.style(m[0], bold=True), text)
+    return _HEADING.sub(lambda m: click.style(m[0], bold=True), text)

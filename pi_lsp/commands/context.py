@@ -39,6 +39,9 @@ class Caller:
     def preview(self, result: Result) -> None:
         """Show a result that the final one will replace. Call it on the event loop."""
 
+    def draft(self, text: str, replace: bool) -> None:
+        """Add to the answer that is being written, or replace it. Call it on the event loop."""
+
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
         await asyncio.to_thread(apply_to_disk, project.workspace, edits)
 

@@ -1,6 +1,7 @@
 """`pi.librarian`."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,6 +33,7 @@ class LibrarianArgs:
     timeout_ms: int = arg(
         "The time limit, in milliseconds.", SECONDS * 1000, minimum=1, maximum=86_400_000
     )
+    follow_up: bool = arg("Continue the last conversation that a model answered.", False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +75,7 @@ def _render(result: LibrarianResult) -> str:
         'pi-lsp librarian "how do I set a timeout" --library httpx',
         'pi-lsp librarian "what broke in routing" --library next@15 --focus changelog',
         'pi-lsp librarian "how do I test a hook" --library react --path packages/web',
+        'pi-lsp librarian "and for one request only" --follow-up',
     ),
 )
 async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
@@ -81,9 +84,34 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
     Asks about the version that the workspace pins, and lists only sources that were really
     returned. Without a model, it quotes the best passages.
     """
-    near = await asyncio.to_thread(_near, ctx, args.path) if args.path else None
-    question = Question(args.query, args.library, args.focus, near)
-    result = await consult(ctx, question, args.max_tool_calls, args.timeout_ms / 1000)
+    started, root = time.monotonic(), ctx.project.root
+
+    def prepare() -> tuple[Question, "agent.Thread | None", "agent.Budget"]:
+        near = _near(ctx, args.path) if args.path else None
+        timeout_ms = None if args.timeout_ms == SECONDS * 1000 else args.timeout_ms
+        waited = time.monotonic() - started if ctx.caller.is_model else None
+        return (
+            Question(args.query, args.library, args.focus, near),
+            agent.last_thread(root, "librarian") if args.follow_up else None,
+            agent.Budget.for_command(args.max_tool_calls, SECONDS, timeout_ms, waited),
+        )
+
+    research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
+    question, follows, budget = await asyncio.to_thread(prepare)
+    result = await research(
+        question,
+        ctx.settings,
+        ctx.snapshot,
+        wiki_of(ctx.app),
+        meter=ctx.meter,
+        budget=budget,
+        progress=ctx.caller.progress,
+        show_draft=ctx.caller.draft,
+        follows=follows,
+    )
+    warnings = [*result.warnings]
+    if result.thread:
+        warnings += await asyncio.to_thread(agent.keep_thread, root, "librarian", result.thread)
     return LibrarianResult(
         query=args.query,
         answer=result.answer,
@@ -92,14 +120,14 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
         pin=result.pin,
         search_cost=result.search_cost,
         usage=ctx.meter.total if ctx.meter.total.turns else None,
-        warnings=result.warnings,
+        warnings=warnings,
     )
 
 
 async def consult(
     ctx: Context, question: Question, tool_calls: int = TOOL_CALLS, seconds: float = SECONDS
 ) -> Research:
-    """The librarian, for any command. What it spends is counted in `ctx.meter`."""
+    """The librarian, for another command's model. What it spends is counted in `ctx.meter`."""
     research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
     return await research(
         question,

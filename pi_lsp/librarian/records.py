@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 from pi_lsp.text import cite
+
+if TYPE_CHECKING:
+    from pi_lsp.agent import Thread
 
 Focus = Literal["docs", "examples", "api", "best-practices", "changelog"]
 SourceKind = Literal["context7", "web", "wiki"]
@@ -65,3 +68,5 @@ class Research:
     pin: Pin | None
     search_cost: float
     warnings: Sequence[str]
+    thread: "Thread | None" = None
+    """What a follow-up would continue, if a model answered."""

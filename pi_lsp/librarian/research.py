@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pi_lsp import agent
-from pi_lsp.agent import Budget, Tool
+from pi_lsp.agent import Budget, Draft, Outcome, RunFailed, Thread, Tool
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.passages import quote_passages
@@ -17,7 +17,7 @@ from pi_lsp.librarian.sources.session import Sources
 from pi_lsp.librarian.sources.tools import tools_for
 from pi_lsp.librarian.versions.pins import AskedLibrary, Pins
 from pi_lsp.markdown import make_safe
-from pi_lsp.providers import Chat, chat_for
+from pi_lsp.providers import chat_for, keys_in, mask
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
 from pi_lsp.workspace import Snapshot
@@ -71,71 +71,88 @@ async def research_question(
     meter: Meter,
     budget: Budget,
     progress: Callable[[str], None] = lambda message: None,
+    show_draft: Callable[[str, bool], None] | None = None,
+    follows: Thread | None = None,
 ) -> Research:
-    """Whatever fails, a source or the model, costs its own part and adds a warning."""
+    """Whatever fails, a source or the model, costs its own part and adds a warning.
+
+    `show_draft` is given the answer as it is written. `follows` is a conversation to continue.
+    """
+    evidence = SourceLog(question.query if question.user_text is None else question.user_text)
+    if follows:
+        evidence.restore(follows.state)
+        question = replace(question, library=question.library or follows.state["library"])
     pins = Pins(snapshot, question.near)
     subject = await asyncio.to_thread(AskedLibrary, question, pins)
-    evidence = SourceLog(question.query if question.user_text is None else question.user_text)
     sources = await asyncio.to_thread(Sources, settings, wiki, meter, evidence, subject.pin_of)
     # A dependency that the query merely mentions is a guess, which a model can make better.
     named = replace(question, library=subject.library)
     deadline = time.monotonic() + budget.seconds
+    outcome = None
     try:
-        asked = named if question.library else question
-        outcome = await _ask_model(
-            chat_for(settings), asked, subject.pins, sources, budget, progress
+        chat, tools = chat_for(settings), tools_for(sources)
+        opening = _opening(named if question.library else question, subject.pins, budget)
+        history = follows.messages if follows else [agent.system(_system_prompt(tools))]
+        secrets = chat.model.endpoint.secrets
+        draft = show_draft and Draft(
+            lambda text, _: _marked(text, evidence, secrets)[0], show_draft
         )
-        sources.warn(*outcome.warnings)
-        written = outcome.text if outcome.concluded else None
+        outcome = await agent.run(
+            chat,
+            [*history, agent.user("\n\n".join(opening))],
+            tools,
+            budget=budget,
+            wrap_up=_WRAP_UP,
+            meter=meter,
+            progress=progress,
+            draft=draft,
+        )
     except Refusal as refusal:
+        outcome = refusal.outcome if isinstance(refusal, RunFailed) else None
         sources.warn(f"No model answered, so passages from the sources are quoted. {refusal}")
-        written, left = None, deadline - time.monotonic()
+        left = deadline - time.monotonic()
         if left > 0 and not any(passage.text for _, passage in evidence.passages):
             await gather(named, subject.pin, sources, left, progress)
 
-    answer, invented = await asyncio.to_thread(_checked, question.query, written, evidence)
+    def conclude() -> Research:
+        sources.warn(*(outcome.warnings if outcome else ()))
+        answer, thread = _answer(question.query, outcome, sources), None
+        if outcome and outcome.concluded:
+            questions = [*(follows.questions if follows else ()), question.query]
+            state = evidence.saved() | {"library": question.library}
+            thread = Thread(questions, outcome.messages, state)
+        return Research(
+            answer=answer,
+            quoted=thread is None,
+            sources=evidence.sources(answer),
+            pin=subject.pin,
+            search_cost=sources.search_meter.total.cost,
+            warnings=[*dict.fromkeys(pins.warnings), *sources.warnings],
+            thread=thread,
+        )
+
+    return await asyncio.to_thread(conclude)
+
+
+def _answer(query: str, outcome: Outcome | None, sources: Sources) -> str:
+    """The model's words, safe to show. Unless it concluded, quoted passages come first."""
+    text = outcome.text if outcome else ""
+    written, invented = _marked(text, sources.evidence, keys_in(sources.settings))
     if invented:
         sources.warn(
             f"{invented} of the answer's links came from no source. They are marked as unverified."
         )
-    return Research(
-        answer=answer,
-        quoted=written is None,
-        sources=await asyncio.to_thread(evidence.sources, answer),
-        pin=subject.pin,
-        search_cost=sources.search_meter.total.cost,
-        warnings=[*dict.fromkeys(pins.warnings), *sources.warnings],
-    )
+    if outcome and outcome.concluded:
+        return written
+    passages = quote_passages(query, sources.evidence.passages)
+    unfinished = f"\n\n## The model's last words, unfinished\n{written}" if written else ""
+    return make_safe(passages + unfinished)
 
 
-def _checked(query: str, written: str | None, evidence: SourceLog) -> tuple[str, int]:
-    """The answer, safe to show, and how many of its links were invented."""
-    if written is None:
-        return make_safe(quote_passages(query, evidence.passages)), 0
-    marked, invented = mark_invented(make_safe(written), evidence)
+def _marked(text: str, evidence: SourceLog, keys: Sequence[str]) -> tuple[str, int]:
+    """A model's text, safe to show, and how many of its links were invented."""
+    marked, invented = mark_invented(make_safe(mask(text, keys)), evidence)
     return make_safe(marked), invented
-
-
-async def _ask_model(
-    chat: Chat,
-    question: Question,
-    pins: Sequence[Pin],
-    sources: Sources,
-    budget: Budget,
-    progress: Callable[[str], None],
-) -> agent.Outcome:
-    """Raises a Refusal when the model fails."""
-    tools = tools_for(sources)
-    opening = "\n\n".join(_opening(question, pins, budget))
-    return await agent.run(
-        chat,
-        [agent.system(_system_prompt(tools)), agent.user(opening)],
-        tools,
-        budget=budget,
-        wrap_up=_WRAP_UP,
-        meter=sources.meter,
-        progress=progress,
-    )
 
 
 def _system_prompt(tools: Sequence[Tool]) -> str:

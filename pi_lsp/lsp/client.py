@@ -26,6 +26,11 @@ class Options:
         "With `result` delivery, send `pi/preview` with the ranked files before a model's answer.",
         False,
     )
+    drafts: bool = arg(
+        "Send `pi/draft` while a model writes its answer: `text` to add, or with `replace` to show"
+        " instead; at the end `done`, with any `report`. Otherwise its last words are progress.",
+        False,
+    )
     empty_file_has_a_line: bool = arg(
         "For Neovim, whose empty buffer holds one line: a new file's text replaces that line.",
         False,

@@ -22,6 +22,8 @@ from pi_lsp.text import FileEdit, one_line, shorten
 
 PROMPT_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
+_WORDS_CHARS = 60
+_WORDS_SECONDS = 0.2
 _SHOW_SECONDS = 10
 _CREATE_SECONDS = 5
 _GIST_CHARS = 80
@@ -139,6 +141,9 @@ class ResultDelivery(Caller):
         self._writer = writer
         self._confirm = confirm
         self._write_warnings: list[str] = []
+        self._last_words: str | None = None
+        """The end of the answer that is being written; None until it begins."""
+        self._next_words_at = 0.0
 
     def progress(self, message: str) -> None:
         self._progress.report(message)
@@ -148,6 +153,25 @@ class ResultDelivery(Caller):
             where = {"command": self._command.name, "root": str(self._root)}
             params = {**where, "token": self._progress.token, "result": to_json(result)}
             self._session.editor.protocol.notify("pi/preview", params)
+
+    def draft(self, text: str, replace: bool) -> None:
+        self._last_words = (text if replace else (self._last_words or "") + text)[-_WORDS_CHARS:]
+        if self._session.options.drafts:
+            self._send_draft(text=text, replace=replace)
+        if text and time.monotonic() >= self._next_words_at:
+            self._next_words_at = time.monotonic() + _WORDS_SECONDS
+            is_shown = self._session.options.drafts
+            self._progress.report("Writing" if is_shown else f"Writing: {self._last_words}")
+
+    def end_draft(self, report: str | None = None) -> None:
+        """A `report` takes the draft's place. After a failure or a cancel, the draft stays."""
+        if self._last_words is not None and self._session.options.drafts:
+            self._send_draft(done=True, report=report)
+        self._last_words = None
+
+    def _send_draft(self, **fields: object) -> None:
+        where = {"command": self._command.name, "token": self._progress.token}
+        self._session.editor.protocol.notify("pi/draft", where | fields)
 
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
         if self._confirm:
@@ -169,6 +193,7 @@ class ResultDelivery(Caller):
             response["report"] = str(report)
         elif self._command.report:
             response["warnings"] = [*result.warnings, cannot_save()]
+        self.end_draft(response.get("report"))
         return response
 
     async def _save(self, result: Result) -> Path | None:

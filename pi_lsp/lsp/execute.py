@@ -109,6 +109,7 @@ class Executor:
             return await delivery.deliver(result)
 
         task: asyncio.Task[dict[str, Any]] = asyncio.create_task(run())
+        task.add_done_callback(lambda _: delivery.end_draft())
         return task
 
     async def _reply_in_time(self, work: asyncio.Task[dict[str, Any]]) -> dict[str, Any] | None:

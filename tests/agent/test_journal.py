@@ -108,3 +108,24 @@ def test_concurrent_writers_get_ids_of_their_own(repo):
 @pytest.mark.slow
 def test_a_killed_writer_loses_nothing_that_it_had_finished(repo, seed):
     assert kill_a_writer(repo.root, random.Random(seed)).faults == []
+
+
+def test_old_conversations_are_not_read_again_until_the_journal_is_replaced(journal, monkeypatch):
+    long = [{"role": "user", "content": "x" * 300_000}]
+    journal.add(RunRecord("explore", 2, "long", long))
+    whole = journal.read()
+    decoded = []
+    monkeypatch.setattr(
+        json, "loads", lambda data, read=json.loads: decoded.append(data) or read(data)
+    )
+    assert journal.read() == whole
+    journal.add(RunRecord("explore", None, "short", []))
+    assert list(journal.read().nodes) == [1, 2, 3, 4, 5, 6]
+    assert max(map(len, decoded)) < 2000
+    assert journal.context(journal.read(), 5)[-1:] == long
+
+    other = journal.location.read_bytes().replace(b'"where"', b'"there"')
+    for content, first in ((other, "there"), (VERSION_1.encode(), "where")):
+        journal.location.write_bytes(content)
+        assert journal.read().nodes[1].summary == first
+    assert journal.read().last_id == 4

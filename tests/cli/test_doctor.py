@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.services import Response, embeds, fails, reranks, says
+from tests.support.services import Response, call, calls, embeds, fails, reranks, says
 
 KEYS = {
     name: f"canary-{number}-0123456789"
@@ -94,7 +94,7 @@ def test_without_online_nothing_is_sent_and_keys_are_only_named(cli, services, e
 
 @pytest.mark.slow
 def test_online_asks_each_service_once_with_its_own_key_and_no_code(cli, services, everything):
-    services.chat(says("ready"))
+    services.chat(lambda it: says("ready") if it.tool_results else calls(call("read", path="w")))
     services.rerank(reranks(lambda text: 0.5))
     services.embeddings(embeds())
     services.route("/search", Response({"results": []}))
@@ -105,7 +105,7 @@ def test_online_asks_each_service_once_with_its_own_key_and_no_code(cli, service
         "test/main",
         "test/fallback",
     }
-    assert len(services.requests) == len(KEY_OF)
+    assert len(services.requests) == len(KEY_OF) + 3  # each model is sent its tool's result too
     for route, setting in zip(ROUTES, KEYS, strict=False):
         for request in services.to(route):
             assert [name for name, key in KEYS.items() if key in str(request)] == [setting]
@@ -121,6 +121,15 @@ def test_a_refused_key_is_named_but_not_shown_even_if_echoed(cli, services, ever
     assert outcome.code == 1 and "canary" not in outcome.out + outcome.err
     for setting in KEY_OF.values():
         assert f"Set {setting} to a valid key" in outcome.out
+
+
+@pytest.mark.slow
+def test_online_finds_a_model_that_calls_no_tool_and_spares_what_is_off(cli, services):
+    services.chat(says("The word is probably hello."))
+    env = services.env(PI_LSP_CONTEXT7_URL="OFF")
+    checks = by_topic(cli.json("doctor", "--online", env=env, code=1))
+    assert "did not call a tool" in checks["model"]["message"]
+    assert (checks["Context7"]["message"], checks["journal"]["message"]) == ("off", "none yet")
 
 
 @pytest.mark.slow

@@ -25,6 +25,7 @@ OFFERS_NONE = (
     f"{NO_TOOLS} To use function tools, use /v1/responses or set reasoning_effort to 'none'."
 )
 HAS_NO_NONE = "Unsupported value: 'reasoning_effort' does not support 'none' with this model."
+GEMINI_FULL = "The input token count (9000) exceeds the maximum number of tokens allowed (4096)."
 THOUGHT = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"}
 
 
@@ -156,7 +157,7 @@ async def test_mistral_never_gets_a_user_after_a_tool_again(services):
                 {
                     "error": {
                         "code": 400,
-                        "message": "The input token count (9000) exceeds the maximum number of tokens allowed (4096).",
+                        "message": GEMINI_FULL,
                     }
                 }
             ],

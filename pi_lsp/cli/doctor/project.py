@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pi_lsp import __version__
+from pi_lsp.agent import Journal
 from pi_lsp.app import App, Project, plan_mode
 from pi_lsp.cli.doctor.check import Check
 from pi_lsp.config import config_file
@@ -25,8 +26,17 @@ def checks(app: App, root: Path) -> Iterator[Check]:
     yield from (Check("settings", "problem", problem) for problem in app.settings_problems)
     yield from _index(app.project(root))
     yield from _rules(app.project(root))
+    yield _journal(Journal(root).location)
     if plan_mode.is_on(root):
         yield Check("plan mode", "note", "on: no source is written", "Run `pi-lsp plan stop`.")
+
+
+def _journal(location: Path) -> Check:
+    if not location.is_file():
+        return Check("journal", "ok", "none yet")
+    size = location.stat().st_size
+    shown = f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
+    return Check("journal", "ok", f"{shown} in {location}")
 
 
 def _git() -> Check:

@@ -27,6 +27,14 @@ from pi_lsp.providers import (
 from pi_lsp.usage import Meter
 
 _SECONDS = 30
+_MODEL_SECONDS = 120  # a local server may have to load the model first
+
+
+@dataclass(frozen=True)
+class _Findings:
+    """What a probe learnt of a service, besides that it answers."""
+
+    clauses: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class _Service:
     summary: str
     probe: Callable[[], Awaitable[object]]
     local: bool = False
+    seconds: float = _SECONDS
 
 
 async def checks(settings: Settings, online: bool) -> list[Check]:
@@ -59,13 +68,15 @@ async def _check(topic: str, find: Callable[[], _Service | str], online: bool) -
             return Check(topic, "note", "off", service)
         if not (online or service.local):
             return Check(topic, "ok", service.summary)
-        async with asyncio.timeout(_SECONDS):
-            await service.probe()
-        return Check(topic, "ok", f"{service.summary}; it answers")
+        try:
+            learnt = await asyncio.wait_for(service.probe(), service.seconds)
+        except TimeoutError:
+            cure = "Check its URL and network."
+            return Check(topic, "problem", f"no reply in {service.seconds:g} s", cure)
+        clauses = learnt.clauses if isinstance(learnt, _Findings) else []
+        return Check(topic, "ok", "; ".join([service.summary, *clauses, "it answers"]))
     except Refusal as refusal:
         return Check(topic, "problem", str(refusal))
-    except TimeoutError:
-        return Check(topic, "problem", f"no reply in {_SECONDS} s", "Check its URL and network.")
 
 
 def _cheap_model(settings: Settings) -> _Service | str:
@@ -88,17 +99,35 @@ def _fallback(settings: Settings) -> _Service | str:
 
 
 def _chat(chat: Chat) -> _Service:
-    def ready() -> str:
-        """Only here so that a model without tools is found out."""
-        return "ready"
+    return _Service(_describe(chat.model), partial(_call_a_tool, chat), seconds=_MODEL_SECONDS)
 
+
+async def _call_a_tool(chat: Chat) -> _Findings:
+    """As in an explore: a streamed call, its result, and then an instruction to conclude."""
+    asked: list[str] = []
+
+    def read(path: str) -> str:
+        """Read a file."""
+        asked.append(path)
+        return "The word is ready."
+
+    model = chat.model
     alone = replace(chat, fallback=None, retries=0)
-    question = [user("Reply with the word ready.")]
-    budget = Budget(1, 2 * _SECONDS)
-    probe = partial(
-        run, alone, question, [tool(ready)], budget=budget, wrap_up="Reply now.", meter=Meter()
-    )
-    return _Service(_describe(chat.model), probe)
+    question = [user("Call the tool read with the path word.txt, then tell me the word in it.")]
+    budget = Budget(1, 2 * _MODEL_SECONDS)
+    await run(alone, question, [tool(read)], budget=budget, wrap_up="Say it.", meter=Meter())
+    if not asked:
+        raise Refusal(
+            f"{model.name} answers, but did not call a tool when told to, so it could not read"
+            f" code. Set {model.setting} to a model that supports tools (llama.cpp needs --jinja)."
+        )
+    profile = alone.profiles[model.name]
+    findings = ["it calls tools"]
+    if profile.window:
+        findings.append(f"its window is {profile.window:,} tokens")
+    if profile.quirks:
+        findings.append(f"it needs {', '.join(sorted(profile.quirks))}")
+    return _Findings(findings)
 
 
 def _reranker(settings: Settings) -> _Service | str:
@@ -132,8 +161,9 @@ def _exa(settings: Settings) -> _Service | str:
     return _Service(_place(exa.service.endpoint), partial(exa.search, "python", Meter(), count=1))
 
 
-def _context7(settings: Settings) -> _Service:
-    client = context7_for(settings)
+def _context7(settings: Settings) -> _Service | str:
+    if (client := context7_for(settings)) is None:
+        return "Unset PI_LSP_CONTEXT7_URL for the librarian to read libraries' documentation."
     return _Service(_place(client.service.endpoint), partial(client.search, "python", "python"))
 
 

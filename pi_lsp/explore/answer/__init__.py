@@ -5,11 +5,8 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.explore.answer.rerank import rerank_hits as rerank_hits
-    from pi_lsp.explore.answer.run import (
-        Question as Question,
-        answer_question as answer_question,
-        shown_to_model as shown_to_model,
-    )
+    from pi_lsp.explore.answer.prompt import Inquiry as Inquiry
+    from pi_lsp.explore.answer.rerank import rerank_places as rerank_places
+    from pi_lsp.explore.answer.run import answer_question as answer_question
 else:
     __getattr__ = lazy.exports(__name__)

@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Collection, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from pi_lsp import markdown
 from pi_lsp.text import Location, RelPath, cite, find_locations
 
 UNVERIFIED = " (unverified)"
+CHANGED = " (changed since)"
 
 _IN_WORDS = re.compile(r"`([^`\n]{1,500})`,? \([Ll]ines? (\d{1,9}(?:[-–]\d{1,9})?)\)")
 _AS_ANCHOR = re.compile(r"(?<=\w)#L(\d{1,9})(?:(-)L?(\d{1,9}))?(?![\d)-])")
@@ -19,25 +21,34 @@ _AFTER = re.compile(r"(?::\d+)?`?")  # a column, and the closing backtick
 
 @dataclass(frozen=True)
 class Citation:
+    """A location in an answer."""
+
     path: str
     line: int
     verified: bool
-    """Whether the model was given that line, and every other line of a cited range."""
+    """Whether the model was given that line, and every other of a cited range, as it is now."""
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """What citations are checked against."""
+
     root: str
     paths: Collection[str]
     """The workspace's files."""
     seen: Mapping[RelPath, Set[int]]
+    changed: Mapping[RelPath, Set[int]] = field(default_factory=dict)
+    """The seen lines whose text is now another."""
+
+    @cached_property
+    def extensions(self) -> set[str]:
+        return {posixpath.splitext(path)[1] for path in self.paths} - {""}
 
 
 def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation]]:
     """The answer with full paths and each failing location marked, and its citations in order."""
     answer = _AS_ANCHOR.sub(r":\1\2\3", _IN_WORDS.sub(r"`\1:\2`", answer))
     code = [block.span for block in markdown.find_fences(answer)]
-    extensions = {posixpath.splitext(path)[1] for path in evidence.paths} - {""}
     pieces: list[str] = []
     citations: list[Citation] = []
     position = 0
@@ -46,21 +57,25 @@ def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation
         if path not in evidence.paths:
             # In code, `items[self.start:2]` has the form of a location too.
             in_code = any(block.touches(location.span) for block in code)
-            if in_code and posixpath.splitext(path)[1] not in extensions:
+            if in_code and posixpath.splitext(path)[1] not in evidence.extensions:
                 continue
             if _HOST.search(path) or not _FILE_NAME.search(path):
                 continue
         lines = range(location.line, location.last_line + 1)
         seen = evidence.seen.get(RelPath(path), frozenset())
-        verified = bool(lines) and all(line in seen for line in lines)
-        citations.append(Citation(path, location.line, verified))
+        changed = evidence.changed.get(RelPath(path), frozenset())
+        if not lines or any(line not in seen for line in lines):
+            mark = UNVERIFIED
+        else:
+            mark = CHANGED if any(line in changed for line in lines) else ""
+        citations.append(Citation(path, location.line, verified=not mark))
 
         after = _AFTER.match(answer, location.span.end)
         assert after
         rest = answer[location.span.start + len(location.path) : after.end()]
         needs_quotes = cite(path, 1).startswith("`") and not rest.endswith("`")
         written = f"`{path}{rest}`" if needs_quotes else path + rest
-        pieces += [answer[position:start], written, "" if verified else UNVERIFIED]
+        pieces += [answer[position:start], written, mark]
         position = after.end()
     return "".join([*pieces, answer[position:]]), list(dict.fromkeys(citations))
 

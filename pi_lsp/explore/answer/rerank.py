@@ -1,46 +1,83 @@
-"""A reranker's second opinion on the best hits."""
+"""A reranker's second opinion on the best places."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from pi_lsp.explore.hits import Hit
+from pi_lsp.explore.hits import Hit, Place, Ranking
 from pi_lsp.index import View
-from pi_lsp.providers import Reranker, mask
+from pi_lsp.providers import Reranker
+from pi_lsp.text import shorten
 from pi_lsp.usage import Meter
 
-RERANKER_SHARE = 0.4  # it sees names and a description; the ranker has also read the bodies
+RERANKER_SHARE = 0.4  # it sees signatures and comments; the ranker has also read the bodies
 
-_DOCUMENT_CHARS = 300
-_DESCRIPTION_CHARS = 120
-_EXPORTS = 8
-_SYMBOLS = 6
+_PART_CHARS = 160
+_QUERY_CHARS = 2_000
+
+Ranked = TypeVar("Ranked", Hit, Place)
 
 
-async def rerank_hits(
-    reranker: Reranker, view: View, query: str, hits: Sequence[Hit], top: int, meter: Meter
-) -> list[Hit]:
-    """`hits`, the first `top` in the order of their blended relevance, or a Refusal."""
-    head, tail = hits[:top], hits[top:]
-    if len(head) < 2:
-        return list(hits)
-    documents = await asyncio.to_thread(lambda: [_document(view, hit) for hit in head])
-    scores = await reranker.scores(query, documents, meter)
-    blended = [
-        hit.with_relevance((1 - RERANKER_SHARE) * hit.relevance + RERANKER_SHARE * score)
-        for hit, score in zip(head, scores, strict=True)
+async def rerank_places(
+    reranker: Reranker,
+    view: View,
+    query: str,
+    ranking: Ranking,
+    top: int,
+    meter: Meter,
+) -> Ranking:
+    """`ranking` with the reranker's scores of its `top` places blended in, or a Refusal.
+
+    A file takes the score of its best place. A list of uses has no order to improve.
+    """
+    head = ranking.places[:top]
+    if len(head) < 2 or ranking.lists_uses:
+        return ranking
+    mask = reranker.model.endpoint.mask
+
+    def texts() -> tuple[str, list[str]]:
+        """Each part is masked before it is cut, since half a token has no known shape."""
+        rows = (_describe(view, place) for place in head)
+        documents = [" | ".join(shorten(mask(it), _PART_CHARS) for it in row if it) for row in rows]
+        return mask(query)[:_QUERY_CHARS], documents
+
+    scores = await reranker.scores(*await asyncio.to_thread(texts), meter)
+    best: dict[str, float] = {}
+    for place, score in zip(head, scores, strict=True):
+        best[place.path] = max(score, best.get(place.path, 0.0))
+    by_file = {n: best[hit.path] for n, hit in enumerate(ranking.hits) if hit.path in best}
+    places = _blended(ranking.places, dict(enumerate(scores)))
+    lines = {place.path: place.line for place in reversed(places)}
+    hits = [replace(it, line=lines.get(it.path, it.line)) for it in _blended(ranking.hits, by_file)]
+    return replace(ranking, places=places, hits=hits)
+
+
+def _blended(ranked: Sequence[Ranked], scores: Mapping[int, float]) -> list[Ranked]:
+    """Those with a score in their new order, and then the others, which stay below them."""
+    scored: list[Ranked] = [
+        it.with_relevance((1 - RERANKER_SHARE) * (it.relevance or 0) + RERANKER_SHARE * scores[n])
+        for n, it in enumerate(ranked)
+        if n in scores
     ]
-    blended.sort(key=lambda hit: -hit.relevance)
-    floor = blended[-1].relevance
-    return [*blended, *(hit.with_relevance(min(hit.relevance, floor)) for hit in tail)]
+    scored.sort(key=lambda it: -(it.relevance or 0))
+    floor: float = min((it.relevance or 0 for it in scored), default=1.0)
+    for n, it in enumerate(ranked):
+        if n not in scores:
+            scored.append(it.with_relevance(min(it.relevance or 0, floor)))
+    return scored
 
 
-def _document(view: View, hit: Hit) -> str:
-    """`path | description | exports | symbols`, with the symbols that matched first."""
-    doc = view.doc(hit.path)
-    assert doc is not None
+def _describe(view: View, place: Place) -> list[str]:
+    """The path, name, signature and comment, and the file's description. Nothing of the body."""
+    doc = view.doc(place.path)
+    if doc is None:
+        return [place.path]
     outline = view.outline(doc)
-    symbols = list(dict.fromkeys([*hit.symbols, *(symbol.name for symbol in outline.symbols)]))
-    start = f"{hit.path} | {mask(outline.description)[:_DESCRIPTION_CHARS]}"
-    room = max(_DOCUMENT_CHARS - len(start) - 2 * len(" | "), 0)
-    exports = mask(", ".join(outline.exports[:_EXPORTS]))[: room // 2]
-    return f"{start} | {exports} | {mask(', '.join(symbols[:_SYMBOLS]))[: room - len(exports)]}"
+    around = outline.around(place.line)
+    if not around:
+        return [place.path, outline.description]
+    symbol = around[-1]
+    has_value = symbol.kind in ("constant", "variable", "key", "property")
+    signature = "" if has_value else symbol.signature
+    return [place.path, symbol.qualified, signature, symbol.comment, outline.description]

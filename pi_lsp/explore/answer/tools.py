@@ -74,6 +74,9 @@ class CodeTools:
                 seen.setdefault(path, set()).add(number)
         return seen
 
+    def masked(self, text: str) -> str:
+        return mask(text, self._keys)
+
     def close(self) -> None:
         """End a search that the run no longer waits for: nothing else can stop its thread."""
         self._closed = True

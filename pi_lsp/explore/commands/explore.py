@@ -4,11 +4,12 @@ The path without a model is timed, so it imports nothing that only a model needs
 """
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
-from pi_lsp import agent, explore as engine, limits, providers, rules
+from pi_lsp import agent, explore as engine, limits, providers
 from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
@@ -26,7 +27,7 @@ BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
 """Tool calls and seconds."""
 
 CANDIDATES = 30
-"""How many hits the reranker and the model choose from."""
+"""How many places the reranker and the model choose from."""
 
 _SCREEN_TOKENS = 400
 """Few enough that the best place has not scrolled away when the list ends."""
@@ -53,6 +54,7 @@ class ExploreArgs:
     max_tokens: int = arg(
         "The budget for all the excerpts together. A shell's list takes 400.", 1_200, minimum=0
     )
+    follow_up: bool = arg("Continue the last conversation that a model answered.", False)
     answer: bool = arg("Go on to an answer, if a model is named.", True)
     rerank: bool = arg("Ask the reranker, if one is on.", True)
     max_tool_calls: int | None = arg("Overrides the model's budget of calls.", None, minimum=0)
@@ -77,6 +79,7 @@ class Exploration(Result):
     folder: str | None = None
     answer: str | None = None
     citations: Sequence[Citation] = ()
+    cited: Sequence[Place] = ()
     index: IndexState
     usage: Usage | None = None
 
@@ -128,6 +131,7 @@ def _spending(result: Exploration) -> list[str]:
         'pi-lsp explore "who uses parse_header" --directory src --no-answer',
         'pi-lsp explore "where are redirects followed" --library httpx',
         'pi-lsp explore "how does retry work" --thoroughness quick --files src/client.py',
+        'pi-lsp explore "and does it expire?" --follow-up',
     ),
 )
 async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
@@ -136,6 +140,11 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     Ranks the definitions for a question, each with its code and the line to jump to. With a model
     named, it goes on to an answer whose citations are checked.
     """
+    started, follows, query = time.monotonic(), None, args.query
+    if args.follow_up:
+        follows = await asyncio.to_thread(lambda: agent.last_thread(ctx.project.root, "explore"))
+        args = replace(args, library=args.library or follows.state["library"])
+        query = f"{args.query} {follows.questions[0]}"  # which says what "it" is
     if "search_code" not in vars(engine):  # git lists the files while numpy loads
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
         await asyncio.gather(listing, asyncio.to_thread(lambda: engine.search_code))
@@ -143,10 +152,10 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     reranker = settings.rerank_model or settings.rerank_url or settings.rerank_key
     named = settings.cheap_model or reranker
     limit = max(args.limit, CANDIDATES) if named else args.limit
-    search = await asyncio.to_thread(_search, ctx, args, limit)
+    search = await asyncio.to_thread(_search, ctx, args, query, limit)
     scope, view, ranking = search.scope, search.view, search.ranking
     if named and args.rerank:
-        ranking = await _reranked(ctx, view, args.query, ranking)
+        ranking = await _reranked(ctx, view, query, ranking)
     result = Exploration(
         query=args.query,
         intent=ranking.intent,
@@ -158,22 +167,23 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         usage=ctx.meter.spent(),
         warnings=[*scope.warnings, *view.warnings, *ranking.warnings],
     )
-    # Without a model, only someone who set its budget was expecting an answer.
-    if args.answer and (settings.cheap_model or args.max_tool_calls or args.timeout_ms):
+    # Without a model, only someone who follows up or sets a budget was expecting an answer.
+    if args.answer and (settings.cheap_model or args.max_tool_calls or args.timeout_ms or follows):
         try:
-            result = await _answered(ctx, args, search, ranking.hits, result)
+            search = replace(search, ranking=ranking)
+            result = await _answered(ctx, args, search, result, follows, started)
         except Refusal as refusal:
             result = replace(result, warnings=[*result.warnings, f"There is no answer. {refusal}"])
         result = replace(result, usage=ctx.meter.spent())
     return result
 
 
-def _search(ctx: Context, args: ExploreArgs, limit: int) -> _Search:
+def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _Search:
     scope = Scope.of(ctx, args.library)
     directory, seeds = scope.directory(args.directory), scope.seeds(args.files)
     view = scope.index.view(scope.snapshot)
     ranking = engine.search_code(
-        view, scope.snapshot, args.query, directory=directory, files=seeds, limit=limit
+        view, scope.snapshot, query, directory=directory, files=seeds, limit=limit
     )
     return _Search(scope, directory, seeds, view, ranking)
 
@@ -191,49 +201,47 @@ def _shown(ctx: Context, args: ExploreArgs, scope: Scope, ranking: Ranking) -> l
 
 async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) -> Ranking:
     rerank, reranker_for = await asyncio.to_thread(
-        lambda: (answer.rerank_hits, providers.reranker_for)
+        lambda: (answer.rerank_places, providers.reranker_for)
     )
     try:
         if (reranker := reranker_for(ctx.settings)) is None:
             return ranking
         ctx.caller.progress("Reranking")
-        hits = await rerank(reranker, view, query, ranking.hits, CANDIDATES, ctx.meter)
-        return replace(ranking, hits=hits)
+        return await rerank(reranker, view, query, ranking, CANDIDATES, ctx.meter)
     except Refusal as refusal:
         warning = f"The reranker failed, so the order is the index's own. {refusal}"
         return replace(ranking, warnings=[*ranking.warnings, warning])
 
 
 async def _answered(
-    ctx: Context, args: ExploreArgs, search: _Search, hits: Sequence[Hit], ranked: Exploration
+    ctx: Context,
+    args: ExploreArgs,
+    search: _Search,
+    ranked: Exploration,
+    follows: "agent.Thread | None",
+    started: float,
 ) -> Exploration:
-    await asyncio.to_thread(lambda: (answer.answer_question, providers.chat_for))
+    answer_question = await asyncio.to_thread(lambda: answer.answer_question)
     chat = providers.chat_for(ctx.settings)
     ctx.caller.preview(ranked)
-    project, hits = ctx.project, answer.shown_to_model(hits)
-    paths = [] if args.library else [*search.seeds, *(hit.path for hit in hits)]
-    briefing = await asyncio.to_thread(
-        lambda: project.part(rules.RuleBook).briefing(ctx.snapshot, paths)
-    )
     calls, seconds = BUDGETS[args.thoroughness]
-    budget = agent.Budget(
+    budget = agent.Budget.for_command(
         calls if args.max_tool_calls is None else args.max_tool_calls,
-        seconds if args.timeout_ms is None else args.timeout_ms / 1000,
+        seconds,
+        args.timeout_ms,
+        time.monotonic() - started if ctx.caller.is_model else None,
     )
-    reply = await answer.answer_question(
-        chat,
-        search.scope.snapshot,
-        search.scope.index,
-        answer.Question(
-            args.query, args.thoroughness, search.directory, search.seeds, hits, briefing.text
-        ),
-        budget=budget,
-        meter=ctx.meter,
-        progress=ctx.caller.progress,
+    places, lists_uses = search.ranking.places, search.ranking.lists_uses
+    inquiry = answer.Inquiry(
+        args.query, args.thoroughness, search.directory, search.seeds, places, lists_uses
     )
-    warnings = [*ranked.warnings, *briefing.warnings, *reply.warnings]
-    if reply.conversation:
-        warnings += await asyncio.to_thread(
-            lambda: agent.record_exploration(project.root, args.query, reply.conversation)
-        )
-    return replace(ranked, answer=reply.text, citations=reply.citations, warnings=warnings)
+    reply = await answer_question(
+        ctx, chat, search.scope, inquiry, budget, library=args.library, follows=follows
+    )
+    return replace(
+        ranked,
+        answer=reply.text,
+        citations=reply.citations,
+        cited=reply.cited,
+        warnings=[*ranked.warnings, *reply.warnings],
+    )

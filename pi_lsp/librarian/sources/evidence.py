@@ -1,9 +1,10 @@
 """What the sources really returned in one run, and which links in an answer they did not."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 from urllib.parse import unquote
 
 from pi_lsp.explore import UNVERIFIED
@@ -65,6 +66,15 @@ class SourceLog:
                 cited = key in linked
             by_page.setdefault(key, Source(kind, passage.title, passage.url, cited))
         return sorted(by_page.values(), key=lambda source: not source.cited)
+
+    def saved(self) -> dict[str, Any]:
+        """What a follow-up needs of it, as JSON: which pages and URLs, but not their text."""
+        pages = [[source.kind, source.title, source.url] for source in self.sources("")]
+        return {"pages": pages, "urls": list(self._supplied.values())}
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        self._supply(saved["urls"])
+        self.passages += [(kind, Passage(title, url, "")) for kind, title, url in saved["pages"]]
 
     def _supply(self, urls: Iterable[str]) -> None:
         for url in urls:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin, Question
+from pi_lsp.librarian.sources.context7 import Documentation
 from pi_lsp.librarian.sources.evidence import typed_urls
 from pi_lsp.librarian.sources.session import Sources
 from pi_lsp.librarian.sources.tools import URLS
@@ -29,7 +30,9 @@ async def gather(
     query = " ".join(filter(None, [question.query, (question.focus or "").replace("-", " ")]))
     about = [question.library or "", pin.version if pin else ""]
     in_full = " ".join([*(part for part in about if part.lower() not in query.lower()), query])
-    jobs: dict[str, Awaitable[object]] = {"Context7": _docs(sources, question.library, query)}
+    jobs: dict[str, Awaitable[object]] = {}
+    if sources.docs:
+        jobs["Context7"] = _docs(sources, sources.docs, question.library, query)
     if sources.exa:
         jobs["Exa"] = sources.search_web(sources.exa, in_full)
         if urls := typed_urls(question.query)[:URLS]:
@@ -37,6 +40,9 @@ async def gather(
     if sources.wiki:
         words = f"{question.library or ''} {question.query}"[: limits.QUERY_CHARS]
         jobs["the wiki"] = _wiki(sources, sources.wiki, words)
+    if not jobs:
+        sources.warn("Context7 was not asked: PI_LSP_CONTEXT7_URL is off.")
+        return
     progress(f"Asking {', '.join(jobs)}")
 
     async def bounded(name: str, job: Awaitable[object]) -> None:
@@ -49,16 +55,16 @@ async def gather(
     await asyncio.gather(*(bounded(name, job) for name, job in jobs.items()))
 
 
-async def _docs(sources: Sources, library: str | None, query: str) -> None:
+async def _docs(sources: Sources, context7: Documentation, library: str | None, query: str) -> None:
     if library and library.startswith("/"):
-        await sources.read_docs(library, query)
+        await sources.read_docs(context7, library, query)
         return
-    libraries = await sources.find_libraries(library or query, query)
+    libraries = await sources.find_libraries(context7, library or query, query)
     if library and not any(it.ready for it in libraries):
         sources.warn(f"Context7 has no documentation ready for {library}.")
     for candidate in [it for it in libraries if it.ready][:_LIBRARIES]:
         try:
-            docs = await sources.read_docs(candidate.id, query)
+            docs = await sources.read_docs(context7, candidate.id, query)
         except ServiceError as error:
             if error.status not in (202, 404, 422):  # only these concern the one library
                 raise

@@ -17,7 +17,7 @@ from pi_lsp.wiki import Wiki
 class Sources:
     """The sources of one run. A failure is warned of, then raised.
 
-    `exa` and `wiki` are None when they are not set up.
+    `docs`, `exa` and `wiki` are None when they are not set up.
     """
 
     def __init__(
@@ -33,7 +33,8 @@ class Sources:
         self.evidence = evidence
         self.search_meter = Meter(meter)
         self.warnings: list[str] = []
-        self.docs = Documentation(context7_for(settings), pin_of, self.warn)
+        context7 = context7_for(settings)
+        self.docs = Documentation(context7, pin_of, self.warn) if context7 else None
         self.exa = exa_for(settings)
         self.wiki = wiki if wiki.exists() else None
         if self.exa is None:
@@ -50,15 +51,15 @@ class Sources:
     async def record(self, kind: SourceKind, passages: Sequence[Passage]) -> None:
         await asyncio.to_thread(self.evidence.add, kind, passages)
 
-    async def find_libraries(self, name: str, query: str) -> list[Library]:
+    async def find_libraries(self, docs: Documentation, name: str, query: str) -> list[Library]:
         with self.reported():
-            return await self.docs.search(name, query)
+            return await docs.search(name, query)
 
-    async def read_docs(self, library_id: str, query: str) -> Docs:
+    async def read_docs(self, docs: Documentation, library_id: str, query: str) -> Docs:
         with self.reported():
-            docs = await self.docs.read(library_id, query)
-        await self.record("context7", docs.passages)
-        return docs
+            read = await docs.read(library_id, query)
+        await self.record("context7", read.passages)
+        return read
 
     async def search_web(self, exa: Exa, query: str) -> list[Passage]:
         with self.reported():

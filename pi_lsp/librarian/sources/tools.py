@@ -8,6 +8,7 @@ from typing import Annotated
 from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.errors import Refusal
+from pi_lsp.librarian.sources.context7 import Documentation
 from pi_lsp.librarian.sources.session import Sources
 from pi_lsp.providers import SITE, Exa, Library, Passage
 from pi_lsp.wiki import WikiTools
@@ -20,8 +21,10 @@ _DESCRIPTION_CHARS = 300
 
 
 def tools_for(sources: Sources) -> list[Tool]:
-    docs = _Docs(sources)
-    tools = [tool(docs.context7_search), tool(docs.context7_docs)]
+    tools: list[Tool] = []
+    if sources.docs:
+        docs = _Docs(sources, sources.docs)
+        tools = [tool(docs.context7_search), tool(docs.context7_docs)]
     if sources.exa:
         web = _Web(sources, sources.exa)
         tools = [tool(web.web_search), tool(web.web_fetch), *tools]
@@ -53,6 +56,7 @@ class _Web:
 @dataclass(frozen=True)
 class _Docs:
     sources: Sources
+    docs: Documentation
 
     async def context7_search(
         self,
@@ -60,7 +64,8 @@ class _Docs:
         query: Annotated[str, "What you want to know, which ranks the results."],
     ) -> str:
         """Find a library in Context7's index of documentation. Gives ids for context7_docs."""
-        libraries = await self.sources.find_libraries(_filled("libraryName", libraryName), query)
+        name = _filled("libraryName", libraryName)
+        libraries = await self.sources.find_libraries(self.docs, name, query)
         for library in libraries:
             self.sources.evidence.note(f"{SITE}{library.id} {library.description}")
         listed = "\n\n".join(map(self._describe, libraries[:_LIBRARIES]))
@@ -72,7 +77,7 @@ class _Docs:
         query: Annotated[str, "One specific question, in at most 500 characters."],
     ) -> str:
         """Read the parts of a library's documentation that answer a question, with examples."""
-        docs = await self.sources.read_docs(_filled("libraryId", libraryId), query)
+        docs = await self.sources.read_docs(self.docs, _filled("libraryId", libraryId), query)
         if not docs.passages:
             return "No documentation found. Try other words or another source."
         return f"Documentation of {docs.library_id}\n\n{_listed(docs.passages)}"
@@ -82,7 +87,7 @@ class _Docs:
         lines.append(f"Snippets: {library.snippets}. Trust: {library.trust:g}/10.")
         if library.versions:
             lines.append(f"Versions: {', '.join(library.versions[:_VERSIONS])}")
-        if (pinned := self.sources.docs.id_to_ask(library.id)) != library.id:
+        if (pinned := self.docs.id_to_ask(library.id)) != library.id:
             lines.append(f"context7_docs will read {pinned}, the nearest to the version in use.")
         if not library.ready:
             lines.append("Not usable: it is not finalized yet.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from pi_lsp.config import Settings
+from pi_lsp.config import OFF, Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
 from pi_lsp.providers.endpoints import Endpoint
@@ -168,8 +168,10 @@ def _is_empty(received: Received) -> bool:
     return received.status == 200 and not received.text.strip()
 
 
-def context7_for(settings: Settings) -> Context7:
-    """It needs no key, so it is always there."""
+def context7_for(settings: Settings) -> Context7 | None:
+    """It needs no key, so it is there unless it is turned off."""
+    if settings.context7_url == OFF:
+        return None
     key, secrets = settings.context7_key or "", keys_in(settings)
     endpoint = Endpoint(
         settings.context7_url, "PI_LSP_CONTEXT7_URL", key, "CONTEXT7_API_KEY", secrets

@@ -59,14 +59,15 @@ def test_only_what_was_seen_is_ever_verified(answer):
 
 
 @pytest.mark.slow
-async def test_only_lines_whose_text_was_shown_are_verified(ask):
+async def test_only_lines_whose_text_was_shown_are_verified(ask, project):
+    project.write({"a.txt": "one\ntwo\n", "b.txt": "three\nfour\n", "c.txt": "five\n"})
     result = await ask(
         calls(
-            call("read", path="src/retry.py", offset=4, limit=1),
-            call("grep", pattern="def fetch"),
-            call("search", query="guide"),
+            call("read", path="a.txt", offset=2, limit=1),
+            call("grep", pattern="three"),
+            call("search", query="five"),
         ),
-        says("src/retry.py:4 src/client.py:3 src/retry.py:3 src/client.py:4 docs/guide.md:1"),
+        says("a.txt:2 b.txt:1 a.txt:1 b.txt:2 c.txt:1"),
     )
     assert [it["verified"] for it in result["citations"]] == [True, True, False, False, False]
     assert result["answer"].count(UNVERIFIED) == 3

@@ -1,7 +1,9 @@
 """An answer as the shell and the editors get it."""
 
 import asyncio
+import os
 import signal
+import subprocess
 import threading
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from tests.support.editor import eventually, path_of
-from tests.support.services import call, calls, fails, held, says
+from tests.support.services import call, calls, chunk, fails, held, says, streams
 
 pytestmark = pytest.mark.slow
 
@@ -34,10 +36,10 @@ async def test_the_model_starts_from_the_tiers_and_their_rules(ask, project, ser
     """)
     await ask(says("Done."), query="retry_request")
     prompt = services.chats[0].prompt
-    assert "Highly relevant\n- src/retry.py:3" in prompt
+    assert "relevant\n- src/retry.py:3 (retry_request)" in prompt
     assert "Never sleep in a loop." in prompt
     assert "Use no ids." not in prompt
-    assert "body_only_marker" not in prompt
+    assert "5\t        send(attempt)  # body_only_marker" in prompt
 
 
 def test_ranking_alone_runs_and_loads_no_model(cli, project, services):
@@ -51,12 +53,50 @@ def test_ranking_alone_runs_and_loads_no_model(cli, project, services):
 
 def test_the_shell_gets_the_ranking_first_and_the_marked_answer_later(cli, project, services):
     finish = threading.Event()
-    services.chat(READ, held(says("See src/retry.py:4 and src/client.py:4."), finish))
+    services.chat(READ, held(says("See src/retry.py:4 and src/client.py:9."), finish))
     with cli.start("explore", QUERY, env=services.env()) as process:
         assert process.stdout.readline().startswith(b"1. src/retry.py:")
         finish.set()
-        assert b"See src/retry.py:4 and src/client.py:4 (unverified)." in process.stdout.read()
+        assert b"See src/retry.py:4 and src/client.py:9 (unverified)." in process.stdout.read()
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("attached", [False])
+async def test_a_screen_shows_the_answer_as_it_is_written(editor, project, services, attached):
+    gates = [threading.Event(), threading.Event()]
+    note = streams("Let me look. ", gates[0], chunk(tool_calls=[call("ls")]))
+    services.chat(note, streams("## Summary\nSee no.py:1 ", gates[1], "and so on."))
+    if attached:
+        session = await editor()
+        await session.run("pi.status")
+    leader, follower = os.openpty()
+    env = os.environ | services.env(NO_COLOR="1")
+    process = subprocess.Popen(
+        ["pi-lsp", "explore", QUERY], cwd=project.root, env=env, stdout=follower, stderr=follower
+    )
+    screen = b""
+    for gate, words in zip([*gates, None], ["look.", "(unverified)", "Warning"], strict=True):
+        while words.encode() not in screen:
+            screen += await asyncio.to_thread(os.read, leader, 4096)
+        gate and gate.set()
+    assert process.wait() == 0
+    os.close(leader)
+    os.close(follower)
+    _, erased, rest = screen.decode().partition("Let me look.\r\x1b[1A\x1b[J")
+    assert erased and rest.count("Summary") == 1
+    assert "See no.py:1 (unverified) and so on.\r\n\r\nUsage: 2 turns" in rest
+    assert not attached or (await session.run("pi.status"))["usage"]["turns"] == 2
+
+
+async def test_helix_gets_the_last_words_as_progress(editor, project, services):
+    finish = threading.Event()
+    services.chat(streams("It is retried ", finish, "thrice."))
+    session = await editor("helix", env=services.env())
+    running = asyncio.create_task(session.run("pi.explore", QUERY, token="t"))
+    await asyncio.to_thread(services.wait_for, 1)
+    await eventually(lambda: "Writing: It is retried" in progress_of(session, "t"))
+    finish.set()
+    assert (await running)["answer"] == "It is retried thrice."
 
 
 def test_ctrl_c_hangs_up_and_sends_no_more(cli, project, services):

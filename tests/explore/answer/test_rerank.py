@@ -26,7 +26,9 @@ async def test_the_top_thirty_go_without_source_text(rank, project, services):
     result = await rank(reranks(lambda text: 0), limit=40)
     documents = services.to("/v1/rerank")[0].json["documents"]
     assert len(documents) == 30
-    assert "src/retry.py | Retry with backoff. | retry_request | retry_request" in documents
+    assert (
+        "src/retry.py | retry_request | def retry_request(send) | Retry with backoff." in documents
+    )
     assert "body_only_marker" not in services.received
     scores = list(relevance(result).values())
     assert (len(scores), scores) == (40, sorted(scores, reverse=True))
@@ -39,6 +41,7 @@ async def test_scores_are_blended_and_can_lift_a_file_into_the_limit(rank, proje
     result = await rank(reranks(lambda text: float(text.startswith("c.py"))), query="twin", limit=2)
     blended = {"c.py": 0.6 * ours["c.py"] + 0.4, "a.py": 0.6 * ours["a.py"]}
     assert list(relevance(result)) == ["c.py", "a.py"]
+    assert [place["path"] for place in result["places"]] == ["c.py", "a.py"]
     assert relevance(result) == pytest.approx(blended, abs=0.001)
 
 
