@@ -2,8 +2,10 @@
 
 The file is the start of the standard library's `_pydecimal.py`. A keystroke's time is all that the
 server does for rules: reading the rule files again, matching globs, checking, and the notice.
+With `--django DIR`, also a commit hook's time beside a one-shot explore, in a clone of DIR.
 """
 
+import argparse
 import importlib.util
 import json
 import sys
@@ -15,7 +17,17 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from benchmarks.measure import Row, at_most, duration, percentile, print_table, ratio, timed
+from benchmarks.measure import (
+    Row,
+    at_most,
+    duration,
+    percentile,
+    print_table,
+    ratio,
+    run,
+    source_files,
+    timed,
+)
 from pi_lsp.app import App
 from pi_lsp.assists import Document
 from pi_lsp.rules.assists import findings
@@ -112,7 +124,31 @@ def hostile(title: str, paths: str, pattern: str) -> Row:
     return at_most(f"Longest wait for a request beside a {title}", max(waits) * 1000, 250, " ms")
 
 
-def rows() -> Iterator[Row]:
+def staged(django: Path) -> Row:
+    """Ten files gain a finding each. The two commands take turns, on an index that is built."""
+    with tempfile.TemporaryDirectory() as folder:
+        root, env = Path(folder, "django"), {"XDG_CACHE_HOME": f"{folder}/cache"}
+        run(["git", "clone", "-q", "--shared", str(django), str(root)], Path.cwd())
+        for number, check in enumerate(hundred_checks(QUERIES)[:20]):
+            write_rule(root, f"rule-{number}", "'*.py'", check | {"severity": "information"})
+        modules = [path for path in source_files(root) if path.startswith("django/db/")]
+        for path in (chosen := Random(0).sample(modules, 10)):
+            with (root / path).open("a") as module:
+                module.write("print(1)\n")
+        run(["git", "add", *chosen], root)
+        program = str(Path(sys.executable).with_name("pi-lsp"))
+        check_staged = [program, "rules", "check", "--staged"]
+        explore = [program, "explore", "how are migrations ordered"]
+        run([program, "index"], root, env)
+        assert run(check_staged, root, env).startswith(b"10 findings; 10 files")
+        turns = [[timed(run, it, root, env) for it in (check_staged, explore)] for _ in range(7)]
+    ours, theirs = map(median, zip(*turns, strict=True))
+    return ratio("`--staged` on ten files of Django against a one-shot explore", ours, theirs, 1)
+
+
+def rows(django: Path | None) -> Iterator[Row]:
+    if django:
+        yield staged(django)
     yield keystrokes("100 rules, no queries", [])
     yield keystrokes("100 rules, 10 of them queries", QUERIES)
     for title, (paths, pattern) in HOSTILE.items():
@@ -120,4 +156,6 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    sys.exit(not print_table(rows()))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--django", type=Path)
+    sys.exit(not print_table(rows(parser.parse_args().django)))

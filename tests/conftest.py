@@ -53,6 +53,8 @@ def home(tmp_path, monkeypatch, refusing_port):
     monkeypatch.setenv("HOME", str(folder))
     for name in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
+    for name in ("CLAUDE_CONFIG_DIR", "GIT_INDEX_FILE"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"):  # run as users' programs do
         monkeypatch.delenv(name, raising=False)
     for setting in fields(Settings):

@@ -68,6 +68,10 @@ class Glob:
         """Whether the glob matches one of the folders above the path."""
         return bool(self._step(subject, 1) & subject.slashes)
 
+    def covers(self, subject: Subject) -> bool:
+        """Whether the glob matches the path or a folder above it, as in an ignore file."""
+        return bool(self._step(subject, 1) & (subject.end | subject.slashes))
+
     def select(self, paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
         """The paths that match."""
         return (path for path in self.candidates(paths) if self.matches(Subject(path)))

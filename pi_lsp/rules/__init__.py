@@ -20,4 +20,10 @@ else:
 
 __all__ = ["RuleBook"]
 
-COMMANDS = ("pi.rules.list", "pi.rules.check", "pi.rules.review")
+COMMANDS = (
+    "pi.rules.list",
+    "pi.rules.check",
+    "pi.rules.review",
+    "pi.rules.draft",
+    "pi.rules.accept",
+)

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from pi_lsp.assists import Action, Document, Run
 from pi_lsp.errors import Refusal
-from pi_lsp.rules import loading
+from pi_lsp.rules import loading, review
 from pi_lsp.rules.book import RuleBook
+from pi_lsp.rules.checks.selection import Baseline
 from pi_lsp.rules.records import Rule, Violation
+from pi_lsp.rules.results import rule_of_draft
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import FileEdit, Finding, Replace, Span, shorten
 
@@ -23,10 +26,12 @@ class _Verdict(NamedTuple):
 
     rules: Sequence[Rule]
     violations: Sequence[Violation]
+    own: Rule | None = None
+    """The rule that the document itself holds."""
 
 
 def findings(document: Document) -> Iterator[Finding]:
-    rules, violations = _judge(document)
+    rules, violations, _ = _judge(document)
     if notice := _notice(document, rules):
         yield notice
     yield from (violation.finding for violation in violations)
@@ -34,7 +39,9 @@ def findings(document: Document) -> Iterator[Finding]:
 
 def actions(document: Document, selection: Span) -> list[Action]:
     """The actions for all of the selected lines, since a cursor is seldom on a finding itself."""
-    rules, violations = _judge(document)
+    if document.is_report:
+        return list(_in_report(document))
+    rules, violations, own = _judge(document)
     lines = document.file.lines
     first, last = lines.line_at(selection.start), lines.line_at(selection.end)
     selected = Span(lines.span(first).start, lines.span(last).end)
@@ -42,6 +49,7 @@ def actions(document: Document, selection: Span) -> list[Action]:
     here.sort(key=lambda violation: not violation.finding.span.touches(selection))
     offered = [action for violation in here for action in _on_violation(document, violation)]
     offered += _at_top(document, rules) if first == 1 else ()
+    offered += _on_rule(document, own) if own else ()
     by_title: dict[str, Action] = {}
     for action in offered:
         by_title.setdefault(action.title, action)
@@ -55,15 +63,17 @@ def _judge(document: Document) -> _Verdict:
     rule_set = book.rule_set(document.snapshot)
     try:
         rules = [rule for rule, _ in rule_set.governing(file.path)] if document.inside else []
-        violations = [*book.checker.run(file, rules), *book.review_findings.standing(file, rules)]
+        committed = partial(Baseline(document.snapshot.root).version_of, file)
+        violations = book.checker.run(file, rules, committed)
+        violations += book.review_findings.standing(file, rules)
         own = rule_set.rule_at(document.location)
     except Refusal as refusal:
         return _Verdict((), [Violation(Finding(_TOP, shorten(str(refusal)), "warning", "rules"))])
     if own and own.content.text == file.text:
         violations += loading.lint_rule(document.snapshot, own, book.checker)
     elif reason := rule_set.not_loaded.get(document.location):
-        violations.append(Violation(Finding(_TOP, reason, "error", "rule-file")))
-    return _Verdict(rules, violations)
+        violations.append(Violation(Finding(_TOP, reason, "warning", "rule-file")))
+    return _Verdict(rules, violations, own)
 
 
 def _notice(document: Document, rules: Sequence[Rule]) -> Finding | None:
@@ -86,6 +96,30 @@ def _at_top(document: Document, rules: Sequence[Rule]) -> Iterator[Action]:
     if document.app.settings.cheap_model and any(rule.text for rule in rules):
         run = Run("pi.rules.review", {"paths": [document.file.path]})
         yield Action("Review this file against its rules", run)
+
+
+def _on_rule(document: Document, rule: Rule) -> Iterator[Action]:
+    yield from _accepting(document, rule)
+    if document.app.settings.cheap_model and rule.text and not rule.points_to:
+        run = Run("pi.rules.draft", {"rule": rule.source.file})
+        yield Action("Draft checks for this rule", run)
+
+
+def _in_report(document: Document) -> Iterator[Action]:
+    if file := rule_of_draft(document.file.text):
+        with suppress(Refusal):
+            rule = document.project.part(RuleBook).rule_set(document.snapshot).named(file)
+            yield from _accepting(document, rule)
+
+
+def _accepting(document: Document, rule: Rule) -> Iterator[Action]:
+    waiting = review.drafts.waiting(document.snapshot, rule)
+    if len(waiting) > 1:
+        run = Run("pi.rules.accept", {"rule": rule.source.file})
+        yield Action(f"Accept all {len(waiting)} drafted checks", run)
+    for number, draft in waiting.items():
+        run = Run("pi.rules.accept", {"rule": rule.source.file, "only": [number]})
+        yield Action(f"Accept drafted check {number}: {shorten(draft.message, 60)}", run)
 
 
 def _on_violation(document: Document, violation: Violation) -> Iterator[Action]:

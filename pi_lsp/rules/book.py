@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.checks.checker import Checker
+from pi_lsp.rules.checks.selection import Baseline
 from pi_lsp.rules.loading.ruleset import RuleSet
 from pi_lsp.rules.records import Governing, Rule, RuleSource, Violation
 from pi_lsp.rules.review.findings import ReviewFindings
@@ -62,7 +64,8 @@ class RuleBook:
 
     def findings(self, snapshot: Snapshot, file: File) -> list[Violation]:
         """What the checks find in `file`, whose text need not be the snapshot's."""
-        return self.checker.run(file, [rule for rule, _ in self.governing(snapshot, file.path)])
+        rules = [rule for rule, _ in self.governing(snapshot, file.path)]
+        return self.checker.run(file, rules, partial(Baseline(snapshot.root).version_of, file))
 
     def newly_broken(
         self, snapshot: Snapshot, changes: Iterable[tuple[File | None, File]]
@@ -83,7 +86,7 @@ class RuleBook:
         self, before: File | None, after: File, governing: list[Governing]
     ) -> Iterator[str]:
         rules = [rule for rule, _ in governing]
-        violations = self.checker.run(after, rules)
+        violations = self.checker.run(after, rules, lambda: before)
         old: Counter[tuple[str, str]] = Counter()
         if before and violations:
             old.update(_identity(before, it) for it in self.checker.run(before, rules))
@@ -125,7 +128,11 @@ def fit_for_model(snapshot: Snapshot, rules: Iterable[Rule]) -> tuple[list[Rule]
     """The rules that a model may see and has room for, and why the others are left out."""
     fitting, ignored, crowded = [], [], []
     room = limits.TOOL_OUTPUT_CHARS
-    for rule in reversed([rule for rule in rules if rule.text or rule.checks]):
+    # Teams keep copies of one text for their several tools.
+    distinct = {
+        (_reach(rule), rule.text, rule.checks): rule for rule in rules if rule.text or rule.checks
+    }
+    for rule in reversed(distinct.values()):
         if not is_public(snapshot, rule):
             ignored.append(rule.name)
         elif (size := len(as_markdown(rule))) > room:
@@ -145,14 +152,17 @@ def fit_for_model(snapshot: Snapshot, rules: Iterable[Rule]) -> tuple[list[Rule]
 
 
 def as_markdown(rule: Rule) -> str:
-    globs = ", ".join(pattern.written.text for pattern in rule.scope.patterns) or "every file"
-    folder = f" in {rule.source.folder}" if rule.source.folder else ""
     checks = "\n".join(
         f"- Checked ({check.kind}: `{check.argument}`): {check.message}" for check in rule.checks
     )
     return "\n\n".join(
-        filter(None, (f"## Rule {rule.name} (for {globs}{folder})", rule.text, checks))
+        filter(None, (f"## Rule {rule.name} (for {_reach(rule)})", rule.text, checks))
     )
+
+
+def _reach(rule: Rule) -> str:
+    globs = ", ".join(pattern.written.text for pattern in rule.scope.patterns) or "every file"
+    return f"{globs} in {rule.source.folder}" if rule.source.folder else globs
 
 
 def _identity(file: File, violation: Violation) -> tuple[str, str]:

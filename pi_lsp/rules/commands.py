@@ -1,4 +1,4 @@
-"""`pi.rules.list`, `pi.rules.check` and `pi.rules.review`."""
+"""The `pi.rules` commands: list, check, review, draft and accept."""
 
 import asyncio
 from collections.abc import Sequence
@@ -6,24 +6,36 @@ from dataclasses import dataclass
 
 from pi_lsp import providers
 from pi_lsp.commands import Context, Effect, arg, command
+from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.globs import Subject
 from pi_lsp.rules import review
 from pi_lsp.rules.book import RuleBook, is_public
-from pi_lsp.rules.checks.audit import Audit, select
+from pi_lsp.rules.checks.audit import Audit
+from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.records import Rule
 from pi_lsp.rules.results import (
+    Accepted,
     Checked,
+    Drafted,
     Listed,
     Reviewed,
     RuleList,
+    render_accepted,
+    render_draft,
     render_findings,
     render_for_github,
     render_list,
     render_review,
+    render_sarif,
 )
-from pi_lsp.text import RelPath
+from pi_lsp.text import FileEdit
+from pi_lsp.workspace import Snapshot
 
 _BATCH = 50
+_STAGED = "Judge the text in git's index, and only the lines that differ from HEAD."
+_SINCE = "A git revision. Report only what is on lines changed since."
+_RULE = "The rule's name, or the path of its file."
+_FORMATS = {"github": render_for_github, "sarif": render_sarif}
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,10 @@ def _why(rule: Rule, glob: str | None = None) -> str:
         return f"matches `{glob}`{_within(rule)}"
     if rule.scope.everything:
         return f"governs every file{_within(rule)}"
+    if rule.scope.activation == "on request":
+        return f"is on request: {rule.source.format.tool} attaches it when its description fits"
+    if rule.scope.activation == "manual":
+        return f"is manual: {rule.source.format.tool} attaches it only when you name it"
     if not rule.scope.patterns:
         return "has no usable glob, so it governs nothing"
     globs = ", ".join(f"`{pattern.written.text}`" for pattern in rule.scope.patterns)
@@ -110,6 +126,8 @@ def _within(rule: Rule) -> str:
 @dataclass(frozen=True)
 class CheckArgs:
     paths: tuple[str, ...] = arg("Files or folders. Default: the whole workspace.", (), path=True)
+    staged: bool = arg(_STAGED, False)
+    since: str | None = arg(_SINCE, None, minimum=1)
 
 
 @command(
@@ -118,9 +136,9 @@ class CheckArgs:
     render=render_findings,
     report=True,
     mcp=True,
-    failed=lambda result: any(it.severity in ("error", "warning") for it in result.findings),
-    formats={"github": render_for_github},
-    examples=("pi-lsp rules check", "pi-lsp rules check src/app.py --format github"),
+    failed=lambda result: any(it.fails for it in result.findings),
+    formats=_FORMATS,
+    examples=("pi-lsp rules check", "pi-lsp rules check --since origin/main --format github"),
 )
 async def check(ctx: Context, args: CheckArgs) -> Checked:
     """Run the checks that the project's rules carry. No model is involved.
@@ -129,9 +147,8 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
     """
 
     def begin() -> Audit:
-        return Audit(
-            ctx.project.part(RuleBook), ctx.snapshot, args.paths, public_only=ctx.caller.is_model
-        )
+        selection = Selection(ctx.snapshot, args.paths, args.staged, args.since)
+        return Audit(ctx.project.part(RuleBook), selection, public_only=ctx.caller.is_model)
 
     audit = await asyncio.to_thread(begin)
     for start in range(0, len(audit.paths), _BATCH):
@@ -144,7 +161,13 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
 
 @dataclass(frozen=True)
 class ReviewArgs:
-    paths: tuple[str, ...] = arg("The files or folders to send to the model.", path=True)
+    paths: tuple[str, ...] = arg(
+        "The files or folders to send to the model. Needed without `staged` or `since`.",
+        (),
+        path=True,
+    )
+    staged: bool = arg(_STAGED, False)
+    since: str | None = arg(_SINCE, None, minimum=1)
 
 
 @command(
@@ -154,28 +177,106 @@ class ReviewArgs:
     report=True,
     online=True,
     failed=lambda result: bool(result.findings),
-    formats={"github": render_for_github},
-    examples=("pi-lsp rules review src/app.py",),
+    formats=_FORMATS,
+    examples=("pi-lsp rules review src/app.py", "pi-lsp rules review --staged"),
 )
 async def review_files(ctx: Context, args: ReviewArgs) -> Reviewed:
     """Have the model check files against the prose of their rules.
 
     A finding is kept only if it quotes a real sentence of a rule and real code. In an editor it
-    shows as a diagnostic until that code changes.
+    shows as a diagnostic until that code changes. With `staged` or `since`, only the changed
+    definitions are sent.
     """
-
-    def begin() -> tuple["review.Reviewer", Sequence[RelPath]]:
-        chat = providers.chat_for(ctx.settings)
-        reviewer = review.Reviewer(
-            ctx.project.part(RuleBook), ctx.snapshot, chat, ctx.meter, ctx.caller.progress
+    if not (args.paths or args.staged or args.since):
+        raise BadArguments(
+            "`paths` is missing. Name files or folders, or give `staged` or `since`."
         )
-        return reviewer, select(ctx.snapshot, args.paths)
 
-    reviewer, paths = await asyncio.to_thread(begin)
+    def begin() -> "review.Reviewer":
+        selection = Selection(ctx.snapshot, args.paths, args.staged, args.since)
+        return review.Reviewer(
+            ctx.project.part(RuleBook),
+            selection,
+            lambda file: ctx.project.index.outline(file),
+            providers.chat_for(ctx.settings),
+            ctx.meter,
+            ctx.caller.progress,
+        )
+
+    reviewer = await asyncio.to_thread(begin)
     try:
-        await reviewer.run(paths)
+        await reviewer.run()
     finally:
         ctx.project.workspace.notify()
     return Reviewed(
         reviewer.findings, reviewer.reviewed, ctx.meter.spent(), warnings=reviewer.warnings
     )
+
+
+@dataclass(frozen=True)
+class DraftArgs:
+    rule: str = arg(_RULE, minimum=1)
+
+
+@command(
+    "pi.rules.draft",
+    effect=Effect.NOTES,
+    render=render_draft,
+    report=True,
+    online=True,
+    examples=("pi-lsp rules draft AGENTS.md", "pi-lsp rules draft typescript"),
+)
+async def draft(ctx: Context, args: DraftArgs) -> Drafted:
+    """Have the model propose checks for a rule's prose, and try them on this repository.
+
+    A check is kept only if it compiles, reports the model's own bad example and passes its good
+    one. No rule file changes until you accept the checks.
+    """
+
+    def begin() -> tuple["review.Drafter", str]:
+        book = ctx.project.part(RuleBook)
+        rule = book.rule_set(ctx.snapshot).named(args.rule)
+        chat = providers.chat_for(ctx.settings)
+        drafter = review.Drafter(book, ctx.snapshot, rule, chat, ctx.meter, ctx.caller.progress)
+        return drafter, review.drafts.destination(ctx.snapshot, rule)
+
+    drafter, file = await asyncio.to_thread(begin)
+    checks = await drafter.run()
+    rule_file = drafter.rule.source.file
+    return Drafted(rule_file, file, checks, ctx.meter.spent(), warnings=drafter.warnings)
+
+
+@dataclass(frozen=True)
+class AcceptArgs:
+    rule: str = arg(_RULE, minimum=1)
+    only: tuple[int, ...] = arg("The number of a check to accept. Default: all.", ())
+
+
+@command(
+    "pi.rules.accept",
+    effect=Effect.SOURCE,
+    render=render_accepted,
+    opens=lambda result: result.file,
+    examples=("pi-lsp rules accept AGENTS.md", "pi-lsp rules accept typescript --only 1 --only 3"),
+)
+async def accept(ctx: Context, args: AcceptArgs) -> Accepted:
+    """Write the checks that were last drafted for a rule. No model is involved.
+
+    They join the rule's frontmatter. Those for a file such as AGENTS.md go under .claude/rules.
+    """
+
+    def prepare(snapshot: Snapshot) -> tuple[Sequence[FileEdit], Accepted]:
+        rule = ctx.project.part(RuleBook).rule_set(snapshot).named(args.rule)
+        waiting = review.drafts.waiting(snapshot, rule)
+        if not waiting:
+            raise Refusal(f"No drafted check of {rule.name} awaits accepting. Draft some first.")
+        if unknown := sorted(set(args.only) - set(waiting)):
+            numbers = ", ".join(map(str, waiting))
+            raise Refusal(f"Check {unknown[0]} does not await accepting. These do: {numbers}.")
+        chosen = [it for number, it in waiting.items() if number in (args.only or waiting)]
+        edit = review.drafts.accepting(snapshot, rule, chosen)
+        ignored = f"git ignores {edit.path}, so these checks will run on this machine alone."
+        warnings = [] if snapshot.is_public(edit.path) else [ignored]
+        return [edit], Accepted(edit.path, len(chosen), [edit.diff()], warnings=warnings)
+
+    return await ctx.apply_fresh("Accept drafted checks", prepare)

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
+from pi_lsp import __version__
 from pi_lsp.commands import Result
-from pi_lsp.text import File, Finding, Severity, cite, counted, shorten
+from pi_lsp.markdown import fenced
+from pi_lsp.text import File, FileDiff, Finding, Severity, cite, counted, shorten
 from pi_lsp.usage import Usage
 
-_GITHUB_LEVELS = {"error": "error", "warning": "warning"}
+_FAILING = ("error", "warning")
+_SARIF_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+_ACCEPT_LINE = re.compile(r"^To accept them all: `pi-lsp rules accept (.+)`\r?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ class Reported:
     rule: str
     severity: Severity
     message: str
+
+    @property
+    def fails(self) -> bool:
+        return self.severity in _FAILING
 
     @staticmethod
     def of(file: File, finding: Finding, rule: str) -> Reported:
@@ -116,17 +129,119 @@ def _annotation(finding: Reported) -> str:
         }
     properties["title"] = finding.rule
     listed = ",".join(f"{key}={_escape(str(value), ':,')}" for key, value in properties.items())
-    return (
-        f"::{_GITHUB_LEVELS.get(finding.severity, 'notice')} {listed}::{_escape(finding.message)}"
-    )
+    level = finding.severity if finding.fails else "notice"
+    return f"::{level} {listed}::{_escape(finding.message)}"
 
 
 def _escape(text: str, more: str = "") -> str:
     return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)
 
 
+def render_sarif(result: Checked) -> str:
+    """SARIF 2.1.0, for code scanning. Warnings become notifications of the run."""
+    rules = list(dict.fromkeys(finding.rule for finding in result.findings))
+    driver = {"name": "pi-lsp", "version": __version__, "rules": [{"id": rule} for rule in rules]}
+    notifications = [
+        {"level": "warning", "message": {"text": it}} for it in dict.fromkeys(result.warnings)
+    ]
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
+        "results": [_sarif_result(it, rules.index(it.rule)) for it in result.findings],
+    }
+    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _sarif_result(finding: Reported, rule_index: int) -> dict[str, object]:
+    uri = quote(finding.path, errors="surrogateescape")
+    region = {
+        "startLine": finding.line,
+        "startColumn": finding.column,
+        "endLine": finding.end_line,
+        "endColumn": finding.end_column,
+    }
+    place = {"artifactLocation": {"uri": uri, "uriBaseId": "%SRCROOT%"}, "region": region}
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity if finding.fails else "note",
+        "message": {"text": finding.message},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
 def _summary(result: Checked) -> str:
     return f"{counted(len(result.findings), 'finding')}; {counted(result.checked, 'file')} checked."
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A line that a drafted check reports."""
+
+    path: str
+    line: int
+    code: str
+
+
+@dataclass(frozen=True)
+class DraftedCheck:
+    """A check that passed the model's own examples, and what it finds in this repository."""
+
+    yaml: str
+    sentence: str
+    hits: int
+    samples: Sequence[Sample]
+
+
+@dataclass(frozen=True)
+class Drafted(Result):
+    """The checks drafted for the rule in the file `rule`. Accepting them writes to `file`."""
+
+    rule: str
+    file: str
+    checks: Sequence[DraftedCheck]
+    usage: Usage | None
+
+
+def render_draft(result: Drafted) -> str:
+    rule = shorten(result.rule)
+    parts = [f"{counted(len(result.checks), 'check')} drafted for {rule}. Nothing is written yet."]
+    for number, check in enumerate(result.checks, 1):
+        samples = "".join(
+            f"\n- {_place(it.path, it.line)}: `` {it.code} ``" for it in check.samples
+        )
+        parts += [
+            f"## {number}. {shorten(check.sentence, 200)}",
+            fenced(check.yaml, "yaml").rstrip(),
+            f"{counted(check.hits, 'hit')} in this repository.{samples}",
+        ]
+    if result.checks:
+        parts.append(
+            f"To accept them all: `pi-lsp rules accept {shlex.quote(rule)}`\n"
+            "Add `--only 1` for one. In an editor, use the code actions here or in the rule's file."
+            f" They go into {shorten(result.file)}."
+        )
+    return "\n\n".join([*parts, *([str(result.usage)] if result.usage else [])])
+
+
+def rule_of_draft(report: str) -> str | None:
+    """The rule's file, if `report` is one that `render_draft` wrote."""
+    match = _ACCEPT_LINE.search(report)
+    return match[1].removeprefix("'").removesuffix("'").replace("'\"'\"'", "'") if match else None
+
+
+@dataclass(frozen=True)
+class Accepted(Result):
+    """How many drafted checks were added to `file`."""
+
+    file: str
+    added: int
+    diffs: Sequence[FileDiff]
+
+
+def render_accepted(result: Accepted) -> str:
+    return f"Added {counted(result.added, 'check')} to {shorten(result.file)}."
 
 
 def _place(path: str, line: int) -> str:

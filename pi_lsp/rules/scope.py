@@ -1,15 +1,31 @@
 """The globs of a rule, and the paths that they take in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from enum import Enum, auto
+from typing import Literal, NamedTuple
 
 from pi_lsp import limits
 from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly, split_negation
 from pi_lsp.rules.records import Violation, problem
 from pi_lsp.text import Span
 
+Activation = Literal["always", "globs", "on request", "manual"]
+"""When a tool applies a rule. On request, its model picks the rule by its description."""
+
 _CATCH_ALLS = ("*", "**", "**/*", "**/**", "**/*.*", "*.*")
+
+
+class GlobStyle(Enum):
+    """Where a tool lets a glob start. A leading `/` or `./` always means the rule's own folder."""
+
+    FROM_ROOT = auto()
+    NAME_AT_ANY_DEPTH = auto()
+    """A glob without a slash matches at any depth."""
+    ANY_DEPTH = auto()
+    GITIGNORE = auto()
+    """As `NAME_AT_ANY_DEPTH`, and a glob that matches a folder takes in all below it."""
 
 
 class WrittenGlob(NamedTuple):
@@ -26,14 +42,19 @@ class ScopePattern(NamedTuple):
     written: WrittenGlob
     glob: Glob
     negated: bool
+    matches: Callable[[Subject], bool]
 
 
 @dataclass(frozen=True)
 class Scope:
-    """The paths that a rule governs: `everything`, or those that its patterns take in."""
+    """The paths that a rule governs: all, those that its patterns take in, or none."""
 
     patterns: tuple[ScopePattern, ...] = ()
-    everything: bool = False
+    activation: Activation = "globs"
+
+    @property
+    def everything(self) -> bool:
+        return self.activation == "always"
 
     @property
     def is_universal(self) -> bool:
@@ -56,19 +77,21 @@ class Scope:
 def _first_match(patterns: list[ScopePattern], subject: Subject) -> str | None:
     subject.refuel()
     try:
-        return next((it.written.text for it in patterns if it.glob.matches(subject)), None)
+        return next((it.written.text for it in patterns if it.matches(subject)), None)
     except TooCostly:
         return None
 
 
-def compile_scope(globs: list[WrittenGlob], folder: str) -> tuple[Scope, list[Violation]]:
+def compile_scope(
+    globs: list[WrittenGlob], folder: str, style: GlobStyle
+) -> tuple[Scope, list[Violation]]:
     """An invalid glob matches nothing, and the others still work."""
     patterns: list[ScopePattern] = []
     problems = []
     count = 0
     for written in globs:
         try:
-            pattern = compile_pattern(written, folder)
+            pattern = compile_pattern(written, folder, style)
         except BadGlob as error:
             problems.append(problem(written.span, f"This glob {error}. Simplify it.", "error"))
             continue
@@ -85,12 +108,28 @@ def compile_scope(globs: list[WrittenGlob], folder: str) -> tuple[Scope, list[Vi
     return Scope(tuple(patterns)), problems
 
 
-def compile_pattern(written: WrittenGlob, folder: str) -> ScopePattern:
+def compile_pattern(written: WrittenGlob, folder: str, style: GlobStyle) -> ScopePattern:
     """`folder` is the rule's own, which its globs are relative to but may also spell out."""
     negated, text = split_negation(written.text)
-    if "/" not in text:
-        return ScopePattern(written, Glob("**/" + text), negated)
+    only_folders = style is GlobStyle.GITIGNORE and text.endswith("/")
+    if only_folders:
+        text = text.rstrip("/")
+    anchored = text.startswith(("/", "./"))
     text = text.removeprefix("./").lstrip("/")
-    if folder and text.startswith(folder):
-        text = "{" + re.sub(r"\W", r"\\\g<0>", folder) + ",}" + text.removeprefix(folder)
-    return ScopePattern(written, Glob(text), negated)
+    floats = style is GlobStyle.ANY_DEPTH or (style is not GlobStyle.FROM_ROOT and "/" not in text)
+    if spelled := next(filter(text.startswith, _spellings(folder, style)), None):
+        text = "{" + text + "," + text.removeprefix(spelled) + "}"
+    glob = Glob(f"**/{text}" if floats and not anchored else text)
+    if style is not GlobStyle.GITIGNORE:
+        return ScopePattern(written, glob, negated, glob.matches)
+    return ScopePattern(
+        written, glob, negated, glob.matches_folder_of if only_folders else glob.covers
+    )
+
+
+def _spellings(folder: str, style: GlobStyle) -> list[str]:
+    """How the globs of a nested rule may begin when they are written from the workspace's root."""
+    if not folder or style is GlobStyle.GITIGNORE:
+        return [folder]
+    tails = (folder[slash.end() - 1 :] for slash in re.finditer("/", f"/{folder[:-1]}"))
+    return [folder, *(f"**/{tail}" for tail in tails)]

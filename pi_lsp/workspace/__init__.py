@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from pi_lsp.workspace import git as git
     from pi_lsp.workspace.buffers import Buffers
     from pi_lsp.workspace.disk import (
+        BinaryFile as BinaryFile,
         Entry as Entry,
         Stamp,
+        decode_file as decode_file,
         is_binary as is_binary,
         read_bytes as read_bytes,
         stamp_of as stamp_of,

@@ -1,5 +1,6 @@
 """Reading from disk: one file, its stamp, and the one walk of a tree."""
 
+import codecs
 import os
 import stat
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pi_lsp.errors import Refusal
+from pi_lsp.text import File, RelPath
 
 Stamp = tuple[int, int]
 """The size, and a mark made of the change time and the inode.
@@ -56,6 +58,16 @@ def read_bytes(location: str | Path, name: str, limit: int) -> bytes:
 def is_binary(data: bytes) -> bool:
     """Git's test: a NUL among the first 8,000 bytes."""
     return b"\0" in data[:8000]
+
+
+class BinaryFile(Refusal):
+    """A file holds no UTF-8 text."""
+
+
+def decode_file(path: RelPath, data: bytes, errors: str = "replace") -> File:
+    if is_binary(data):
+        raise BinaryFile(f"{path} is binary or UTF-16, not UTF-8 text. Save it as UTF-8.")
+    return File(path, data.decode("utf-8-sig", errors), bom=data.startswith(codecs.BOM_UTF8))
 
 
 class Entry(NamedTuple):

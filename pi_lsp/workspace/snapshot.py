@@ -1,6 +1,5 @@
 """One request's view of a workspace: buffers over disk, and one version of each file."""
 
-import codecs
 import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -9,7 +8,7 @@ from pathlib import Path
 from pi_lsp import limits, workspace
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
-from pi_lsp.workspace.disk import is_binary, read_bytes
+from pi_lsp.workspace.disk import decode_file, read_bytes
 from pi_lsp.workspace.listing import Listing
 from pi_lsp.workspace.roots import confine
 from pi_lsp.workspace.secrets import is_secret
@@ -86,7 +85,4 @@ class Snapshot:
         return file
 
     def _from_disk(self, path: RelPath, errors: str) -> File:
-        data = read_bytes(self.root / path, path, limits.FILE_BYTES)
-        if is_binary(data):
-            raise Refusal(f"{path} is binary or UTF-16, not UTF-8 text. Save it as UTF-8.")
-        return File(path, data.decode("utf-8-sig", errors), bom=data.startswith(codecs.BOM_UTF8))
+        return decode_file(path, read_bytes(self.root / path, path, limits.FILE_BYTES), errors)

@@ -3,7 +3,9 @@ from contextlib import closing
 import pytest
 
 from pi_lsp.app import Project
+from pi_lsp.rules.checks.audit import Audit
 from pi_lsp.rules.checks.checker import Checker
+from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.loading.lint import lint_rule
 from pi_lsp.text import File, FileEdit
 from pi_lsp.workspace import Buffers
@@ -40,6 +42,14 @@ class Rules:
         return lint_rule(
             rule_set.snapshot, rule_set.rule_at(self.repo.root / path), self.project.rules.checker
         )
+
+    def check(self, *given, **options):
+        """As `rules check` does it."""
+        selection = Selection(self.project.workspace.snapshot(), given, **options)
+        audit = Audit(self.project.rules, selection)
+        audit.check(audit.paths)
+        audit.finish()
+        return audit
 
     def fix(self, violation, path=RULE):
         file = File(path, self.repo.read(path))

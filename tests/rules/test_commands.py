@@ -1,10 +1,7 @@
 import json
-import shlex
-from pathlib import Path
 from random import Random
 
 import pytest
-import yaml
 
 LOGGING = """\
 ---
@@ -142,13 +139,34 @@ def test_github_annotations_keep_names_and_messages_as_text(cli, repo):
 
 
 @pytest.mark.slow
-def test_the_pre_commit_hook_takes_any_file_name(cli, repo):
-    [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
-    program, *arguments = shlex.split(hook["entry"])
-    repo.write({"--help": ""})
-    assert program == "pi-lsp"
-    assert cli(*arguments, "--help", "src/long.py").code == 0
-    assert cli(*arguments, "--help", "src/bad.py").code == 1
+def test_sarif_has_each_finding_and_each_warning(cli, repo):
+    repo.write({"src/a b#.py": "print(1)\n", "src/bad.py": "", ".cursor/rules/stray.md": "Text."})
+    outcome = cli("rules", "check", "--format", "sarif")
+    log = json.loads(outcome.out)
+    [run] = log["runs"]
+    assert (outcome.code, log["version"]) == (1, "2.1.0")
+    assert run["tool"]["driver"]["rules"] == [{"id": "logging"}]
+    assert [result["level"] for result in run["results"]] == ["warning", "note"]
+    assert run["results"][0]["message"] == {"text": "Use the logger"}
+    assert run["results"][0]["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "src/a%20b%23.py", "uriBaseId": "%SRCROOT%"},
+        "region": {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 7},
+    }
+    [notification] = run["invocations"][0]["toolExecutionNotifications"]
+    assert "stray.md" in notification["message"]["text"]
+
+
+@pytest.mark.slow
+def test_list_says_when_a_rule_is_on_request_or_manual(cli, repo):
+    repo.write(
+        {
+            ".cursor/rules/ledger.mdc": "---\ndescription: For the ledger\nglobs:\n---\nPence.",
+            ".cursor/rules/release.mdc": "---\ndescription:\nalwaysApply: false\n---\nTag it.",
+        }
+    )
+    why = {it["name"]: it["why"] for it in cli.json("rules", "list", "a", "--all")["others"]}
+    assert why["ledger"] == "is on request: Cursor attaches it when its description fits"
+    assert why["release"].startswith("is manual")
 
 
 @pytest.mark.slow

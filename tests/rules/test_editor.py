@@ -28,7 +28,13 @@ def saying(*messages):
 
 
 async def test_one_quiet_notice_names_and_opens_the_scoped_rules(editor, repo, profile):
-    repo.write({".cursor/rules/typed.mdc": "---\nglobs: *.py\n---\nAnnotate."})
+    repo.write(
+        {
+            ".cursor/rules/typed.mdc": "---\nglobs: *.py\n---\nAnnotate.",
+            ".cursor/rules/all.mdc": "---\nglobs: **/*\n---\nBe brief.",
+            "AGENTS.md": "Test first.",
+        }
+    )
     session = await editor(profile)
     session.open("a.py")
     session.open("notes.txt", "print(1)\n")
@@ -104,12 +110,12 @@ async def test_rules_reload_from_disk_and_from_unsaved_buffers(editor, repo, hom
 
 async def test_a_rule_file_is_diagnosed_and_mended(editor, repo):
     session = await editor()
-    session.open(RULE, "---\nglobs: *.py, lib/**\n---\n")
+    session.open(RULE, "---\nglobs: *.c\n---\n")
     assert len(await session.diagnostics(RULE)) == 3
     await session.choose((await session.actions(RULE, 2))["Rename `globs` to `paths`"])
     await session.choose((await session.actions(RULE, 2))["Rewrite the frontmatter as valid YAML"])
-    assert session.text(RULE) == "---\npaths: '*.py, lib/**'\n---\n"
-    await session.diagnostics(RULE, saying("`lib/**` matches no file."))
+    assert session.text(RULE) == "---\npaths: '*.c'\n---\n"
+    await session.diagnostics(RULE, saying("`*.c` matches no file."))
     repo.write({"lib/b.c": ""})
     await session.diagnostics(RULE, saying())
 
@@ -134,3 +140,14 @@ async def test_a_buffer_that_defeats_its_grammar_costs_only_its_parse(editor, re
     assert any("counts as code" in message for message in messages)
     session.open("a.py", "bad  # bad\n")
     await session.diagnostics("a.py", saying("Bad"))
+
+
+async def test_a_stale_path_is_marked_and_follows_its_file(editor, repo):
+    repo.write({"AGENTS.md": "Start at `old/rack.py`.\n", "new/rack.py": ""})
+    session = await editor()
+    session.open("AGENTS.md")
+    [stale] = await session.diagnostics("AGENTS.md")
+    assert session.marked("AGENTS.md", stale.range) == "old/rack.py"
+    await session.choose((await session.actions("AGENTS.md", 1))["Change to `new/rack.py`"])
+    assert session.text("AGENTS.md") == "Start at `new/rack.py`.\n"
+    await session.diagnostics("AGENTS.md", saying())

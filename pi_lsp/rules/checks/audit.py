@@ -1,99 +1,110 @@
 """Checking many files at once, and the rule files that are met on the way."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 
-from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules import loading
-from pi_lsp.rules.book import RuleBook
-from pi_lsp.rules.records import Rule
+from pi_lsp.rules.book import RuleBook, is_public
+from pi_lsp.rules.checks.checker import changed_lines
+from pi_lsp.rules.checks.selection import Selection
+from pi_lsp.rules.records import Rule, Violation
 from pi_lsp.rules.results import Reported
-from pi_lsp.text import RelPath, cite
-from pi_lsp.workspace import Snapshot, is_secret
-
-
-def select(snapshot: Snapshot, given: Sequence[str]) -> list[RelPath]:
-    """The files that were named, and those that are listed in the folders that were."""
-    paths: list[RelPath] = []
-    for raw in given:
-        path = snapshot.confine(raw)
-        if os.path.isdir(snapshot.root / path):
-            paths += (other for other in snapshot.paths() if _is_in(other, path))
-        elif snapshot.exists(path):
-            paths.append(path)
-        else:
-            raise Refusal(
-                f"{raw or snapshot.root} does not exist. Name a file or a folder in the workspace."
-            )
-    return sorted(set(paths))
+from pi_lsp.text import File, RelPath, cite, counted
+from pi_lsp.workspace import BinaryFile, is_secret
 
 
 class Audit:
-    """One run of the checks. Call `check` on `paths`, in batches if need be, then `finish`."""
+    """One run of the checks. Call `check` on the selection's paths, in batches, then `finish`."""
 
-    def __init__(
-        self, book: RuleBook, snapshot: Snapshot, given: Sequence[str], public_only: bool = False
-    ) -> None:
-        self._public_only = public_only
+    def __init__(self, book: RuleBook, selection: Selection, public_only: bool = False) -> None:
         self._book = book
-        self._snapshot = snapshot
-        self._rule_set = book.rule_set(snapshot)
-        self._given = {snapshot.confine(raw) for raw in given or [""]}
-        self.paths = select(snapshot, given or [""])
+        self._selection = selection
+        self._public_only = public_only
+        self._snapshot = selection.snapshot
+        self._rule_set = book.rule_set(selection.snapshot)
+        self.paths = selection.paths
         self.findings: list[Reported] = []
-        self.warnings = [] if given else list(snapshot.listing.warnings)
+        self.warnings = list(selection.warnings)
         self.checked = 0
 
     def check(self, paths: Sequence[RelPath]) -> None:
-        for path in paths:
-            rules = [rule for rule, _ in self._rule_set.governing(path) if rule.checks]
-            if not rules or is_secret(path):
-                continue
-            if self._public_only and not self._snapshot.is_public(path):
-                self.warnings.append(f"Not checked: {path} is ignored or not a regular file.")
-                continue
-            try:
-                file = self._snapshot.peek(path)
-            except Refusal as refusal:
-                if path in self._given or self._is_too_large(path):  # the rest are binary
-                    self.warnings.append(f"Not checked: {refusal}")
+        selection, checker = self._selection, self._book.checker
+        run = checker.run_on_changes if selection.only_changes else checker.run
+        governed = {path: rules for path in paths if (rules := self._rules_to_run(path))}
+        for path, file in selection.read(list(governed)):
+            if isinstance(file, Refusal):
+                if path in selection.given or not isinstance(file, BinaryFile):
+                    self.warnings.append(f"Not checked: {file}")
                 continue
             self.checked += 1
-            self.findings += (
-                Reported.of(file, violation.finding, violation.finding.code)
-                for violation in self._book.checker.run(file, rules)
-            )
+            violations = run(file, governed[path], partial(selection.baseline.version_of, file))
+            self.findings += (Reported.of(file, it.finding, it.finding.code) for it in violations)
 
     def finish(self) -> None:
         self._rule_set.above("")
-        for rule in self._rule_set.loaded:
+        if "" in self._selection.given and not self._selection.asks_git:
+            self.warnings[:0] = self._snapshot.listing.warnings
+        for rule in self._rule_set.files:
             self._check_rule_file(rule)
         self.warnings += self._rule_set.not_loaded.values()
+        if not any(rule.checks for rule in self._rule_set.files) and not self.findings:
+            self._say_nothing_is_checked()
         self.findings.sort(key=lambda finding: (finding.path, finding.line, finding.column))
+
+    def _rules_to_run(self, path: RelPath) -> list[Rule]:
+        rules = [rule for rule, _ in self._rule_set.governing(path) if rule.checks_for(path)]
+        if not rules or is_secret(path):
+            return []
+        if self._public_only and not self._snapshot.is_public(path):
+            self.warnings.append(f"Not checked: {path} is ignored or not a regular file.")
+            return []
+        return rules
 
     def _check_rule_file(self, rule: Rule) -> None:
         """What disables a check is a finding. The rest is one only if the file was named."""
-        file = rule.source.file
-        covered = not rule.source.home and any(_is_in(file, given) for given in self._given)
-        named = covered and any(
-            self._snapshot.root / it == rule.source.location for it in self._given
-        )
-        for violation in (
-            loading.lint_rule(self._snapshot, rule, self._book.checker)
-            if covered
-            else rule.problems
-        ):
+        source, selection = rule.source, self._selection
+        covered = not source.home and selection.covers(source.file)
+        lines = self._lines_that_count(rule) if covered else ()
+        path = self._snapshot.confine(source.location) if covered else None
+        named = path in selection.given and not selection.asks_git
+        problems: Sequence[Violation] = rule.problems
+        if lines and (not self._public_only or is_public(self._snapshot, rule)):
+            problems = loading.lint_rule(self._snapshot, rule, self._book.checker)
+        may_fail = bool(lines) and (source.format.faults_fail or rule.has_checks_key)
+        for violation in problems:
             finding = Reported.of(rule.content, violation.finding, rule.name)
-            if named or (covered and finding.severity == "error"):
+            is_error = finding.severity == "error"
+            if may_fail and not violation.advisory and (named or is_error):
                 self.findings.append(finding)
-            elif covered or finding.severity == "error":
-                self.warnings.append(f"{cite(file, finding.line)}: {finding.message}")
+            elif is_error or finding.line in lines:
+                self.warnings.append(f"{cite(source.file, finding.line)}: {finding.message}")
 
-    def _is_too_large(self, path: RelPath) -> bool:
-        size, _ = self._snapshot.listing.files.get(path, (0, 0))
-        return size > limits.FILE_BYTES
+    def _lines_that_count(self, rule: Rule) -> Collection[int]:
+        """All of a rule file's lines, or the changed ones."""
+        if not self._selection.only_changes:
+            return range(1, len(rule.content.lines) + 1)
+        file = File(self._snapshot.confine(rule.source.location), rule.content.text)
+        if file.path not in self.paths:
+            return ()
+        before = self._selection.baseline.version_of(file)
+        return changed_lines(before or File(file.path, ""), file)
 
-
-def _is_in(path: str, place: str) -> bool:
-    return not place or f"{path}/".startswith(f"{place}/")
+    def _say_nothing_is_checked(self) -> None:
+        """A pass must not look like a verdict when no check exists."""
+        rules = self._rule_set.loaded
+        whole = "" in self._selection.given and not self._selection.only_changes
+        if not (whole or self.paths):
+            return
+        where = "" if whole else " for these files"
+        if not rules:
+            self.warnings.append(
+                f"No rules were found{where}, so nothing was checked. Write one in AGENTS.md or"
+                " under .claude/rules/, and give it `checks:`."
+            )
+            return
+        self.warnings.append(
+            f"Loaded {counted(len(rules), 'rule')}{where}, but no rule has checks, so nothing was"
+            " checked. Add `checks:` to a rule's frontmatter, or give its name to `pi.rules.draft`"
+            " and a model will draft some."
+        )

@@ -1,7 +1,8 @@
 """Runs checks in a worker, so that a crash or a stall costs only the check or file behind it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from pi_lsp import limits
@@ -25,8 +26,10 @@ from pi_lsp.text import (
     Link,
     Replace,
     Severity,
+    differences,
     line_ending,
     shorten,
+    split_lines,
     with_line_ending,
 )
 
@@ -50,11 +53,27 @@ class Checker:
     def close(self) -> None:
         self._worker.close()
 
-    def run(self, file: File, rules: Sequence[Rule]) -> list[Violation]:
-        try:
-            return list(self._remembered(file, tuple(rule for rule in rules if rule.checks)))
-        except WorkerClosed as error:
-            raise Refusal("The workspace was closed during the check. Try again.") from error
+    def run(
+        self,
+        file: File,
+        rules: Sequence[Rule],
+        earlier: Callable[[], File | None] = lambda: None,
+    ) -> list[Violation]:
+        """All that the checks find. `earlier` is asked only when a `no-edits` check applies."""
+        return _judge_edits(self._violations(file, rules, None), file, earlier)
+
+    def run_on_changes(
+        self, file: File, rules: Sequence[Rule], earlier: Callable[[], File | None]
+    ) -> list[Violation]:
+        """What the checks find on changed lines, or newly find of the whole file."""
+        violations = self.run(file, rules, earlier)
+        if not violations or (before := earlier()) is None:
+            return violations
+        violations = self._violations(file, rules, changed_lines(before, file))
+        if any(_is_about_state(it) for it in violations):
+            old = {it.check for it in self._violations(before, rules, frozenset())}
+            violations = [it for it in violations if not (_is_about_state(it) and it.check in old)]
+        return _judge_edits(violations, file, earlier)
 
     def silencing(self, file: File, language: Language, line: int, rule: str) -> Replace:
         try:
@@ -70,11 +89,21 @@ class Checker:
         except WorkerError as error:
             return str(error)
 
-    def _run(self, file: File, rules: tuple[Rule, ...]) -> list[Violation]:
-        owners = {check: rule for rule in rules for check in rule.checks}
-        if (violations := self._attempt(file, owners)) is None:
+    def _violations(
+        self, file: File, rules: Sequence[Rule], lines: frozenset[int] | None
+    ) -> list[Violation]:
+        try:
+            return list(self._remembered(file, tuple(rule for rule in rules if rule.checks), lines))
+        except WorkerClosed as error:
+            raise Refusal("The workspace was closed during the check. Try again.") from error
+
+    def _run(
+        self, file: File, rules: tuple[Rule, ...], lines: frozenset[int] | None
+    ) -> list[Violation]:
+        owners = {check: rule for rule in rules for check in rule.checks_for(file.path)}
+        if (violations := self._attempt(file, owners, lines)) is None:
             self._find_slow(file, [check for check in owners if not self._is_slow(check, file)])
-            violations = self._attempt(file, owners)
+            violations = self._attempt(file, owners, lines)
         if violations is None:
             message = "The checks are too slow on this file, so none ran. Simplify their regexes."
             violations = [_note(file, message, "warning")]
@@ -87,15 +116,17 @@ class Checker:
                 violations.append(_note(file, message, "warning", (rule.link(check.span.start),)))
         return sorted(violations, key=lambda violation: violation.finding.span)
 
-    def _attempt(self, file: File, owners: dict[Check, Rule]) -> list[Violation] | None:
+    def _attempt(
+        self, file: File, owners: dict[Check, Rule], lines: frozenset[int] | None
+    ) -> list[Violation] | None:
         """None when the checks do not finish even without a parse."""
         checks = [check for check in owners if not self._is_slow(check, file)]
         if not checks:
             return []
         language = language_of(file.path, file.text[:200])
         too_large = len(file.text) > limits.INDEXED_FILE_BYTES
-        parsed = self._scan(file, language, checks) if language and not too_large else None
-        if (scanned := parsed or self._scan(file, None, checks)) is None:
+        parsed = self._scan(file, language, checks, lines) if language and not too_large else None
+        if (scanned := parsed or self._scan(file, None, checks, lines)) is None:
             return None
         violations = [_violation(file, hit, checks[hit.check], owners) for hit in scanned.hits]
         if scanned.capped:
@@ -115,17 +146,57 @@ class Checker:
     def _find_slow(self, file: File, checks: list[Check]) -> None:
         give_up = time.monotonic() + _SEARCH_SECONDS
         for check in checks:
-            if time.monotonic() < give_up and self._scan(file, None, [check], _ALONE) is None:
+            if time.monotonic() < give_up and self._scan(file, None, [check], None, _ALONE) is None:
                 self._too_slow_from[check] = len(file.text) // 2
 
     def _scan(
-        self, file: File, language: Language | None, checks: list[Check], share: float = 1.0
+        self,
+        file: File,
+        language: Language | None,
+        checks: list[Check],
+        lines: frozenset[int] | None,
+        share: float = 1.0,
     ) -> Scanned | None:
         seconds = share * SECONDS * (1 + len(file.text) / 1e6)
         try:
-            return self._worker.call(scan.scan, file.path, file.text, language, checks, seconds)
+            return self._worker.call(
+                scan.scan, file.path, file.text, language, checks, lines, seconds
+            )
         except _FAILED:
             return None
+
+
+def changed_lines(before: File, after: File) -> frozenset[int]:
+    """The lines of `after` that are new or differ, line endings apart."""
+    return frozenset(number for lines in _changes(before, after) for number in lines)
+
+
+def _changes(before: File, after: File) -> list[range]:
+    """The lines of `after` for each change. A deletion has none, but still has its place."""
+    old, new = ([line.rstrip("\r\n") for line in split_lines(it.text)] for it in (before, after))
+    return [range(it.new_start + 1, it.new_end + 1) for it in differences(old, new)]
+
+
+def _is_about_state(violation: Violation) -> bool:
+    """Whether it says how the whole file is, which it may have been before any change."""
+    check = violation.check
+    return check is not None and check.is_for_whole_file and check.kind != "no-edits"
+
+
+def _judge_edits(
+    violations: list[Violation], file: File, earlier: Callable[[], File | None]
+) -> list[Violation]:
+    """Moves each `no-edits` finding to the file's first change, or drops it if there is none."""
+    guarded = [it for it in violations if it.check and it.check.kind == "no-edits"]
+    if not guarded:
+        return violations
+    others = [it for it in violations if it not in guarded]
+    before = earlier()
+    if not (edits := _changes(before, file) if before else []):
+        return others
+    span = file.lines.span(min(edits[0].start, len(file.lines)))
+    moved = [replace(it, finding=replace(it.finding, span=span)) for it in guarded]
+    return sorted(others + moved, key=lambda violation: violation.finding.span)
 
 
 def _violation(file: File, hit: CheckHit, check: Check, owners: dict[Check, Rule]) -> Violation:

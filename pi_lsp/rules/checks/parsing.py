@@ -3,27 +3,39 @@
 import difflib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import cast, get_args
 
 from pi_lsp.rules.checks.regexes import BadRegex, compile_regex, missing_group
-from pi_lsp.rules.loading.frontmatter import Field, YamlBlock, list_items, quote, read_block
+from pi_lsp.rules.loading.frontmatter import (
+    Field,
+    YamlBlock,
+    list_items,
+    quote,
+    read_block,
+    written_globs,
+)
 from pi_lsp.rules.records import (
     ANYWHERE,
     SEVERITIES,
     Check,
     Fix,
     Kind,
+    Rule,
     Violation,
     Zone,
+    advice,
     problem,
 )
+from pi_lsp.rules.scope import GlobStyle, Scope, compile_scope
 from pi_lsp.text import File, Replace, Severity, Span, shorten
 
 MAX_CHECKS = 200
 MAX_PATTERN_CHARS = 10_000
 
 _KINDS: dict[str, Kind] = {kind.replace("-", ""): kind for kind in get_args(Kind)}
-_OPTIONS = ("message", "severity", "in", "replace")
+_OPTIONS = ("message", "severity", "in", "replace", "paths")
+_ANY_TEXT = r"\A"
 _SHORT_SEVERITIES = {"warn": "warning", "info": "information"}
 _DEFAULT_MESSAGES = {
     "forbid": "Forbidden: {}",
@@ -31,17 +43,23 @@ _DEFAULT_MESSAGES = {
     "query": "Forbidden: {}",
     "max-lines": "The file has more than {} lines",
     "max-line-length": "The line has more than {} characters",
+    "no-edits": "This file is not to be edited by hand",
 }
 
 
 class _Unusable(Exception):
+    """A check cannot run."""
+
     def __init__(self, span: Span, message: str, fix: Fix | None = None) -> None:
         self.problem = problem(span, f"{message} This check does not run.", "error", fix)
 
 
-def read_checks(rule: str, file: File, block: YamlBlock) -> tuple[list[Check], list[Violation]]:
+def with_checks(rule: Rule, block: YamlBlock) -> Rule:
+    """`rule` with the checks of its frontmatter, and with what is wrong in them."""
+    file = rule.content
     checks: list[Check] = []
-    problems: list[Violation] = []
+    scopes: dict[Check, Scope] = {}
+    problems = list(rule.problems)
     items: list[Span] = []
     for field in block.fields:
         if field.key in _KINDS:
@@ -49,15 +67,37 @@ def read_checks(rule: str, file: File, block: YamlBlock) -> tuple[list[Check], l
             problems.append(problem(field.name_span, message, "warning"))
         elif field.key == "checks":
             items += list_items(file, field.span)
+        elif _is_misspelt_checks(file, field):
+            message = f"The key is `checks:`, not `{field.name}:`, so these checks do not run."
+            fix = Fix(f"Rename `{field.name}` to `checks`", (Replace(field.name_span, "checks"),))
+            problems.append(advice(field.name_span, message, fix))
     for item in items[:MAX_CHECKS]:
+        reader = _Item(file, item, problems)
         try:
-            checks.append(_Item(file, item, problems).read(rule))
+            check, scope = reader.read(rule.name), reader.scope(rule.source.folder)
         except _Unusable as unusable:
             problems.append(unusable.problem)
+            continue
+        checks.append(check)
+        if scope:
+            scopes[check] = scope
     if len(items) > MAX_CHECKS:
         message = f"A rule may have {MAX_CHECKS} checks, so the rest do not run. Split the rule."
         problems.append(problem(items[MAX_CHECKS], message, "error"))
-    return checks, problems
+    return replace(
+        rule,
+        checks=tuple(checks),
+        problems=tuple(problems),
+        check_scopes=scopes,
+        has_checks_key=any(field.key == "checks" for field in block.fields),
+    )
+
+
+def _is_misspelt_checks(file: File, field: Field) -> bool:
+    if field.key == "check":
+        return True
+    items = list_items(file, field.span)[:1]
+    return any(it.key in _KINDS for item in items for it in read_block(file, item).fields)
 
 
 class _Item:
@@ -73,7 +113,7 @@ class _Item:
     def read(self, rule: str) -> Check:
         main = self._main_field()
         kind = _KINDS[main.key]
-        argument = self._count(main) if kind.startswith("max") else self._pattern(main, kind)
+        argument = self._argument(main, kind)
         return Check(
             rule=rule,
             kind=kind,
@@ -84,6 +124,16 @@ class _Item:
             replace=self._replacement(kind, argument),
             span=main.span,
         )
+
+    def scope(self, folder: str) -> Scope | None:
+        """The files that the check is limited to, if it has `paths`."""
+        if not (field := self._options.get("paths")):
+            return None
+        if not (globs := list(written_globs(self._file, field))):
+            raise _Unusable(field.name_span, "`paths` is empty. Add a glob, or remove it.")
+        scope, problems = compile_scope(globs, folder, GlobStyle.GITIGNORE)
+        self._problems += problems
+        return scope
 
     def _main_field(self) -> Field:
         mains = [field for field in self._fields if field.key in _KINDS]
@@ -101,6 +151,13 @@ class _Item:
             message = f"Start a new item with `- {mains[1].name}:`, since a check has one kind."
             raise _Unusable(mains[1].name_span, message)
         return mains[0]
+
+    def _argument(self, field: Field, kind: Kind) -> str:
+        if kind.startswith("max"):
+            return self._count(field)
+        if kind == "no-edits" and (field.text or "").lower() in ("true", "yes"):
+            return _ANY_TEXT
+        return self._pattern(field, kind)
 
     def _count(self, field: Field) -> str:
         if not re.fullmatch(r"[1-9][0-9]{0,8}", field.text or ""):

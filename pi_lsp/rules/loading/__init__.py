@@ -8,6 +8,11 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
+    from pi_lsp.rules.loading.frontmatter import (
+        list_items as list_items,
+        quote as quote,
+        read_block as read_block,
+    )
     from pi_lsp.rules.loading.lint import lint_rule as lint_rule
     from pi_lsp.rules.loading.reader import read_rule as read_rule
 else:

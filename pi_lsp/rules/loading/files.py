@@ -1,8 +1,8 @@
 """Finding and reading rule files, wherever the tools keep them, ignored by git or not."""
 
-from __future__ import annotations
-
 import os
+import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,16 +12,27 @@ from pathlib import Path
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules import loading
-from pi_lsp.rules.loading.formats import CLAUDE, FORMATS, RuleFormat
+from pi_lsp.rules.loading.formats import (
+    CLAUDE_MEMORY,
+    CLAUDE_RULES,
+    FORMATS,
+    RuleFormat,
+    is_in_rules_folder,
+    is_rule_path,
+)
 from pi_lsp.rules.records import Rule, RuleSource
 from pi_lsp.text import File, RelPath, shorten
 from pi_lsp.workspace import Snapshot, is_binary, is_secret, read_bytes, walk
 
 MAX_RULE_BYTES = 256 * 1024
+MAX_IMPORT_DEPTH = 5
 _MAX_ENTRIES = 20 * limits.RULES  # of any kind: a link may lead to a whole source tree
+_NAMED_STRAYS = 20
 
 
 class TooManyRules(Refusal):
+    """More rules than the limit stand in one folder, or above one file."""
+
     def __init__(self, where: str) -> None:
         super().__init__(
             f"{where} has more than {limits.RULES:,} rules, the limit. Merge or remove some."
@@ -39,114 +50,190 @@ class Loaded:
     """The folders in which a change may change the rules."""
 
 
-def is_rule_path(path: str) -> bool:
-    path = "/" + path
-    return any(f"/{kind.place}/" in path and path.lower().endswith(kind.suffix) for kind in FORMATS)
-
-
 def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
     """The rules kept in `folder`, which is "" for the root or ends in a slash."""
-    loaded = Loaded()
     base = f"{snapshot.root}/"
-    opened = {base + path: file for path, file in snapshot.buffers.items()}
+    unsaved = [path for path in snapshot.buffers if path.startswith(folder)]
+    loader = _Loader(
+        folder, {base + path: file for path, file in snapshot.buffers.items()}, snapshot
+    )
     for kind in FORMATS:
-        shown = folder + kind.place
-        unsaved = any(path.startswith(shown) for path in snapshot.buffers)
-        if not folder or unsaved or os.path.lexists(base + os.path.dirname(shown)):
-            _Walk(kind, Path(base + shown), shown, folder, opened, snapshot, loaded).load()
-    return loaded
+        place = folder + kind.place
+        if kind.is_folder and not folder:
+            loader.loaded.watch.add(Path(base + place))  # it may yet be made, and be ignored
+        if os.path.lexists(base + place) or any(path.startswith(place) for path in unsaved):
+            loader.load(kind, place, base + place)
+    return loader.loaded
 
 
 def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
-    """`buffers` are all the open files, by their paths from `/`."""
-    loaded = Loaded()
-    top = Path.home() / CLAUDE.place
-    opened = {f"/{path}": file for path, file in buffers.items()}
-    _Walk(CLAUDE, top, str(top), "", opened, None, loaded).load()
-    return loaded
+    """The user's own rules. `buffers` are all the open files, by their paths from `/`."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
+    loader = _Loader("", {f"/{path}": file for path, file in buffers.items()}, None)
+    for kind in (CLAUDE_MEMORY, CLAUDE_RULES):
+        place = str(home / kind.place.removeprefix(".claude/"))
+        loader.load(kind, place, place)
+    return loader.loaded
 
 
 @dataclass
-class _Walk:
-    """One rules folder. Without a snapshot it is the user's own, whose links may lead anywhere."""
+class _Loader:
+    """Loads one folder's rules. Without a snapshot they are the user's, and may link anywhere."""
 
-    kind: RuleFormat
-    top: Path
-    shown: str
     folder: str
     buffers: Mapping[str, File]
+    """The open files, by location."""
     snapshot: Snapshot | None
-    loaded: Loaded
+    loaded: Loaded = field(default_factory=Loaded)
 
-    def load(self) -> None:
-        self.loaded.watch.add(self.top)
-        seen = set()
-        for name, location in sorted(dict(self._files()).items()):
-            if location not in seen:
-                seen.add(location)
-                if len(seen) > limits.RULES:
-                    raise TooManyRules(self.shown)
-                try:
-                    self.loaded.rules.append(self._read(name, location))
-                except Refusal as refusal:
-                    self.loaded.not_loaded[Path(location)] = shorten(f"Not loaded: {refusal}")
-
-    def _files(self) -> Iterator[tuple[str, str]]:
-        """The name below the rules folder and the real location of each rule, saved or not."""
-        top = self._follow("", str(self.top))
-        if top is None:
+    def load(self, kind: RuleFormat, shown: str, location: str) -> None:
+        """Load the rules that `kind` keeps at `location`, which messages call `shown`."""
+        if (target := self._follow(shown, location)) is None:
             return
-        self.loaded.watch.add(Path(top))
-        entries = walk(top, follow=lambda link: self._follow(link.path, link.location))
+        if kind.is_folder:
+            self.loaded.watch.update((Path(location), Path(target)))
+            self._load_folder(kind, shown, target)
+        elif target in self.buffers or (os.path.lexists(location) and not os.path.isdir(target)):
+            name = shown if self.snapshot else f"~/{kind.place}"
+            self._load_with_imports(kind, name, shown, target)
+
+    def _load_folder(self, kind: RuleFormat, shown: str, top: str) -> None:
+        files = dict(sorted(self._files(kind, shown, top)))
+        names = {path: kind.rule_name(path) for path in files}
+        if sum(map(bool, names.values())) > limits.RULES:
+            raise TooManyRules(shown)
+        for path, name in names.items():
+            if name:
+                self._load_file(kind, name, f"{shown}/{path}", files[path])
+        # A rule that is a folder of its own keeps its scripts and examples there.
+        bundles = tuple(f"{name}/" for path, name in names.items() if path.startswith(f"{name}/"))
+        strays = [path for path, name in names.items() if not (name or path.startswith(bundles))]
+        self._name_strays(kind, {f"{shown}/{path}": files[path] for path in strays})
+
+    def _name_strays(self, kind: RuleFormat, strays: Mapping[str, str]) -> None:
+        """Each file that may be meant as a rule gets its own message. The rest share one."""
+        wanted = " and ".join(f"`*{suffix}`" for suffix in kind.suffixes)
+        reason = f"since {kind.tool} reads only {wanted} there."
+        likely = [shown for shown in strays if _may_be_misnamed(shown)][:_NAMED_STRAYS]
+        for shown in likely:
+            stem = re.sub(r"(\.instructions?|\.md)*(\.\w+)?\Z", "", posixpath.basename(shown))
+            cure = f"If it is a rule, rename it to {stem}{kind.suffixes[0]}."
+            self._skip(strays[shown], f"{shown}, {reason} {cure}")
+        if others := [shown for shown in strays if shown not in likely]:
+            names = [others[0], *map(posixpath.basename, others[1:_NAMED_STRAYS])]
+            if len(others) > len(names):
+                names.append(f"and {len(others) - len(names):,} more")
+            self._skip(strays[others[0]], f"{shorten(', '.join(names), 400)}, {reason}")
+
+    def _files(self, kind: RuleFormat, shown: str, top: str) -> Iterator[tuple[str, str]]:
+        """The path below the rules folder and the real location of each file, saved or not."""
+        entries = walk(
+            top,
+            keep=lambda entry: _may_be_a_rule(kind, entry.path),
+            follow=lambda link: self._follow(f"{shown}/{link.path}", link.location),
+        )
         for count, entry in enumerate(entries, 1):
             if count > _MAX_ENTRIES:
-                raise TooManyRules(self.shown)
+                raise TooManyRules(shown)
             if entry.is_folder:
                 self.loaded.watch.add(Path(entry.location))
-            elif self._is_rule(entry.path):
-                if entry.is_link:
-                    self.loaded.watch.add(Path(entry.location).parent)
-                yield entry.path, entry.location
+                continue
+            if entry.is_link:
+                self.loaded.watch.add(Path(entry.location).parent)
+            yield entry.path, entry.location
         for location in self.buffers:
-            if location.startswith(f"{top}/") and self._is_rule(location):
-                yield location.removeprefix(f"{top}/"), location
+            path = location.removeprefix(f"{top}/")
+            if path != location and _may_be_a_rule(kind, path):
+                yield path, location
 
-    def _is_rule(self, name: str) -> bool:
-        """`.#rule.md` is a lock of Emacs, and `._rule.md` holds the metadata of macOS."""
-        return name.lower().endswith(self.kind.suffix) and not os.path.basename(name).startswith(
-            (".#", "._")
-        )
+    def _load_with_imports(self, kind: RuleFormat, name: str, shown: str, location: str) -> None:
+        waiting, seen = [(name, shown, location, 0)], {location}
+        for name, shown, location, depth in waiting:
+            rule = self._load_file(kind, name, shown, location)
+            if rule is None or depth == MAX_IMPORT_DEPTH:
+                continue
+            for written in rule.imports:
+                target = self._imported(rule, written)
+                if target and target not in seen:
+                    seen.add(target)
+                    path = self._shown(target)
+                    waiting.append((path, path, target, depth + 1))
+            if len(waiting) > limits.RULES:
+                raise TooManyRules(shown)
 
-    def _follow(self, name: str, link: str) -> str | None:
+    def _imported(self, rule: Rule, written: str) -> str | None:
+        """Where an `@path` leads. A file in a rules folder is left to load with its own scope."""
+        link = os.path.join(rule.source.location.parent, os.path.expanduser(written))
+        if not os.path.lexists(link) and link not in self.buffers:
+            return None
+        target = self._follow(f"@{written} in {rule.source.file}", link)
+        return None if target is None or is_in_rules_folder(target) else target
+
+    def _load_file(self, kind: RuleFormat, name: str, shown: str, location: str) -> Rule | None:
+        try:
+            text = self._read(shown, location)
+        except Refusal as refusal:
+            self._skip(location, str(refusal))
+            return None
+        home = self.snapshot is None
+        is_link = not home and self._shown(location) != shown
+        rule = _parse(name, shown, location, kind, self.folder, home, is_link, text)
+        self.loaded.rules.append(rule)
+        return rule
+
+    def _read(self, shown: str, location: str) -> str:
+        path = RelPath(self._shown(location))
+        if is_secret(path) or not (
+            self.snapshot is None or is_rule_path(path) or self.snapshot.is_public(path)
+        ):
+            what = path if path == shown else f"{shown} leads to {path}, which"
+            raise Refusal(f"{what} is secret or ignored.")
+        if buffer := self.buffers.get(location):
+            limits.check_length(shown, buffer.text, MAX_RULE_BYTES)
+            return buffer.text
+        if is_binary(data := read_bytes(location, shown, MAX_RULE_BYTES)):
+            raise Refusal(f"{shown} is binary or UTF-16. Save it as UTF-8.")
+        return data.decode("utf-8-sig", "replace")
+
+    def _follow(self, shown: str, link: str) -> str | None:
         if self.snapshot is None:
             return os.path.realpath(link)
         with suppress(Refusal):
             return str(self.snapshot.root / self.snapshot.confine(link))
-        shown = shorten(f"{self.shown}/{name}".rstrip("/"))
-        self.loaded.not_loaded[Path(link)] = f"Not loaded: {shown} links out of the workspace."
+        self._skip(link, f"{shown} links out of the workspace.")
         return None
 
-    def _read(self, name: str, location: str) -> Rule:
-        shown = f"{self.shown}/{name}"
-        if self.snapshot is not None:
-            path = RelPath(location.removeprefix(f"{self.snapshot.root}/"))
-            if is_secret(path) or not (is_rule_path(path) or self.snapshot.is_public(path)):
-                raise Refusal(f"{shown} leads to {path}, which is secret or ignored.")
-        if buffer := self.buffers.get(location):
-            limits.check_length(shown, buffer.text, MAX_RULE_BYTES)
-            text = buffer.text
-        elif is_binary(data := read_bytes(location, shown, MAX_RULE_BYTES)):
-            raise Refusal(f"{shown} is binary or UTF-16. Save it as UTF-8.")
-        else:
-            text = data.decode("utf-8-sig", "replace")
-        name = name[: -len(self.kind.suffix)]
-        return _parse(name, shown, location, self.kind, self.folder, not self.snapshot, text)
+    def _shown(self, location: str) -> str:
+        return location.removeprefix(f"{self.snapshot.root}/") if self.snapshot else location
+
+    def _skip(self, location: str, reason: str) -> None:
+        self.loaded.not_loaded[Path(location)] = shorten(f"Not loaded: {reason}")
 
 
 @lru_cache(maxsize=2 * limits.RULES)
 def _parse(
-    name: str, shown: str, location: str, kind: RuleFormat, folder: str, home: bool, text: str
+    name: str,
+    shown: str,
+    location: str,
+    kind: RuleFormat,
+    folder: str,
+    home: bool,
+    is_link: bool,
+    text: str,
 ) -> Rule:
-    source = RuleSource(shorten(name), shown, Path(location), kind, folder, home)
+    source = RuleSource(shorten(name), shown, Path(location), kind, folder, home, is_link)
     file = File(RelPath(name), text).at(Path(shown)) if home else File(RelPath(shown), text)
     return loading.read_rule(source, file)
+
+
+def _may_be_a_rule(kind: RuleFormat, path: str) -> bool:
+    """False for what the tool keeps beside its rules, and what editors and systems leave behind."""
+    name = posixpath.basename(path)
+    if path.startswith(kind.not_rules) or name.startswith((".#", "._")):
+        return False
+    return bool(kind.rule_name(path)) or not (name.startswith((".", "#")) or name.endswith("~"))
+
+
+def _may_be_misnamed(path: str) -> bool:
+    stem, extension = posixpath.splitext(posixpath.basename(path).lower())
+    return extension in ("", ".md", ".mdc", ".mdx", ".markdown", ".txt") and stem != "readme"

@@ -1,30 +1,38 @@
 """What is wrong with a rule file, including what shows only against the workspace's files."""
 
+import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
-from pi_lsp.globs import BadGlob, Glob, Subject, TooCostly
+from pi_lsp.globs import BadGlob, Subject, TooCostly
 from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.loading.frontmatter import quote
+from pi_lsp.rules.loading.stale import is_unlisted, stale_references
 from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, problem
-from pi_lsp.rules.scope import ScopePattern, compile_pattern
+from pi_lsp.rules.scope import Scope, ScopePattern, compile_pattern
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import Replace
-from pi_lsp.workspace import Snapshot
+from pi_lsp.workspace import IgnoreRules, Snapshot
 
 _SEARCH_SECONDS = 2.0
 """Of processor time for one rule. A glob that is still unmatched by then is not reported."""
 
-_GUESSES = (
-    lambda glob: glob.rstrip("/*") + "/**",  # a folder
+_TYPOS = (
     lambda glob: re.sub(r"[\[\]]", r"\\\g<0>", glob),  # app/[...rest]
     lambda glob: glob.replace("\\", "/"),
     lambda glob: re.sub(r"\{([^{},]*)\}", r"\1", glob),  # *.{py}
     lambda glob: re.sub(r", +", ",", glob),  # *.{ts, tsx}
     lambda glob: glob.replace("/**.", "/**/*."),
+    lambda glob: glob.rstrip("/") + "/**" if "*" not in glob else glob,  # a folder
+)
+"""Mends of a glob that cannot have meant what it says, whatever the rule's other globs match."""
+
+_NEAR_MISSES = (
+    lambda glob: glob.rstrip("/*") + "/**",
     lambda glob: "*" + glob if glob.startswith(".") else glob,
     lambda glob: glob.replace("/*.", "/**/*."),
     lambda glob: "**/" + glob,
@@ -33,65 +41,98 @@ _GUESSES = (
 
 
 class _OutOfTime(Exception):
-    pass
+    """The search for a file that a glob matches has used up its time."""
 
 
 def lint_rule(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violation]:
     problems = list(rule.problems)
     folder = rule.source.folder
     # The user's own rules serve many projects, so this one's files prove nothing about them.
-    listed = [] if rule.source.home else snapshot.paths()
-    paths = [path.removeprefix(folder) for path in listed if path.startswith(folder)]
+    listed = () if rule.source.home else (*snapshot.paths(), *snapshot.listing.left_out)
     queries = [check for check in rule.checks if check.kind == "query"]
-    languages = _languages(rule, paths) if queries else []
-    for check in queries:
-        if reason := checker.query_error(check.argument, languages):
+    scopes = {check: rule.check_scopes.get(check, rule.scope) for check in queries}
+    languages = {scope: _languages(scope, _below(folder, listed)) for scope in {*scopes.values()}}
+    for check, scope in scopes.items():
+        if reason := checker.query_error(check.argument, languages[scope]):
             message = f"This query does not run: {reason.removeprefix('as ').rstrip('.')}."
             problems.append(problem(check.span, message, "error"))
-    problems += _glob_problems(rule, tuple(paths)) if paths else ()
+    problems += _against_files(rule, snapshot.root, listed) if listed else ()
     problems.sort(key=lambda violation: violation.finding.severity != "error")
     return sorted(problems[:MAX_FINDINGS], key=lambda violation: violation.finding.span)
 
 
 @lru_cache(maxsize=4)  # editors ask for code actions on each move of the cursor
-def _glob_problems(rule: Rule, paths: tuple[str, ...]) -> list[Violation]:
-    problems: list[Violation] = []
+def _against_files(rule: Rule, root: Path, listed: tuple[str, ...]) -> list[Violation]:
+    problems = stale_references(rule, root, listed)
     with suppress(_OutOfTime):
-        problems.extend(_idle_globs(rule, paths))
+        problems.extend(_idle_globs(rule, root, _below(rule.source.folder, listed)))
     return problems
 
 
-def _idle_globs(rule: Rule, paths: Sequence[str]) -> Iterator[Violation]:
+def _below(folder: str, paths: Sequence[str]) -> list[str]:
+    return [path.removeprefix(folder) for path in paths if path.startswith(folder)]
+
+
+def _idle_globs(rule: Rule, root: Path, paths: Sequence[str]) -> Iterator[Violation]:
+    """The globs of a rule that matches nothing. Where one matches, the others are spares."""
     give_up = time.thread_time() + _SEARCH_SECONDS
 
-    def matches_any(glob: Glob) -> bool:
-        for path in glob.candidates(paths):
+    def matches_any(pattern: ScopePattern) -> bool:
+        for path in pattern.glob.candidates(paths):
             if time.thread_time() > give_up:
                 raise _OutOfTime
-            if glob.matches(Subject(path)):
+            if pattern.matches(Subject(path)):
                 return True
         return False
 
-    for pattern in rule.scope.patterns:
-        written = pattern.written
+    wanted = [pattern for pattern in rule.scope.patterns if not pattern.negated]
+    idle = []
+    for pattern in wanted:
         try:
-            if pattern.negated or matches_any(pattern.glob):
-                continue
-            guesses = _guesses(pattern, rule.source.folder)
-            better = next((guess for guess in guesses if matches_any(guess.glob)), None)
+            if not (matches_any(pattern) or _leads_elsewhere(rule, root, pattern.written.text)):
+                idle.append(pattern)
         except TooCostly:
-            yield problem(written.span, "This glob is too costly to match. Simplify it.", "error")
-            continue
-        hint = f" Did you mean `{better.written.text}`?" if better else ""
-        fix = _rewrite(rule, pattern, better.written.text) if better else None
-        yield problem(written.span, f"`{written.text}` matches no file.{hint}", "warning", fix)
+            message = "This glob is too costly to match. Simplify it."
+            yield problem(pattern.written.span, message, "error")
+    all_idle = len(idle) == len(wanted)
+    for pattern in idle:
+        better = None
+        with suppress(TooCostly):
+            mends = (*_TYPOS, *_NEAR_MISSES) if all_idle else _TYPOS
+            better = next(filter(matches_any, _mended(rule, pattern, mends)), None)
+        span, message = pattern.written.span, f"`{pattern.written.text}` matches no file."
+        if better:
+            text = better.written.text
+            fix = _rewrite(rule, pattern, text)
+            yield problem(span, f"{message} Did you mean `{text}`?", "warning", fix)
+        elif all_idle:
+            yield problem(span, message, "warning")
 
 
-def _guesses(pattern: ScopePattern, folder: str) -> Iterator[ScopePattern]:
-    for text in dict.fromkeys(guess(pattern.written.text) for guess in _GUESSES):
+def _leads_elsewhere(rule: Rule, root: Path, glob: str) -> bool:
+    """Whether a glob leads where no listing looks: to another repository, or to ignored files."""
+    fixed = re.split(r"[*?\[{(]", glob.removeprefix("./").lstrip("/"))[0]
+    first, slash, _ = fixed.partition("/")
+    if first in ("..", "~"):
+        return True
+    if (
+        slash
+        and not os.path.lexists(root / first)
+        and os.path.lexists(root.parent / first / ".git")
+    ):
+        return True
+    path = rule.source.folder + (fixed if fixed == glob else fixed[: fixed.rfind("/") + 1])
+    return bool(path) and is_unlisted(root, path, IgnoreRules(root))
+
+
+def _mended(
+    rule: Rule, pattern: ScopePattern, mends: Iterable[Callable[[str], str]]
+) -> Iterator[ScopePattern]:
+    for text in dict.fromkeys(mend(pattern.written.text) for mend in mends):
         if text != pattern.written.text:
+            written = pattern.written._replace(text=text)
             with suppress(BadGlob):
-                yield compile_pattern(pattern.written._replace(text=text), folder)
+                yield compile_pattern(written, rule.source.folder, rule.source.format.globs)
 
 
 def _rewrite(rule: Rule, pattern: ScopePattern, better: str) -> Fix:
@@ -104,11 +145,11 @@ def _rewrite(rule: Rule, pattern: ScopePattern, better: str) -> Fix:
     return Fix(f"Change to `{better}`", (Replace(written.span, text),))
 
 
-def _languages(rule: Rule, paths: Sequence[str]) -> list[Language]:
-    """Those that the globs name, and those of the files that the rule governs."""
+def _languages(scope: Scope, paths: Sequence[str]) -> list[Language]:
+    """Those that the globs name, and those of the files that they take in."""
     named = (
         language_of(f"name.{extension}")
-        for pattern in rule.scope.patterns
+        for pattern in scope.patterns
         if not pattern.negated and "." in pattern.written.text
         for extension in re.findall(r"[\w+]+", pattern.written.text.rpartition(".")[2])
     )
@@ -119,6 +160,6 @@ def _languages(rule: Rule, paths: Sequence[str]) -> list[Language]:
         if language and language not in languages:
             if time.thread_time() > give_up:
                 return []
-            if rule.scope.everything or rule.scope.match(Subject(path)) is not None:
+            if scope.everything or scope.match(Subject(path)) is not None:
                 languages[language] = None
     return sorted(languages, key=lambda language: not language.outline)

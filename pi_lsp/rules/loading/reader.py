@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pi_lsp.markdown import split_frontmatter
-from pi_lsp.rules.checks.parsing import read_checks
+from pi_lsp.rules.checks.parsing import with_checks
+from pi_lsp.rules.loading.formats import SCOPE_KEYS
 from pi_lsp.rules.loading.frontmatter import (
     Field,
     YamlBlock,
@@ -14,13 +16,13 @@ from pi_lsp.rules.loading.frontmatter import (
     written_globs,
     yaml_error,
 )
+from pi_lsp.rules.loading.references import find_imports, pointed_to
 from pi_lsp.rules.records import Fix, Rule, RuleSource, Violation, problem
-from pi_lsp.rules.scope import Scope, compile_scope
+from pi_lsp.rules.scope import GlobStyle, Scope, compile_scope
 from pi_lsp.text import File, FileEdit, Replace, Span, line_ending
 
 MAX_FRONTMATTER_CHARS = 64_000
 
-_SCOPE_KEYS = ("paths", "path", "globs", "glob", "applyto")
 _INDENT_WITH_TAB = re.compile(r"(?<![^\r\n]) *+\t[ \t]*+")
 _LOOKS_SCOPED = re.compile(r"""\b(?:paths?|globs?|applyTo)["']?[ \t]*+[:=]""", re.IGNORECASE)
 _UNFENCED = re.compile(r"""(?:[-–—+ \t]*+\s++)*+(?=(?:paths|globs|applyTo):\s*+[-"'\[*])""", re.I)
@@ -29,6 +31,29 @@ _FIELD_LINES = re.compile(r"""(?:(?:[ \t]*+[\r\n])*+(?:[ \t\]-]|[\w"'-]++:)[^\r\
 
 def read_rule(source: RuleSource, file: File) -> Rule:
     """Never fails: whatever cannot be read becomes one of the rule's problems."""
+    rule = _read_scoped(source, file) if source.format.scope_key else _read_plain(source, file)
+    imports = find_imports(file.text, rule.body_start) if source.format.has_imports else []
+    is_only_prose = rule.scope.everything and not rule.has_checks_key
+    return replace(
+        rule,
+        imports=tuple(reference.path for reference in imports),
+        points_to=pointed_to(rule.text) if is_only_prose else (),
+    )
+
+
+def _read_plain(source: RuleSource, file: File) -> Rule:
+    """A format without frontmatter. Its text may open with `---` for any reason."""
+    rule = Rule(source, file, 0, Scope(activation="always"))
+    parts = split_frontmatter(file.text)
+    if not parts.frontmatter or parts.frontmatter.end > MAX_FRONTMATTER_CHARS:
+        return rule
+    block = read_block(file, parts.frontmatter)
+    if block.strays or not block.fields:
+        return rule
+    return with_checks(replace(rule, body_start=parts.body_start), block)
+
+
+def _read_scoped(source: RuleSource, file: File) -> Rule:
     span, body_start, problems = _find_frontmatter(file)
     if span.end - span.start > MAX_FRONTMATTER_CHARS:
         message = (
@@ -38,19 +63,18 @@ def read_rule(source: RuleSource, file: File) -> Rule:
         too_long = problem(_line(file, 0), message, "error")
         return Rule(source, file, body_start, Scope(), problems=(too_long,))
     block = read_block(file, span)
-    scopes = [field for field in block.fields if field.key in _SCOPE_KEYS]
+    scopes = [field for field in block.fields if field.key in SCOPE_KEYS]
     if not scopes and block.error and (block.strays or _LOOKS_SCOPED.search(file.text, *span)):
         message = (
             f"The frontmatter cannot be read ({block.error.reason}), so the rule governs nothing."
-            " Write `paths:` and a list of quoted globs."
+            f" Write `{source.format.scope_key}:` and a list of quoted globs."
         )
         scope, scope_problems = Scope(), [problem(_line(file, block.error[0]), message, "error")]
     else:
         scope, scope_problems = _read_scope(source, file, block, scopes)
         problems += _yaml_problems(source, file, span, block, scopes)
-    checks, check_problems = read_checks(source.name, file, block)
-    problems += [*scope_problems, *check_problems]
-    return Rule(source, file, body_start, scope, tuple(checks), tuple(problems))
+    rule = Rule(source, file, body_start, scope, problems=(*problems, *scope_problems))
+    return with_checks(rule, block)
 
 
 def _find_frontmatter(file: File) -> tuple[Span, int, list[Violation]]:
@@ -85,22 +109,17 @@ def _read_scope(
     source: RuleSource, file: File, block: YamlBlock, scopes: list[Field]
 ) -> tuple[Scope, list[Violation]]:
     globs = [glob for field in scopes for glob in written_globs(file, field)]
-    always = any(
-        field.key == "alwaysapply" and (field.text or "").lower() in ("true", "yes")
-        for field in block.fields
-    )
-    if always and (source.format.tool == "Cursor" or not globs):
-        return Scope(everything=True), []
-    if source.format.tool == "Copilot" and [glob.text for glob in globs] == ["**"]:
-        return Scope(everything=True), []
-    if not globs and not source.format.always_without_globs:
-        return Scope(), []  # attached on request only
-    if not scopes:
-        return Scope(everything=True), []
+    values = {field.key: (field.text or "").strip() for field in block.fields}
+    activation = source.format.activation(values, bool(globs))
+    if activation != "globs":
+        return Scope(activation=activation), []
+    if source.format.globs is GlobStyle.ANY_DEPTH and [glob.text for glob in globs] == ["**"]:
+        return Scope(activation="always"), []
     if not globs:
-        message = f"`{scopes[0].name}` is empty, so the rule governs nothing. Add a glob."
-        return Scope(), [problem(scopes[0].name_span, message, "warning")]
-    scope, problems = compile_scope(globs, source.folder)
+        key = scopes[0].name if scopes else source.format.scope_key
+        message = f"`{key}` is empty, so the rule governs nothing. Add a glob."
+        return Scope(), [problem((scopes or block.fields)[0].name_span, message, "warning")]
+    scope, problems = compile_scope(globs, source.folder, source.format.globs)
     return scope, problems + _key_problems(source, scopes)
 
 
@@ -109,11 +128,8 @@ def _key_problems(source: RuleSource, scopes: list[Field]) -> list[Violation]:
     if any(field.name == wanted for field in scopes):
         return []
     field = scopes[0]
-    outcome = (
-        "loads this rule for every file"
-        if source.format.always_without_globs
-        else "ignores these globs"
-    )
+    always = source.format.activation({}, False) == "always"
+    outcome = "loads this rule for every file" if always else "ignores these globs"
     message = f"{tool} reads only `{wanted}:`, not `{field.name}:`, so it {outcome}."
     fix = Fix(f"Rename `{field.name}` to `{wanted}`", (Replace(field.name_span, wanted),))
     return [problem(field.name_span, message, "warning", fix)]

@@ -1,18 +1,25 @@
 """The rules as one snapshot sees them. A folder's are read when a path below it is asked about."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from pi_lsp import limits
+from pi_lsp.errors import Refusal
 from pi_lsp.globs import Subject
 from pi_lsp.rules.loading.files import Loaded, TooManyRules, load_home_rules, load_project_rules
 from pi_lsp.rules.records import Governing, Rule
-from pi_lsp.text import File, RelPath, cite
+from pi_lsp.text import File, RelPath, cite, shorten
 from pi_lsp.workspace import Snapshot
 
 
 class RuleSet:
-    """The rules of one snapshot. Its methods raise `TooManyRules` past the limit."""
+    """The rules of one snapshot. Its methods raise `TooManyRules` past the limit.
+
+    A file that is reached twice, by a link or an import, counts once. One that only points to
+    other rules does not count.
+    """
 
     def __init__(
         self,
@@ -28,21 +35,24 @@ class RuleSet:
     @property
     def not_loaded(self) -> dict[Path, str]:
         """Why any of the rule files met so far was not loaded."""
-        return {
-            at: why for loaded in self._by_folder.values() for at, why in loaded.not_loaded.items()
-        }
+        return {at: why for it in self._by_folder.values() for at, why in it.not_loaded.items()}
+
+    @property
+    def files(self) -> list[Rule]:
+        """Every rule file that has been read so far, mere pointers too."""
+        return _once_each(rule for loaded in self._by_folder.values() for rule in loaded.rules)
 
     @property
     def loaded(self) -> list[Rule]:
         """Every rule that has been loaded so far."""
-        return _once_each(rule for loaded in self._by_folder.values() for rule in loaded.rules)
+        return _without_pointers(self.files)
 
     @property
     def warnings(self) -> list[str]:
         """Of the files met so far, those that were not loaded or that lost a glob or a check."""
         return [*self.not_loaded.values()] + [
             f"{cite(rule.source.file, rule.link(finding.span.start).line)}: {finding.message}"
-            for rule in self.loaded
+            for rule in self.files
             for finding in (problem.finding for problem in rule.problems)
             if finding.severity == "error"
         ]
@@ -51,37 +61,47 @@ class RuleSet:
         """The rules of every folder that holds a listed file."""
         folders = {path[: path.rfind("/") + 1] for path in self.snapshot.paths()}
         for folder in sorted({"", *folders}):
-            self.above(folder)
+            self._read_above(folder)
         return self.loaded
 
     def governing(self, path: str) -> list[Governing]:
         """In rising precedence: the user's own, the root's, then those of nearer folders."""
-        governing = []
-        subjects: dict[str, Subject] = {}
-        for rule in self.above(path):
-            folder = rule.source.folder
-            if rule.scope.everything:
-                governing.append(Governing(rule, None))
-                continue
-            if folder not in subjects:
-                subjects[folder] = Subject(path.removeprefix(folder))
-            if (glob := rule.scope.match(subjects[folder])) is not None:
-                governing.append(Governing(rule, glob))
-        return governing
+        return list(_governing(self._read_above(path), path))
 
     def above(self, path: str) -> list[Rule]:
         """The rules that could govern `path`: the user's own and those of the folders above it."""
-        folders = [None, "", *(path[: at + 1] for at, char in enumerate(path) if char == "/")]
-        rules = _once_each(rule for folder in folders for rule in self._load(folder).rules)
-        if len(rules) > limits.RULES:
-            raise TooManyRules(path or "The workspace")
-        return rules
+        return _without_pointers(_once_each(self._read_above(path)))
 
     def rule_at(self, location: Path) -> Rule | None:
         """The rule that the file at `location` holds, if any."""
         root = self.snapshot.root
         path = location.relative_to(root).as_posix() if location.is_relative_to(root) else ""
-        return next((rule for rule in self.above(path) if rule.source.location == location), None)
+        here = [rule for rule in self._read_above(path) if rule.source.location == location]
+        return next(iter(_once_each(here)), None)
+
+    def named(self, wanted: str) -> Rule:
+        """The rule with this name or at this path. Refuses unless there is exactly one."""
+        rules = self.load_all()
+        location = (self.snapshot.root / wanted).resolve()
+        by_path = [rule for rule in rules if rule.source.location == location]
+        matching = by_path or [rule for rule in rules if rule.name.lower() == wanted.lower()]
+        if len(matching) == 1:
+            return matching[0]
+        if matching:
+            files = ", ".join(rule.source.file for rule in matching)
+            raise Refusal(f"Several rules are named {wanted}. Give one of their paths: {files}.")
+        if reason := self.not_loaded.get(location):
+            raise Refusal(reason)
+        names = shorten(", ".join(rule.name for rule in rules), 300)
+        known = f"The rules are {names}" if rules else "Write one in AGENTS.md or .claude/rules/"
+        raise Refusal(f"No rule has the name or path {shorten(wanted, 100)}. {known}.")
+
+    def _read_above(self, path: str) -> tuple[Rule, ...]:
+        folders = [None, "", *(path[: at + 1] for at, char in enumerate(path) if char == "/")]
+        rules = tuple(rule for folder in folders for rule in self._load(folder).rules)
+        if len(rules) > limits.RULES and len(_once_each(rules)) > limits.RULES:
+            raise TooManyRules(path or "The workspace")
+        return rules
 
     def _load(self, folder: str | None) -> Loaded:
         if folder not in self._by_folder:
@@ -95,9 +115,47 @@ class RuleSet:
         return self._by_folder[folder]
 
 
-def _once_each(rules: Iterable[Rule]) -> list[Rule]:
-    """One file may be reached twice, as when a project's rule links to a user's, or the reverse."""
-    first: dict[tuple[str, Path], Rule] = {}
+@lru_cache(maxsize=16)  # every keystroke asks again
+def _governing(rules: tuple[Rule, ...], path: str) -> tuple[Governing, ...]:
+    globs: dict[Rule, str | None] = {}
+    subjects: dict[str, Subject] = {}
     for rule in rules:
-        first.setdefault((rule.source.folder, rule.source.location), rule)
-    return list(first.values())
+        folder = rule.source.folder
+        if rule.scope.everything:
+            globs[rule] = None
+            continue
+        if folder not in subjects:
+            subjects[folder] = Subject(path.removeprefix(folder))
+        if (glob := rule.scope.match(subjects[folder])) is not None:
+            globs[rule] = glob
+    return tuple(Governing(rule, globs[rule]) for rule in _without_pointers(_once_each(globs)))
+
+
+def _once_each(rules: Iterable[Rule]) -> list[Rule]:
+    """One rule for each file: the first, unless that is a link and a later one is not."""
+    chosen: dict[Path, Rule] = {}
+    for rule in rules:
+        first = chosen.setdefault(rule.source.location, rule)
+        if first.source.is_link and not rule.source.is_link:
+            chosen[rule.source.location] = rule
+    return list(chosen.values())
+
+
+def _without_pointers(rules: list[Rule]) -> list[Rule]:
+    """Leaves out each rule that only names others of `rules`."""
+    if not any(rule.points_to for rule in rules):
+        return rules
+    files = {posixpath.normpath(rule.source.file) for rule in rules}
+
+    def is_pointer(rule: Rule) -> bool:
+        starts = (posixpath.dirname(rule.source.file), rule.source.folder)
+        others = files - {rule.source.file}
+        return bool(rule.points_to) and all(
+            any(
+                posixpath.normpath(posixpath.join(start, path.lstrip("/"))) in others
+                for start in starts
+            )
+            for path in rule.points_to
+        )
+
+    return [rule for rule in rules if not is_pointer(rule)]

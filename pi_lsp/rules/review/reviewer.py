@@ -3,20 +3,24 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby, pairwise
 from typing import Any
 
+from pi_lsp import index
 from pi_lsp.agent import ask_json, system, user
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import Chat, mask
 from pi_lsp.rules.book import RuleBook, as_markdown, fit_for_model
+from pi_lsp.rules.checks.checker import changed_lines
+from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.records import MAX_FINDINGS, Rule
 from pi_lsp.rules.results import Reported
+from pi_lsp.rules.review.excerpts import find_code, find_sentence, lines_around, numbered
 from pi_lsp.rules.review.findings import ReviewFinding
-from pi_lsp.rules.review.quotes import find_code, find_sentence, numbered
 from pi_lsp.schema import schema_of
 from pi_lsp.text import File, RelPath, Span, shorten, with_line_ending
 from pi_lsp.usage import Meter
-from pi_lsp.workspace import Snapshot
+from pi_lsp.workspace import BinaryFile
 
 MAX_FILES = 50
 MAX_FILE_CHARS = 400_000
@@ -61,7 +65,11 @@ class _Job:
     file: File
     rules: Sequence[Rule]
     lines: Sequence[str]
-    """With secrets masked, as the model sees and quotes them."""
+    """With secrets masked, as the model sees and quotes them. Those that are not sent are blank."""
+    shown: Sequence[int]
+    """The numbers of the lines that are sent."""
+    changed: frozenset[int] | None = None
+    """The lines that a finding must touch, where only changes count."""
 
 
 @dataclass
@@ -69,7 +77,8 @@ class Reviewer:
     """One run over some files. What it finds is also kept in the book, to show as diagnostics."""
 
     book: RuleBook
-    snapshot: Snapshot
+    selection: Selection
+    outline: Callable[[File], "index.Outline"]
     chat: Chat
     meter: Meter
     progress: Callable[[str], None]
@@ -78,9 +87,9 @@ class Reviewer:
     reviewed: int = 0
     _failure: Refusal | None = None
 
-    async def run(self, paths: Sequence[RelPath]) -> None:
+    async def run(self) -> None:
         """A failing model stops the run, and raises its Refusal unless some file was finished."""
-        jobs = await asyncio.to_thread(self._prepare, paths)
+        jobs = await asyncio.to_thread(self._prepare)
         waiting = iter(jobs)
         async with asyncio.TaskGroup() as group:
             for _ in range(_AT_ONCE):
@@ -94,49 +103,76 @@ class Reviewer:
         self.findings.sort(key=lambda finding: (finding.path, finding.line))
         self.warnings = list(dict.fromkeys(self.warnings))
 
-    def _prepare(self, paths: Sequence[RelPath]) -> list[_Job]:
-        rule_set = self.book.rule_set(self.snapshot)
+    def _prepare(self) -> list[_Job]:
+        selection = self.selection
+        self.warnings += selection.warnings
+        rule_set = self.book.rule_set(selection.snapshot)
+        governed = {
+            path: rules
+            for path in selection.paths
+            if (rules := [rule for rule, _ in rule_set.governing(path) if rule.text])
+        }
         jobs = []
-        for path in paths:
-            prose = [rule for rule, _ in rule_set.governing(path) if rule.text]
-            rules, warnings = fit_for_model(self.snapshot, prose)
+        for path, file in selection.read([path for path in governed if self._may_send(path)]):
+            rules, warnings = fit_for_model(selection.snapshot, governed[path])
             self.warnings += warnings
-            try:
-                jobs += [self._job(path, rules)] if rules else []
-            except Refusal as refusal:
-                if len(paths) == 1:
-                    raise
-                self.warnings.append(f"Not reviewed: {refusal}")
+            if isinstance(file, Refusal):
+                self._leave_out(path, file)
+            elif len(file.text) > MAX_FILE_CHARS:
+                message = f"{path} has over {MAX_FILE_CHARS:,} characters, the limit of a review."
+                self._leave_out(path, Refusal(message))
+            elif rules and (job := self._job(file, rules)).shown:
+                jobs.append(job)
             if len(jobs) > MAX_FILES:
                 raise Refusal(f"A review takes {MAX_FILES} files at most. Name fewer.")
         if not jobs:
-            self.warnings.append("No rule with prose governs these paths, so no model was asked.")
+            what = "a changed line" if selection.only_changes else "these paths"
+            self.warnings.append(f"No rule with prose governs {what}, so no model was asked.")
         return jobs
 
-    def _job(self, path: RelPath, rules: Sequence[Rule]) -> _Job:
-        file = self.snapshot.read_public(path)
-        if len(file.text) > MAX_FILE_CHARS:
-            raise Refusal(f"{path} has over {MAX_FILE_CHARS:,} characters, the limit of a review.")
-        text = with_line_ending(file.text, "\n")
-        return _Job(file, rules, mask(text).removesuffix("\n").split("\n"))
+    def _may_send(self, path: RelPath) -> bool:
+        if not (is_public := self.selection.snapshot.is_public(path)):
+            message = f"{path} is ignored, secret or not a regular file, so it is not read."
+            self._leave_out(path, Refusal(message))
+        return is_public
+
+    def _leave_out(self, path: RelPath, refusal: Refusal) -> None:
+        if self.selection.given == {path}:
+            raise refusal
+        if path in self.selection.given or not isinstance(refusal, BinaryFile):
+            self.warnings.append(f"Not reviewed: {refusal}")
+
+    def _job(self, file: File, rules: Sequence[Rule]) -> _Job:
+        lines = mask(with_line_ending(file.text, "\n")).removesuffix("\n").split("\n")
+        before = self.selection.baseline.version_of(file) if self.selection.only_changes else None
+        if before is None:
+            return _Job(file, rules, lines, range(1, len(lines) + 1))
+        changed = changed_lines(before, file)
+        shown = lines_around(file, self._outline_of(file), changed) if changed else set()
+        lines = [line if number in shown else "" for number, line in enumerate(lines, 1)]
+        return _Job(file, rules, lines, sorted(it for it in shown if it <= len(lines)), changed)
+
+    def _outline_of(self, file: File) -> "index.Outline":
+        try:
+            return self.outline(file)
+        except Refusal:  # the file defeats its parser
+            return index.Outline()
 
     async def _work(self, waiting: Iterator[_Job]) -> None:
         while self._failure is None and (job := next(waiting, None)):
             try:
-                claims = [
-                    claim for part in _parts(job.lines) for claim in await self._ask(job, part)
-                ]
+                claims = [claim for part in _parts(job) for claim in await self._ask(job, part)]
             except Refusal as refusal:
                 self._failure = refusal
             else:
                 self.findings += await asyncio.to_thread(self._keep, job, claims)
                 self.reviewed += 1
 
-    async def _ask(self, job: _Job, part: range) -> list[Any]:
+    async def _ask(self, job: _Job, part: Sequence[int]) -> list[Any]:
         self.progress(f"Reviewing {job.file.path}")
         rules = "\n\n".join(map(as_markdown, job.rules))
-        code = "\n".join(numbered(index + 1, job.lines[index][:PART_CHARS]) for index in part)
-        messages = [system(f"{_PROMPT}\n\n# Rules\n\n{rules}"), user(f"{job.file.path}\n\n{code}")]
+        code = "\n".join(_listing(job, part))
+        messages = [system(f"{_PROMPT}\n\n# Rules\n\n{rules}"), user(f"{_title(job)}\n\n{code}")]
         answer, warnings = await ask_json(
             self.chat, messages, meter=self.meter, schema=schema_of(_Reply)
         )
@@ -156,20 +192,43 @@ class Reviewer:
                 f"{job.file.path}: dropped {dropped} of the model's findings, which did not quote"
                 " both a real sentence of a rule and real code."
             )
-        unique = {(it.span, it.sentence): it for it in verified if it}
+        unique = {(it.span, it.sentence): it for it in verified if it and _counts(job, it)}
         self.book.review_findings.keep(job.file, [*unique.values()][:MAX_FINDINGS])
         standing = self.book.review_findings.standing(job.file, job.rules)
         return [Reported.of(job.file, it.finding, it.finding.code) for it in standing]
 
 
-def _parts(lines: Sequence[str]) -> Iterator[range]:
+def _parts(job: _Job) -> Iterator[Sequence[int]]:
     start = size = 0
-    for index, line in enumerate(lines):
-        if size and size + len(line) > PART_CHARS:
-            yield range(start, index)
-            start, size = index, 0
-        size += len(line) + 1
-    yield range(start, len(lines))
+    for at, number in enumerate(job.shown):
+        length = len(job.lines[number - 1])
+        if size and size + length > PART_CHARS:
+            yield job.shown[start:at]
+            start, size = at, 0
+        size += length + 1
+    yield job.shown[start:]
+
+
+def _title(job: _Job) -> str:
+    if job.changed is None:
+        return job.file.path
+    runs = (
+        list(run) for _, run in groupby(enumerate(sorted(job.changed)), lambda it: it[1] - it[0])
+    )
+    changed = ", ".join(f"{run[0][1]}-{run[-1][1]}" for run in runs)
+    return f"{job.file.path}\nThese are excerpts. Judge only the changed lines: {changed}."
+
+
+def _listing(job: _Job, part: Sequence[int]) -> Iterator[str]:
+    for previous, number in pairwise([part[0] - 1, *part]):
+        if number > previous + 1:
+            yield "..."
+        yield numbered(number, job.lines[number - 1][:PART_CHARS])
+
+
+def _counts(job: _Job, finding: ReviewFinding) -> bool:
+    first, last = map(job.file.lines.line_at, finding.span)
+    return job.changed is None or not job.changed.isdisjoint(range(first, last + 1))
 
 
 def _verify(job: _Job, claim: Any) -> ReviewFinding | None:

@@ -123,6 +123,12 @@ def test_checks_survive_invalid_yaml(rules, frontmatter):
     assert (violation.finding.span, violation.finding.message) == ((0, 6), "Note: log it")
 
 
+def test_a_check_may_have_paths_of_its_own(rules):
+    rules.write("checks:\n- {forbid: a, paths: [src/, '!*.md']}\n- forbid: b")
+    assert rules.marked("src/x.txt", "ab") == ["a", "b"]
+    assert rules.marked("src/x.md", "ab") == rules.marked("x.txt", "ab") == ["b"]
+
+
 def test_nothing_is_guessed_from_prose(rules):
     rules.repo.write({".claude/rules/a.md": "Never use `print(`.\n\nchecks:\n- forbid: print\n"})
     assert rules.violations("a.py", "print(1)\n") == []

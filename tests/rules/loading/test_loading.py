@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from pi_lsp.globs import Subject
-from pi_lsp.rules.loading.formats import CLAUDE
+from pi_lsp.rules.loading.formats import CLAUDE_RULES
 from pi_lsp.rules.loading.reader import read_rule
 from pi_lsp.rules.records import RuleSource
 from pi_lsp.text import File, FileEdit
@@ -27,7 +27,7 @@ SAVED_AS = {
 
 def read(text):
     return read_rule(
-        RuleSource("style", "style.md", Path("/style.md"), CLAUDE), File("style.md", text)
+        RuleSource("style", "style.md", Path("/style.md"), CLAUDE_RULES), File("style.md", text)
     )
 
 
@@ -154,6 +154,7 @@ def test_home_rules_come_first_and_nested_ones_govern_their_subtree(rules, home)
     assert rules.governing("src/a.css") == ["team/all"]
 
 
+@pytest.mark.slow
 def test_links_are_followed_but_never_to_secrets_or_out_of_the_workspace(rules, tmp_path, home):
     root = rules.repo.root
     rules.repo.write(
@@ -188,6 +189,7 @@ def test_links_are_followed_but_never_to_secrets_or_out_of_the_workspace(rules, 
     assert len(rule_set.not_loaded) == 7
 
 
+@pytest.mark.slow
 def test_a_rules_folder_that_links_out_is_not_read(rules, tmp_path):
     (tmp_path / "elsewhere/rules").mkdir(parents=True)
     (tmp_path / "elsewhere/rules/a.md").write_text("CANARY")

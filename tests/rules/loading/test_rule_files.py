@@ -21,16 +21,18 @@ def sources(repo):
         ("paths: '*.py', '*.md'", None, "not valid YAML", {"paths": "*.py, *.md"}),
         ("about: It's: so", None, "not valid YAML", {"about": "It's: so"}),
         ("paths:\n- src/**\n- !a/b", "!a/b", "tag", {"paths": ["src/**", "!a/b"]}),
-        ("paths: docs/", "docs/", "matches no file", {"paths": "docs/**"}),
-        ("paths: 'src/**, docs'", None, "`docs` matches no", {"paths": "src/**, docs/**"}),
+        ("paths: 'src/**, *.{md}'", None, "`*.{md}` matches no", {"paths": "src/**, *.md"}),
         ("paths: src/*.py", None, "matches no file", {"paths": "src/**/*.py"}),
         ("paths: '*.{py}'", None, "matches no file", {"paths": "*.py"}),
         ("paths: .py", None, "matches no file", {"paths": "*.py"}),
         ("paths: app/[...all]/*", None, "matches no file", {"paths": r"app/\[...all\]/*"}),
-        ("paths: [src/**, lib/**]", "lib/**", "matches no file", None),
+        ("paths: [lib/**]", "lib/**", "matches no file", None),
         ("paths: []", "paths", "is empty", None),
         ("paths: '{1..5000}'", "'{1..5000}'", "1,000 patterns", None),
         ("paths: ['{a,{1..900}}*', '{1..900}']", "'{1..900}'", "1,000 patterns", None),
+        ("check:\n- forbid: a", "check", "`checks:`", {"checks": [{"forbid": "a"}]}),
+        ("lint:\n- forbid: a", "lint", "`checks:`", {"checks": [{"forbid": "a"}]}),
+        ("checks:\n- forbid: a\n  paths: []", "paths", "is empty", None),
         ("forbid: a", "forbid", "`checks:`", None),
         ("checks:\n- forbid: print(", "print(", "missing )", {"checks": [{"forbid": r"print\("}]}),
         ("checks:\n- forbid: a(?!b)", "a(?!b)", "no lookaround", None),
@@ -93,6 +95,14 @@ def test_missing_fences_are_put_in(rules, text):
     ("path", "frontmatter"),
     [
         (RULE, "paths: ['src/**', '!nothing/**']\ndescription: Fine"),
+        (RULE, "paths: [docs/, src/x]"),
+        (RULE, "paths: [src/**, lib/**, '*.yaml', .eslintrc]"),
+        (RULE, "paths: ../sibling/src/**"),
+        (RULE, "paths: neighbour/src/**"),
+        (RULE, "paths: dist/**/*.js"),
+        (RULE, "paths: .env.local"),
+        ("src/.cursor/rules/a.mdc", "globs: **/src/**/*.py"),
+        ("src/.claude/rules/a.md", "paths: src/**/*.py"),
         (RULE, "paths: '*.{py,md}'\nchecks:\n- query: (call) @a"),
         (".cursor/rules/a.mdc", "description: A: b\nglobs: *.py,*.md\nalwaysApply: false"),
         (".github/instructions/a.instructions.md", "applyTo: '**/*.py'"),
@@ -100,5 +110,12 @@ def test_missing_fences_are_put_in(rules, text):
     ],
 )
 def test_sound_rules_have_no_problems(rules, path, frontmatter):
-    rules.repo.write({path: f"---\n{frontmatter}\n---\n"})
+    (rules.repo.root.parent / "neighbour/.git").mkdir(parents=True)
+    rules.repo.write({path: f"---\n{frontmatter}\n---\n", ".gitignore": "dist/\n"})
     assert rules.problems(path) == []
+
+
+def test_a_folder_is_no_glob_for_cursor(rules):
+    rules.repo.write({".cursor/rules/a.mdc": "---\nglobs: src/**, docs/\n---\n"})
+    [problem] = rules.problems(".cursor/rules/a.mdc")
+    assert problem.finding.message == "`docs/` matches no file. Did you mean `docs/**`?"

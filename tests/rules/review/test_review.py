@@ -124,6 +124,26 @@ def test_a_long_file_goes_in_parts_and_too_many_files_are_refused(cli, repo, ser
     assert len(services.chats) == 2
 
 
+def test_a_staged_review_sends_the_changed_definitions_alone(cli, repo, services):
+    untouched = "def other():\n    return 'UNTOUCHED'\n"
+    repo.write({"a.py": f"{untouched}\n{CODE.replace('pass', 'raise')}", "b.py": "UNTOUCHED\n"})
+    repo.commit()
+    repo.write({"a.py": f"{untouched}\n{CODE}"})
+    repo.git("add", "a.py")
+    repo.write({"a.py": "UNSTAGED\n"})
+    old_line = {"sentence": "Use pathlib for paths", "code": "return open(name)"}
+    services.chat(finds(SWALLOWED, old_line))
+    result = cli.json("rules", "review", "--staged", env=services.env(), code=1)
+    assert [(it["line"], it["endLine"]) for it in result["findings"]] == [(7, 8)]
+    assert "4| def load(name):" in services.chats[0].prompt
+    assert "UNTOUCHED" not in services.received
+    assert "UNSTAGED" not in services.received
+
+
+def test_a_review_needs_paths_or_changes(cli):
+    assert "`paths` is missing" in cli("rules", "review").err
+
+
 async def test_a_finding_shows_until_its_code_or_its_sentence_changes(editor, services):
     services.chat(finds(SWALLOWED))
     session = await editor(env=services.env(), rulesNotice="off")

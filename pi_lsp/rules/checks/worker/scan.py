@@ -17,6 +17,7 @@ from pi_lsp.rules.records import ANYWHERE, MAX_FINDINGS, SEVERITIES, Check
 from pi_lsp.syntax import Language
 from pi_lsp.text import File, LineIndex, Replace, Span, line_ending, with_line_ending
 
+_REGEX_KINDS = ("forbid", "require", "no-edits")
 _PARSER_SECONDS = 10.0  # a backstop: parses and queries have deadlines of their own
 
 
@@ -38,10 +39,17 @@ class Scanned(NamedTuple):
 
 
 def scan(
-    path: str, text: str, language: Language | None, checks: Sequence[Check], seconds: float
+    path: str,
+    text: str,
+    language: Language | None,
+    checks: Sequence[Check],
+    lines: frozenset[int] | None,
+    seconds: float,
 ) -> Scanned:
     """Without a language, all text is code and queries find nothing. Raises `ParseTimeout`.
 
+    With `lines`, only findings that touch one of them count, and those about the whole file.
+    A `no-edits` check reports any file that it is meant for: the caller knows if it was edited.
     The process dies once the work, parsing apart, has taken `seconds` of processor time.
     """
     source = _Text(path, text, language, checks)
@@ -49,7 +57,7 @@ def scan(
         ranked = [
             (SEVERITIES.index(check.severity), turn, index, place)
             for index, check in enumerate(checks)
-            for turn, place in enumerate(islice(source.places(check), MAX_FINDINGS + 1))
+            for turn, place in enumerate(islice(source.places(check, lines), MAX_FINDINGS + 1))
         ]
     ranked.sort(key=lambda entry: entry[:3])
     hits = [source.hit(index, checks[index], place) for *_, index, place in ranked[:MAX_FINDINGS]]
@@ -131,13 +139,15 @@ class _Text:
         self._data = self._text.encode(errors="replace")
         self.wanted_tree = False
 
-    def places(self, check: Check) -> Iterator[_Place]:
+    def places(self, check: Check, lines: frozenset[int] | None) -> Iterator[_Place]:
         if check.is_for_whole_file:
             if not any(silence.tag(check.rule) in tags for tags in self._silenced.values()):
                 yield from self._whole_file(check)
             return
         find = {"forbid": self._matches, "query": self._captures}.get(check.kind, self._long_lines)
         for place in find(check):
+            if lines is not None and lines.isdisjoint(self._lines_of(place)):
+                continue
             silenced = self._silenced.get(self._line_at(place.start)) if self._silenced else None
             if not silenced or silence.tag(check.rule) not in silenced:
                 yield place
@@ -149,8 +159,9 @@ class _Text:
         return CheckHit(index, span, expand(check.replace, place.match))
 
     def _whole_file(self, check: Check) -> Iterator[_Place]:
-        if check.kind == "require":
-            if next(self._matches(check), None) is None:
+        if check.kind in ("require", "no-edits"):
+            is_present = next(self._matches(check), None) is not None
+            if is_present == (check.kind == "no-edits"):
                 yield self._line(1)
         elif len(self._lines) - (self._lines[-1] == "") > int(check.argument):
             yield self._line(int(check.argument) + 1)
@@ -169,7 +180,7 @@ class _Text:
             first = end - len(match[0].lstrip()) if match[0].strip() else start
             if (resume := self._skipped_until(check, first)) is not None:
                 at = min(at, resume)
-            elif start < len(self._data) or self._lines[-1] or check.kind == "require":
+            elif start < len(self._data) or self._lines[-1] or check.is_for_whole_file:
                 yield _Place(start, end, match)
 
     def _skipped_until(self, check: Check, offset: int) -> int | None:
@@ -195,7 +206,7 @@ class _Text:
 
     @cached_property
     def _present(self) -> set[str]:
-        patterns = (check.argument for check in self._checks if check.kind in ("forbid", "require"))
+        patterns = (check.argument for check in self._checks if check.kind in _REGEX_KINDS)
         return present(list(dict.fromkeys(patterns)), self._data)
 
     @cached_property
@@ -241,6 +252,12 @@ class _Text:
 
     def _line(self, number: int) -> _Place:
         return _Place(self._starts[number - 1], self._starts[number] - 1)
+
+    def _lines_of(self, place: _Place) -> range:
+        r"""A match such as `^\s*import` may begin with blank lines, which are not part of it."""
+        start = place.end - len(self._data[place.start : place.end].lstrip())
+        first = self._line_at(start if start < place.end else place.start)
+        return range(first, self._line_at(max(place.start, place.end - 1)) + 1)
 
     def _line_at(self, byte: int) -> int:
         return bisect_right(self._starts, byte)

@@ -1,12 +1,19 @@
-"""Whether what a model quotes really stands in a rule, or in the code."""
+"""Which lines a model is shown, and whether what it quotes really stands there or in a rule."""
+
+from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
+from pi_lsp import index
 from pi_lsp.rules.records import Rule
+from pi_lsp.text import File
 
+_LONGEST_DEFINITION = 300
+_CONTEXT_LINES = 5
+_FUNCTIONS = ("function", "method")
 _SHORTEST_CODE = 3
 _MARKER = r"(?:[-*+>]|\d{1,9}[.)]|#{1,6})[ \t]"
 _BETWEEN_SENTENCES = re.compile(
@@ -14,6 +21,30 @@ _BETWEEN_SENTENCES = re.compile(
 )
 _HEADING = re.compile(r"\s*+#{1,6}[ \t]([^\r\n]*+)")
 _NUMBERING = re.compile(r"^ *+\d++\| ?", re.MULTILINE)
+
+
+def lines_around(file: File, outline: index.Outline, changed: Iterable[int]) -> set[int]:
+    """The lines of each changed definition, and the line that names each one around it."""
+    functions = [symbol for symbol in outline.symbols if symbol.kind in _FUNCTIONS]
+    in_functions = {line for function in functions for line in _lines_of(function)}
+    shown: set[int] = set()
+    for line in (line for line in changed if file.lines.text(line).strip()):
+        holders = [symbol for symbol in outline.around(line) if symbol.kind != "heading"]
+        shown.update(holder.line for holder in holders)
+        # A class is sent whole only if it has no methods.
+        whole = (
+            it for it in holders if it.kind in _FUNCTIONS or in_functions.isdisjoint(_lines_of(it))
+        )
+        if 0 < len(lines := next(map(_lines_of, whole), range(0))) <= _LONGEST_DEFINITION:
+            shown.update(lines)
+        else:
+            near = range(max(1, line - _CONTEXT_LINES), line + _CONTEXT_LINES + 1)
+            shown.update(near if line in in_functions else set(near) - in_functions)
+    return shown
+
+
+def _lines_of(symbol: index.Symbol) -> range:
+    return range(symbol.first_line, symbol.end_line + 1)
 
 
 def numbered(line: int, text: str) -> str:
