@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -44,6 +45,12 @@ class Listener:
                 self._links[root] = await asyncio.to_thread(announce, root, self._socket)
         except OSError as error:
             logger.warning("The CLI and agents will work from disk, not this editor: %s", error)
+
+    async def come_first(self, root: Path) -> None:
+        """The user is typing here, so this editor is the one to ask among several on `root`."""
+        if link := self._links.get(root):
+            with suppress(OSError):
+                await asyncio.to_thread(os.utime, link, follow_symlinks=False)
 
     async def leave(self, root: Path) -> None:
         async with self._changing:

@@ -164,6 +164,8 @@ class _Server:
     def _used(self, document: OpenDocument) -> None:
         if document.root:
             self._session.app.project(document.root)
+            if not document.is_saved:
+                self._session.spawn(self._listener.come_first(document.root))
         self._diagnostics.changed(document)
 
     def _touch(self, locations: Iterable[Path | None]) -> None:

@@ -112,3 +112,15 @@ async def test_an_attached_call_has_its_own_settings_and_ctrl_c_stops_it(
         process.send_signal(signal.SIGINT)
         assert await asyncio.to_thread(request.hung_up.wait, 30)
         assert process.wait(30) == 130
+
+
+async def test_of_two_editors_the_one_typed_in_last_is_asked(editor, cli, home):
+    first, link = await editor_with_unsaved_text(editor, home)
+    await editor()
+    await eventually(lambda: len(list(link.parent.iterdir())) == 2)
+
+    async def finds_unsaved_text():
+        first.change("store/cache.py", "def beluga(): pass\n")
+        return (await asyncio.to_thread(cli.json, "explore", "beluga"))["files"]
+
+    await eventually(finds_unsaved_text)

@@ -150,6 +150,97 @@ def test_explore_previews_hits_in_rank_order_sends_nothing_and_escape_goes_back(
     assert not services.requests
 
 
+def test_a_quick_enter_opens_a_hit_of_the_new_query(code):
+    explore(code, "retry_with_backoff", "net/retry.py:4")
+    code.press("Control+A")
+    code.insert("greet")
+    code.press("Enter")
+    code.see(f"{TAB} .monaco-icon-label:not(.italic)", "app.py")
+    code.see_only(".tab", "app.py")
+
+
+def test_escape_leaves_every_tab_as_it_was(code, repo):
+    rows = "".join(f"row_{number} = 0\n" for number in range(300))
+    repo.write({"long.py": f"{rows}def walrus_tusk(): pass\n"})
+    code.open("app.py")
+    code.press("Control+End", "Control+K", "Enter")
+    code.open("long.py")
+    code.press("PageDown", "PageDown", *["Control+ArrowDown"] * 50)
+    code.lose(LINES, "row_70 ")
+    before = code.text(LINES), code.text(CURSOR)
+    explore(code, "walrus_tusk", "long.py:301")
+    code.see(LINES, "def walrus_tusk")
+    code.press("Control+A")
+    code.insert("greet")
+    code.see(LINES, "def greet")
+    code.press("Escape")
+    code.see_only(LINES, before[0])
+    code.see_only(CURSOR, before[1])
+    code.see_only(".tab", "app.py\nlong.py")
+    code.open("app.py")
+    code.see(CURSOR, "Ln 4,")
+    (repo.root / "long.py").unlink()
+
+
+def test_a_slow_explanation_opens_beside_and_a_stash_names_its_text(code, services, env):
+    finish = threading.Event()
+    services.chat(held(says("## Summary\nIt says hello."), finish), says("not a page"))
+    code.open("app.py")
+    code.press("Shift+End")
+    code.act("Explain this")
+    services.wait_for(1)
+    code.press("End")
+    code.insert(" ")
+    code.see_only(".tab", "app.py")
+    finish.set()
+    code.see(ALL_LINES, "It says hello.")
+    code.see(TAB, "app.py")
+
+    code.run("pi-lsp: Stash to the Wiki")
+    code.see(ROWS, "all of app.py")
+    code.choose("the report")
+    code.answer("Stash to the wiki: the report", "greeting")
+    [page] = until(lambda: list(Path(env["HOME"], "Documents/wiki").rglob("*.md")), bool, "a page")
+    assert "It says hello." in page.read_text()
+    assert "tokens in" not in page.read_text()
+
+
+def test_a_selection_is_named_before_clarify_sends_it(code, services):
+    code.open("app.py")
+    code.press("Shift+End")
+    code.run("pi-lsp: Clarify and Plan")
+    named = '.quick-input-box input[placeholder*="the selection in app.py:1"]'
+    until(lambda: code.call("texts", named), bool, "the selection's name")
+    assert not services.requests
+
+
+def test_in_plan_mode_an_edit_says_so_with_a_button_and_keeps_crlf(code, repo, env):
+    repo.write({"dos.py": "def shout(name):\r\n    return name\r\n"})
+    subprocess.run([PROGRAM, "plan", "start"], cwd=repo.root, env=env, check=True)
+    code.open("dos.py")
+    code.call("copy", PASTE)
+    code.press("Control+End", "Control+V")
+    code.see(LINES, "REPLACE")
+    code.press("ArrowUp")
+    code.act("Apply edit")
+    code.see(TOASTS, 'Leave it with "pi-lsp: Leave Plan Mode"')
+    code.click(f'{TOASTS} .monaco-button:has-text("Leave Plan Mode")')
+    code.lose(STATUS, "plan mode")
+    code.click(f"{LINES} >> text=SEARCH")
+    code.act("Apply edit")
+    code.lose(LINES, "REPLACE")
+    code.press("Control+S")
+    saved = "def shout(name):\r\n    return name.upper()\r\n"
+    until(lambda: repo.read("dos.py"), saved.__eq__, "the saved file")
+
+    edit = [PROGRAM, "edit", "dos.py", "--old", "upper", "--new", "title"]
+    subprocess.run(edit, cwd=repo.root, env=env, check=True)
+    assert repo.read("dos.py") == saved.replace("upper", "title")
+    code.see(LINES, "name.title()")
+    code.see(".statusbar", "changed dos.py")
+    (repo.root / "dos.py").unlink()
+
+
 def test_the_reranked_files_show_before_the_model_answers(code, services):
     services.chat(held())
     services.rerank(reranks(lambda document: float("greetings.txt" in document)))
