@@ -12,9 +12,14 @@ function M.places(query, done, options)
   end
   local fixed = { query = query, answer = false, rerank = false, report = false }
   local arguments = vim.tbl_extend('force', { maxTokens = 0 }, options or {}, fixed)
-  return require('pi_lsp.client').query('pi.explore', arguments, function(err, result)
+  local cancel
+  cancel = require('pi_lsp.client').query('pi.explore', arguments, function(err, result)
     if err then
       return done({}, err.message)
+    elseif #result.places == 0 and not result.index.complete then
+      -- The server has waited a while for a new index. A picker would not ask again by itself.
+      cancel = M.places(query, done, vim.tbl_extend('force', arguments, { root = result.root }))
+      return
     end
     local places = {}
     for _, place in ipairs(result.places) do
@@ -26,6 +31,9 @@ function M.places(query, done, options)
     end
     done(places)
   end)
+  return function()
+    cancel()
+  end
 end
 
 --- The live picker in snacks.nvim. `options` are those of a snacks picker.
