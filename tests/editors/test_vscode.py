@@ -9,6 +9,7 @@ import sys
 import threading
 from contextlib import closing, contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -179,6 +180,7 @@ def test_escape_leaves_every_tab_as_it_was(code, repo):
     code.see_only(".tab", "app.py\nlong.py")
     code.open("app.py")
     code.see(CURSOR, "Ln 4,")
+    code.press("Control+Home")
     (repo.root / "long.py").unlink()
 
 
@@ -186,7 +188,7 @@ def test_a_slow_explanation_opens_beside_and_a_stash_names_its_text(code, servic
     finish = threading.Event()
     services.chat(held(says("## Summary\nIt says hello."), finish), says("not a page"))
     code.open("app.py")
-    code.press("Shift+End")
+    code.press("Control+Home", "Shift+End")
     code.act("Explain this")
     services.wait_for(1)
     code.press("End")
@@ -207,7 +209,7 @@ def test_a_slow_explanation_opens_beside_and_a_stash_names_its_text(code, servic
 
 def test_a_selection_is_named_before_clarify_sends_it(code, services):
     code.open("app.py")
-    code.press("Shift+End")
+    code.press("Control+Home", "Shift+End")
     code.run("pi-lsp: Clarify and Plan")
     named = '.quick-input-box input[placeholder*="the selection in app.py:1"]'
     until(lambda: code.call("texts", named), bool, "the selection's name")
@@ -444,6 +446,43 @@ def test_a_server_that_stops_at_once_is_reported_and_can_be_replaced(code):
     code.see(STATUS, "stopped")
     code.configure({})
     code.lose(STATUS, "stopped")
+
+
+def test_a_second_window_with_two_folders_and_auto_save(code, repo, env):
+    other = Repo.create(repo.root.with_name("other"))
+    other.write({"whale.py": "def narwhal(name):\n    return name\n"})
+    folders = [{"path": str(root)} for root in (repo.root, other.root)]
+    workspace = repo.root.with_name("two.code-workspace")
+    settings = {"files.autoSave": "afterDelay", "files.autoSaveDelay": 100}
+    workspace.write_text(json.dumps({"folders": folders, "settings": settings}))
+
+    def shell(root, *arguments):
+        return subprocess.run([PROGRAM, *arguments], cwd=root, env=env, capture_output=True).stdout
+
+    with code.second_window(workspace):
+        code.see(STATUS, "pi-lsp")
+        code.open("whale.py")
+        explore(code, "narwhal", "whale.py:1")
+        code.press("Enter")
+        code.lose(ROWS, "whale.py")
+        code.call("copy", PASTE)
+        code.press("Control+End", "Control+V")
+        until(lambda: other.read("whale.py"), lambda text: "REPLACE" in text, "the auto-save")
+        code.press("ArrowUp")
+        code.act("Apply edit")
+        applied = "def narwhal(name):\n    return name.upper()\n"
+        until(lambda: other.read("whale.py"), applied.__eq__, "the saved edit")
+        shell(other.root, "edit", "whale.py", "--old", "upper", "--new", "title")
+        code.see(LINES, "name.title()")
+        code.open("app.py")
+        explore(code, "retry_with_backoff", "net/retry.py:4")
+        code.press("Escape")
+
+        code.call("switchTo", 0)
+        code.open("app.py")
+        code.insert("def beluga_fin(): pass\n")
+        search = partial(shell, repo.root, "explore", "beluga_fin", "--no-answer", "--no-rerank")
+        until(search, lambda out: b"app.py" in out, "the first window's unsaved text")
 
 
 def test_the_manifest_and_the_client_agree_with_the_server():

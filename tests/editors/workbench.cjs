@@ -1,4 +1,4 @@
-// Chromium on one code-server page. Each line of input is a JSON call, `[name, ...arguments]`,
+// Chromium on code-server. Each line of input is a JSON call, `[name, ...arguments]`,
 // and gets one line of output: `{value}` or `{error}`. The end of input closes the browser.
 const { createInterface } = require("node:readline");
 const { chromium } = require("playwright-core");
@@ -16,6 +16,8 @@ const FLAGS = [
 function calls(page) {
   return {
     goto: (url) => page.goto(url).then(() => null),
+    origin: async () => new URL(page.url()).origin,
+    close: () => page.close(),
     press: (key) => page.keyboard.press(key),
     insert: (text) => page.keyboard.insertText(text),
     copy: (text) => page.evaluate((text) => navigator.clipboard.writeText(text), text),
@@ -46,14 +48,19 @@ function calls(page) {
 async function main(executablePath) {
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   try {
-    const page = await browser.newPage({
+    const context = await browser.newContext({
       viewport: { width: 1280, height: 760 },
       permissions: ["clipboard-read", "clipboard-write"],
     });
-    page.setDefaultTimeout(120_000);
+    context.setDefaultTimeout(120_000);
+    let page = await context.newPage();
+    const switchTo = async (index) => {
+      page = context.pages()[index] ?? (await context.newPage());
+      await page.bringToFront();
+    };
     for await (const line of createInterface({ input: process.stdin })) {
       const [name, ...args] = JSON.parse(line);
-      const reply = await calls(page)[name](...args).then(
+      const reply = await { ...calls(page), switchTo }[name](...args).then(
         (value) => ({ value: value ?? null }),
         (error) => ({ error: error.message }),
       );

@@ -131,6 +131,19 @@ class Workbench:
 
         until(close_one, "".__eq__, "an empty window")
 
+    @contextmanager
+    def second_window(self, workspace):
+        """Turns to a new window on a `.code-workspace` file."""
+        url = f"{self.call('origin')}/?{urlencode({'workspace': workspace})}"
+        self.call("switchTo", 1)
+        try:
+            self.call("goto", url)
+            yield
+        finally:
+            self.call("switchTo", 1)
+            self.call("close")
+            self.call("switchTo", 0)
+
     def configure(self, settings):
         """Replaces the settings of the machine that code-server runs on."""
         (self._user_data / "Machine/settings.json").write_text(json.dumps(settings))
