@@ -146,3 +146,11 @@ def test_no_positions_are_sent_for_a_buffer_that_the_editor_keeps_to_itself(serv
     repo.write({"README.md": "# A\n" + repo.read("README.md")})
     assert "went to the disk" in server.command("pi.edit", second)["result"]["warnings"][0]
     assert repo.read("README.md") == "# A\n# Crawler\n\nGets pages.\n"
+
+
+async def test_parallel_shell_edits_to_an_unsaved_buffer_all_land(session, cli, repo):
+    session.open("a.py", "".join(f"line_{n} = 0\n" for n in range(6)))
+    await session.run("pi.status")
+    pairs = [("--old", f"line_{n} = 0", "--new", f"line_{n} = 1") for n in range(6)]
+    await asyncio.gather(*(asyncio.to_thread(cli, "edit", "a.py", *pair) for pair in pairs))
+    assert session.text("a.py") == "".join(f"line_{n} = 1\n" for n in range(6))
