@@ -10,9 +10,14 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.explore import assists as assists, commands as commands
-    from pi_lsp.explore.answer.citations import UNVERIFIED as UNVERIFIED
+    from pi_lsp.explore.answer.citations import (
+        UNVERIFIED as UNVERIFIED,
+        Evidence as Evidence,
+        check_citations as check_citations,
+    )
     from pi_lsp.explore.answer.tools import CodeTools as CodeTools, summarise as summarise
     from pi_lsp.explore.hits import Hit, Intent, Place as Place, Ranking, Tier, tier_of
+    from pi_lsp.explore.places.excerpts import with_code as with_code
     from pi_lsp.explore.search import search_code as search_code
 else:
     __getattr__ = lazy.exports(__name__)

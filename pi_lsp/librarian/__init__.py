@@ -1,7 +1,7 @@
-"""Research outside the repository: Context7, the web through Exa, and the wiki.
+"""Research outside the repository: installed packages, Context7, the web and the wiki.
 
 Its model is given no workspace file and no tool that writes. Of the workspace, only the names
-and versions of dependencies are read.
+and versions of dependencies are read, and the installed copy of the one that is asked about.
 """
 
 from typing import TYPE_CHECKING

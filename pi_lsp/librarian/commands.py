@@ -12,7 +12,6 @@ from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
 from pi_lsp.text import shorten
 from pi_lsp.usage import Usage
-from pi_lsp.wiki import wiki_of
 
 _UNCITED = 8
 
@@ -79,7 +78,7 @@ def _render(result: LibrarianResult) -> str:
     ),
 )
 async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
-    """Research a question in library documentation, on the web and in the wiki.
+    """Research a question in installed packages, documentation, the web and the wiki.
 
     Asks about the version that the workspace pins, and lists only sources that were really
     returned. Without a model, it quotes the best passages.
@@ -98,17 +97,7 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
 
     research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
     question, follows, budget = await asyncio.to_thread(prepare)
-    result = await research(
-        question,
-        ctx.settings,
-        ctx.snapshot,
-        wiki_of(ctx.app),
-        meter=ctx.meter,
-        budget=budget,
-        progress=ctx.caller.progress,
-        show_draft=ctx.caller.draft,
-        follows=follows,
-    )
+    result = await research(ctx, question, budget, show_draft=ctx.caller.draft, follows=follows)
     warnings = [*result.warnings]
     if result.thread:
         warnings += await asyncio.to_thread(agent.keep_thread, root, "librarian", result.thread)
@@ -129,15 +118,7 @@ async def consult(
 ) -> Research:
     """The librarian, for another command's model. What it spends is counted in `ctx.meter`."""
     research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
-    return await research(
-        question,
-        ctx.settings,
-        ctx.snapshot,
-        wiki_of(ctx.app),
-        meter=ctx.meter,
-        budget=agent.Budget(tool_calls, seconds),
-        progress=ctx.caller.progress,
-    )
+    return await research(ctx, question, agent.Budget(tool_calls, seconds))
 
 
 def _near(ctx: Context, raw: str) -> str:

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 from pi_lsp.text import cite
+from pathlib import Path
 
 if TYPE_CHECKING:
     from pi_lsp.agent import Thread
 
 Focus = Literal["docs", "examples", "api", "best-practices", "changelog"]
-SourceKind = Literal["context7", "web", "wiki"]
+SourceKind = Literal["context7", "web", "wiki", "installed"]
 
 TOOL_CALLS = 60
 SECONDS = 240
@@ -31,7 +32,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Source:
-    """`url` is a wiki page's path. `cited` says whether the answer names the source."""
+    """A page or a place that was returned. `cited` says whether the answer names it.
+
+    `url` is a wiki page's path, and an installed package's `path:line`.
+    """
 
     kind: SourceKind
     title: str
@@ -43,6 +47,9 @@ class Source:
         title = re.sub(r"([\\`*\[\]<>])", r"\\\1", self.title)
         if self.kind == "wiki":
             return f"{title} ({cite(self.url, 1)})"
+        if self.kind == "installed":
+            path, _, line = self.url.rpartition(":")
+            return f"{title} ({cite(path, int(line))})"
         return f"[{title}]({quote(self.url, safe='%/:?#@!$&*+,;=')})"
 
 
@@ -70,3 +77,10 @@ class Research:
     warnings: Sequence[str]
     thread: "Thread | None" = None
     """What a follow-up would continue, if a model answered."""
+
+
+def shown_path(location: Path, root: Path) -> str:
+    """Relative to `root` if it lies there, so that an editor can follow it."""
+    return (location.relative_to(root) if location.is_relative_to(root) else location).as_posix()
+
+

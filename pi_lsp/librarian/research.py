@@ -4,10 +4,11 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from pi_lsp import agent
 from pi_lsp.agent import Budget, Draft, Outcome, RunFailed, Thread, Tool
-from pi_lsp.config import Settings
+from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.passages import quote_passages
 from pi_lsp.librarian.records import Focus, Pin, Question, Research
@@ -15,12 +16,9 @@ from pi_lsp.librarian.sources.evidence import SourceLog, mark_invented
 from pi_lsp.librarian.sources.gather import gather
 from pi_lsp.librarian.sources.session import Sources
 from pi_lsp.librarian.sources.tools import tools_for
-from pi_lsp.librarian.versions.pins import AskedLibrary, Pins
+from pi_lsp.librarian.versions.pins import AskedLibrary
 from pi_lsp.markdown import make_safe
-from pi_lsp.providers import chat_for, keys_in, mask
-from pi_lsp.usage import Meter
-from pi_lsp.wiki import Wiki
-from pi_lsp.workspace import Snapshot
+from pi_lsp.providers import Message, Passage, chat_for, keys_in, mask
 
 _SYSTEM_PROMPT = """\
 You research questions about libraries, tools and services. You cannot see the user's code.
@@ -39,7 +37,7 @@ Report what matters: do not paste results whole.
 Answer in Markdown, under exactly these headings:
 
 ## Sources
-A list of those that you used: [title](URL), or [[path]] for a wiki page.
+A list of those that you used: [title](URL), [[path]] for a wiki page, or path:line.
 
 ## Findings
 What they say, with short code examples and the version that it holds for.
@@ -48,6 +46,11 @@ What they say, with short code examples and the version that it holds for.
 The answer, in two to five sentences."""
 
 _STEPS = {
+    "package_search": (
+        "The user's own version of the library is installed, and is the best evidence. Use"
+        " package_search and package_definition, and package_read for its README or METADATA."
+        " Cite what you read there as path:line."
+    ),
     "wiki_search": "Start with wiki_search, and wiki_read what fits: it may hold the answer.",
     "context7_search": "For a library, get its id from context7_search, then call context7_docs.",
     "web_search": "Use web_search for the rest, and web_fetch for the best two or three pages.",
@@ -63,14 +66,10 @@ _WRAP_UP = "Conclude now from what you have read, under Sources, Findings and Su
 
 
 async def research_question(
+    ctx: Context,
     question: Question,
-    settings: Settings,
-    snapshot: Snapshot,
-    wiki: Wiki,
-    *,
-    meter: Meter,
     budget: Budget,
-    progress: Callable[[str], None] = lambda message: None,
+    *,
     show_draft: Callable[[str, bool], None] | None = None,
     follows: Thread | None = None,
 ) -> Research:
@@ -82,20 +81,22 @@ async def research_question(
     if follows:
         evidence.restore(follows.state)
         question = replace(question, library=question.library or follows.state["library"])
-    pins = Pins(snapshot, question.near)
-    subject = await asyncio.to_thread(AskedLibrary, question, pins)
-    sources = await asyncio.to_thread(Sources, settings, wiki, meter, evidence, subject.pin_of)
+    subject = await asyncio.to_thread(AskedLibrary, question, ctx.snapshot, ctx.settings)
+    if subject.copy:
+        ctx.caller.progress(f"Opening the installed {subject.copy}")
+    sources = await asyncio.to_thread(Sources, ctx, subject, evidence)
+    if follows and sources.installed:
+        sources.installed.restore(follows.state)
     # A dependency that the query merely mentions is a guess, which a model can make better.
     named = replace(question, library=subject.library)
     deadline = time.monotonic() + budget.seconds
     outcome = None
     try:
-        chat, tools = chat_for(settings), tools_for(sources)
+        chat, tools = chat_for(ctx.settings), tools_for(sources)
         opening = _opening(named if question.library else question, subject.pins, budget)
         history = follows.messages if follows else [agent.system(_system_prompt(tools))]
-        secrets = chat.model.endpoint.secrets
         draft = show_draft and Draft(
-            lambda text, _: _marked(text, evidence, secrets)[0], show_draft
+            lambda text, messages: _checked(text, messages, sources).text, show_draft
         )
         outcome = await agent.run(
             chat,
@@ -103,8 +104,8 @@ async def research_question(
             tools,
             budget=budget,
             wrap_up=_WRAP_UP,
-            meter=meter,
-            progress=progress,
+            meter=ctx.meter,
+            progress=ctx.caller.progress,
             draft=draft,
         )
     except Refusal as refusal:
@@ -112,47 +113,73 @@ async def research_question(
         sources.warn(f"No model answered, so passages from the sources are quoted. {refusal}")
         left = deadline - time.monotonic()
         if left > 0 and not any(passage.text for _, passage in evidence.passages):
-            await gather(named, subject.pin, sources, left, progress)
+            await gather(named, subject.pin, sources, left, ctx.caller.progress)
+    finally:
+        if sources.installed:
+            sources.installed.close()
 
     def conclude() -> Research:
         sources.warn(*(outcome.warnings if outcome else ()))
-        answer, thread = _answer(question.query, outcome, sources), None
+        answer, thread = _answer(question, outcome, sources), None
         if outcome and outcome.concluded:
             questions = [*(follows.questions if follows else ()), question.query]
             state = evidence.saved() | {"library": question.library}
+            if sources.installed:
+                state |= sources.installed.saved(outcome.messages)
+                state["library"] = question.library or subject.library
             thread = Thread(questions, outcome.messages, state)
+        elif subject.absence and not evidence.passages:
+            sources.warn(subject.absence)
         return Research(
             answer=answer,
             quoted=thread is None,
             sources=evidence.sources(answer),
             pin=subject.pin,
             search_cost=sources.search_meter.total.cost,
-            warnings=[*dict.fromkeys(pins.warnings), *sources.warnings],
+            warnings=[*subject.warnings, *sources.warnings],
             thread=thread,
         )
 
     return await asyncio.to_thread(conclude)
 
 
-def _answer(query: str, outcome: Outcome | None, sources: Sources) -> str:
+def _answer(question: Question, outcome: Outcome | None, sources: Sources) -> str:
     """The model's words, safe to show. Unless it concluded, quoted passages come first."""
-    text = outcome.text if outcome else ""
-    written, invented = _marked(text, sources.evidence, keys_in(sources.settings))
-    if invented:
+    written = _checked(outcome.text, outcome.messages, sources) if outcome else _Checked("")
+    sources.evidence.add("installed", written.read)
+    if written.invented:
         sources.warn(
-            f"{invented} of the answer's links came from no source. They are marked as unverified."
+            f"{written.invented} of the answer's links came from no source."
+            " They are marked as unverified."
         )
     if outcome and outcome.concluded:
-        return written
-    passages = quote_passages(query, sources.evidence.passages)
-    unfinished = f"\n\n## The model's last words, unfinished\n{written}" if written else ""
-    return make_safe(passages + unfinished)
+        return written.text
+    if sources.installed:
+        changes = question.focus == "changelog"
+        sources.evidence.add("installed", sources.installed.passages(question.query, changes))
+    parts = [quote_passages(question.query, sources.evidence.passages)]
+    if written.text:
+        parts.append(f"## The model's last words, unfinished\n{written.text}")
+    return make_safe("\n\n".join(parts))
 
 
-def _marked(text: str, evidence: SourceLog, keys: Sequence[str]) -> tuple[str, int]:
-    """A model's text, safe to show, and how many of its links were invented."""
-    marked, invented = mark_invented(make_safe(mask(text, keys)), evidence)
-    return make_safe(marked), invented
+class _Checked(NamedTuple):
+    """A model's text, safe to show, with how many of its links and locations it invented."""
+
+    text: str
+    invented: int = 0
+    read: Sequence[Passage] = ()
+    """What it read of the installed package."""
+
+
+def _checked(text: str, messages: Sequence[Message], sources: Sources) -> _Checked:
+    safe, installed = make_safe(mask(text, keys_in(sources.settings))), sources.installed
+    if installed is None:
+        marked, invented = mark_invented(safe, sources.evidence)
+        return _Checked(make_safe(marked), invented)
+    marked, invented = mark_invented(safe, sources.evidence, installed.has_location)
+    marked, read, unread = installed.check(marked, messages)
+    return _Checked(make_safe(marked), invented + unread, read)
 
 
 def _system_prompt(tools: Sequence[Tool]) -> str:

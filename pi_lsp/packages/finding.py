@@ -101,7 +101,7 @@ class InstalledPackages:
         folder = Path(os.path.realpath(package.folder))
         cause = f"{package.name} is not an installed copy, but a link to"
         if not folder.is_relative_to(self._root):
-            return f"{cause} {shorten(str(folder))}. Open that folder, or give it as --root."
+            return f"{cause} {shorten(str(folder))}. Open that folder to search it."
         inner = folder.relative_to(self._root).as_posix()
         if inner == ".":
             return f"{cause} this project. Leave out `library`."

@@ -10,6 +10,8 @@ from pi_lsp.index import Index
 from pi_lsp.packages.finding import InstalledPackages
 from pi_lsp.packages.installed.package import InstalledPackage
 from pi_lsp.workspace import Listing, Snapshot, Workspace, listing_of, root_key
+from dataclasses import replace
+from pi_lsp.app import Project
 
 _MOST_OPEN = 4
 
@@ -29,11 +31,16 @@ class OpenLibrary:
         return self.package.folder
 
 
-def open_library(ctx: Context, library: str, near: str | None = None) -> OpenLibrary:
+def open_library(ctx: Context, library: str) -> OpenLibrary:
     """Blocks while the package is first indexed. Refuses one that is not installed."""
-    package, warnings = InstalledPackages(ctx.snapshot, ctx.settings, near).choose(library)
-    workspace, index = ctx.project.part(_PackageIndexes).of(package)
-    return OpenLibrary(package, workspace.snapshot(), index, warnings)
+    package, warnings = InstalledPackages(ctx.snapshot, ctx.settings).choose(library)
+    return replace(open_package(ctx.project, package), warnings=warnings)
+
+
+def open_package(project: Project, package: InstalledPackage) -> OpenLibrary:
+    """As `open_library`, for a package that is already found."""
+    workspace, index = project.part(_PackageIndexes).of(package)
+    return OpenLibrary(package, workspace.snapshot(), index)
 
 
 class _PackageIndexes:

@@ -2,10 +2,10 @@ import pytest
 
 from pi_lsp.agent import Budget
 from pi_lsp.app import App
+from pi_lsp.commands import Caller, Context
 from pi_lsp.librarian.records import Question
 from pi_lsp.librarian.research import research_question
 from pi_lsp.providers import failures
-from pi_lsp.usage import Meter
 from tests.support.services import Response, calls, says
 
 EXA_KEY = "exa-0f3c9a7e-canary"
@@ -106,13 +106,9 @@ def ask(repo, monkeypatch):
     async def run(query="how do I set a timeout", library=None, seconds=60, **fields):
         app = App()
         try:
+            ctx = Context(app, app.project(repo.root), Caller())
             return await research_question(
-                Question(query, library, **fields),
-                app.settings,
-                app.project(repo.root).workspace.snapshot(),
-                app.wiki,
-                meter=Meter(),
-                budget=Budget(60, seconds),
+                ctx, Question(query, library, **fields), Budget(60, seconds)
             )
         finally:
             app.close()

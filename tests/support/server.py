@@ -17,7 +17,7 @@ PI_LSP = str(Path(sys.executable).with_name("pi-lsp"))
 
 def keyless(scratch: Path) -> dict[str, str]:
     """No config file and no model, whatever the user has set."""
-    names = ("CHEAP_MODEL", "PI_LSP_EMBED_MODEL", "PI_LSP_RERANK_MODEL")
+    names = ("CHEAP_MODEL", "PI_LSP_EMBED_MODEL", "PI_LSP_CODE_EMBED_MODEL", "PI_LSP_RERANK_MODEL")
     return {"XDG_CONFIG_HOME": str(scratch / "no-config"), **dict.fromkeys(names, "")}
 
 

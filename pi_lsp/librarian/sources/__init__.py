@@ -1,1 +1,1 @@
-"""Where answers come from: Context7, the web and the wiki, as calls and as a model's tools."""
+"""Where answers come from: installed packages, Context7, the web and the wiki."""

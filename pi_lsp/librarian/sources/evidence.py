@@ -1,7 +1,7 @@
 """What the sources really returned in one run, and which links in an answer they did not."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -41,7 +41,7 @@ class SourceLog:
         for passage in passages:
             title = shorten(passage.title, _TITLE_CHARS)
             self.passages.append((kind, replace(passage, title=title)))
-            if kind != "wiki":
+            if kind in ("context7", "web"):
                 self._supply([passage.url])
             self.note(passage.text)
 
@@ -61,6 +61,9 @@ class SourceLog:
             if kind == "wiki":
                 key = passage.url
                 cited = key in answer or f"[[{key.removesuffix('.md')}" in answer
+            elif kind == "installed":
+                key = passage.url
+                cited = re.search(rf"{re.escape(key)}(?!\d)", answer) is not None
             else:
                 key = page_key(passage.url)
                 cited = key in linked
@@ -81,8 +84,13 @@ class SourceLog:
             self._supplied.setdefault(page_key(url), url if "://" in url else f"https://{url}")
 
 
-def mark_invented(answer: str, evidence: SourceLog) -> tuple[str, int]:
-    """The answer with a mark after each such link, and their number. Code is left alone."""
+def mark_invented(
+    answer: str, evidence: SourceLog, is_location: Callable[[str], bool] = lambda target: False
+) -> tuple[str, int]:
+    """The answer with a mark after each such link, and their number.
+
+    Code is left alone, and so is a link to a location, which the caller checks.
+    """
     pages = {
         fold(name)
         for source in evidence.sources("")
@@ -95,7 +103,11 @@ def mark_invented(answer: str, evidence: SourceLog) -> tuple[str, int]:
         page = fold(unquote(target.partition("#")[0]).strip().removesuffix(".md"))
         return not page or page in pages or evidence.supplied(target) is not None
 
-    invented = {end: target for end, target in _links(answer) if not is_known(target)}
+    invented = {
+        end: target
+        for end, target in _links(answer)
+        if not (is_known(target) or is_location(target))
+    }
     cuts = [0, *sorted(invented), len(answer)]
     marked = UNVERIFIED.join(answer[start:end] for start, end in pairwise(cuts))
     return marked, len(set(invented.values()))

@@ -1,42 +1,44 @@
 """Asking the sources. Whatever they return is recorded as evidence."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from pi_lsp.config import Settings
+from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian.records import Pin, SourceKind
+from pi_lsp.librarian.records import SourceKind
 from pi_lsp.librarian.sources.context7 import Documentation
 from pi_lsp.librarian.sources.evidence import SourceLog
-from pi_lsp.providers import Docs, Exa, Fetched, Library, Passage, context7_for, exa_for
+from pi_lsp.librarian.sources.installed import InstalledSource
+from pi_lsp.librarian.versions.pins import AskedLibrary
+from pi_lsp.packages import open_package
+from pi_lsp.providers import Docs, Exa, Fetched, Library, Passage, context7_for, exa_for, keys_in
 from pi_lsp.usage import Meter
-from pi_lsp.wiki import Wiki
+from pi_lsp.wiki import wiki_of
 
 
 class Sources:
     """The sources of one run. A failure is warned of, then raised.
 
-    `docs`, `exa` and `wiki` are None when they are not set up.
+    `installed`, `docs`, `exa` and `wiki` are None when they are not set up.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        wiki: Wiki,
-        meter: Meter,
-        evidence: SourceLog,
-        pin_of: Callable[[str], Pin | None],
-    ) -> None:
-        self.settings = settings
-        self.meter = meter
+    def __init__(self, ctx: Context, subject: AskedLibrary, evidence: SourceLog) -> None:
+        """Blocks while an installed package is first indexed."""
+        self.settings = settings = ctx.settings
+        self.meter = ctx.meter
         self.evidence = evidence
-        self.search_meter = Meter(meter)
+        self.search_meter = Meter(ctx.meter)
         self.warnings: list[str] = []
         context7 = context7_for(settings)
-        self.docs = Documentation(context7, pin_of, self.warn) if context7 else None
+        self.docs = Documentation(context7, subject.pin_of, self.warn) if context7 else None
         self.exa = exa_for(settings)
+        wiki = wiki_of(ctx.app)
         self.wiki = wiki if wiki.exists() else None
+        self.installed: InstalledSource | None = None
+        if subject.copy:
+            library = open_package(ctx.project, subject.copy)
+            self.installed = InstalledSource(library, ctx.project.root, keys_in(settings))
         if self.exa is None:
             self.warn("The web was not searched: Exa is not configured. Set EXA_API_KEY.")
         if self.wiki is None:

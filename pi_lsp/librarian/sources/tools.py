@@ -1,4 +1,4 @@
-"""The librarian's six tools. Those of a source that is not set up are left out."""
+"""The librarian's tools. Those of a source that is not set up are left out."""
 
 import asyncio
 from collections.abc import Iterable
@@ -31,6 +31,8 @@ def tools_for(sources: Sources) -> list[Tool]:
     if sources.wiki:
         wiki = WikiTools(sources.wiki, sources.settings, sources.meter)
         tools += [_recorded(it, wiki, sources) for it in wiki.tools()]
+    if sources.installed:
+        tools += sources.installed.tools()
     return tools
 
 

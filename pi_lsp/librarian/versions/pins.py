@@ -14,6 +14,9 @@ from pi_lsp.packages import name_key, python_forms, short_name, split_version
 from pi_lsp.syntax import Ecosystem, language_of
 from pi_lsp.text import with_line_ending
 from pi_lsp.workspace import Snapshot
+from pi_lsp.config import Settings
+from pi_lsp.packages import InstalledPackage, InstalledPackages
+from pi_lsp.librarian.records import shown_path
 
 MANIFESTS = 200
 """The most manifests and lock files that are looked at, nearest first."""
@@ -25,6 +28,7 @@ _NOT_OURS = re.compile(
 )
 
 _MENTIONS = 3
+_CUED_WORDS = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,10 @@ class _Declaration:
 
 
 class Pins:
-    """Reads the disk, so call it off the event loop. An unreadable file costs a warning."""
+    """The versions that a workspace's manifests and lock files name, seen from the path `near`.
+
+    It reads the disk. An unreadable file costs a warning.
+    """
 
     def __init__(self, snapshot: Snapshot, near: str | None) -> None:
         self._snapshot = snapshot
@@ -186,26 +193,40 @@ def _fit(
 
 
 class AskedLibrary:
-    """Reads manifests, so make it and ask it off the event loop.
+    """Which library a question is about, its version, and the copy of it that is installed.
 
     `library` is the package's name: the one asked about, else a dependency that the query names.
+    It reads manifests, so make it and ask it off the event loop.
     """
 
-    def __init__(self, question: Question, workspace: Pins) -> None:
-        self._workspace = workspace
+    def __init__(self, question: Question, snapshot: Snapshot, settings: Settings) -> None:
+        self._root = snapshot.root
+        self._declared = Pins(snapshot, question.near)
+        self._installed = InstalledPackages(snapshot, settings, question.near)
         given = (question.library or "").strip()
-        mentioned = [given] if given else workspace.mentioned(question.query)[:_MENTIONS]
+        mentioned = [given] if given else self._mentioned(question.query)[:_MENTIONS]
         self.library = mentioned[0] if mentioned else None
+        self.copy: InstalledPackage | None = None
+        self.absence: str | None = None
+        """Why there is no copy of the library that was named."""
+        self._mismatch: str | None = None
+
         pins: list[Pin | None]
         name, written = split_version(given)
         if (version := version_in(written)) and not given.startswith("/"):
             self.library, pins = name, [Pin(name, version, "." in version)]
         else:
-            pins = [workspace.find(name) for name in mentioned]
+            pins = [self._pin(name) for name in mentioned]
         self.pin = pins[0] if pins else None
         self.pins = [*dict.fromkeys(filter(None, pins))]
+        if mentioned and not given.startswith("/"):
+            self._find_copy(mentioned[0])
         if self.pin and self.library and short_name(self.library) != short_name(self.pin.name):
             self.library = self.pin.name
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*dict.fromkeys(filter(None, [*self._declared.warnings, self._mismatch]))]
 
     def pin_of(self, name: str) -> Pin | None:
         """For any library that a model asks about. A version that the user gave wins."""
@@ -213,4 +234,50 @@ class AskedLibrary:
             return self.pin
         if self.pin and "/" not in name and short_name(name) == short_name(self.pin.name):
             return self.pin
-        return self._workspace.find(name)
+        return self._pin(name)
+
+    def _mentioned(self, query: str) -> list[str]:
+        """A package that is installed but not declared needs a cue, as in "with httpx"."""
+        if declared := self._declared.mentioned(query):
+            return declared
+        cued = [word for cue, word in _WORD.findall(query) if cue][:_CUED_WORDS]
+        return [
+            word
+            for word in cued
+            if any(name_key(it.name) == name_key(word) for it in self._copies(word, None))
+        ]
+
+    def _pin(self, name: str) -> Pin | None:
+        """The installed version, unless a lock file or a manifest names an exact one."""
+        declared = self._declared.find(name)
+        copies = [] if declared and declared.exact else self._copies(name, declared)
+        if copies and (version := version_in(copies[0].version)):
+            return Pin(copies[0].name, version, True, shown_path(copies[0].record, self._root))
+        return declared
+
+    def _copies(self, name: str, pin: Pin | None) -> list[InstalledPackage]:
+        """Those of the ecosystem whose manifest pins it, if one does."""
+        manifest = format_of(pin.path) if pin and pin.path else None
+        return [
+            copy
+            for copy in self._installed.named(name)
+            if copy.list_files and (manifest is None or manifest[0].ecosystem == copy.ecosystem)
+        ]
+
+    def _find_copy(self, asked: str) -> None:
+        try:
+            chosen, _ = self._installed.choose(asked)
+        except Refusal as refusal:
+            self.absence = str(refusal)
+            return
+        if self.pin is None or self.pin.path is None:
+            self.copy = chosen
+            return
+        copies = self._copies(asked, self.pin)
+        pinned = [it for it in copies if ranges.same(it.version, self.pin.version)]
+        self.copy = next(iter(pinned or copies), None)
+        if self.copy and not pinned:
+            self._mismatch = (
+                f"{self.pin.path} pins {self.pin}, but {self.copy.version} is installed,"
+                " and that copy is the one read. Install the pinned version."
+            )
