@@ -46,8 +46,7 @@ class LocalEmbedder:
 
     folder: Path | None = None
     tokens: int = _MOST_TOKENS
-    threads: int = 0
-    """How many cores it may use; 0 for all."""
+    threads: int = min(os.cpu_count() or 1, 4)
 
     def identify(self) -> str:
         """Vectors are comparable only under the same identity."""
@@ -58,8 +57,8 @@ class LocalEmbedder:
         weights = self._weights()
         try:
             with _loading:
-                model = _load(self.folder or model_folder(), weights, self.threads)
-            return model.vectors(texts, self.tokens)
+                model = _load(self.folder or model_folder(), weights)
+            return model.vectors(texts, self.tokens, self.threads)
         except ImportError as error:
             raise Refusal(f"ONNX Runtime does not load: {error}. Reinstall pi-lsp.") from error
         except Exception as error:  # neither library has a narrower base class
@@ -92,9 +91,9 @@ _Weights = tuple[Path, int, int]
 
 
 @lru_cache(2)
-def _load(folder: Path, weights: _Weights, threads: int) -> providers.OnnxModel:
+def _load(folder: Path, weights: _Weights) -> providers.OnnxModel:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    return providers.OnnxModel(folder, weights[0], _MOST_TOKENS, threads)
+    return providers.OnnxModel(folder, weights[0], _MOST_TOKENS)
 
 
 def download(progress: Callable[[int, int], None] | None = None) -> Path:

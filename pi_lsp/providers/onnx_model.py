@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +18,14 @@ _CHARS_A_TOKEN = 20  # at most; the rest of a long text is not worth tokenising
 class OnnxModel:
     """A tokenizer and an encoder. Safe to use from any thread.
 
-    Both libraries raise plain `Exception`s. With `threads` 0, ONNX Runtime uses every core.
+    Both libraries raise plain `Exception`s.
     """
 
-    def __init__(self, folder: Path, weights: Path, tokens: int, threads: int) -> None:
+    def __init__(self, folder: Path, weights: Path, tokens: int) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1  # texts are short, so it pays more to run several at once
         options.log_severity_level = 4  # its errors are raised too
-        # Threads that spin while they wait take the cores from the editor, and from each other.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(
             weights, options, providers=["CPUExecutionProvider"]
         )
@@ -33,10 +33,15 @@ class OnnxModel:
         self._tokenizer = load_tokenizer((folder / "tokenizer.json").read_bytes(), tokens)
         self._pools_first = _pools_first_token(folder)
 
-    def vectors(self, texts: Sequence[str], tokens: int) -> NDArray[np.float32]:
+    def vectors(self, texts: Sequence[str], tokens: int, threads: int) -> NDArray[np.float32]:
         """A row of length 1 for each text, from its first `tokens` tokens."""
-        # One at a time: padding costs more than it saves, and int8 results depend on the batch.
-        rows = np.array([self._vector(text, tokens) for text in texts], np.float32)
+        # No batches: padding costs more than it saves, and int8 results depend on the batch.
+        vector = partial(self._vector, tokens=tokens)
+        if threads > 1 and len(texts) > 1:
+            with ThreadPoolExecutor(threads, "embed") as pool:
+                rows = np.array([*pool.map(vector, texts)], np.float32)
+        else:
+            rows = np.array([*map(vector, texts)], np.float32)
         with np.errstate(all="ignore"):
             rows /= np.linalg.norm(rows, axis=-1, keepdims=True)
         if not np.isfinite(rows).all():
