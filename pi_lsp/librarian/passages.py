@@ -16,7 +16,12 @@ PASSAGES = 8
 PASSAGE_CHARS = 1_200
 
 _WEIGHTS = {"title": Weight(2.0, 0.4), "body": Weight()}
-_ORIGINS: dict[SourceKind, str] = {"installed": "the installed package", "wiki": "your wiki", "context7": "Context7", "web": "the web"}
+_ORIGINS: dict[SourceKind, str] = {
+    "installed": "the installed package",
+    "wiki": "your wiki",
+    "context7": "Context7",
+    "web": "the web",
+}
 
 
 def quote_passages(query: str, returned: Sequence[tuple[SourceKind, Passage]]) -> str:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote
 
 from pi_lsp.text import cite
-from pathlib import Path
 
 if TYPE_CHECKING:
     from pi_lsp.agent import Thread
@@ -82,5 +82,3 @@ class Research:
 def shown_path(location: Path, root: Path) -> str:
     """Relative to `root` if it lies there, so that an editor can follow it."""
     return (location.relative_to(root) if location.is_relative_to(root) else location).as_posix()
-
-

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
     from pi_lsp.packages.frames import package_of_path as package_of_path
     from pi_lsp.packages.installed.go import required_modules as required_modules
     from pi_lsp.packages.installed.package import InstalledPackage as InstalledPackage
-    from pi_lsp.packages.libraries import OpenLibrary as OpenLibrary, open_library as open_library, open_package as open_package
+    from pi_lsp.packages.libraries import (
+        OpenLibrary as OpenLibrary,
+        open_library as open_library,
+        open_package as open_package,
+    )
     from pi_lsp.packages.names import (
         PYTHON_PACKAGES as PYTHON_PACKAGES,
         name_key as name_key,

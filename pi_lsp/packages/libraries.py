@@ -2,16 +2,15 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pi_lsp.app import Project
 from pi_lsp.commands import Context
 from pi_lsp.index import Index
 from pi_lsp.packages.finding import InstalledPackages
 from pi_lsp.packages.installed.package import InstalledPackage
 from pi_lsp.workspace import Listing, Snapshot, Workspace, listing_of, root_key
-from dataclasses import replace
-from pi_lsp.app import Project
 
 _MOST_OPEN = 4
 

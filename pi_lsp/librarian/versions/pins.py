@@ -5,18 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian.records import Pin, Question
+from pi_lsp.librarian.records import Pin, Question, shown_path
 from pi_lsp.librarian.versions import ranges
 from pi_lsp.librarian.versions.manifests import Dependency, ManifestFormat, format_of
 from pi_lsp.librarian.versions.ranges import version_in
-from pi_lsp.packages import name_key, python_forms, short_name, split_version
+from pi_lsp.packages import (
+    InstalledPackage,
+    InstalledPackages,
+    name_key,
+    python_forms,
+    short_name,
+    split_version,
+)
 from pi_lsp.syntax import Ecosystem, language_of
 from pi_lsp.text import with_line_ending
 from pi_lsp.workspace import Snapshot
-from pi_lsp.config import Settings
-from pi_lsp.packages import InstalledPackage, InstalledPackages
-from pi_lsp.librarian.records import shown_path
 
 MANIFESTS = 200
 """The most manifests and lock files that are looked at, nearest first."""
