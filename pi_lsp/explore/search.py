@@ -7,7 +7,6 @@ from pi_lsp.explore.hits import Hit, Ranking
 from pi_lsp.explore.query.parse import parse_query
 from pi_lsp.explore.ranking.places import place_at
 from pi_lsp.explore.ranking.ranker import MOST_HITS, Search, rank
-from pi_lsp.explore.roles import Role
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
@@ -27,13 +26,18 @@ def search_code(
     The result depends on the files' text alone, and equal files are in path order.
     """
     parsed = parse_query(query)
-    hits: list[Hit] = []
-    if parsed.subject:
-        question = Search.of(parse_query(parsed.subject), view, directory, files, limit)
-        hits = usages.rank_users(view, snapshot, question, tests=Role.TEST in parsed.asks_for)
-    else:
-        question = Search.of(parsed, view, directory, files, limit)
-    hits = hits or rank(view, snapshot, question)
+    if asked := usages.usage_question(query, parsed):
+
+        def best_file(description: str) -> list[Hit]:
+            return rank(view, snapshot, Search.of(parse_query(description), view, "", files, 1))
+
+        if ranking := usages.answer_usages(
+            view, snapshot, asked, parsed, best_file, directory=directory, seeds=files, limit=limit
+        ):
+            return ranking
+    searched = parse_query(parsed.subject) if parsed.subject else parsed
+    question = Search.of(searched, view, directory, files, limit)
+    hits = rank(view, snapshot, question)
     places = [
         place_at(view, snapshot, hit.path, hit.line).with_relevance(hit.relevance) for hit in hits
     ]

@@ -42,15 +42,23 @@ _OPEN_LIST = re.compile(
 )
 _STATEMENTS: dict[Ecosystem, re.Pattern[str]] = {
     "python": re.compile(
-        r"\n[ \t]*+(?:from [\w. ]+?import *+\((?:[^)#]++|#.*)*+|(?:from|import) (?:\\\n|.)*+)"
+        r"[ \t]*+(?:from [\w. ]+?import *+\((?:[^)#]++|#.*)*+|(?:from|import) (?:\\\n|.)*+)"
     ),
     "npm": re.compile(
-        r"""\n[ \t]*+(?:(?:import\b|export(?: type)? *+[{*])[^'"`;=(]{0,9999}+['"].*"""
+        r"""[ \t]*+(?:(?:import\b|export(?: type)? *+(?:\*|\{[^{}]*+\} *+from))"""
+        r"""[^'"`;=(]{0,9999}+['"].*"""
         r"""|(?:const|let|var|import) (?:\{[^{}]*+\}|[\w$]++) *+= *+(?:require|await import)\(.*)"""
     ),
-    "cargo": re.compile(r"\n[ \t]*+(?:pub\S*+ )?(?:use|extern crate) [^;]{0,9999}+"),
-    "go": re.compile(r"""\n(?:import |[ \t]++)(?:[\w.]++ )?"[\w.~/-]++"(?= *+(?:\n|//))"""),
+    "cargo": re.compile(r"[ \t]*+(?:pub\S*+ )?(?:use|extern crate) [^;]{0,9999}+"),
+    "go": re.compile(r"""(?:import |[ \t]++)(?:[\w.]++ )?"[\w.~/-]++"(?= *+(?:\n|//))"""),
 }
+_KEYWORDS: dict[Ecosystem, tuple[str, ...]] = {
+    "python": ("import",),
+    "npm": ("import", "export", "require("),
+    "cargo": ("use ", "extern crate "),
+    "go": ('"\n', '" //'),
+}
+"""One of these is on a statement's first line. Looking for them is far quicker than a pattern."""
 
 
 class Import(NamedTuple):
@@ -70,8 +78,17 @@ def read_imports(language: Language, statement: str) -> list[Import]:
 
 def import_statements(language: Language, text: str) -> list[Span]:
     """Where a text with LF endings seems to import, by the look of its lines."""
-    matches = _STATEMENTS[language.ecosystem].finditer(f"\n{text}") if language.ecosystem else ()
-    return [Span(match.start(), match.end() - 1) for match in matches]
+    if not language.ecosystem:
+        return []
+    starts = set()
+    for keyword in _KEYWORDS[language.ecosystem]:
+        at = text.find(keyword)
+        while at >= 0:
+            starts.add(text.rfind("\n", 0, at) + 1)
+            line_end = text.find("\n", at + 1)
+            at = text.find(keyword, line_end) if line_end >= 0 else -1
+    matches = (_STATEMENTS[language.ecosystem].match(text, start) for start in sorted(starts))
+    return [Span(*match.span()) for match in matches if match]
 
 
 def imports_at(language: Language, lines: LineIndex, line: int) -> list[Import]:

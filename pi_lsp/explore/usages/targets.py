@@ -1,74 +1,148 @@
-"""What the X of "who uses X" is: a symbol, a file, or whatever a description finds."""
+"""What the X of "who uses X" is: some definitions, a name from outside, or whole files."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from pi_lsp.explore.query.parse import ParsedQuery
 from pi_lsp.explore.query.terms import whole_of
 from pi_lsp.explore.ranking.hints import files_named
-from pi_lsp.explore.ranking.names import find_definition, module_of
-from pi_lsp.explore.ranking.ranker import Search, rank
+from pi_lsp.explore.ranking.names import module_of
 from pi_lsp.explore.roles import Role, role_of
+from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, Definition
 from pi_lsp.index import View
+from pi_lsp.search import identifier
 from pi_lsp.text import RelPath
-from pi_lsp.workspace import Snapshot
 
 _MOST_NAMES = 4
-_MOST_DEFINERS = 100
+_CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init")
+_LOCATION = re.compile(r"`?(\S+\.\w+):(\d+)(?::\d+)?`?")
+_ODD_NAME = re.compile(r"`?((?:[\w$]+(?:\.|::|#))*)([\w$]+(?:-\w+)*[?!']?)(?:\(\))?`?")
 
 
 class Target(NamedTuple):
-    name: str | None
-    """None for whole files."""
-    homes: dict[RelPath, int]
-    """Where it is defined, with the line. Empty for a name from outside the workspace."""
-    headers: tuple[RelPath, ...] = ()
-    """Where it is only declared."""
+    """A name whose uses are wanted."""
+
+    name: str
+    definitions: tuple[Definition, ...]
+    """Empty for a name from outside the workspace, or for a field that no outline has."""
+    owners: tuple[Definition, ...] = ()
+    """The types that it is a member of."""
+    qualifier: str = ""
+    """What the question put before it: `path` in `os.path.join`."""
 
 
-def targets_of(view: View, snapshot: Snapshot, question: Search) -> list[Target]:
-    parsed = question.parsed
-    if files := [view.paths[doc] for path in parsed.paths for doc in files_named(view, path)]:
-        return [_whole_files(files)]
-    names = parsed.names or [tuple(path.split("/")) for path in parsed.paths if "/" in path]
+def target_of(codebase: Codebase, definitions: Sequence[Definition]) -> Target:
+    """For some definitions of one name. A constructor is used by its type's name."""
+    members = [it for it in definitions if codebase.is_member(it)]
+    owners = tuple(dict.fromkeys(owner for it in members for owner in codebase.owners(it)))
+    name = definitions[0].symbol.name
+    if len(owners) == 1 and name in (*_CONSTRUCTORS, owners[0].symbol.name):
+        return Target(owners[0].symbol.name, owners)
+    return Target(name, tuple(definitions), owners)
+
+
+def find_targets(
+    codebase: Codebase, subject: str, parsed: ParsedQuery, seeds: Sequence[RelPath]
+) -> tuple[list[Target], list[RelPath]]:
+    """The names that `subject` holds, or else the files. Neither, if it is a description."""
+    view = codebase.view
+    if located := _at_location(codebase, subject):
+        return [target_of(codebase, located)], []
+    files = [view.paths[doc] for path in parsed.paths for doc in files_named(view, path)]
+    stems = {file.rpartition("/")[2].partition(".")[0] for file in files}
+    names = [name for name in parsed.names if not (files and name[0] in stems)]
+    if files and not names:
+        return [], _main_ones(files)
+    if (odd := _ODD_NAME.fullmatch(subject)) and codebase.definitions(odd[2]):
+        names = [(*re.findall(r"[\w$]+", odd[1]), odd[2])]
+    names = names or [tuple(path.split("/")) for path in parsed.paths if "/" in path]
     if not names and len(parsed.words) == 1:
-        names = [(parsed.words[0],)]
-    if names:
-        return [_named(view, name) for name in names[:_MOST_NAMES]]
-    described = rank(view, snapshot, question._replace(directory="", limit=1))
-    return [Target(None, {hit.path: hit.line}) for hit in described if hit.tier == "high"]
+        names = [tuple(parsed.words)]
+    targets = [_named(codebase, name, [*files, *seeds]) for name in names[:_MOST_NAMES]]
+    if len(names) == 1 and not _is_definite(targets[0]) and (modules := _modules(view, names[0])):
+        return [], modules
+    return targets, []
 
 
-def _named(view: View, name: tuple[str, ...]) -> Target:
-    """The surest definitions of a name, unless they are doubtful and a module has that name."""
-    docs = sorted(view.defining(name[-1]).tolist())
-    docs.sort(key=lambda doc: role_of(view.paths[doc]) is not Role.CODE)
-    definitions = {
-        view.paths[doc]: found
-        for doc in docs[:_MOST_DEFINERS]
-        if (found := find_definition(name, view.paths[doc], view.outline(doc).symbols))
-    }
-    main = {path: definitions[path] for path in _main_ones(definitions)}
-    surest = max((found.sureness for found in main.values()), default=0.0)
-    if surest < 0.9 and (modules := _modules(view, name)):
-        return _whole_files(modules)
-    spelled = next((s.name for sureness, s in main.values() if sureness == surest), name[-1])
-    homes = {
-        path: symbol.line
-        for path, (sureness, symbol) in main.items()
-        if symbol.name == spelled and sureness >= 0.85 * surest
-    }
-    headers = (path for path, found in main.items() if found.symbol.kind == "declaration")
-    return Target(spelled, homes, tuple(headers))
+def _at_location(codebase: Codebase, subject: str) -> list[Definition]:
+    """The definition around `path:line`."""
+    if not (location := _LOCATION.fullmatch(subject)):
+        return []
+    docs, line = files_named(codebase.view, location[1]), int(location[2][:9])
+    paths = sorted((codebase.view.paths[doc] for doc in docs), key=len)[:1]
+    around = [Definition(path, it) for path in paths for it in codebase.outline(path).around(line)]
+    return [it for it in around if it.symbol.line == line][:1] or around[-1:]
+
+
+def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPath]) -> Target:
+    """The definitions that fit a name best: by its qualifier, the given files, and their role."""
+    *qualifiers, last = name
+    definitions = codebase.definitions(last) or _in_other_spelling(codebase, last)
+    if qualifiers:
+        definitions = [it for it in definitions if _is_qualified_by(it, qualifiers)]
+        if not definitions:
+            return _through_qualifier(codebase, qualifiers[-1], last)
+    definitions = [it for it in definitions if it.path in preferred] or definitions
+    main = _main_ones(it.path for it in definitions)
+    definitions = [it for it in definitions if it.path in main]
+    types = [it for it in definitions if it.symbol.kind in TYPE_KINDS]
+    if types and not qualifiers:  # and not their constructors, or fields of that name
+        definitions = [it for it in definitions if it in types or not codebase.is_member(it)]
+    return target_of(codebase, definitions) if definitions else Target(last, ())
+
+
+def _in_other_spelling(codebase: Codebase, name: str) -> list[Definition]:
+    view, wanted = codebase.view, identifier(name)
+    symbols = (
+        it for doc in sorted(view.defining(name).tolist()) for it in view.outline(doc).symbols
+    )
+    spellings = (it.name for it in symbols if identifier(it.name) == wanted)
+    return next(filter(None, map(codebase.definitions, spellings)), [])
+
+
+def _is_qualified_by(definition: Definition, qualifiers: list[str]) -> bool:
+    """Whether they name its container, its module or a package above it, in that order."""
+    path, symbol = definition
+    if symbol.container and identifier(symbol.container) == identifier(qualifiers[-1]):
+        return True
+    if symbol.kind in ("method", "property"):
+        return False
+    return qualifiers[-1] in module_of(path).split("/")
+
+
+def _through_qualifier(codebase: Codebase, qualifier: str, name: str) -> Target:
+    """A member that a type inherits, or a field that is only assigned, or a library's name."""
+    types = [it for it in codebase.definitions(qualifier) if it.symbol.kind in TYPE_KINDS]
+    ancestors = (ancestor for it in types for ancestor in codebase.lineage(it))
+    if inherited := next(filter(None, (codebase.members(it, name) for it in ancestors)), None):
+        return target_of(codebase, inherited)
+    # `oven.preheat` may name a variable, and `db.Model` a package that passes the name on.
+    if not types and codebase.definitions(name) and not _is_library(codebase, qualifier, name):
+        return _named(codebase, (name,), ())
+    return Target(name, (), tuple(types), qualifier)
+
+
+def _is_library(codebase: Codebase, qualifier: str, name: str) -> bool:
+    """Whether some file that has `qualifier.name` imports the qualifier from outside."""
+    both = sorted(codebase.holders(qualifier).keys() & codebase.holders(name).keys())[:50]
+    written = (path for path in both if f"{qualifier}.{name}" in codebase.text(path))
+    return any(codebase.meaning(path, qualifier).is_foreign for path in written)
+
+
+def _is_definite(target: Target) -> bool:
+    """Whether it is more than a variable, which a module of that name would come before."""
+    kinds = {definition.symbol.kind for definition in target.definitions}
+    return bool(kinds - {"variable", "property", "declaration"})
 
 
 def _modules(view: View, name: tuple[str, ...]) -> list[RelPath]:
     """The source files that a dotted name may mean."""
     term, ending = whole_of(name[-1]), "/" + "/".join(name)
-    docs = [
-        *view.postings("name", term).docs.tolist(),
-        *view.postings("folders", term).docs.tolist(),
-    ]
-    paths = (view.paths[doc] for doc in sorted(set(docs)))
+    docs = {
+        doc for field in ("name", "folders") for doc in view.postings(field, term).docs.tolist()
+    }
+    paths = (view.paths[doc] for doc in sorted(docs))
     return [
         path
         for path in paths
@@ -76,10 +150,7 @@ def _modules(view: View, name: tuple[str, ...]) -> list[RelPath]:
     ]
 
 
-def _whole_files(paths: Iterable[RelPath]) -> Target:
-    return Target(None, dict.fromkeys(_main_ones(paths), 1))
-
-
 def _main_ones(paths: Iterable[RelPath]) -> list[RelPath]:
     """A test's stand-in is not the thing itself."""
-    return [path for path in paths if role_of(path) is Role.CODE] or list(paths)
+    paths = list(paths)
+    return [path for path in paths if role_of(path) is Role.CODE] or paths

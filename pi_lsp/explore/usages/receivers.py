@@ -1,0 +1,217 @@
+"""Guessing the type of a member's receiver, from how the file declares or makes it."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, Definition
+from pi_lsp.explore.usages.occurrences import lines_with
+from pi_lsp.index import Symbol
+from pi_lsp.text import RelPath
+
+SELVES = frozenset({"self", "this", "cls", "Self", "$this", "static", "klass", "@"})
+
+_STEPS = 4
+"""How many assignments, fields and calls one guess follows."""
+_MOST_MENTIONS = 60
+_SUPERS = re.compile(r"(?:super|base|parent)(?:\(.*\))?")
+_LITERAL = re.compile(r"""[rbfRBF]{0,2}["'`\[{/]|\d""")
+_NAME = r"[A-Za-z_$][\w$]*+(?:(?:\.|::)[A-Za-z_$#][\w$]*+)*+"
+_WRAPPER = (
+    r"(?:mut|dyn|impl|readonly) |(?:Optional|Final|[Tt]ype)\[|(?:Promise|Box|A?[Rr]c|Option)<"
+)
+_TYPE = rf"""[&*"']*+(?:{_WRAPPER}|Result<)*+["']?({_NAME})"""
+_ANNOTATED = re.compile(
+    rf"[?!]?: *{_TYPE}(?![(\w])(\[\])?| \*?((?:\w+\.)?[A-Z]\w*+)(?:\[.*?\])?(?:[,)]|$)",
+    re.MULTILINE,
+)
+_ASSIGNED = re.compile(r" *:?= *(?![=>])(.{1,200})")
+_TYPED_BEFORE = re.compile(r"\b([A-Z]\w*+)(?:<[^=;()]*>)?[ *&?]++\$?\Z")
+_RETURNED = re.compile(rf"\) *+(?:->|:)? *+\(?{_TYPE}(\[\])?[^()]*\)?$")
+_EXPRESSION = re.compile(rf"[(&*]*+(?:(?:await|new|try) )*+({_NAME})(?:<.*?>+)?\s*+([({{])?")
+_FACTORY = re.compile(r"new|create|default|of|from\w*|with\w*|build|get_?[iI]nstance")
+_BUILT_IN = frozenset(
+    [
+        "str",
+        "bytes",
+        "int",
+        "float",
+        "bool",
+        "list",
+        "dict",
+        "set",
+        "tuple",
+        "frozenset",
+        "string",
+        "number",
+        "boolean",
+        "String",
+        "Array",
+        "Map",
+        "Set",
+        "Vec",
+        "HashMap",
+        "List",
+        "Dict",
+        "Mapping",
+        "Sequence",
+        "Record",
+        "RegExp",
+        "Date",
+        "URL",
+    ]
+)
+
+
+class Guess(NamedTuple):
+    """The types that an expression may have. Empty if nothing tells."""
+
+    types: tuple[Definition, ...] = ()
+    is_foreign: bool = False
+    """Whether it is a literal, or of a type from outside the workspace."""
+
+
+_FOREIGN = Guess(is_foreign=True)
+
+
+class Receivers:
+    """Guesses types for the length of one question."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._holding = cache(lambda path, name: list(lines_with(codebase.text(path), name)))
+        self._lines = cache(lambda path: codebase.text(path).split("\n"))
+
+    def guess(self, path: RelPath, line: int, expression: str, steps: int = _STEPS) -> Guess:
+        expression = re.sub(r"\s*(?:[?!]?\.|->|::)\s*", ".", expression.rstrip("!?"))
+        if _LITERAL.match(expression) and not re.search(r"[\w)\]]\.\w", expression):
+            return _FOREIGN
+        if expression in SELVES:
+            return Guess(self.enclosing_type(path, line))
+        if _SUPERS.fullmatch(expression):
+            own = self.enclosing_type(path, line)
+            return Guess(tuple(it for each in own for it in self._codebase.lineage(each)[1:]))
+        match = _EXPRESSION.match(expression)
+        if not steps or not match or not _is_one_term(expression, match.end()):
+            return Guess()
+        written, is_call = match[1], bool(match[2])
+        meaning = self._codebase.meaning(path, written)
+        holder, _, name = written.rpartition(".")
+        if not (holder or is_call) and (local := self._declared(path, line, name, steps)):
+            return local
+        if meaning.definitions:
+            return self._of_definitions(meaning.definitions, is_call, steps)
+        if meaning.is_foreign or (is_call and written in _BUILT_IN):
+            return _FOREIGN if name[0].isupper() or not is_call or not holder else Guess()
+        if holder:
+            return self._of_member(self.guess(path, line, holder, steps - 1), name, is_call, steps)
+        if types := self._codebase.types(path, name):
+            return Guess(tuple(types))
+        return (
+            self._in_lines(path, range(1, len(self._lines(path)) + 1), name, "", steps) or Guess()
+        )
+
+    def enclosing_type(self, path: RelPath, line: int) -> tuple[Definition, ...]:
+        for symbol in reversed(self._codebase.outline(path).around(line)):
+            if symbol.kind in TYPE_KINDS:
+                return (Definition(path, symbol),)
+            if symbol.kind == "method" and symbol.container:
+                return tuple(self._codebase.owners(Definition(path, symbol)))
+        return ()
+
+    def _declared(self, path: RelPath, line: int, name: str, steps: int) -> Guess | None:
+        """By the nearest declaration above, within the function. None if there is none."""
+        around = self._codebase.outline(path).around(line)
+        functions = [symbol for symbol in around if symbol.kind in FUNCTION_KINDS]
+        first = functions[0].start_line if functions else 1
+        guess = self._in_lines(path, range(line, first - 1, -1), name, "", steps)
+        is_parameter = any(
+            re.search(rf"[(, ]{re.escape(name)}[,)]", it.signature) for it in functions
+        )
+        return Guess() if guess is None and is_parameter else guess
+
+    def _of_definitions(
+        self, definitions: Sequence[Definition], is_call: bool, steps: int
+    ) -> Guess:
+        if types := tuple(it for it in definitions if it.symbol.kind in TYPE_KINDS):
+            return Guess(types)
+        path, symbol = definitions[0]
+        if symbol.kind in FUNCTION_KINDS or symbol.kind == "declaration":
+            return self._returned(path, symbol)
+        lines = range(symbol.line, symbol.line + 1)
+        guess = None if is_call else self._in_lines(path, lines, symbol.name, "", steps)
+        return guess or Guess()
+
+    def _returned(self, path: RelPath, function: Symbol) -> Guess:
+        before = _TYPED_BEFORE.search(function.signature.partition(f"{function.name}(")[0])
+        match = _RETURNED.search(function.signature) or before
+        if match and match[1] in SELVES:
+            return Guess(self.enclosing_type(path, function.line))
+        if match and match.lastindex == 2:
+            return _FOREIGN
+        if not match and _FACTORY.fullmatch(function.name):
+            return Guess(self.enclosing_type(path, function.line))
+        return self._of_type(path, match[1]) if match else Guess()
+
+    def _of_member(self, holder: Guess, name: str, is_call: bool, steps: int) -> Guess:
+        for owner in (it for each in holder.types[:1] for it in self._codebase.lineage(each)):
+            members = self._codebase.members(owner, name)
+            if members and any(guess := self._of_definitions(members, is_call, steps - 1)):
+                return guess
+            lines = range(owner.symbol.line, owner.symbol.end_line + 1)
+            field = None if is_call else self._in_lines(owner.path, lines, name, ".", steps - 1)
+            if field and any(field):
+                return field
+        return Guess(holder.types) if is_call and _FACTORY.fullmatch(name) else Guess()
+
+    def _in_lines(
+        self, path: RelPath, numbers: range, name: str, allowed_before: str, steps: int
+    ) -> Guess | None:
+        """By the first of these lines that gives `name` a type or a value."""
+        lines = self._lines(path)
+        holding = [n for n in self._holding(path, name)[:: numbers.step] if n in numbers]
+        for number in holding[:_MOST_MENTIONS]:
+            text = lines[number - 1][:500]
+            start = text.find(name)
+            before, end = text[start - 1 : start] if start > 0 else " ", start + len(name)
+            is_part = before.isalnum() or before == "_" or (before == "." != allowed_before)
+            if start < 0 or is_part or re.match(r"\w", text[end : end + 1]):
+                continue
+            if annotated := _ANNOTATED.match(text, end):
+                return (
+                    _FOREIGN if annotated[2] else self._of_type(path, annotated[1] or annotated[3])
+                )
+            if (typed := _TYPED_BEFORE.search(text, 0, start)) and not text.startswith("(", end):
+                return self._of_type(path, typed[1])
+            assigned = _ASSIGNED.match(text, end)
+            is_keyword = text.startswith("=", end) and text[:start].rstrip()[-1:] in ("", "(", ",")
+            if assigned and not is_keyword and assigned[1] not in ("None", "null", "nil"):
+                return self.guess(path, number, assigned[1], steps - 1) if steps else Guess()
+        return None
+
+    def _of_type(self, path: RelPath, written: str) -> Guess:
+        written = written.replace("::", ".")
+        if types := self._codebase.types(path, written):
+            return Guess(tuple(types))
+        is_vague = written.rpartition(".")[2].lower() in (
+            "any",
+            "object",
+            "unknown",
+            "union",
+            "self",
+        )
+        is_foreign = written in _BUILT_IN or self._codebase.meaning(path, written).is_foreign
+        return _FOREIGN if is_foreign and not is_vague else Guess()
+
+
+def _is_one_term(expression: str, after_name: int) -> bool:
+    """Whether nothing follows the name but its one pair of brackets, which may be left open."""
+    if expression[after_name - 1] not in "({":
+        return not expression[after_name:].strip(" ;,)")
+    depth = 1
+    for at, character in enumerate(expression[after_name:], after_name + 1):
+        depth += (character in "({") - (character in ")}")
+        if not depth:
+            return not expression[at:].strip(" ;,)?")
+    return True
