@@ -108,5 +108,8 @@ class _RemoteCaller(Caller):
     def preview(self, result: Result) -> None:
         self.send(preview=to_json(result))
 
+    def draft(self, text: str, replace: bool) -> None:
+        self.send(draft=text, replace=replace)
+
     async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
         self.warnings += await self._write(project, label, edits)

@@ -33,7 +33,7 @@ from tests.editors.workbench import (
     workbench,
 )
 from tests.support.repo import Repo
-from tests.support.services import Services, call, calls, fails, held, reranks, says
+from tests.support.services import Services, call, calls, fails, held, reranks, says, streams
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600), pytest.mark.xdist_group("vscode")]
 
@@ -276,6 +276,26 @@ def test_a_slow_answer_leaves_the_focus_and_its_locations_can_be_followed(code, 
     code.press("F12")
     code.see(TAB, "retry.py")
     code.see(CURSOR, "Ln 5,")
+
+
+def test_an_answer_streams_heads_the_list_and_is_followed_up(code, services):
+    seen = threading.Event()
+    answer = streams("## Summary\nIt is written ", seen, "in app.py:3.")
+    services.chat(calls(call("read", path="app.py")), answer, says("No, never."))
+    explore(code, "retry with backoff", "net/retry.py")
+    ask_the_model(code)
+    code.see(ALL_LINES, "It is written")
+    seen.set()
+    code.see(ALL_LINES, "Usage:")
+    code.see(FOCUSED_ROW, "(cited)")
+    assert code.text(ROWS).startswith("app.py:3")
+    code.lose(".tab", "Answer.md")
+    code.press("Escape")
+    code.run("pi-lsp: Follow Up on the Answer")
+    code.answer("Follow up", "does it expire")
+    code.see(ALL_LINES, "No, never.")
+    assert "in app.py:3." in services.chats[2].prompt
+    code.press("Escape")
 
 
 def test_a_librarian_report_has_links_and_stays_the_last_report(code, services):

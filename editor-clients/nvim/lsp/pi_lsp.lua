@@ -19,6 +19,7 @@ return {
   init_options = {
     delivery = has_plugin and 'result' or 'report',
     previews = has_plugin,
+    drafts = has_plugin,
     fileNotices = has_plugin,
     opensBeside = has_plugin,
     emptyFileHasALine = true,

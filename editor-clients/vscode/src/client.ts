@@ -38,6 +38,7 @@ export function createClient(
     initializationOptions: () => ({
       delivery: "result",
       previews: true,
+      drafts: true,
       fileNotices: true,
       opensBeside: true,
       rulesNotice: workspace.getConfiguration("piLsp").get<string>("rulesNotice"),

@@ -2,7 +2,15 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import { Range, type TextDocumentShowOptions, Uri, ViewColumn, window, workspace } from "vscode";
+import {
+  Range,
+  type TextDocumentShowOptions,
+  type TextEditor,
+  Uri,
+  ViewColumn,
+  window,
+  workspace,
+} from "vscode";
 import type { Result } from "./results";
 
 /** Later than this, the user may have gone back to typing. */
@@ -43,8 +51,15 @@ export async function showLine(
   });
 }
 
+/** The column in which a file is in view, if it is. */
+function columnOf(uri: Uri): ViewColumn | undefined {
+  const isIt = ({ document }: TextEditor) => document.uri.toString() === uri.toString();
+  return window.visibleTextEditors.find(isIt)?.viewColumn;
+}
+
 export async function showBeside(uri: Uri): Promise<void> {
-  const viewColumn = window.tabGroups.activeTabGroup.activeTab ? ViewColumn.Beside : undefined;
+  const beside = window.tabGroups.activeTabGroup.activeTab ? ViewColumn.Beside : undefined;
+  const viewColumn = columnOf(uri) ?? beside;
   await window.showTextDocument(uri, { viewColumn, preserveFocus: true, preview: false });
 }
 
@@ -55,7 +70,9 @@ export async function showWhenReady(work: Promise<Uri>): Promise<void> {
   const version = editor?.document.version;
   const uri = await work;
   const unmoved = window.activeTextEditor === editor && editor?.document.version === version;
-  await (unmoved && Date.now() < deadline ? window.showTextDocument(uri) : showBeside(uri));
+  await (unmoved && Date.now() < deadline
+    ? window.showTextDocument(uri, { viewColumn: columnOf(uri) })
+    : showBeside(uri));
 }
 
 export function isReport(uri: Uri): boolean {

@@ -11,8 +11,8 @@ import {
 import { here, locate, reportOf, showBeside, showLine } from "./editors";
 import { describe, inform, showFailure, withTitles } from "./messages";
 import { Preview } from "./preview";
-import { selectedText } from "./prompts";
-import type { Exploration } from "./results";
+import { askText, selectedText } from "./prompts";
+import type { Exploration, Place } from "./results";
 import type { Server } from "./server";
 
 const TITLE = "Explore";
@@ -33,6 +33,25 @@ export async function explore(server: Server): Promise<void> {
   new Explorer(server).show(selectedText().includes("\n") ? "" : selectedText());
 }
 
+/** The picker ranks for the earlier question too, and the model is asked at once. */
+export async function followUp(server: Server): Promise<void> {
+  const query = await askText("Follow up on the last answer");
+  await server.running();
+  const explorer = new Explorer(server, true);
+  explorer.show(query);
+  await explorer.ask();
+}
+
+/** A place's one line of code, or else its signature. */
+function lineOf({ code, signature }: Place): string {
+  return (code && !code.includes("\n") ? code : (signature ?? "")).trim();
+}
+
+/** A picker would draw the `$(name)` of a shell script as an icon. */
+function withoutIcons(source: string): string {
+  return source.replaceAll(/\$\((?=[\w~-]+\))/g, "\\$&");
+}
+
 class Explorer {
   private readonly picker = window.createQuickPick<Item>();
   private readonly preview = new Preview();
@@ -44,7 +63,10 @@ class Explorer {
   /** Enter came while the list was still that of an earlier query. */
   private wantsFirstHit = false;
 
-  constructor(private readonly server: Server) {}
+  constructor(
+    private readonly server: Server,
+    private readonly followUp = false,
+  ) {}
 
   show(query: string): void {
     const { picker } = this;
@@ -78,7 +100,13 @@ class Explorer {
       return;
     }
     const rank = async () => {
-      const local = { ...this.repository, query, answer: false, rerank: false };
+      const local = {
+        ...this.repository,
+        query,
+        followUp: this.followUp,
+        answer: false,
+        rerank: false,
+      };
       const result = await this.server.query("pi.explore", local, token).catch(describe);
       if (token.isCancellationRequested) {
         return;
@@ -98,12 +126,17 @@ class Explorer {
   }
 
   private list(result: Exploration, question: string): void {
-    const hits = result.files.map((hit) => ({
-      label: `${hit.path}:${hit.line}`,
-      description: hit.symbols.join(", "),
-      detail: `${hit.tier ?? "weak"}: ${hit.why.join("; ")}`,
-      place: { uri: locate(result.root, hit.path), line: hit.line },
-    }));
+    const row = (place: Place, note: string) => ({
+      label: `${place.path}:${place.line}`,
+      description: [place.symbol, `(${note})`].filter(Boolean).join(" "),
+      detail: withoutIcons(lineOf(place)),
+      place: { uri: locate(result.folder ?? result.root, place.path), line: place.line },
+    });
+    const cited = result.cited.map((place) => row(place, "cited"));
+    const ranked = result.places
+      .map((place) => row(place, place.tier ?? "weak"))
+      .filter(({ label }) => !cited.some((other) => other.label === label));
+    const hits = [...cited, ...ranked];
     const ask = { label: `$(sparkle) ${ASK}`, description: question, question };
     this.picker.title = [
       hits.length ? TITLE : "No file matches",
@@ -133,23 +166,31 @@ class Explorer {
   }
 
   /** The picker stays for browsing the hits, and closing it leaves the model at work. */
-  private async ask(): Promise<void> {
+  async ask(): Promise<void> {
     const { query } = this;
     if (!query || query === this.asked) {
       return;
     }
     this.asked = query;
     const thoroughness = workspace.getConfiguration("piLsp").get<string>("thoroughness");
-    const args = { ...this.repository, query, thoroughness };
+    const args = { ...this.repository, query, thoroughness, followUp: this.followUp };
+    const relist = (result: Exploration) => {
+      if (this.open && this.query === query) {
+        this.search.cancel(); // a ranking that is still on its way is the poorer one
+        this.picker.busy = false;
+        this.list(result, query);
+      }
+    };
     let modelStarted = false;
     const result = await this.server
       .run("pi.explore", args, (ranked) => {
         modelStarted = true;
-        if (this.open && this.query === query) {
-          this.list(ranked, query);
-        }
+        relist(ranked);
       })
       .finally(() => (this.asked = undefined));
+    if (result.cited.length > 0) {
+      relist(result);
+    }
     if (result.answer !== null) {
       await showBeside(reportOf(result));
     } else if (!modelStarted) {

@@ -1,6 +1,7 @@
 /** The entry point. This client only asks and shows: all that pi-lsp knows is in the server. */
 
 import { commands, type ExtensionContext, workspace } from "vscode";
+import { registerDrafts } from "./drafts";
 import { showFailure } from "./messages";
 import { PALETTE } from "./palette";
 import { registerPreviews } from "./preview";
@@ -19,6 +20,7 @@ export function activate({ secrets, subscriptions }: ExtensionContext): void {
   subscriptions.push(
     createStatusItem(server),
     registerPreviews(),
+    registerDrafts(),
     secrets.onDidChange(() => server.restart()),
     workspace.onDidChangeConfiguration((change) =>
       change.affectsConfiguration(SERVER_PATH) ? server.restart() : undefined,

@@ -3,7 +3,7 @@
 import { env, type SecretStorage } from "vscode";
 import { clarify } from "./clarify";
 import { activePath, showReport } from "./editors";
-import { explore } from "./explore";
+import { explore, followUp } from "./explore";
 import { removeKey, setKey } from "./keys";
 import { goToKickoff, removeKickoff, setKickoff } from "./kickoffs";
 import { inform } from "./messages";
@@ -19,7 +19,9 @@ type Handler = (server: Server, secrets: SecretStorage) => unknown;
 /** The client library registers the server's own `pi.*` names, so these must differ. */
 export const PALETTE: Record<string, Handler> = {
   "piLsp.explore": explore,
+  "piLsp.followUp": followUp,
   "piLsp.librarian": askLibrarian,
+  "piLsp.librarian.followUp": followUpWithLibrarian,
   "piLsp.edit": applyClipboard,
   "piLsp.rules.list": (server) => showReport(server.run("pi.rules.list", { path: activePath() })),
   "piLsp.rules.check": (server) => showReport(server.run("pi.rules.check")),
@@ -56,6 +58,11 @@ export const PALETTE: Record<string, Handler> = {
 async function askLibrarian(server: Server): Promise<void> {
   const query = await askText("What should the librarian research?");
   await showReport(server.run("pi.librarian", { query, path: activePath() }));
+}
+
+async function followUpWithLibrarian(server: Server): Promise<void> {
+  const query = await askText("Follow up with the librarian");
+  await showReport(server.run("pi.librarian", { query, path: activePath(), followUp: true }));
 }
 
 async function applyClipboard(server: Server): Promise<void> {

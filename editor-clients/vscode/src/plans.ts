@@ -24,10 +24,10 @@ export function showPlan(server: Server): Promise<void> {
 
 export async function runStep(server: Server, options: { testFirst?: boolean }): Promise<void> {
   const args = { ...(await pickStep(server)), ...options };
-  const { step, done, files } = await server.run("pi.plan.execute", args);
+  const { step, done, files, summary } = await server.run("pi.plan.execute", args);
   const changed = files.map((file) => file.path).join(", ");
   if (files.length === 0) {
-    return inform(`Step ${step} changed nothing. "pi-lsp: Show Last Report" says why.`);
+    return inform(`Step ${step} changed nothing. The model said: ${summary}`);
   }
   inform(
     done

@@ -6,8 +6,19 @@ export interface Result {
   report?: string;
 }
 
+export interface Place {
+  path: string;
+  line: number;
+  symbol: string | null;
+  signature: string | null;
+  code: string | null;
+  tier: string | null;
+}
+
 export interface Exploration extends Result {
-  files: { path: string; line: number; tier: string | null; symbols: string[]; why: string[] }[];
+  places: Place[];
+  cited: Place[];
+  folder: string | null;
   answer: string | null;
   index: { files: number; complete: boolean };
 }
@@ -67,7 +78,7 @@ export interface Results {
   "pi.plan.start": Plan;
   "pi.plan.show": Plan;
   "pi.plan.stop": Plan;
-  "pi.plan.execute": Edited & { step: number; done: boolean };
+  "pi.plan.execute": Edited & { step: number; done: boolean; summary: string };
   "pi.todo.list": Todos;
   "pi.todo.add": Todos;
   "pi.todo.toggle": Todos;

@@ -21,6 +21,7 @@ import {
   WorkDoneProgressCancelNotification,
 } from "vscode-languageclient/node";
 import { createClient } from "./client";
+import { draftsSettled, updateDraft } from "./drafts";
 import { here, showBeside } from "./editors";
 import { storedKeys } from "./keys";
 import { complain, describe, warn } from "./messages";
@@ -72,6 +73,7 @@ export class Server {
     this.previews.set(request.workDoneToken, onPreview);
     try {
       const result = (await client.sendRequest(ExecuteCommandRequest.type, request)) as Results[C];
+      await draftsSettled();
       if (result.warnings.length > 0) {
         warn(result.warnings.join(" "));
       }
@@ -163,6 +165,7 @@ export class Server {
   }
 
   private listen(client: LanguageClient): void {
+    client.onNotification("pi/draft", updateDraft);
     client.onNotification("pi/preview", ({ token, root, result }: PreviewParams) => {
       this.previews.get(token)?.({ ...result, root } as never);
     });

@@ -61,7 +61,7 @@ def test_the_shell_gets_the_ranking_first_and_the_marked_answer_later(cli, proje
     assert process.returncode == 0
 
 
-@pytest.mark.parametrize("attached", [False])
+@pytest.mark.parametrize("attached", [False, True])
 async def test_a_screen_shows_the_answer_as_it_is_written(editor, project, services, attached):
     gates = [threading.Event(), threading.Event()]
     note = streams("Let me look. ", gates[0], chunk(tool_calls=[call("ls")]))

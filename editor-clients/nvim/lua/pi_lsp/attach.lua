@@ -60,6 +60,9 @@ M.handlers = {
   ['pi/confirmEdit'] = function(_, params)
     return require('pi_lsp.client').confirm_edit(params)
   end,
+  ['pi/draft'] = function(_, params)
+    require('pi_lsp.drafts').update(params)
+  end,
   ['pi/preview'] = function(_, params)
     require('pi_lsp.client').preview(params)
   end,

@@ -65,6 +65,9 @@ local function this_file()
   return vim.api.nvim_buf_get_name(0)
 end
 
+--- Whom :PiFollowUp addresses, unless it is told.
+local last_asked = 'explore'
+
 M.PiExplore = with_text({
   desc = 'Ask where or how this repository does something',
   bang = true,
@@ -72,6 +75,7 @@ M.PiExplore = with_text({
   does = function(text, options, command)
     options.query, options.answer = text, not command.bang
     options.files = command.range > 0 and vim.uv.fs_stat(this_file()) and { this_file() } or nil
+    last_asked = options.answer and 'explore' or last_asked
     require('pi_lsp.explore').run(options)
   end,
 })
@@ -82,7 +86,24 @@ M.PiLibrarian = with_text({
   does = function(text, options)
     options.query = text
     options.path = vim.fs.relpath(vim.fn.getcwd(), this_file()) and this_file() ~= '' and this_file() or nil
+    last_asked = 'librarian'
     report('pi.librarian', options)
+  end,
+})
+
+M.PiFollowUp = with_text({
+  desc = 'Ask more about the last answer',
+  options = { to = { 'explore', 'librarian' } },
+  does = function(text, options)
+    local asked, question = options.to or last_asked, { query = text, followUp = true }
+    if asked == 'explore' then
+      require('pi_lsp.explore').run(question)
+    elseif asked == 'librarian' then
+      report('pi.librarian', question)
+    else
+      return client.notify(asked .. ' is not one of explore, librarian', vim.log.levels.ERROR)
+    end
+    last_asked = asked
   end,
 })
 

@@ -8,23 +8,37 @@ local function given(value)
   return type(value) == 'string' and value or nil
 end
 
---- A result's places as quickfix items. Each shows its one line of code, or else its signature.
+--- Each item shows its one line of code, or else its signature.
+local function item(result, place, note)
+  local line = given(place.code) and not place.code:find('\n') and place.code or nil
+  return {
+    filename = vim.fs.joinpath(given(result.folder) or result.root, place.path),
+    lnum = place.line,
+    text = (note and ('[' .. note .. '] ') or '') .. vim.trim(line or given(place.signature) or ''),
+  }
+end
+
+--- A result's places as quickfix items, after those that its answer cites.
 function M.items(result)
-  return vim.tbl_map(function(place)
-    local line = given(place.code) and not place.code:find('\n') and place.code or nil
-    local tier = given(place.tier) and ('[' .. place.tier .. '] ') or ''
-    return {
-      filename = vim.fs.joinpath(given(result.folder) or result.root, place.path),
-      lnum = place.line,
-      text = tier .. vim.trim(line or given(place.signature) or ''),
-    }
-  end, result.places)
+  local items, cited = {}, {}
+  for _, place in ipairs(result.cited or {}) do
+    cited[place.path .. ':' .. place.line] = true
+    table.insert(items, item(result, place, 'cited'))
+  end
+  for _, place in ipairs(result.places) do
+    if not cited[place.path .. ':' .. place.line] then
+      table.insert(items, item(result, place, given(place.tier)))
+    end
+  end
+  return items
 end
 
 function M.run(arguments)
   local waiting, list = windows.waiting(), nil
   local function show_places(result)
-    list = windows.quickfix('PiExplore ' .. arguments.query, M.items(result), waiting(), list)
+    local items = M.items(result)
+    local id = windows.quickfix('PiExplore ' .. arguments.query, items, waiting(), list)
+    list = #items > 0 and id or nil -- an empty list has no window, which the citations will need
   end
   client.run('pi.explore', arguments, function(result)
     show_places(result)

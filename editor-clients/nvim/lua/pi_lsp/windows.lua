@@ -20,14 +20,30 @@ function M.is_report(buffer)
   return vim.api.nvim_buf_get_name(buffer):find('pi%-lsp[/\\]reports[/\\].*%.md$') ~= nil
 end
 
---- Shows a file beside the code. One window serves all reports.
-function M.show(path, focus)
-  if not path then -- a report that could not be saved, as the result's warning says
-    return
-  end
+local function load(path)
   local buffer = vim.fn.bufadd(path)
   vim.fn.bufload(buffer)
   vim.bo[buffer].buflisted = true
+  return buffer
+end
+
+--- Shows a file beside the code.
+function M.show(path, focus)
+  if path then -- nil for a report that could not be saved, as the result's warning says
+    M.show_buffer(load(path), focus)
+  end
+end
+
+--- Shows a file in one of the windows that `show` opened.
+function M.replace(window, path)
+  local buffer = load(path)
+  vim.api.nvim_win_set_buf(window, buffer)
+  vim.wo[window][0].linebreak = true
+  vim.w[window].pi_lsp_shown = buffer
+end
+
+--- One window serves all reports.
+function M.show_buffer(buffer, focus)
   local window = vim.fn.win_findbuf(buffer)[1]
     or vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(candidate)
       local shown = vim.api.nvim_win_get_buf(candidate)
