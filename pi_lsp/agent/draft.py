@@ -6,6 +6,7 @@ safe as a whole, never chunk by chunk. So no border between chunks can let anyth
 
 import asyncio
 import re
+import string
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -15,6 +16,7 @@ from pi_lsp.providers import Message, spoken
 _SHORTEST_PAUSE_SECONDS = 0.03
 _PAUSE_PER_WORK = 20  # so that a draft takes at most a twentieth of a core
 _LONGEST_MARKUP = 500
+_IN_A_WORD = string.ascii_letters + string.digits + string.punctuation
 
 _KEY_BLOCK = re.compile(r"-----BEGIN(?!.*-----END [A-Z ]*-----)(?: [A-Z ]*(?:-|$)|$)", re.DOTALL)
 _MARKUP = re.compile(r"!?\[|\]\(?|\)|<[A-Za-z/]|>")
@@ -64,9 +66,11 @@ class Draft:
             self._changed.clear()
             pieces = self._pieces
             text, work = await asyncio.to_thread(self._finished, "".join(pieces), self._messages)
+            pause = work * _PAUSE_PER_WORK
             if pieces is self._pieces and not self._shown.startswith(text):
                 self._update(text)
-                await asyncio.sleep(max(_SHORTEST_PAUSE_SECONDS, work * _PAUSE_PER_WORK))
+                pause = max(pause, _SHORTEST_PAUSE_SECONDS)
+            await asyncio.sleep(pause)
 
     def _finished(self, content: str, messages: Sequence[Message]) -> tuple[str, float]:
         """The text to show, and the processor time that it took."""
@@ -86,9 +90,7 @@ def settled(text: str) -> str:
     """Without the end that what follows could still turn into a secret, a link or a citation."""
     if _FIRST_WORD.fullmatch(text):
         return text
-    end = len(text)
-    while end and "!" <= text[end - 1] <= "~":
-        end -= 1
+    end = len(text.rstrip(_IN_A_WORD))
     if key := _KEY_BLOCK.search(text, 0, end):
         end = key.start()
     start = max(end - _LONGEST_MARKUP, text.rfind("\n\n", 0, end), 0)

@@ -19,6 +19,8 @@ from pi_lsp.commands import Caller, Result, Row, to_json
 from pi_lsp.text import find_locations, one_line, without_controls
 
 _CLEAR_LINE = "\r\x1b[K"
+_TITLE = re.compile(r"\A(?:\n|# .*\n\n)")
+"""What stands before the answer in a part: an empty line, or the question."""
 _HEADING = re.compile(r"^#{1,3} .*", re.MULTILINE)
 
 
@@ -102,8 +104,9 @@ class Terminal(Caller):
     def _after_draft(self, parts: Sequence[str | Row]) -> Sequence[str | Row]:
         """Print the end of the answer, and give the parts that follow it."""
         for position, part in enumerate(parts):
-            if isinstance(part, str) and self._draft in part:
-                click.echo(self._continued(part.partition(self._draft)[2].rstrip("\n")))
+            answer = _TITLE.sub("", part) if isinstance(part, str) else ""
+            if answer.startswith(self._draft):
+                click.echo(self._continued(answer.removeprefix(self._draft).rstrip("\n")))
                 return parts[position + 1 :]
         self._erase_draft()
         return parts

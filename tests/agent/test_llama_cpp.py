@@ -1,7 +1,7 @@
 """The wire format against a real llama.cpp server. It says nothing of the answers' quality.
 
-Opt in by setting LLAMA_CPP_URL to the base URL of `llama-server --jinja -c 4096 -n 64 --temp 0`,
-with a model whose chat template supports tools.
+Opt in by setting LLAMA_CPP_URL to the base URL of a server whose chat template supports tools:
+`llama-server --jinja -c 1024 -np 1 -n 64 --temp 0`.
 """
 
 import json
@@ -9,9 +9,9 @@ import os
 
 import pytest
 
-from pi_lsp.agent import Budget, ask_json, run, tool, user
+from pi_lsp.agent import Budget, Draft, ask_json, run, tool, user, window_of
 from pi_lsp.config import Settings
-from pi_lsp.providers import chat_for
+from pi_lsp.providers import Profile, chat_for
 from pi_lsp.usage import Meter
 
 URL = os.environ.get("LLAMA_CPP_URL")
@@ -60,11 +60,20 @@ async def test_a_schema_shapes_the_answer(chat):
     assert isinstance(found["ok"], bool)
 
 
-async def test_a_real_overflow_is_survived(chat):
-    history = [*has_read("b.py", "y = 2\n" * 2000), user("What is y?")]
-    outcome = await run(chat, history, [], budget=Budget(1, 600), wrap_up="Say y.", meter=Meter())
-    assert outcome.text
+@pytest.mark.parametrize("is_asked", [True, False])
+async def test_a_full_window_keeps_the_question_and_the_answer_streams(chat, is_asked):
+    if not is_asked:  # then the server's refusal has to tell
+        chat.profiles["local"] = Profile()
+    shown = []
+    draft = Draft(lambda text, messages: text, lambda text, replace: shown.append(text))
+    history = [*has_read("b.py", "y = 2\n" * 2000), user("Tell me a story about a lighthouse.")]
+    outcome = await run(
+        chat, history, [], budget=Budget(1, 600), wrap_up="Go on.", meter=Meter(), draft=draft
+    )
+    assert "lighthouse" in outcome.text.lower()
     assert "context filled up" in outcome.warnings[0]
+    assert len(shown) > 3 and outcome.text.startswith("".join(shown))
+    assert await window_of(chat) == 1024
 
 
 def test_explore_ends_in_an_answer(cli, project):

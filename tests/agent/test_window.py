@@ -100,7 +100,8 @@ async def test_a_large_window_is_left_alone_once_the_model_is_loaded(services):
     assert await window_of(chat_at(services)) == 65536
 
 
-async def test_a_server_that_drops_nothing_is_not_suspected(services):
+async def test_a_server_that_drops_nothing_and_never_says_is_not_suspected(services):
+    services.route("/api/ps", Response({"models": []}))
     Ollama(services, window=200_000)
     assert (await run_with(chat_at(services), reader(900), messages=OPENING)).warnings == []
 

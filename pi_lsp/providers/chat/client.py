@@ -83,11 +83,13 @@ async def ask_window(client: providers.ApiClient, model: Model, profile: Profile
         or amount(running, "context_length")
         or amount(entry(rows(served, "data"), "id"), "max_model_len")
     )
-    profile.is_loading = not (stated or running) and isinstance(dig(loaded, "models"), list)
+    was_loading, profile.is_loading = profile.is_loading, False
     if stated:
         profile.window, profile.window_is_stated = int(stated), True
-    elif profile.is_loading or running:
-        profile.window = profile.window or OLLAMAS_WINDOW
+    elif was_loading and profile.window == OLLAMAS_WINDOW:
+        profile.window = None  # it will never say, as for a model that it only forwards to
+    elif not (was_loading or running) and isinstance(dig(loaded, "models"), list):
+        profile.window, profile.is_loading = profile.window or OLLAMAS_WINDOW, True
 
 
 def _outbound(model: Model, prompt: Prompt) -> Prompt:
