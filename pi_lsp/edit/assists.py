@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from pi_lsp.assists import Action, Document
+from pi_lsp.edit import inference
 from pi_lsp.edit.checks import check_patch
 from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.formats import may_hold_patch
@@ -22,9 +23,49 @@ _PROSE_SUFFIXES = (".md", ".markdown", ".txt", "")
 def findings(document: Document) -> Iterator[Finding]:
     if not _is_patch_file(document) and (pastes := _pastes(document)):
         yield from filter(None, (_finding(document, pastes, paste) for paste in pastes.all()))
+    yield from (_offer_finding(document, offer) for offer in _offers_just_pasted(document))
 
 
 def actions(document: Document, selection: Span) -> Iterator[Action]:
+    yield from _paste_actions(document, selection)
+    offers = [it for it in _offers_just_pasted(document) if it.span.touches(selection)]
+    is_shown = bool(offers)
+    if not offers and not document.is_report and not _is_patch_file(document):
+        if not _is_scratch(document):
+            offers += inference.offers_in_source(document, selection.start)
+        elif _has_fence(document.file.text):
+            offers += inference.offers_in_reply(document, selection)
+    for offer in {offer.title: offer for offer in offers if offer.edits}.values():
+        finding = _offer_finding(document, offer) if is_shown else None
+        yield Action(offer.title, partial(list, offer.edits), finding)
+
+
+def _offers_just_pasted(document: Document) -> Iterator["inference.Offer"]:
+    """Only these get a diagnostic, or every example in a manual would."""
+    if not document.earlier or document.is_report or _is_patch_file(document):
+        return
+    pasted = inference.latest_paste(document.file.text, document.earlier)
+    if pasted and not _is_scratch(document):
+        yield from inference.offers_for_paste(document, pasted)
+    elif pasted and _has_fence(pasted.text):
+        yield from inference.offers_in_reply(document, pasted.span)
+
+
+def _has_fence(text: str) -> bool:
+    return "```" in text or "~~~" in text
+
+
+def _offer_finding(document: Document, offer: "inference.Offer") -> Finding:
+    if not offer.edits:
+        return Finding(offer.span, offer.title, "warning", _CODE)
+    edit = offer.edits[0]
+    line = edit.base.lines.line_at(edit.changes[0].span.start) if edit.base and edit.changes else 1
+    links = _links(document, edit.path, line, edit.diff().diff[:_SHOWN_CHARACTERS])
+    message = " ".join([f"Inferred: {offer.title}.", *offer.warnings])
+    return Finding(offer.span, message, "information", _CODE, links if edit.base else ())
+
+
+def _paste_actions(document: Document, selection: Span) -> Iterator[Action]:
     pastes = _pastes(document)
     paste = pastes and pastes.at(selection)
     if not pastes or not paste:

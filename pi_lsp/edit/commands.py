@@ -1,16 +1,20 @@
 """`pi.edit`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from pi_lsp import limits
+from pi_lsp.app import Project
 from pi_lsp.commands import Context, Effect, Result, arg, command
+from pi_lsp.edit import inference
 from pi_lsp.edit.checks import PrivateKeys, check_no_mask, check_patch
 from pi_lsp.edit.files import PatchFiles, candidate_files
+from pi_lsp.edit.formats import may_hold_patch, parse
 from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.edit.patch import read_patch
 from pi_lsp.edit.request import Pair
-from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.errors import BadArguments, NeedsConsent, Refusal
 from pi_lsp.text import FileDiff, FileEdit
 from pi_lsp.workspace import Snapshot
 
@@ -32,18 +36,25 @@ class EditArgs:
         "Several pairs of old and new text, each matched against the file as it is now.", None
     )
     patch: str | None = arg(
-        "SEARCH/REPLACE blocks, a unified diff or a *** Begin Patch, with any prose around them.",
+        "SEARCH/REPLACE blocks, a unified diff or a *** Begin Patch, with any prose around them."
+        " With `infer`, also a reply whose fences hold only new code.",
         None,
         stdin_unless=("old", "new", "edits"),
     )
     dry_run: bool = arg("Show the diff and change nothing.", False)
-    infer: bool = arg("Also apply what has to be inferred, such as a near miss.", False)
+    infer: bool = arg(
+        "Also apply what has to be inferred: a rewritten definition, a lazy snippet, a whole"
+        " file or a near miss.",
+        False,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Edited(Result):
     files: list[FileDiff]
     applied: bool
+    inferred: Sequence[str] = ()
+    """What had to be inferred, each as a title."""
 
 
 def _render(result: Edited) -> str:
@@ -63,12 +74,14 @@ def _summary(result: Edited) -> str:
     mcp=True,
     brief=(
         "Edit files; sloppy spacing is forgiven. Give path, old and new (old must be unique), path"
-        " and edits, or patch: SEARCH/REPLACE blocks or a diff."
+        " and edits, or patch: SEARCH/REPLACE blocks or a diff. With infer, patch may be a fenced"
+        " new function or a snippet with placeholders."
     ),
     advice="edit writes the disk, unless the file has unsaved changes in the editor.",
     examples=(
         "pi-lsp edit app.py --old 'retries = 3' --new 'retries = 5'",
         "pi-lsp edit --dry-run < reply.md",
+        "pi-lsp edit --infer < reply.md",
     ),
 )
 async def edit(ctx: Context, args: EditArgs) -> Edited:
@@ -101,12 +114,12 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
     candidates = partial(candidate_files, ctx.project, snapshot)
     files = PatchFiles(snapshot, candidates, public_only=ctx.caller.is_model)
     try:
-        patch = _read(files, args)
+        patch = _read(ctx.project, files, args)
         if ctx.caller.is_model:
             check_no_mask(patch.edits)
         warnings = check_patch(ctx.project, snapshot, patch)
         if patch.inferences and not args.infer:
-            raise _needs_consent(patch)
+            raise _needs_consent(patch, args)
         warnings += [f"Inferred: {title}." for title in patch.inferences]
     except Refusal as refusal:
         if ctx.caller.is_model:
@@ -114,21 +127,28 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
         raise
     keys = PrivateKeys(files.opened if ctx.caller.is_model else ())
     diffs = [FileDiff(edit.path, keys.hide(edit.diff().diff)) for edit in patch.edits]
-    result = Edited(files=diffs, applied=not args.dry_run, warnings=warnings)
+    result = Edited(
+        files=diffs, applied=not args.dry_run, inferred=patch.inferences, warnings=warnings
+    )
     return [] if args.dry_run else patch.edits, result
 
 
-def _needs_consent(patch: Patch) -> Refusal:
+def _needs_consent(patch: Patch, args: EditArgs) -> Refusal:
     diff = "".join(edit.diff().diff for edit in patch.edits)
-    return Refusal(
+    message = (
         f"The edit has to be inferred, so nothing was changed: {'; '.join(patch.inferences)}."
         f" Give `infer` to apply this diff.\n{diff}"
     )
+    question = f"{diff}\n{'; '.join(patch.inferences)}?"
+    return Refusal(message) if args.dry_run else NeedsConsent(message, question, "infer")
 
 
-def _read(files: PatchFiles, args: EditArgs) -> Patch:
+def _read(project: Project, files: PatchFiles, args: EditArgs) -> Patch:
     if args.patch is not None:
-        return read_patch(files, args.patch, args.path)
+        limits.check_length("The patch", args.patch, limits.PATCH_CHARS)
+        if may_hold_patch(args.patch) and parse(args.patch):
+            return read_patch(files, args.patch, args.path)
+        return inference.Reply(project, files, args.patch, args.path).patch()
     given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
     limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
     pairs = [Pair(e.old, e.new) for e in given]

@@ -1,0 +1,129 @@
+"""Where a snippet's new definition goes: beside its neighbours, or at the end of its container."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from pi_lsp.edit.inference.restyle import restyle
+from pi_lsp.edit.inference.source import Change, Definition, SnippetSource, Source, margin
+from pi_lsp.edit.inference.twins import has_receiver, is_accessor, is_named
+from pi_lsp.errors import Refusal
+
+_MEMBERS_ONLY = ("java", "csharp", "ruby")
+"""Languages in which a function all but always belongs to some container."""
+_VISIBILITY = re.compile(r"(?:private|protected|public|override)\b")
+
+
+class Additions:
+    """Places the definitions that a file lacks, helped by the reply's `prose`."""
+
+    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+        self._snippet, self._file, self._prose = snippet, file, prose
+
+    def add(
+        self, n: int, pairs: Sequence[tuple[Definition, Definition | None]], scope: Definition
+    ) -> tuple[str, Change]:
+        """The qualified name and the change for the nth of some siblings, each with its twin."""
+        item = pairs[n][0]
+        above, below = self._neighbour(item, pairs[:n][::-1]), self._neighbour(item, pairs[n + 1 :])
+        getters = [it for it in scope.descendants() if it.name == item.name]
+        if len(getters) == 1 and is_accessor(self._snippet, item):
+            above = getters[0]
+        beside = above or below
+        home = beside.parent if beside else self._container(item, scope, (it for _, it in pairs))
+        assert home
+        beside = beside or _last_member(home, item)
+        if beside is None:
+            row, indent = self._first_place(home)
+            has_text = row > self._file.header(home).stop if home.parent else row > 0
+            lines = [*([""] if has_text else []), *self._lines(item, row, indent)]
+        elif beside is below and not above:
+            row, indent = beside.first, margin(self._file.lines[beside.start])
+            lines = self._lines(item, row, indent) + self._spacing(item, pairs[n + 1][0], beside)
+        else:
+            row, indent = beside.stop, margin(self._file.lines[beside.start])
+            previous = pairs[n - 1][0] if n else None
+            lines = self._spacing(previous, item, beside) + self._lines(item, row, indent)
+        name = f"{home.name}.{item.name}" if home.family == "type" else item.qualified
+        return name, Change(row, row, lines)
+
+    def _neighbour(
+        self, item: Definition, outwards: Iterable[tuple[Definition, Definition | None]]
+    ) -> Definition | None:
+        """The nearest twin, unless a placeholder or a change of depth parts the two."""
+        other, twin = next(((it, twin) for it, twin in outwards if twin), (item, None))
+        is_level = self._snippet.depth(other.start) == self._snippet.depth(item.start)
+        is_alike = twin and (twin.is_nested or not has_receiver(item))
+        rows = sorted([other.stop, item.stop])[0] - 1, max(other.start, item.start)
+        return twin if is_level and is_alike and not self._snippet.gaps_in(*rows) else None
+
+    def _container(
+        self, item: Definition, scope: Definition, twins: Iterable[Definition | None]
+    ) -> Definition:
+        if scope.parent or item.owner:
+            return scope
+        holders = [
+            it
+            for it in scope.descendants()
+            if it.family != "function" and any(m.family == "function" for m in it.members)
+        ] or [it for it in scope.members if it.family == "type"]
+        named = [it for it in holders if is_named(it, self._prose)]
+        has_functions = any(it.family == "function" for it in scope.members)
+        is_member = (
+            item.kind == "method"
+            or has_receiver(item)
+            or bool(self._snippet.depth(item.start) or _VISIBILITY.match(item.signature))
+            or (self._file.language_name in _MEMBERS_ONLY and not has_functions)
+        )
+        if not is_member or (item.family == "type" and not self._snippet.depth(item.start)):
+            return scope
+        homes = [it.parent for it in twins if it and it.parent and it.is_nested]
+        choices = list(dict.fromkeys(homes)) or named or holders
+        if len(choices) > 1:
+            listed = " or ".join(f"`{it.name}` at line {it.start + 1}" for it in choices[:10])
+            raise Refusal(
+                f"The new `{item.name}` may belong to {listed} of {self._file.path}. Name its"
+                " container, or give it inside that."
+            )
+        return choices[0] if choices else scope
+
+    def _first_place(self, home: Definition) -> tuple[int, str]:
+        """The row and the indentation for a container's first member."""
+        file = self._file
+        if not home.parent:
+            return max(file.rows, default=-1) + 1, ""
+        unit = file.style_near(home.start).unit or "    "
+        return home.stop - file.is_closed(home), margin(file.lines[home.start]) + unit
+
+    def _lines(self, item: Definition, row: int, indent: str) -> list[str]:
+        first = self._snippet.first_row(item)
+        lines = self._snippet.lines[first : item.stop]
+        return restyle(lines, self._file, range(row, row), item.start - first, indent)
+
+    def _spacing(
+        self, above: Definition | None, below: Definition, beside: Definition
+    ) -> list[str]:
+        """The blank lines between two definitions: the snippet's, or else the file's usual."""
+        if above and not any(self._snippet.keys[above.stop : below.first]):
+            return [""] * (below.first - above.stop)
+        usual = Counter(
+            lower.first - upper.stop
+            for upper, lower in pairwise(beside.parent.members if beside.parent else ())
+            if lower.family == below.family and not any(self._file.keys[upper.stop : lower.first])
+        )
+        if below.family == beside.family == "value":
+            default = 0
+        else:
+            default = 2 if self._file.language_name == "python" and not beside.is_nested else 1
+        return [""] * max(usual, key=usual.__getitem__, default=default)
+
+
+def _last_member(home: Definition, item: Definition) -> Definition | None:
+    """A value follows the values. Anything else stays above the statements that end a script."""
+    values = [it for it in home.members if it.family == "value"]
+    others = [it for it in home.members if it.family not in ("value", "scope")]
+    if item.family == "value" and others:
+        values = [it for it in values if it.start < others[0].start] or values
+    members = (values or others) if item.family == "value" else (others or values)
+    return next(reversed(members or home.members), None)

@@ -1,0 +1,239 @@
+"""Merges a snippet of definitions into a file: each replaces its twin, or joins its neighbours."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, takewhile
+
+from pi_lsp.edit.inference.additions import Additions
+from pi_lsp.edit.inference.alignment import segments_of
+from pi_lsp.edit.inference.anchors import Anchors, Unanchored
+from pi_lsp.edit.inference.imports import imports_in, is_frame, join_imports
+from pi_lsp.edit.inference.preamble import merge_preamble
+from pi_lsp.edit.inference.restyle import restyle
+from pi_lsp.edit.inference.source import (
+    KEEP_IT,
+    Change,
+    Definition,
+    SnippetSource,
+    Source,
+    margin,
+    resemblance,
+)
+from pi_lsp.edit.inference.twins import Twins
+from pi_lsp.errors import Refusal
+from pi_lsp.text import shorten
+
+_Pairs = Sequence[tuple[Definition, Definition | None]]
+"""Each definition of the snippet, with its twin in the file or None."""
+
+
+class NotDefinitions(Refusal):
+    """The snippet holds other code too, which only anchors could place."""
+
+
+class DefinitionMerge:
+    """The `changes` that a snippet's definitions come to, and the names `replaced` and `added`."""
+
+    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+        self._snippet, self._file = snippet, file
+        self._twins = Twins(snippet, file, prose)
+        self._additions = Additions(snippet, file, prose)
+        self.replaced: list[str] = []
+        self.added: list[str] = []
+        self.matched: list[Definition] = []
+        """The file's definitions that the snippet has, changed or not."""
+        self.changes = list(join_imports(snippet, file))
+        imported = {row for it in imports_in(snippet) for row in range(it.first, it.stop)}
+        self._merge_members(snippet.root, file.root, imported)
+
+    def _merge_members(self, given: Definition, scope: Definition, placed: set[int]) -> None:
+        """`placed` are the rows of `given`, outside its members, that are already dealt with."""
+        items = [item for item in given.members if item.start not in placed]
+        self._check_loose_rows(given, scope, placed)
+        pairs = list(zip(items, self._twins.match(items, scope), strict=True))
+        self._check_nothing_is_cut(pairs)
+        for n, (item, twin) in enumerate(pairs):
+            if twin:
+                self.matched.append(twin)
+                self._update(item, twin)
+            else:
+                self._check_is_new(item)
+                name, change = self._additions.add(n, pairs, scope)
+                self.added.append(name)
+                self.changes.append(change)
+
+    def _check_loose_rows(self, given: Definition, scope: Definition, placed: set[int]) -> None:
+        """What stands between its definitions must be in the file already, as their frame."""
+        snippet = self._snippet
+        taken = placed | {row for it in given.members for row in range(it.first, it.stop)}
+        known = set(self._file.keys[scope.start : scope.stop])
+
+        def is_above_code(row: int) -> bool:
+            rows = takewhile(snippet.keys.__getitem__, range(row, given.stop))
+            return any(it not in taken and not snippet.is_comment(it) for it in rows)
+
+        for row in snippet.filled(range(given.start, given.stop)):
+            line = snippet.lines[row]
+            if row in taken or row in snippet.gaps or is_frame(line) or line == ")":
+                continue
+            is_remark = snippet.is_comment(row) and not snippet.gaps and not is_above_code(row)
+            is_context = bool(snippet.gaps) and not scope.parent
+            if is_context or not (is_remark or snippet.keys[row] in known):
+                raise NotDefinitions(
+                    f"`{shorten(line.strip(), 60)}` is no definition, and nothing shows where it"
+                    f" goes in {self._file.path}. Give it between unchanged lines, with"
+                    " `... existing code ...` comments for the rest."
+                )
+
+    def _check_nothing_is_cut(self, pairs: _Pairs) -> None:
+        """Where placeholders mark what is left out, what none marks may be deleted."""
+        matched = [(item, twin) for item, twin in pairs if twin] if self._snippet.gaps else []
+        for (above, upper), (below, lower) in pairwise(matched):
+            between = self._file.filled(range(upper.stop, lower.first))
+            shown = set(self._snippet.keys[above.stop : below.first])
+            cut = [row for row in between if self._file.keys[row] not in shown]
+            is_context = self._only_repeats(above, upper) or self._only_repeats(below, lower)
+            if cut and is_context and not self._snippet.gaps_in(above.start, below.start):
+                raise NotDefinitions(
+                    f"The snippet may drop lines {cut[0] + 1}-{cut[-1] + 1} of {self._file.path},"
+                    f" or only leave them out. {KEEP_IT}"
+                )
+
+    def _only_repeats(self, item: Definition, twin: Definition) -> bool:
+        rows = self._snippet.filled(range(item.start, item.stop))
+        text = [self._snippet.keys[row] for row in rows if row not in self._snippet.gaps]
+        return text == self._file.text_of(twin)[: len(text)]
+
+    def _check_is_new(self, item: Definition) -> None:
+        """Before a placeholder, the first lines of a renamed definition look like a new one."""
+        snippet = self._snippet
+        body = snippet.text_of(item)[1:]
+        is_open = self._precedes_gap(item) and not snippet.is_closed(item)
+        is_renamed = is_open and any(
+            self._file.text_of(it)[1:][: len(body)] == body for it in self._file.root.functions()
+        )
+        is_statement = bool(snippet.gaps) and item.kind == "scope" and not item.functions()
+        if snippet.gaps_in(item.start, item.stop) or is_renamed or is_statement:
+            raise NotDefinitions(
+                f"{self._file.path} has no `{item.name}`, so a placeholder cannot stand for a part"
+                " of it. Give the definition whole."
+            )
+
+    def _update(self, item: Definition, twin: Definition) -> None:
+        changes, named = len(self.changes), len(self.replaced) + len(self.added)
+        has_gaps = self._snippet.gaps_in(item.start, item.stop)
+        if item.is_container and (has_gaps or not self._is_complete(item, twin)):
+            self._merge_container(item, twin)
+        elif has_gaps or self._stops_short(item, twin):
+            self._fill_in(item, twin)
+        else:
+            self._check_is_no_excerpt(item, twin)
+            self._change(Change(twin.start, twin.stop, self._moved(item, item.start, twin)))
+        self._update_preamble(item, twin)
+        if len(self.changes) > changes and len(self.replaced) + len(self.added) == named:
+            self.replaced.append(twin.qualified)
+
+    def _update_preamble(self, item: Definition, twin: Definition) -> None:
+        first = self._snippet.first_row(item)
+        if first == item.start:
+            return
+        lines, old = self._moved(item, first, twin), self._file.lines
+        comment = lines[: max(item.decorated - first, 0)]
+        decorators = lines[len(comment) : item.start - first]
+        old_comment = old[twin.first : twin.decorated]
+        if self._snippet.gaps and comment == old_comment[len(old_comment) - len(comment) :]:
+            comment = []  # a placeholder stands for its first lines
+        merged = merge_preamble(comment, decorators, old_comment, old[twin.decorated : twin.start])
+        self._change(Change(twin.first, twin.start, merged))
+
+    def _moved(self, item: Definition, first: int, twin: Definition) -> list[str]:
+        """The item's lines from `first` on, as they would stand in the place of its twin."""
+        rows = range(twin.start if first == item.start else twin.first, twin.stop)
+        lines, indent = self._snippet.lines[first : item.stop], margin(self._file.lines[twin.start])
+        return restyle(lines, self._file, rows, item.start - first, indent)
+
+    def _change(self, change: Change) -> None:
+        if change.lines != self._file.lines[change.first : change.stop]:
+            self.changes.append(change)
+
+    def _is_complete(self, item: Definition, twin: Definition) -> bool:
+        """Whether a class is given whole, rather than as a frame around what changes in it."""
+        given, present = item.functions(), twin.functions()
+        texts = [self._snippet.text_of(it) for it in given]
+        repeated = sum(self._file.text_of(it) in texts for it in present)
+        missing = Counter(it.name for it in present) - Counter(it.name for it in given)
+        if missing and repeated >= 3 * missing.total():
+            return True
+        omitted = [it for it in present if it.name in missing]
+        is_renamed = all(any(self._resembles(new, old) for new in given) for old in omitted)
+        if missing and (repeated >= max(missing.total(), 2) or is_renamed):
+            raise Refusal(
+                f"The snippet's `{item.name}` may drop `{omitted[0].name}` from {self._file.path},"
+                f" or only leave it out. {KEEP_IT} To drop it, quote the lines to replace."
+            )
+        bare = {it.name for it in given if it.first == it.start}
+        if missing or not given or any(it.first < it.start for it in present if it.name in bare):
+            return False
+        inside = {row for it in present for row in range(it.first, it.stop)}
+        rows = self._file.filled(range(twin.start + 1, twin.stop))
+        rest = [row for row in rows if row not in inside and not self._file.is_closer(row)]
+        frames = {it.start for it in twin.descendants() if it.is_container}
+        kept = [self._file.keys[row] in self._snippet.key_set for row in rest if row not in frames]
+        return repeated >= 2 or 2 * sum(kept) >= len(kept)
+
+    def _resembles(self, item: Definition, other: Definition) -> bool:
+        new = self._snippet.lines[item.start + 1 : item.stop]
+        is_new = all(it.name != item.name for it in self._file.root.descendants())
+        return is_new and resemblance(new, self._file.lines[other.start + 1 : other.stop]) > 0.8
+
+    def _merge_container(self, item: Definition, twin: Definition) -> None:
+        header, old_header = self._snippet.header(item), self._file.header(twin)
+        words = _words(self._snippet.lines[header.start : header.stop])
+        # A frame often leaves out the bases, so only a header that says more is a change.
+        if not words <= _words(self._file.lines[old_header.start : old_header.stop]):
+            lines = self._moved(item, item.start, twin)[: len(header)]
+            self._change(Change(old_header.start, old_header.stop, lines))
+        self._merge_members(item, twin, set(header))
+
+    def _precedes_gap(self, item: Definition) -> bool:
+        following = next((row for row in self._snippet.rows if row >= item.stop), None)
+        return following in self._snippet.gaps
+
+    def _stops_short(self, item: Definition, twin: Definition) -> bool:
+        """Whether the placeholder after it stands for the rest of its body too."""
+        if not self._precedes_gap(item) or self._snippet.is_closed(item):
+            return False
+        last, old = self._snippet.keys[item.stop - 1], self._file.text_of(twin)
+        return last != old[-1] and (last in old or self._file.is_closed(twin))
+
+    def _fill_in(self, item: Definition, twin: Definition) -> None:
+        """A definition with placeholders in it is a lazy snippet for its twin alone."""
+        segments = segments_of(self._snippet, range(item.start, item.stop))
+        segments[0] = replace(segments[0], at_start=True)
+        if item.stop - 1 not in self._snippet.gaps and not self._stops_short(item, twin):
+            segments[-1] = replace(segments[-1], at_end=True)
+        anchors = Anchors(self._snippet, self._file, range(twin.start, twin.stop))
+        try:
+            changes = anchors.place(segments)
+        except Unanchored:
+            changes = anchors.place(segments, lenient=True)
+        for change in changes:
+            self._change(change)
+
+    def _check_is_no_excerpt(self, item: Definition, twin: Definition) -> None:
+        """Such as `def on(self): ...` beside the method that changes, or a struct of one field."""
+        new, old = self._snippet.text_of(item), self._file.text_of(twin)
+        is_alone = len(self._snippet.root.functions()) == 1
+        is_stub = new[-1].endswith("...") and not old[-1].endswith(("...", "pass")) and not is_alone
+        is_short = item.family not in ("function", "value") and 2 * len(new) < len(old) > 6
+        if is_stub or is_short:
+            raise Refusal(
+                f"The snippet's `{item.name}` lacks most of what it has in {self._file.path}, so it"
+                f" is more likely an excerpt. {KEEP_IT} To drop it, quote the lines to replace."
+            )
+
+
+def _words(lines: Sequence[str]) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(lines)))

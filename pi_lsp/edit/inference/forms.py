@@ -1,0 +1,224 @@
+"""Tells the form of a snippet for a known file: the whole file, definitions, or a lazy snippet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from pi_lsp.edit.formats import is_ellipsis, is_placeholder
+from pi_lsp.edit.indent import scan
+from pi_lsp.edit.inference.alignment import Segment, brackets, segments_of
+from pi_lsp.edit.inference.anchors import Anchors, Unanchored
+from pi_lsp.edit.inference.definitions import DefinitionMerge, NotDefinitions
+from pi_lsp.edit.inference.imports import imports_in
+from pi_lsp.edit.inference.restyle import restyle, with_first_indent
+from pi_lsp.edit.inference.source import (
+    KEEP_IT,
+    Change,
+    SnippetSource,
+    Source,
+    depth_of,
+    margin,
+    resemblance,
+)
+from pi_lsp.edit.inference.whole import is_whole_file
+from pi_lsp.errors import Refusal
+from pi_lsp.text import counted
+
+_MOST_NAMED = 3
+_ENDS_HEADER = re.compile(r":(?:#.*)?$|\"{3}$|'{3}$")
+
+
+class Reading(NamedTuple):
+    """What a snippet does to a file. `title` says so, as in "Replace `Lamp.on` in lamp.py"."""
+
+    title: str
+    changes: Sequence[Change]
+    is_vouched_for: bool = True
+    """False if it only adds definitions, which would suit any other file as well."""
+
+
+class NoEdit(Refusal):
+    """Nothing ties the snippet to a file, so it is left alone."""
+
+
+def read_snippet(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Reading:
+    """`labelled` says that it stands under the file's path, as a whole file would."""
+    gaps = placeholder_rows(lines, file)
+    as_written = SnippetSource(file, lines, gaps)
+    if not gaps and is_whole_file(as_written, file, prose, labelled):
+        return _whole(as_written, file)
+    snippet = SnippetSource(file, with_first_indent(lines, file.language_name), gaps)
+    if gaps:
+        return _lazy(as_written if 0 in gaps else snippet, file, prose)
+    try:
+        return read_definitions(snippet, file, prose)
+    except (NotDefinitions, NoEdit) as refusal:
+        if labelled:
+            refusal.args = (
+                f"It has {counted(len(snippet.rows), 'line')} and {file.path} has {len(file.rows)},"
+                f" so it is more likely a fragment than the whole file. {refusal}",
+            )
+        raise
+
+
+def read_definitions(snippet: SnippetSource, file: Source, prose: str) -> Reading:
+    if not snippet.root.members and not imports_in(snippet):
+        raise NoEdit(
+            "It holds no definition. To place it, give it between unchanged lines, with"
+            " `... existing code ...` comments for the rest."
+        )
+    merge = DefinitionMerge(snippet, file, prose)
+    deeds = [
+        f"{verb} {_listed([f'`{name}`' for name in names])}"
+        for verb, names in (("replace", merge.replaced), ("add", merge.added))
+        if names
+    ]
+    said = " and ".join(deeds) or "add imports"
+    title = f"{said[0].upper()}{said[1:]} {'to' if 'add ' in said else 'in'} {file.path}"
+    return Reading(title, merge.changes, bool(merge.matched))
+
+
+def placeholder_rows(lines: Sequence[str], file: Source) -> frozenset[int]:
+    """Not those that the file has too, beside the same line, nor Python's own `...`."""
+    suspects = {n for n, line in enumerate(lines) if is_ellipsis(line) or is_placeholder(line)}
+    if not suspects:
+        return frozenset()
+    snippet = Source(file.path, ["", *lines, ""], file.outliner)
+    keys, rows = snippet.keys, [0, *snippet.rows, len(lines) + 1]
+    is_in_file = not file.key_set.isdisjoint(keys[n + 1] for n in suspects)
+    neighbours = set(pairwise(filter(None, file.keys))) if is_in_file else set()
+    syntax = scan(file.language_name, snippet.lines)
+
+    def is_code(above: int, row: int, below: int) -> bool:
+        if not neighbours.isdisjoint([(keys[above], keys[row]), (keys[row], keys[below])]):
+            return True
+        if keys[row].startswith(("///", "//!", "*")) and keys[above][:1] == keys[row][:1]:
+            return True  # it is in an example, inside a comment
+        if not is_ellipsis(keys[row]):
+            return False
+        is_alone = keys[above].endswith(("(", "[")) and keys[below].startswith((")", "]"))
+        ends_block = depth_of(snippet.lines[below]) < depth_of(snippet.lines[row])
+        is_body = ends_block and _ENDS_HEADER.search(keys[above]) is not None
+        return bool(syntax[row].quote) or (file.language_name == "python" and (is_alone or is_body))
+
+    triples = zip(rows, rows[1:], rows[2:], strict=False)
+    return frozenset(it[1] - 1 for it in triples if it[1] - 1 in suspects and not is_code(*it))
+
+
+def _whole(snippet: Source, file: Source) -> Reading:
+    lines = list(snippet.lines)
+    if snippet.keys != file.keys:  # or else its indentation is the very change
+        first = snippet.rows[0]
+        lines = restyle(lines, file, range(len(file.lines)), first, margin(lines[first]))
+    changes = [] if lines == file.lines else [Change(0, len(file.lines), lines)]
+    return Reading(f"Replace all of {file.path}", changes)
+
+
+def _lazy(snippet: SnippetSource, file: Source, prose: str) -> Reading:
+    """By its anchors if they settle it. Else it may be whole definitions between placeholders."""
+    segments = segments_of(snippet, range(len(snippet.lines)))
+    if not segments:
+        raise NoEdit("It holds only placeholders.")
+    anchors = Anchors(snippet, file, range(len(file.lines)))
+    try:
+        changes = anchors.place(segments)
+        _check_replaces_no_other(changes, snippet, file)
+    except Refusal as refusal:
+        try:
+            if _is_well_formed(snippet):
+                reading = read_definitions(snippet, file, prose)
+                if all(_drops_alike(anchors, it, reading, file) for it in segments):
+                    return reading
+        except NotDefinitions:
+            pass
+        if not isinstance(refusal, Unanchored):
+            raise
+        changes = anchors.place(_pinned(segments, snippet, file), lenient=True)
+    _check_edges(changes, snippet, file)
+    changes = [it for it in changes if it.lines != file.lines[it.first : it.stop]]
+    numbers = _listed([str(change.first + 1) for change in changes])
+    noun = "line" if len(changes) == 1 else "lines"
+    return Reading(f"Merge the snippet into {file.path} at {noun} {numbers}", changes)
+
+
+def _is_well_formed(snippet: SnippetSource) -> bool:
+    """Whether it has definitions, and none is cut off in the middle as a diff's context is."""
+    code = [row for row in snippet.rows if row not in snippet.gaps and not snippet.is_comment(row)]
+    if not code or brackets([snippet.lines[row] for row in code]):
+        return False
+    starts_outermost = snippet.depth(code[0]) == min(map(snippet.depth, code))
+    members = snippet.root.members if starts_outermost else ()
+    return any(it.family != "value" or it.kind == "constant" for it in members)
+
+
+def _drops_alike(anchors: Anchors, segment: Segment, reading: Reading, file: Source) -> bool:
+    """Whether `reading` also changes the lines that the segment's own anchors would drop."""
+    try:
+        [change] = anchors.place([segment])
+    except Refusal:
+        return True
+    kept = set(change.lines)
+    dropped = (
+        row for row in file.filled(range(change.first, change.stop)) if file.lines[row] not in kept
+    )
+    return all(any(it.first <= row < it.stop for it in reading.changes) for row in dropped)
+
+
+def _pinned(segments: list[Segment], snippet: SnippetSource, file: Source) -> list[Segment]:
+    """With no placeholder beyond it, a changed line like the file's outermost ones is outermost."""
+
+    def is_outermost(row: int, edge: int, rows: Sequence[int]) -> bool:
+        is_new = row == edge and snippet.keys[row] not in file.key_set
+        return is_new and resemblance([snippet.lines[row]], [file.lines[n] for n in rows]) >= 0.4
+
+    pinned = list(segments)
+    if is_outermost(segments[0].rows[0], snippet.rows[0], file.rows[:1]):
+        pinned[0] = replace(pinned[0], at_start=True)
+    if is_outermost(segments[-1].rows[-1], snippet.rows[-1], file.rows[-1:]):
+        pinned[-1] = replace(pinned[-1], at_end=True)
+    return pinned
+
+
+def _check_replaces_no_other(changes: Sequence[Change], snippet: Source, file: Source) -> None:
+    """A new definition may begin and end as an old one does, and must not be taken for it."""
+    for change in changes:
+        old = file.lines[change.first : change.stop]
+        kept = {line.strip() for line in change.lines}
+        if 2 * sum(line.strip() in kept for line in old) > len(old) + 1:
+            continue
+        for item in snippet.root.members:
+            own = snippet.lines[item.first : item.stop]
+            is_all = [it.strip() for it in own] == [it.strip() for it in change.lines]
+            if is_all and item.family != "value":
+                raise Unanchored(
+                    f"`{item.name}` may be new, or take the place of lines {change.first + 1}-"
+                    f"{change.stop} of {file.path}. Give an unchanged line on each side of it."
+                )
+
+
+def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Source) -> None:
+    """Unchanged lines with no placeholder beyond them may mean that the file now ends there."""
+    top, bottom = changes[0], changes[-1]
+    opens = top.stop < len(file.lines) and len(changes) > 1 and _opens(top, file)
+    for row, change, beyond in (
+        (snippet.rows[0], top, [] if opens else file.filled(range(top.first))),
+        (snippet.rows[-1], bottom, file.filled(range(bottom.stop, len(file.lines)))),
+    ):
+        is_unchanged = change.lines == file.lines[change.first : change.stop]
+        if beyond and is_unchanged and row not in snippet.gaps:
+            raise Refusal(
+                f"The snippet may drop lines {beyond[0] + 1}-{beyond[-1] + 1} of {file.path}, or"
+                f" only leave them out. {KEEP_IT}"
+            )
+
+
+def _opens(change: Change, file: Source) -> bool:
+    """Whether it is the head of a block, shown to say where the rest of the snippet is."""
+    return file.block_stop(change.first, len(file.lines)) > change.stop
+
+
+def _listed(items: Sequence[str]) -> str:
+    shown = ", ".join(items[:_MOST_NAMED])
+    return f"{shown} and {len(items) - _MOST_NAMED} more" if len(items) > _MOST_NAMED else shown

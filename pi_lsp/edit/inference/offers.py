@@ -1,0 +1,121 @@
+"""What inference offers in an open document: a reply's fences, and code pasted into source."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from pi_lsp.assists import Document
+from pi_lsp.edit.checks import check_patch
+from pi_lsp.edit.files import PatchFiles, candidate_files
+from pi_lsp.edit.formats import parse
+from pi_lsp.edit.inference.forms import NoEdit, placeholder_rows, read_snippet
+from pi_lsp.edit.inference.pasted import PastedCode, fence_at, may_be_second_copy, second_copy
+from pi_lsp.edit.inference.proposals import Reply, edit_of, source_of
+from pi_lsp.edit.inference.source import Source, depth_of
+from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch
+from pi_lsp.errors import Refusal
+from pi_lsp.markdown import find_fences
+from pi_lsp.syntax import language_of
+from pi_lsp.text import FileEdit, Span, with_line_ending
+
+_MOST_FENCES = 20
+
+
+class Offer(NamedTuple):
+    """What the code in `span` would do, and its edits; or why it cannot, and none."""
+
+    span: Span
+    title: str
+    edits: Sequence[FileEdit] = ()
+    warnings: Sequence[str] = ()
+
+
+def offers_in_reply(document: Document, span: Span) -> Iterator[Offer]:
+    """One for each fence that touches `span` of a document of prose, which keeps its fences."""
+    lines = document.file.lines
+    first, last = lines.line_at(span.start) - 1, lines.line_at(span.end) - 1
+    reply = Reply(document.project, _files(document), document.file.text, None)
+    touched = [it for it in reply.snippets if it.rows.start <= last + 1 and first <= it.rows.stop]
+    inside = [it for it in touched if it.rows.start <= last and first < it.rows.stop]
+    for snippet in (inside or touched)[:_MOST_FENCES]:
+        if snippet.is_fenced and not parse("\n".join(snippet.lines)):
+            where = Span(
+                lines.span(snippet.rows.start + 1).start, lines.span(snippet.rows.stop).end
+            )
+            yield from _offer(document, where, partial(reply.patch_of, snippet))
+
+
+def offers_in_source(document: Document, offset: int) -> Iterator[Offer]:
+    """For a fence or a second copy of a definition at `offset`, whenever it came there."""
+    file = document.file
+    language = language_of(file.path, file.text[:200])
+    pasted = fence_at(file.text, offset, language.name) if language else None
+    if pasted is None and may_be_second_copy(file.text, offset):
+        source = source_of(document.project, EditTarget(file))
+        try:
+            pasted = second_copy(source, file.text, file.lines.line_at(offset) - 1)
+        except Refusal:
+            return  # it has no outline
+    if pasted:
+        yield from offers_for_paste(document, pasted)
+
+
+def offers_for_paste(document: Document, pasted: PastedCode) -> Iterator[Offer]:
+    """Its edit also takes the paste out of the source file."""
+    if parse(pasted.text, in_source=True):
+        return
+    own = EditTarget(replace(document.file, text=pasted.before))
+    has_fence = document.inside and any(find_fences(pasted.text))
+    read = _fenced_patch if has_fence else _bare_patch
+    for offer in _offer(document, pasted.span, partial(read, document, own, pasted)):
+        here = [edit for edit in offer.edits if edit.base is own.file]
+        others = [edit for edit in offer.edits if edit.base is not own.file]
+        rewritten = FileEdit.rewrite(document.file, here[0].after if here else pasted.before)
+        if offer.edits or has_fence:
+            yield offer._replace(edits=[*others, rewritten] if offer.edits else ())
+
+
+def _fenced_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
+    return Reply(document.project, _files(document), pasted.text, own.file.path, own).patch()
+
+
+def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
+    """Most pastes are meant to stay. Only a lazy snippet or a second copy is an edit."""
+    file = source_of(document.project, own)
+    lines = with_line_ending(pasted.text).strip("\n").split("\n")
+    reading = read_snippet(lines, file, "", labelled=False)
+    row = document.file.lines.line_at(pasted.span.start) - 1
+    depth = depth_of(next(line for line in lines if line.strip()))
+    is_copy = reading.title.startswith("Replace `") and all(
+        _may_share_a_block(file, change.first, row, depth) for change in reading.changes
+    )
+    if not reading.changes or not (is_copy or placeholder_rows(lines, file)):
+        raise NoEdit
+    return Patch([edit_of(own, reading.changes)], [], inferences=[reading.title])
+
+
+def _may_share_a_block(file: Source, changed: int, row: int, depth: int) -> bool:
+    """False for a paste into another class than the one that it would change: an override."""
+    above = max((it for it in file.rows if it < row), default=0)
+    holders = [it for it in file.root.descendants() if it.start <= above < it.stop]
+    outer = [it for it in holders if it.family != "function" and file.depth(it.start) < depth]
+    is_import = changed < min((it.first for it in file.root.members), default=0)
+    return not outer or is_import or outer[-1].start <= changed <= outer[-1].stop
+
+
+def _offer(document: Document, span: Span, read: Callable[[], Patch]) -> Iterator[Offer]:
+    try:
+        patch = read()
+        warnings = check_patch(document.project, document.snapshot, patch)
+    except (NoEdit, AlreadyApplied):
+        return
+    except Refusal as refusal:
+        yield Offer(span, str(refusal).partition("\n")[0])
+    else:
+        yield Offer(span, "; ".join(patch.inferences), patch.edits, warnings)
+
+
+def _files(document: Document) -> PatchFiles:
+    snapshot = document.snapshot
+    return PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))

@@ -1,0 +1,68 @@
+"""The comment and the decorators above a definition: what a snippet does not repeat stays."""
+
+import re
+from collections.abc import Sequence
+
+from pi_lsp.edit.inference.source import resemblance
+
+_DECORATOR = re.compile(r"\s*((?:@|#\[|\[)[\w.:]*)")
+_DOC_COMMENT = ("/**", "///", "---")
+
+
+def merge_preamble(
+    comment: Sequence[str],
+    decorators: Sequence[str],
+    old_comment: Sequence[str],
+    old_decorators: Sequence[str],
+) -> list[str]:
+    return [*_merged_comment(comment, old_comment), *_merged_decorators(decorators, old_decorators)]
+
+
+def _merged_comment(new: Sequence[str], old: Sequence[str]) -> list[str]:
+    """A comment takes the place of one that it rewrites, and goes below any other."""
+    if not new or not old:
+        return [*new, *old]
+    is_documentation = all(it[0].lstrip().startswith(_DOC_COMMENT) for it in (new, old))
+    same_subject = re.findall(r"\w+", new[0])[:1] == re.findall(r"\w+", old[0])[:1]
+    repeats = {line.strip() for line in new if len(line.strip()) > 8} & set(map(str.strip, old))
+    if is_documentation or same_subject or repeats or resemblance(new, old) >= 0.3:
+        return list(new)
+    return [*old, *new]
+
+
+def _merged_decorators(new: Sequence[str], old: Sequence[str]) -> list[str]:
+    """Each takes the place of the one of its name. One that stays keeps its place in the order."""
+    given, present = _split(new), _split(old)
+    twins: dict[int, int] = {}
+    for identity in (_text, _name):
+        for n, decorator in enumerate(present):
+            free = (m for m, it in enumerate(given) if identity(it) == identity(decorator))
+            twin = next((m for m in free if m not in twins.values()), None)
+            if n not in twins and twin is not None:
+                twins[n] = twin
+    order = [(m, 0, decorator) for m, decorator in enumerate(given)]
+    position = -1
+    for n, decorator in enumerate(present):
+        position = twins.get(n, position)
+        if n not in twins:
+            order.append((position, n + 1, decorator))
+    return [line for *_, decorator in sorted(order) for line in decorator]
+
+
+def _split(lines: Sequence[str]) -> list[list[str]]:
+    decorators: list[list[str]] = []
+    for line in lines:
+        above = "".join(decorators[-1]) if decorators else ""
+        if not decorators or sum(map(above.count, "([")) <= sum(map(above.count, ")]")):
+            decorators.append([])
+        decorators[-1].append(line)
+    return decorators
+
+
+def _text(decorator: Sequence[str]) -> str:
+    return "".join("".join(decorator).split())
+
+
+def _name(decorator: Sequence[str]) -> str:
+    match = _DECORATOR.match(decorator[0])
+    return match[1] if match else _text(decorator)

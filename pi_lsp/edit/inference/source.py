@@ -1,0 +1,366 @@
+"""A file or a snippet as inference sees it: lines, and the definitions that nest in them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
+
+from pi_lsp.edit.indent import IndentStyle
+from pi_lsp.syntax import IMPORT_LINE, language_of
+from pi_lsp.text import File, RelPath
+
+if TYPE_CHECKING:
+    from pi_lsp.index import Outline, Symbol
+
+Outliner = Callable[[File], "Outline"]
+
+KEEP_IT = "To keep that, put an `... existing code ...` comment in its place."
+
+_FAMILIES = {
+    **dict.fromkeys(("function", "method"), "function"),
+    **dict.fromkeys(("variable", "constant", "property"), "value"),
+    **dict.fromkeys(("class", "struct", "enum", "interface", "trait", "type"), "type"),
+}
+_CLOSER = re.compile(r"\s*(?:[\])}>]|end\b|(?:fi|done|esac)$|</)")
+_HEADER_GOES_ON = re.compile(r"\s*(?:\{$|where\b|[)>]|(?:public|private|protected)\b[ \w]*:$)")
+_COMMENT_OPENERS = ("/*", "* ", "*/", "//")
+_WORD = re.compile(r"\w+")
+_STYLE_LINES = 150
+
+
+class Change(NamedTuple):
+    """`lines` take the place of the rows from `first` up to `stop`, counted from 0."""
+
+    first: int
+    stop: int
+    lines: Sequence[str]
+
+
+@dataclass(eq=False)
+class Definition:
+    """A symbol of the outline, or a `scope`: a nameless block, such as Rust's `impl`, around some.
+
+    Its comment begins on row `first`, its decorators on `decorated`, and itself on `start`.
+    """
+
+    name: str
+    kind: str
+    first: int
+    decorated: int
+    start: int
+    stop: int
+    signature: str = ""
+    container: str = ""
+    parent: Definition | None = None
+    members: list[Definition] = field(default_factory=list)
+
+    @property
+    def family(self) -> str:
+        """Kinds of one family can replace each other."""
+        return _FAMILIES.get(self.kind, self.kind)
+
+    @property
+    def qualified(self) -> str:
+        is_bare = not self.container or self.kind in ("heading", "scope")
+        return self.name if is_bare else f"{self.container}.{self.name}"
+
+    @property
+    def owner(self) -> str:
+        """The container that its own header names, as a Go method's does."""
+        joined = (
+            rf"{re.escape(self.container)}(?:<.*>|\.prototype)?(?:\.|::?|\[.){re.escape(self.name)}"
+        )
+        is_named = self.signature.startswith("func (") or re.search(joined, self.signature)
+        return self.container if is_named else ""
+
+    @property
+    def is_nested(self) -> bool:
+        return self.parent is not None and self.parent.parent is not None
+
+    @property
+    def is_container(self) -> bool:
+        """Whether a snippet may give it as a mere frame around some of its members."""
+        has_sections = any(member.kind in ("heading", "key") for member in self.members)
+        return self.family != "function" and (has_sections or bool(self.functions()))
+
+    @property
+    def is_local(self) -> bool:
+        return self.parent is not None and (
+            self.parent.family == "function" or self.parent.is_local
+        )
+
+    def descendants(self) -> Iterator[Definition]:
+        for member in self.members:
+            yield member
+            yield from member.descendants()
+
+    def functions(self) -> list[Definition]:
+        """Those that it holds, however deep, but not the ones inside them."""
+        return [
+            function
+            for member in self.members
+            for function in ([member] if member.family == "function" else member.functions())
+        ]
+
+
+class Source:
+    """Some lines in the language of `path`. The outline is made when it is first needed."""
+
+    def __init__(self, path: str, lines: Sequence[str], outliner: Outliner) -> None:
+        self.path = path
+        self.lines = lines
+        self.outliner = outliner
+        self.language = language_of(path, lines[0] if lines else "")
+        self.language_name = self.language.name if self.language else ""
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Each line without its blanks, so empty for a blank line."""
+        return ["".join(line.split()) for line in self.lines]
+
+    @cached_property
+    def rows(self) -> list[int]:
+        """Those that are not blank."""
+        return self.filled(range(len(self.lines)))
+
+    @cached_property
+    def key_set(self) -> frozenset[str]:
+        return frozenset(self.keys)
+
+    @cached_property
+    def root(self) -> Definition:
+        """Holds the outermost definitions."""
+        root = Definition("", "file", 0, 0, 0, len(self.lines))
+        around = [root]
+        for definition in sorted(self._definitions(), key=lambda it: (it.start, -it.stop)):
+            while around[-1].stop <= definition.start:
+                around.pop()
+            parent = around[-1]
+            shares_a_line = parent is not root and definition.start == parent.start
+            if not shares_a_line and definition.stop <= parent.stop:
+                around += self._adopt(parent, definition)
+        return root
+
+    def depth(self, row: int) -> int:
+        return depth_of(self.lines[row])
+
+    def filled(self, rows: Iterable[int]) -> list[int]:
+        return [row for row in rows if self.keys[row]]
+
+    def text_of(self, definition: Definition) -> list[str]:
+        """Its keys, without its comment and decorators."""
+        return list(filter(None, self.keys[definition.start : definition.stop]))
+
+    def is_comment(self, row: int) -> bool:
+        line = self.lines[row].lstrip()
+        opener = self.language.comment[0] if self.language else "#"
+        openers = _COMMENT_OPENERS if opener in ("//", "/*", "<!--") else ()
+        return line == "*" or line.startswith((opener or "//", *openers))
+
+    def is_closer(self, row: int) -> bool:
+        return _CLOSER.match(self.lines[row]) is not None
+
+    def is_closed(self, definition: Definition) -> bool:
+        """Whether a line of its own ends it, as `}` or `end` does."""
+        last = definition.stop - 1
+        is_level = last > definition.start and self.depth(last) == self.depth(definition.start)
+        return is_level and self.is_closer(last)
+
+    def header(self, definition: Definition) -> range:
+        """Its rows up to the one that opens its body."""
+        limit = min((it.first for it in definition.members), default=definition.stop)
+        rows = takewhile(self.keys.__getitem__, range(definition.start, limit))
+        opening = (row for row in rows if self.keys[row].endswith(("{", ":")))
+        return range(definition.start, next(opening, definition.start) + 1)
+
+    def style_near(self, row: int) -> IndentStyle:
+        near = self.lines[max(0, row - _STYLE_LINES) : row + _STYLE_LINES]
+        style = IndentStyle.of(self.path, near)
+        return style if style.unit else IndentStyle.of(self.path, self.lines)
+
+    def block_stop(self, row: int, limit: int) -> int:
+        """The row after the block that `row` opens, by indentation, with its closing line."""
+        stop, depth = row + 1, self.depth(row)
+        for below in range(row + 1, limit):
+            if not self.keys[below] or (self._is_aside(below) and self.depth(below) <= depth):
+                continue
+            if self.depth(below) <= depth and not _HEADER_GOES_ON.match(self.lines[below]):
+                return below + 1 if self.depth(below) == depth and self.is_closer(below) else stop
+            stop = below + 1
+        return stop
+
+    def _is_aside(self, row: int) -> bool:
+        """A comment or a directive, which may stand at any depth."""
+        return self.keys[row].startswith("#") or self.is_comment(row)
+
+    def _definitions(self) -> list[Definition]:
+        return self._outlined(self.lines)
+
+    def _outlined(self, lines: Sequence[str], above: int = 0) -> list[Definition]:
+        """The first `above` of `lines` are not its own."""
+        outline = self.outliner(File(RelPath(self.path), "\n".join(lines) + "\n"))
+        is_component = self.language_name in ("vue", "svelte")  # its first symbol is the file
+        symbols = outline.symbols[1:] if is_component else outline.symbols
+        return [self._definition(it, above) for it in symbols if it.start_line > above]
+
+    def _definition(self, symbol: Symbol, above: int) -> Definition:
+        lines = symbol.first_line, symbol.decorated_line, symbol.start_line
+        first, decorated, start = (max(0, line - 1 - above) for line in lines)
+        stop = min(symbol.end_line - above, len(self.lines))
+        while stop > start + 1 and not self.keys[stop - 1]:
+            stop -= 1
+        container = "" if symbol.container == _WRAPPER else symbol.container
+        return Definition(
+            symbol.name, symbol.kind, first, decorated, start, stop, symbol.signature, container
+        )
+
+    def _adopt(self, parent: Definition, definition: Definition) -> list[Definition]:
+        """Puts it under `parent`, inside the scopes that open between them. Returns all these."""
+        chain = [definition]
+        floor = parent.members[-1].stop if parent.members else parent.start + bool(parent.parent)
+        definition.first = max(definition.first, min(floor, definition.start))
+        definition.decorated = max(definition.decorated, definition.first)
+        if parent.family != "function":
+            least = self.depth(parent.start) + 1 if parent.parent else 0
+            for row in range(definition.first - 1, floor - 1, -1):
+                if self.depth(chain[0].start) <= least:
+                    break
+                if self._opens(row, chain[0], least):
+                    stop = self.block_stop(row, parent.stop)
+                    if stop >= chain[0].stop:
+                        chain.insert(0, self._scope(row, stop, floor))
+        for member in chain:
+            member.parent = parent
+            parent.members.append(member)
+            parent = member
+        return chain
+
+    def _opens(self, row: int, inner: Definition, least: int) -> bool:
+        if not self.keys[row] or not least <= self.depth(row) < self.depth(inner.start):
+            return False
+        line = self.lines[row]
+        is_statement = line.rstrip().endswith(";") or IMPORT_LINE.match(line) or self.is_closer(row)
+        return not (is_statement or self._is_aside(row) or _HEADER_GOES_ON.match(line))
+
+    def _scope(self, row: int, stop: int, floor: int) -> Definition:
+        first = row
+        while first > floor and self.keys[first - 1] and self._is_aside(first - 1):
+            first -= 1
+        decorated = next(above for above in range(first, row + 1) if not self.is_comment(above))
+        name = " ".join(self.lines[row].split()).removesuffix("{").strip()
+        return Definition(name, "scope", first, decorated, row, stop, name)
+
+
+_WRAPPER = "PiLspWrapper"
+_CLASS = (f"class {_WRAPPER} {{", "}")
+_OBJECT = ("({", "})")
+_SCRIPT = (_CLASS, _OBJECT, (f"interface {_WRAPPER} {{", "}"))
+_WRAPPERS = {
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
+    **dict.fromkeys(("java", "csharp", "cpp", "kotlin", "swift", "dart", "scala"), (_CLASS,)),
+    **dict.fromkeys(
+        ("vue", "svelte"),
+        (("<script>", "</script>"), ("<script>({", "})</script>")),
+    ),
+    "php": (("<?php", ""), (f"<?php {_CLASS[0]}", "}")),
+    "lua": (("return {", "}"),),
+}
+"""What a member needs around it to parse on its own, where it needs anything."""
+
+_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
+
+
+class SnippetSource(Source):
+    """A snippet, whose members may lack their container. `gaps` are its placeholders' rows."""
+
+    def __init__(self, file: Source, lines: Sequence[str], gaps: frozenset[int]) -> None:
+        super().__init__(file.path, lines, file.outliner)
+        self.language, self.language_name = file.language, file.language_name
+        self.gaps = gaps
+        self._file = file
+
+    def gaps_in(self, above: int, below: int) -> bool:
+        """Whether a placeholder stands between two rows."""
+        return any(above < gap < below for gap in self.gaps)
+
+    def first_row(self, definition: Definition) -> int:
+        """Where its comment begins. A placeholder above it is no part of that."""
+        return max([definition.first, *(gap + 1 for gap in self.gaps if gap < definition.start)])
+
+    def _is_aside(self, row: int) -> bool:
+        return row in self.gaps or super()._is_aside(row)
+
+    def _definitions(self) -> list[Definition]:
+        """As it stands or inside a wrapper, whichever way they cover the most."""
+        lines = [self._parsable(row) for row in range(len(self.lines))]
+        code = {row for row in self.filled(range(len(lines))) if not self._is_aside(row)}
+        best: list[Definition] = []
+        covered = -1
+        for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
+            wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
+            definitions = [it for it in wrapped if not head or self._is_member(it)]
+            rows = code & {row for it in definitions for row in range(it.decorated, it.stop)}
+            if len(rows) > covered:
+                best, covered = definitions, len(rows)
+            if rows == code:
+                break
+        for definition in best:
+            self._take_in_gaps(definition)
+            self._give_up_strays(definition, best)
+        return best
+
+    def _is_member(self, definition: Definition) -> bool:
+        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""
+        is_statement = definition.family == "value" and re.match(
+            r"\w+ *=", self.lines[definition.start]
+        )
+        return definition.name not in _KEYWORDS and not is_statement
+
+    def _parsable(self, row: int) -> str:
+        """The line, without a placeholder. In Python a block must then hold something else."""
+        if row not in self.gaps:
+            return self.lines[row]
+        above = next((n for n in range(row - 1, -1, -1) if self.keys[n]), row)
+        below = next((n for n in self.rows if n > row and not self._is_aside(n)), above)
+        is_empty = self.keys[above].endswith(":") and self.depth(below) <= self.depth(above)
+        is_python = self.language_name == "python"
+        return f"{margin(self.lines[above])} pass" if is_python and is_empty else ""
+
+    def _give_up_strays(self, definition: Definition, others: Sequence[Definition]) -> None:
+        """An indented method below a function that no line closes only seems to be inside it."""
+        inner = [it for it in others if definition.start < it.start < definition.stop]
+        if definition.family != "function" or not inner or inner[-1].stop != definition.stop:
+            return
+        outside = {it.name for it in self._file.root.descendants() if not it.is_local}
+        local = {it.name for it in self._file.root.descendants() if it.is_local}
+        stray = next((it for it in inner if it.name in outside - local), None)
+        if stray and not self.is_closed(definition):
+            definition.stop = self.filled(range(definition.start, stray.first))[-1] + 1
+
+    def _take_in_gaps(self, definition: Definition) -> None:
+        """With no closing line, a definition ends before the placeholder that ends its body."""
+        for row in range(definition.stop, len(self.lines)):
+            if self.keys[row]:
+                if row not in self.gaps or self.depth(row) <= self.depth(definition.start):
+                    return
+                definition.stop = row + 1
+
+
+def margin(line: str) -> str:
+    """Its indentation. A blank line has none."""
+    code = line.lstrip()
+    return line[: len(line) - len(code)] if code else ""
+
+
+def depth_of(line: str) -> int:
+    return len(margin(line).expandtabs())
+
+
+def resemblance(one: Iterable[str], other: Iterable[str]) -> float:
+    """The share of their words that two texts have in common, from 0 to 1."""
+    words, others = (set(_WORD.findall(" ".join(lines))) for lines in (one, other))
+    return 2 * len(words & others) / (len(words) + len(others) or 1)

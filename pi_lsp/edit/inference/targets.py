@@ -1,0 +1,125 @@
+"""The file that a snippet is for, where its reply names none: the index is asked."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from pi_lsp.app import Project
+from pi_lsp.edit.files import candidate_files
+from pi_lsp.edit.formats import is_placeholder
+from pi_lsp.edit.inference.forms import NoEdit
+from pi_lsp.edit.inference.restyle import with_first_indent
+from pi_lsp.edit.inference.snippets import Snippet
+from pi_lsp.edit.inference.source import SnippetSource, Source, resemblance
+from pi_lsp.errors import Refusal
+from pi_lsp.syntax import language_of
+from pi_lsp.text import RelPath, with_line_ending
+from pi_lsp.workspace import Snapshot
+
+_MOST_NAMES = 200
+_MOST_FILES = 30
+_PROBES = 8
+_CLEAR_LEAD = 3
+_KIN = (
+    {"c", "cpp", "objc"},
+    {"javascript", "typescript", "tsx", "vue", "svelte", "astro"},
+    {"css", "scss"},
+    {"html", "xml", "vue", "svelte", "astro"},
+)
+
+
+def suits(snippet: Snippet, path: str) -> bool:
+    """Whether the fence's language, if it has one, may be that file's."""
+    own, language = snippet.language, language_of(path)
+    if own is None or language is None:
+        return own is None or own.name != "bash" or not snippet.info
+    return own == language or any({own.name, language.name} <= kin for kin in _KIN)
+
+
+def find_target(
+    project: Project, snapshot: Snapshot, snippet: Snippet, named: Sequence[RelPath]
+) -> RelPath:
+    """Among the files that the reply has `named` elsewhere if one of them fits, else among all."""
+    for paths in (named, None):
+        pool = _candidates(project, snapshot, snippet) if paths is None else paths
+        scores = {
+            path: _score(project, snapshot, snippet, path) for path in pool if suits(snippet, path)
+        }
+        ranked = sorted((path for path in scores if any(scores[path])), key=scores.__getitem__)[
+            ::-1
+        ]
+        if not ranked:
+            continue
+        names, lines = scores[ranked[0]]
+        rivals = [
+            it for it in ranked if scores[it][0] == names and scores[it][1] > lines - _CLEAR_LEAD
+        ]
+        if len(rivals) > 1:
+            raise Refusal(
+                f"It names no file, and may be for {' or '.join(sorted(rivals)[:10])}."
+                " Put the path on the line above it."
+            )
+        return ranked[0]
+    raise NoEdit("It names no file, and resembles none. Put the path on the line above it.")
+
+
+def _candidates(project: Project, snapshot: Snapshot, snippet: Snippet) -> list[RelPath]:
+    """The files that define the most of its words, or hold the most of its longest lines."""
+    code = [line for line in snippet.lines if line.strip() and not is_placeholder(line)]
+    view = project.index.view(snapshot)
+    if not view.complete:
+        raise Refusal("It names no file, and the index is not ready. Put the path above it.")
+    votes: Counter[RelPath] = Counter()
+    for name in list(dict.fromkeys(re.findall(r"[^\W\d]\w*", "\n".join(code))))[:_MOST_NAMES]:
+        docs = view.defining(name).tolist()
+        votes.update({view.paths[doc]: max(1, 10 // len(docs)) for doc in docs})
+    for line in sorted(code, key=lambda line: -len(line.strip()))[:_PROBES]:
+        try:
+            votes.update(dict.fromkeys(candidate_files(project, snapshot, line), 10))
+        except Refusal:
+            continue  # too many files have its words
+    is_code = snippet.language is None or snippet.language.kind != "docs"
+    paths = (path for path, _ in votes.most_common() if suits(snippet, path))
+    return [path for path in paths if not (is_code and _is_prose(path))][:_MOST_FILES]
+
+
+def _is_prose(path: str) -> bool:
+    language = language_of(path)
+    return language.kind == "docs" if language else path.endswith((".txt", ".rst"))
+
+
+def _score(
+    project: Project, snapshot: Snapshot, snippet: Snippet, path: RelPath
+) -> tuple[int, int]:
+    """How many of the snippet's definitions the file has a likely twin of, and how many lines."""
+    try:
+        lines = with_line_ending(snapshot.peek(path).text).split("\n")
+    except Refusal:
+        return 0, 0
+    file = Source(path, lines, project.index.outline)
+    gaps = frozenset(n for n, line in enumerate(snippet.lines) if is_placeholder(line))
+    given = SnippetSource(file, with_first_indent(snippet.lines, file.language_name), gaps)
+    shared = len({key for key in given.key_set & file.key_set if len(key) > 8})
+    items = [it for it in given.root.descendants() if it.family != "value" or it.kind == "constant"]
+    text = "\n".join(lines)
+    twins = {
+        item.name
+        for item in items
+        if item.name in text
+        for twin in file.root.descendants()
+        if (twin.name, twin.family) == (item.name, item.family)
+        and (
+            _is_mentioned(item.name, snippet.prose)
+            or _resemble(given.lines[item.start : item.stop], lines[twin.start : twin.stop])
+        )
+    }
+    return len(twins), shared if twins or gaps or snippet.old else 0
+
+
+def _is_mentioned(name: str, prose: str) -> bool:
+    return re.search(rf"`[^`]*\b{re.escape(name)}\b[^`]*`", prose) is not None
+
+
+def _resemble(one: Iterable[str], other: Iterable[str]) -> bool:
+    """A name in common is not enough: every example has its `main`."""
+    return resemblance(one, other) >= 0.4

@@ -1,0 +1,210 @@
+"""Which of a file's definitions a snippet's definition stands for."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from pi_lsp.edit.inference.source import Definition, SnippetSource, Source, resemblance
+from pi_lsp.errors import Refusal
+
+_OVERLOADING = ("java", "kotlin", "csharp", "cpp", "swift", "scala")
+_RECEIVER = re.compile(r"\(\s*(?:&\s*(?:'\w+ )?)?(?:mut )?(?:self|cls)\b")
+_ROLE = re.compile(r"[@.](setter|deleter|overload|register\S*)(?: |$)")
+_ACCESSOR = re.compile(r"^(?:\w+ )*(set) [\w#$]+\(")
+_ADDS = re.compile(r"\b(?:add|overload|insert)", re.IGNORECASE)
+_CLEAR_LEAD = 3
+"""How many more lines one definition must share with the snippet than any other of its name."""
+
+
+class Twins:
+    """Matches the definitions of a snippet to those of a file, helped by the reply's `prose`."""
+
+    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+        self._snippet, self._file, self._prose = snippet, file, prose
+
+    def match(self, items: Sequence[Definition], scope: Definition) -> list[Definition | None]:
+        """The twin of each item, or None for a new one. Refuses where two are plausible."""
+        names = {item.name for item in items}
+        pool = scope.members if scope.parent else scope.descendants()
+        named = [definition for definition in pool if definition.name in names]
+        options = {item: self._candidates(item, named) for item in items}
+        twins: dict[Definition, Definition | None] = {}
+        # The sure ones first: they take a twin from the others, and show which container is meant.
+        for item in sorted(items, key=lambda it: self._doubt(it, options[it])):
+            free = [it for it in options[item] if it not in twins.values()]
+            if (
+                options[item]
+                and not free
+                and not self._overloads(item)
+                and not item.decorated < item.start
+            ):
+                raise Refusal(f"The snippet defines `{item.name}` twice. Give one version.")
+            namesakes = [it for it in items if it.name == item.name and it not in twins]
+            twins[item] = self._choose(
+                item, free, namesakes, {it.parent for it in twins.values() if it}
+            )
+        for item, twin in twins.items():
+            if twin:
+                self._check_is_same(item, twin, twins)
+        return [twins[item] for item in items]
+
+    def _candidates(self, item: Definition, named: Sequence[Definition]) -> list[Definition]:
+        role = _role(self._snippet, item)
+        alike = [
+            it
+            for it in named
+            if (it.name, it.owner) == (item.name, item.owner)
+            and role in ("", _role(self._file, it))
+        ]
+        if same := [it for it in alike if it.family == item.family]:
+            return same
+        families = {"value", "function", "type"}  # as when a `const` becomes a function
+        return [it for it in alike if not it.is_nested and {it.family, item.family} <= families]
+
+    def _doubt(self, item: Definition, options: Sequence[Definition]) -> tuple[bool, bool, int]:
+        text = self._snippet.text_of(item)
+        is_changed = all(self._file.text_of(it) != text for it in options)
+        return not any(self._same_header(item, it) for it in options), is_changed, len(options)
+
+    def _choose(
+        self,
+        item: Definition,
+        choices: list[Definition],
+        namesakes: list[Definition],
+        homes: set[Definition | None],
+    ) -> Definition | None:
+        """`namesakes` are the unmatched items of its name; `homes` hold the twins so far."""
+        options = choices
+        for passes in self._clues(item):
+            options = [it for it in options if passes(it)] or options
+        if len(options) > 1:
+            options = self._by_body(item, options)
+        if len(options) <= 1:
+            return next(iter(options), None)
+        closest = self._closest(item, options)
+        headed = [it for it in options if self._same_header(item, it)]
+        if len(options) == len(namesakes):
+            options = [options[namesakes.index(item)]]
+        elif len({it.parent for it in options}) == 1:
+            options = headed
+        else:
+            options = [it for it in headed or options if it.parent in homes]
+        if len(options) != 1 or closest not in (None, options[0]):
+            raise self._several(item, choices)
+        return options[0]
+
+    def _clues(self, item: Definition) -> list[Callable[[Definition], bool]]:
+        """Each narrows the choice, if any candidate passes it."""
+        own = self._snippet.keys[item.decorated : item.start]
+
+        def decorators(definition: Definition) -> list[str]:
+            return self._file.keys[definition.decorated : definition.start]
+
+        return [
+            lambda it: bool(it.container) and self._mentions(it),
+            lambda it: (
+                item.family != "value" or it.is_nested == bool(self._snippet.depth(item.start))
+            ),
+            lambda it: has_receiver(it) == has_receiver(item),
+            lambda it: it.parent is not None and is_named(it.parent, self._prose),
+            lambda it: self._overloads(item) and _types(it) == _types(item),
+            lambda it: bool(own) and decorators(it) == own,
+            lambda it: _role(self._file, it) != "overload" or "@overload" in own,
+        ]
+
+    def _mentions(self, definition: Definition) -> bool:
+        words = map(re.escape, (definition.container, definition.name))
+        return re.search(r"(?<!\w){}(?:\.|::?|#){}(?!\w)".format(*words), self._prose) is not None
+
+    def _by_body(self, item: Definition, options: list[Definition]) -> list[Definition]:
+        """The one that shares far more lines with the item than the others do, or else all."""
+        text = set(self._snippet.text_of(item))
+        ranked = sorted(options, key=lambda it: -len(text & set(self._file.text_of(it))))
+        first, second = (set(self._file.text_of(it)) for it in ranked[:2])
+        lead = len(text & first) - len(text & second)
+        is_clear = lead >= _CLEAR_LEAD and 2 * len(text & first) >= len(first)
+        return ranked[:1] if is_clear else options
+
+    def _closest(self, item: Definition, options: Sequence[Definition]) -> Definition | None:
+        text = set(self._snippet.text_of(item))
+        shared = [len(text & set(self._file.text_of(it)[1:])) for it in options]
+        return options[shared.index(max(shared))] if shared.count(max(shared)) == 1 else None
+
+    def _check_is_same(
+        self, item: Definition, twin: Definition, twins: Mapping[Definition, Definition | None]
+    ) -> None:
+        """It may be a new overload, or new in its neighbours' container, and only share a name."""
+        if item.family != "function":
+            return
+        body = self._snippet.lines[item.start + 1 : item.stop]
+        likeness = resemblance(body, self._file.lines[twin.start + 1 : twin.stop])
+        homes = {it.parent for it in twins.values() if it and it is not twin}
+        if self._overloads(item) and _types(item) != _types(twin):
+            adds_one = any(it.name == item.name and not twins[it] for it in twins)
+            is_doubtful = adds_one or bool(_ADDS.search(self._prose)) or likeness < 0.5
+        elif has_receiver(item) != has_receiver(twin):
+            is_doubtful = likeness < 0.5
+        elif len({_condition(self._snippet, item), _condition(self._file, twin)} - {""}) == 2:
+            is_doubtful = likeness < 0.8
+        else:
+            is_apart = bool(homes) and twin.parent not in homes and twin.is_nested
+            is_doubtful = is_apart and bool(body) and likeness < 0.3 and not self._mentions(twin)
+        if is_doubtful:
+            raise Refusal(
+                f"`{item.signature}` may replace `{twin.qualified}` at line {twin.start + 1} of"
+                f" {self._file.path}, or be new. Give it inside its container between unchanged"
+                " lines, or quote the lines to replace."
+            )
+
+    def _overloads(self, item: Definition) -> bool:
+        language = self._file.language
+        return item.family == "function" and bool(language and language.name in _OVERLOADING)
+
+    def _same_header(self, item: Definition, other: Definition) -> bool:
+        return item.signature.replace(" ", "") == other.signature.replace(" ", "")
+
+    def _several(self, item: Definition, options: Sequence[Definition]) -> Refusal:
+        choices = " or ".join(f"`{it.qualified}` at line {it.start + 1}" for it in options[:10])
+        return Refusal(
+            f"In {self._file.path}, `{item.name}` may be {choices}. Name its container, or give it"
+            " inside that."
+        )
+
+
+def is_named(container: Definition, prose: str) -> bool:
+    """Whether the prose names it. An `impl` block goes by the name of its type."""
+    names = {container.name, *(member.container for member in container.members[:1])}
+    return any(
+        name and re.search(rf"(?<![\w/]){re.escape(name)}(?!\w|\.\w+`?:?$)", prose)
+        for name in names
+    )
+
+
+def has_receiver(definition: Definition) -> bool:
+    return _RECEIVER.search(definition.signature) is not None
+
+
+def is_accessor(source: Source, definition: Definition) -> bool:
+    return _role(source, definition) in ("setter", "deleter", "set")
+
+
+def _role(source: Source, definition: Definition) -> str:
+    """What tells it from others that may rightly have its name, as a setter has its getter's."""
+    decorators = " ".join(source.keys[definition.decorated : definition.start])
+    role = _ROLE.search(decorators) or _ACCESSOR.search(definition.signature)
+    return role[1] if role else ""
+
+
+def _condition(source: Source, definition: Definition) -> str:
+    """Rust's `#[cfg(...)]`, of which each may have its own version."""
+    return "".join(
+        key
+        for key in source.keys[definition.decorated : definition.start]
+        if key.startswith("#[cfg(")
+    )
+
+
+def _types(definition: Definition) -> str:
+    """Its parameters without their names, or with only their types where those follow a colon."""
+    parameters = definition.signature.partition(definition.name + "(")[2].rpartition(")")[0]
+    name = r"\w+\s*:(?!:)" if re.search(r"\w\s*:(?!:)", parameters) else r"\w+\s*(?=,(?![^<]*>)|$)"
+    return re.sub(rf"{name}|\bfinal\b|\s", "", parameters)

@@ -1,0 +1,84 @@
+"""Whether a snippet with no placeholder is all of a file, or only some of its definitions.
+
+Taking a part for the whole deletes the rest, so what the snippet lacks must look dropped by design.
+"""
+
+import re
+from collections.abc import Sequence
+
+from pi_lsp.edit.inference.imports import imports_in
+from pi_lsp.edit.inference.source import KEEP_IT, Definition, Source
+from pi_lsp.errors import Refusal
+
+_SAYS_WHOLE = re.compile(
+    r"\b(?:whole|entire|complete|full)(?: (?:updated|new|revised|corrected|fixed|final))?"
+    r" (?:file|contents? of|script|(?:code (?:for|of) )?`[\w/-]+\.[a-z]+`\W*$)",
+    re.IGNORECASE,
+)
+_SAYS_ADDED = re.compile(r"\b(?:add|append|insert)\b", re.IGNORECASE)
+
+
+def is_whole_file(snippet: Source, file: Source, prose: str, labelled: bool) -> bool:
+    """Refuses one that may be either. With under half the file's lines, it is a fragment."""
+    if not file.rows or 2 * len(snippet.rows) < len(file.rows):
+        return not file.rows
+    is_deeper = snippet.depth(snippet.rows[0]) > file.depth(file.rows[0])
+    if _SAYS_WHOLE.search(prose) and not is_deeper:
+        return True
+    lines = file.key_set - {""}
+    repeated = len(lines & snippet.key_set) / len(lines)
+    if is_deeper or not (repeated > 0.5 or (labelled and not _SAYS_ADDED.search(prose))):
+        return False
+    if file.root.members:
+        return _has_the_frame(snippet, file) and _has_the_definitions(snippet, file)
+    ends_alike = all(snippet.keys[snippet.rows[n]] == file.keys[file.rows[n]] for n in (0, -1))
+    return len(snippet.rows) >= len(file.rows) or ends_alike or repeated >= 0.8
+
+
+def _has_the_frame(snippet: Source, file: Source) -> bool:
+    """Whether it has what stands around the file's definitions, or has no more use for that."""
+    frame = [row for row in _frame(file) if not file.is_comment(row) and not file.is_closer(row)]
+    own = [row for row in _frame(snippet) if not snippet.is_comment(row)]
+    heading = [row for row in _frame(file) if row < file.root.members[0].first]
+    if heading and not own and not any(file.keys[row] in snippet.key_set for row in heading):
+        return False
+    lost = [row for row in frame if file.keys[row] not in snippet.key_set]
+    if 2 * len(lost) <= len(frame) or not set(own) <= _import_rows(snippet):
+        return True
+    imported = {word for row in lost for word in re.findall(r"\w+", file.lines[row])[-1:]}
+    used = set(re.findall(r"\w+", "\n".join(snippet.lines)))
+    return set(lost) <= _import_rows(file) and imported.isdisjoint(used)
+
+
+def _has_the_definitions(snippet: Source, file: Source) -> bool:
+    """A model that repeats unchanged definitions is writing the file out, less what it drops."""
+    given = {(it.name, it.family) for it in snippet.root.descendants()}
+    texts = {tuple(snippet.text_of(it)) for it in snippet.root.descendants()}
+    present = [it for it in file.root.descendants() if it.family != "scope" and not it.is_local]
+    omitted = [it for it in present if (it.name, it.family) not in given]
+    repeated = sum(tuple(file.text_of(it)) in texts for it in present)
+    framed = [row for row in _frame(file) if file.keys[row] in snippet.key_set]
+    is_script = bool(set(framed) - _import_rows(file)) and snippet.keys[0].startswith("#!")
+    if len(omitted) * (1 if framed else 3) <= repeated or is_script:
+        return True
+    if any(not file.is_comment(row) and not file.is_closer(row) for row in framed):
+        raise _either(file, omitted)
+    return False
+
+
+def _either(file: Source, omitted: Sequence[Definition]) -> Refusal:
+    return Refusal(
+        f"It may be all of {file.path}, and drop `{omitted[0].qualified}`, or only a fragment."
+        f' {KEEP_IT} To drop it, say "the whole file" on the line above.'
+    )
+
+
+def _frame(source: Source) -> list[int]:
+    """The rows outside its definitions: a licence, imports, a script's statements."""
+    members = (it for it in source.root.members if it.family != "scope")
+    inside = {row for it in members for row in range(it.first, it.stop)}
+    return [row for row in source.rows if row not in inside]
+
+
+def _import_rows(source: Source) -> set[int]:
+    return {row for it in imports_in(source) for row in range(it.first, it.stop)}

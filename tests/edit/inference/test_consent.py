@@ -1,0 +1,130 @@
+"""An inference is never silent: in a shell, over MCP and in an editor."""
+
+import pytest
+
+from tests.support.edits.scoring import REPORTED
+from tests.support.mcp import agent
+
+LAMP = (
+    "class Lamp:\n    def on(self):\n        self.lit = True\n\n    def off(self):\n        pass\n"
+)
+AFTER = LAMP.replace("True", "self.has_power")
+METHOD = "    def on(self):\n        self.lit = self.has_power\n"
+REPLY = "In `lamp.py`:\n```python\ndef on(self):\n    self.lit = self.has_power\n```\n"
+TITLE = "Replace `Lamp.on` in lamp.py"
+
+
+@pytest.fixture(autouse=True)
+def lamp(repo):
+    repo.write({"lamp.py": LAMP})
+
+
+def test_a_shell_gets_the_diff_until_it_asks_to_infer(cli, repo):
+    refused = cli("edit", stdin=REPLY)
+    assert (refused.code, repo.read("lamp.py")) == (1, LAMP)
+    assert TITLE in refused.err and "+        self.lit = self.has_power\n" in refused.err
+    assert cli.json("edit", "--infer", stdin=REPLY)["inferred"] == [TITLE]
+    assert repo.read("lamp.py") == AFTER
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["bare-function", "whole-file", "lazy-snippet"])
+def test_a_reported_case(cli, repo, kind):
+    case = next(case for case in REPORTED if case["kind"] == kind)
+    repo.write(case["files"])
+    assert cli("edit", "--infer", stdin=case["patch"]).code == 0
+    assert {path: repo.read(path) for path in case["expect"]} == case["expect"]
+
+
+@pytest.mark.slow
+def test_plan_mode_and_the_workspace_bound_it(cli, repo):
+    assert "outside" in cli("edit", "--infer", stdin="../new.py\n```\nx = 1\n```\n").err
+    cli("plan", "start")
+    assert "Plan mode" in cli("edit", "--infer", stdin=REPLY).err
+    assert repo.read("lamp.py") == LAMP and not (repo.root.parent / "new.py").exists()
+
+
+@pytest.mark.slow
+async def test_an_agent_must_ask_too_and_sees_no_secret(repo):
+    repo.write({".env": "TOKEN=canary\n"})
+    async with agent(repo) as client:
+        refused = await client.call_tool("edit", {"patch": REPLY})
+        assert refused.is_error and "-        self.lit = True" in refused.content[0].text
+        probe = await client.call_tool("edit", {"path": ".env", "patch": "```\nTOKEN=x\n```\n"})
+        assert probe.is_error and "canary" not in probe.content[0].text
+        assert not (await client.call_tool("edit", {"patch": REPLY, "infer": True})).is_error
+    assert repo.read("lamp.py") == AFTER
+
+
+async def messages(session, path):
+    return [it.message for it in await session.diagnostics(path) if it.code == "edit"]
+
+
+@pytest.mark.slow
+async def test_a_fence_in_a_reply_offers_its_edit_and_stays(editor, profile):
+    session = await editor(profile)
+    text = f"{REPLY}Try it:\n```python\nLamp().on()\n```\n"
+    session.open("reply.md", text, "markdown")
+    assert await messages(session, "reply.md") == []
+    assert not any("lamp.py" in title for title in await session.actions("reply.md", 8))
+    await session.choose((await session.actions("reply.md", 3))[TITLE])
+    assert (session.text("lamp.py"), session.text("reply.md")) == (AFTER, text)
+
+
+@pytest.mark.slow
+async def test_a_fresh_paste_says_what_it_would_do_or_why_not(editor, repo):
+    session = await editor()
+    session.open("reply.md", "", "markdown")
+    session.change("reply.md", REPLY)
+    assert await messages(session, "reply.md") == [f"Inferred: {TITLE}."]
+    repo.write({"lamp.py": LAMP + LAMP.replace("Lamp", "Fan")})
+    session.open("again.md", "", "markdown")
+    session.change("again.md", REPLY)
+    assert "`Lamp.on` at line 2 or `Fan.on` at line 8" in (await messages(session, "again.md"))[0]
+
+
+@pytest.mark.slow
+async def test_a_second_copy_offers_to_replace_the_first(editor):
+    session = await editor()
+    lines = LAMP.splitlines(keepends=True)
+    dedented = "def on(self):\n    self.lit = self.has_power\n"
+    for row, paste in [
+        (6, "\n" + METHOD),
+        (4, METHOD + "\n"),
+        (1, METHOD + "\n"),
+        (4, dedented),
+        (6, REPLY),
+    ]:
+        session.open("lamp.py", LAMP)
+        session.change("lamp.py", "".join([*lines[:row], paste, *lines[row:]]))
+        assert await messages(session, "lamp.py") == [f"Inferred: {TITLE}."], (row, paste)
+        await session.choose((await session.actions("lamp.py", row + 2))[TITLE])
+        assert session.text("lamp.py") == AFTER
+        session.close("lamp.py")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rest", ["\n" + METHOD, REPLY.partition("\n")[2]])
+async def test_it_is_offered_though_the_paste_was_not_seen(editor, rest):
+    session = await editor()
+    session.open("lamp.py", LAMP + rest)
+    await session.choose((await session.actions("lamp.py", 9))[TITLE])
+    assert session.text("lamp.py") == AFTER
+
+
+@pytest.mark.slow
+async def test_other_pastes_are_left_alone(editor):
+    session = await editor()
+    fan = "\n\nclass Fan:\n    size = 1\n"
+    for before, paste in [
+        (LAMP + fan, "\n" + METHOD),
+        (LAMP, "\n    def blink(self):\n        pass\n"),
+        (LAMP, "\n    @on.setter\n" + METHOD),
+        (LAMP, "\nLamp().on()\n"),
+    ]:
+        session.open("lamp.py", before)
+        session.change("lamp.py", before + paste)
+        assert await messages(session, "lamp.py") == [], paste
+        actions = await session.actions("lamp.py", (before + paste).count("\n"))
+        assert not any("lamp.py" in title for title in actions), paste
+        session.close("lamp.py")
