@@ -9,6 +9,7 @@ from pi_lsp import limits
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import Ecosystem
+from pi_lsp.text import with_line_ending
 from pi_lsp.workspace import read_bytes, walk
 
 _NOT_SOURCE = ("/.git/", "/node_modules/", "/__pycache__/", ".map", ".min.js", ".min.mjs")
@@ -48,12 +49,12 @@ def files_below(folder: Path, prefix: str = "") -> list[str]:
 
 
 def text_of(file: Path) -> str:
-    """Empty if it is missing or cannot be read."""
+    """With LF for each line ending. Empty if it is missing or cannot be read."""
     try:
         data = read_bytes(file, file.name, limits.FILE_BYTES)
     except Refusal:
         return ""
-    return data.decode("utf-8-sig", "replace")
+    return with_line_ending(data.decode("utf-8-sig", "replace"))
 
 
 def names_in(folder: Path) -> list[str]:

@@ -82,7 +82,7 @@ def _is_there(site: Path, parts: list[str], end: str) -> bool:
 
 def _package(info: Path, infos: dict[str, Path]) -> InstalledPackage:
     record = info / ("METADATA" if info.suffix == ".dist-info" else "PKG-INFO")
-    head = re.split(r"\n\r?\n", text_of(record).lstrip(), maxsplit=1)[0]
+    head = text_of(record).lstrip().partition("\n\n")[0]
     header = dict(re.findall(r"(?m)^(Name|Version): *(\S+)", head))
     name, _, rest = info.stem.partition("-")
     name, version = header.get("Name", name), header.get("Version", rest.partition("-")[0])
