@@ -35,8 +35,13 @@ def main(scratch: str) -> None:
     rankings = []
     for query, directory, everything in request["queries"]:
         results = index(directory, everything).search(query, top_k=CHUNKS, alpha=alpha)
-        paths = (Path(directory, result.chunk.file_path).as_posix() for result in results)
-        rankings.append(list(dict.fromkeys(paths)))
+        chunks = (result.chunk for result in results)
+        rankings.append(
+            [
+                (Path(directory, it.file_path).as_posix(), (it.start_line + it.end_line) // 2)
+                for it in chunks
+            ]
+        )
     json.dump(rankings, sys.stdout)
 
 

@@ -9,6 +9,8 @@ INDEXED_FILE_BYTES = 1024 * 1024
 """The largest file that is indexed or parsed. Larger ones are nearly always generated."""
 
 QUERY_CHARS = 4_000
+PASTE_CHARS = 100_000
+"""Explore's query, which may be a whole bug report or a log."""
 PATCH_CHARS = 4_000_000
 RULES = 1_000
 BRACE_PATTERNS = 1_000

@@ -84,3 +84,12 @@ class Ranking:
     """The question's weightiest terms, by which an excerpt chooses its lines."""
     lists_uses: bool = False
     """Whether each place is one use of a name, so that its line is all there is to show."""
+
+    def unsure(self) -> "Ranking":
+        """With nothing "high", as suits a partial index, which may lack the best file."""
+        ceiling = _TIER_FLOORS["high"] - 0.01
+        return replace(
+            self,
+            hits=[hit.with_relevance(min(hit.relevance, ceiling)) for hit in self.hits],
+            places=[it.with_relevance(min(it.relevance or 0, ceiling)) for it in self.places],
+        )

@@ -4,6 +4,8 @@ import re
 from enum import Enum
 from functools import lru_cache
 
+from pi_lsp.syntax import suffix_kind
+
 
 class Role(Enum):
     CODE = "code"
@@ -19,31 +21,13 @@ class Role(Enum):
 FOLDER_CHARS = 400
 """How much of a path's folders is read, which bounds the recursion over them."""
 
-
-def _suffixes(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_CODE_SUFFIXES = _suffixes(
-    """
-    adb ads asm astro awk bash bat c cbl cc cjs clj cljc cljs coffee cpp cr cs cshtml css cts cu cuh
-    cxx d dart ejs el elm erb erl ex exs f f90 fish fs fsx gd gleam glsl go graphql groovy h haml
-    hbs hh hlsl hpp hrl hs htm html hx hxx inc inl ipp j2 java jinja jl js jsp jsx ksh kt kts less
-    lisp lua m mjs ml mli mm mts nim nix odin pas php pl pm proto ps1 psm1 pug purs pxd py pyi pyx
-    qml r rake razor rb rkt rs s sass scala scm scss sh sol sql sv svelte swift tcl tf thrift
-    tpp ts tsx twig v vala vb vhd vhdl vim vue wgsl xaml zig zsh
-    """
-)
-_DOCS_SUFFIXES = _suffixes("adoc asciidoc markdown md mdx org pod rdoc rst tex txt")
-_CONFIG_SUFFIXES = _suffixes("cfg conf gradle ini json mod toml xml yaml yml")
-_DATA_SUFFIXES = _suffixes("csv dat golden jsonl lock log map po pot snap sum svg tsv")
-
 _FOREIGN_FOLDER = re.compile(
     r"_?vendor(ed)?|third[-_]?party|3rd[-_]?party|node_modules|bower_components|site-packages"
-    r"|pods|dist|_*generated_*|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
+    r"|pods|dist|single_include|amalgamat(ed|ion)|_*generated_*|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
 )
 _FOREIGN_FILE = re.compile(
     r"[.-]min\.\w+$|[.-]lock\.\w+$|\.pb\.\w+$|_pb2\w*\.py$|[._](generated|[dD]esigner|g)\.\w+$"
+    r"|amalgamat(ed|ion)\.\w+$"
 )
 _TEST_FOLDER = re.compile(
     r"(?i:(.*[-_.])?(tests?|specs?|e2e)([-_.].*)?|testsuite|unittests?|selftests|cypress|t)"
@@ -76,25 +60,25 @@ _CONFIG_FILE = re.compile(
 
 
 def is_known_suffix(suffix: str) -> bool:
-    return suffix in _CODE_SUFFIXES or suffix in _DOCS_SUFFIXES or suffix in _CONFIG_SUFFIXES
+    return suffix_kind(suffix) in ("code", "docs", "config")
 
 
 @lru_cache(maxsize=16_384)
 def role_of(path: str) -> Role:
     folder, _, name = path.rpartition("/")
     suffix = name.rpartition(".")[2].lower() if "." in name else ""
-    place = _folder_role(folder[:FOLDER_CHARS])
-    if place is Role.FOREIGN or suffix in _DATA_SUFFIXES or _FOREIGN_FILE.search(name):
+    kind, place = suffix_kind(suffix), _folder_role(folder[:FOLDER_CHARS])
+    if place is Role.FOREIGN or kind == "data" or _FOREIGN_FILE.search(name):
         return Role.FOREIGN
-    if suffix in _CODE_SUFFIXES and ("/src/" in f"/{path}" or not _CONFIG_FILE.search(name)):
+    if kind == "code" and ("/src/" in f"/{path}" or not _CONFIG_FILE.search(name)):
         if _TEST_FILE.search(name):
             return Role.TEST
         return Role.CODE if _TEST_LIBRARY.fullmatch(path) else place
     if place is Role.TEST:
-        return place if suffix in _CODE_SUFFIXES or not suffix else Role.FOREIGN
+        return place if kind == "code" or not suffix else Role.FOREIGN
     if _DOCS_FILE.match(name):
         return Role.DOCS
-    if _CONFIG_FILE.search(name) or (suffix and suffix not in _DOCS_SUFFIXES):
+    if _CONFIG_FILE.search(name) or (suffix and kind != "docs"):
         return Role.CONFIG
     if any(map(_HISTORY.match, path.split("/"))):
         return Role.HISTORY

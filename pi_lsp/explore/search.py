@@ -1,15 +1,23 @@
-"""The way in: from a question to ranked files."""
+"""The way in: from a question or a paste to ranked places and files."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from pi_lsp import packages
 from pi_lsp.explore import usages
 from pi_lsp.explore.hits import Hit, Ranking
-from pi_lsp.explore.query.parse import parse_query
-from pi_lsp.explore.ranking.places import place_at
-from pi_lsp.explore.ranking.ranker import MOST_HITS, Search, rank
+from pi_lsp.explore.query.parse import ParsedQuery, parse_query
+from pi_lsp.explore.query.terms import QueryTerms
+from pi_lsp.explore.ranking.gather import MOST_HITS, Search
+from pi_lsp.explore.ranking.meaning import Similarity
+from pi_lsp.explore.ranking.pointers import IN_TRACE
+from pi_lsp.explore.ranking.ranker import rank
 from pi_lsp.index import View
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
+
+EXCERPT_TERMS = 20
 
 
 def search_code(
@@ -20,37 +28,71 @@ def search_code(
     directory: str = "",
     files: Sequence[RelPath] = (),
     limit: int = 15,
+    similarity: Similarity | None = None,
 ) -> Ranking:
-    """The best `limit` files in `directory`. `files` are seeds, whose neighbours rise.
+    """The best `limit` places and files in `directory`. `files` are seeds, whose neighbours rise.
 
-    The result depends on the files' text alone, and equal files are in path order.
+    By words alone, the result depends only on the files' text, and equals are in path order.
     """
     parsed = parse_query(query)
-    if asked := usages.usage_question(query, parsed):
-
-        def best_file(description: str) -> list[Hit]:
-            return rank(view, snapshot, Search.of(parse_query(description), view, "", files, 1))
-
-        if ranking := usages.answer_usages(
-            view, snapshot, asked, parsed, best_file, directory=directory, seeds=files, limit=limit
-        ):
-            return ranking
-    searched = parse_query(parsed.subject) if parsed.subject else parsed
-    question = Search.of(searched, view, directory, files, limit)
-    hits = rank(view, snapshot, question)
-    places = [
-        place_at(view, snapshot, hit.path, hit.line).with_relevance(hit.relevance) for hit in hits
-    ]
-    warnings = _warnings(question, hits, limit)
-    return Ranking(parsed.intent, question.parsed.entities, hits, warnings, places)
+    ranking = _usages(view, snapshot, query, parsed, directory, files, limit)
+    if ranking is None:
+        searched = parse_query(parsed.subject) if parsed.subject else parsed
+        search = Search.of(searched, view, directory, files, limit)
+        hits, places = rank(view, snapshot, search, similarity)
+        warnings = _warnings(view, search, hits, limit)
+        terms = _weightiest(search.lookup.terms)
+        ranking = Ranking(parsed.intent, searched.entities, hits, warnings, places, terms)
+    return ranking if view.complete else ranking.unsure()
 
 
-def _warnings(question: Search, hits: list[Hit], limit: int) -> list[str]:
-    warnings = []
-    if unmatched := question.terms.unmatched:
-        warnings.append(f"No file has {', '.join(unmatched)}.")
-    elif not hits:
-        warnings.append(f"Nothing in {question.directory or 'the workspace'} matches the question.")
+def _usages(
+    view: View,
+    snapshot: Snapshot,
+    query: str,
+    parsed: ParsedQuery,
+    directory: str,
+    seeds: Sequence[RelPath],
+    limit: int,
+) -> Ranking | None:
+    def best_file(description: str) -> list[Hit]:
+        return rank(view, snapshot, Search.of(parse_query(description), view, "", seeds, 1))[0]
+
+    if parsed.is_paste or parsed.is_output or not (asked := usages.usage_question(query, parsed)):
+        return None
+    return usages.answer_usages(
+        view, snapshot, asked, parsed, best_file, directory=directory, seeds=seeds, limit=limit
+    )
+
+
+def _warnings(view: View, search: Search, hits: list[Hit], limit: int) -> list[str]:
+    """A partial index cannot tell that something is missing."""
+    terms = search.lookup.terms
+    warnings = _foreign_frame(search.parsed, hits)
+    if terms.unmatched and view.complete:
+        warnings.append(f"No file has {', '.join(terms.unmatched)}.")
+    elif not hits and view.complete:
+        warnings.append(f"Nothing in {search.directory or 'the workspace'} matches the question.")
     if limit > len(hits) == MOST_HITS:
         warnings.append(f"Only the best {MOST_HITS} files are listed. Narrow the question.")
     return warnings
+
+
+def _weightiest(terms: QueryTerms) -> dict[str, float]:
+    weights = terms.passage_weights
+    rows = np.argsort(-weights, kind="stable")[:EXCERPT_TERMS].tolist()
+    return {terms.all[row].text: float(weights[row]) for row in rows if weights[row]}
+
+
+def _foreign_frame(parsed: ParsedQuery, hits: list[Hit]) -> list[str]:
+    """Says so if a trace ends in an installed package that is not this repository."""
+    for frame in parsed.frames[:1]:
+        if package := packages.package_of_path(frame.path):
+            name, path = package
+            traced = (hit.path for hit in hits if IN_TRACE in hit.why)
+            if path.rpartition("/")[2] not in (own.rpartition("/")[2] for own in traced):
+                return [
+                    f"The trace ends at {path}:{frame.line}, in the installed package {name}."
+                    f" To search there, give {name} as `library`."
+                ]
+    return []

@@ -13,7 +13,8 @@ from pi_lsp.index import imports
 from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Coverage
 from pi_lsp.index.storage.overlay import FileCorpus
-from pi_lsp.search import Array, identifier, window_height
+from pi_lsp.index.storage.passages import PASSAGE_FIELDS, Passages
+from pi_lsp.search import Array, Postings, identifier, window_height
 from pi_lsp.syntax import Worker
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
@@ -22,7 +23,8 @@ from pi_lsp.workspace import Snapshot
 class View(FileCorpus):
     """A workspace's files as one request sees them. Immutable.
 
-    The fields are "body" (with windows), "symbols", "description", "name" and "folders".
+    A file's own fields are "description", "name" and "folders". The others, such as "body" and
+    "symbols", are the sums of its passages', which say where a term stands better than windows do.
     """
 
     paths: list[RelPath]
@@ -43,6 +45,26 @@ class View(FileCorpus):
         self.worker = worker
         """Lends a worker, for a question that needs syntax trees."""
         self._snapshot = snapshot
+
+    @cached_property
+    def passages(self) -> Passages:
+        layers = zip(self._segments, self._layers, strict=True)
+        stored = [
+            (segment.passages, layer.numbers) for segment, layer in layers if segment.passages
+        ]
+        return Passages(stored, len(self))
+
+    def postings(self, field: str, term: str) -> Postings:
+        if field not in PASSAGE_FIELDS:
+            return super().postings(field, term)
+        matches = self.passages.matches(field, [term]).by_file
+        counts = np.minimum(matches.counts, 255).astype(np.uint8)
+        return Postings(matches.docs, counts, np.empty(0, np.uint32))
+
+    def lengths(self, field: str) -> Array:
+        if field in PASSAGE_FIELDS and field not in self._lengths:
+            self._lengths[field] = self.passages.file_lengths(field)
+        return super().lengths(field)
 
     @cached_property
     def line_counts(self) -> Array:

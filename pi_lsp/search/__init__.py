@@ -12,14 +12,24 @@ if TYPE_CHECKING:
         Array,
         Mask,
         Table,
+        best_of as best_of,
         count_lines,
         forget_words as forget_words,
         invert,
         invert_exact,
+        locate as locate,
         merge,
+        run_starts as run_starts,
+        spans as spans,
         window_height,
     )
-    from pi_lsp.search.tokens import STEMMER_VERSION as STEMMER_VERSION, identifier, terms, words
+    from pi_lsp.search.tokens import (
+        STEMMER_VERSION as STEMMER_VERSION,
+        identifier,
+        key_of as key_of,
+        terms,
+        words,
+    )
     from pi_lsp.search.vectors import (
         VectorCache as VectorCache,
         content_key as content_key,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.search.table import Array, Table
+from pi_lsp.search.table import Array, Table, locate, spans
 from pi_lsp.search.tokens import key_of
 
 _CACHED_POSTINGS = 128
@@ -62,6 +62,17 @@ class Corpus:
             postings = self._look_up(field, np.uint64(key_of(term)))
             self._postings[field, term] = postings
         return postings
+
+    def holders(self, field: str, terms: Sequence[str]) -> tuple[Array, Array]:
+        """For each term and each document that has it: the term's position, and the document."""
+        keys = np.array([key_of(term) for term in terms], np.uint64)
+        rows, docs = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        for tables, numbers in self._layers:
+            starts, sizes = locate(tables[field], keys)
+            rows.append(np.arange(len(keys)).repeat(sizes))
+            docs.append(numbers.take(tables[field].docs.take(spans(starts, sizes))))
+        live = np.concatenate(docs) >= 0
+        return np.concatenate(rows)[live], np.concatenate(docs)[live]
 
     def lengths(self, field: str) -> Array:
         """How many terms each document has in `field`."""

@@ -99,22 +99,41 @@ def _tabulate(
     width = widths[word]
     entries: Array = np.repeat(place if windows is None else place | windows, width)
     lengths = np.bincount(entries >> 5, minlength=len(sizes))
-    entries |= (ranks << 32)[_spans((np.cumsum(widths) - widths)[word], width)]
+    entries |= (ranks << 32)[spans((np.cumsum(widths) - widths)[word], width)]
     entries.sort()
 
-    postings = _run_starts(entries >> 5)
+    postings = run_starts(entries >> 5)
     firsts = entries[postings]
     masks = np.empty(0, np.uint32)
     if windows is not None:
         masks = np.bitwise_or.reduceat(np.uint32(1) << (entries & 31).astype(np.uint32), postings)
     return Table(
         keys,
-        np.append(_run_starts(firsts >> 32), len(postings)).astype(np.uint32),
+        np.append(run_starts(firsts >> 32), len(postings)).astype(np.uint32),
         ((firsts & 0xFFFFFFFF) >> 5).astype(np.min_scalar_type(len(sizes))),
         np.minimum(np.diff(postings, append=len(entries)), 255).astype(np.uint8),
         masks,
         lengths.astype(np.uint32),
     )
+
+
+def locate(table: Table, keys: Array) -> tuple[Array, Array]:
+    """For each of several terms: where its postings start, and how many there are."""
+    if not len(table.keys):
+        return np.zeros(len(keys), np.intp), np.zeros(len(keys), np.intp)
+    at = np.minimum(table.keys.searchsorted(keys), len(table.keys) - 1)
+    starts = table.starts[at].astype(np.intp)
+    return starts, np.where(table.keys[at] == keys, table.starts[at + 1] - starts, 0)
+
+
+def best_of(scores: Array, docs: Array, count: int, *, ties: bool = False) -> Array:
+    """The `count` of `docs` that score most, best first. Equals keep their order.
+
+    With `ties`, all that equal the last are kept too.
+    """
+    if len(docs) > count:
+        docs = docs[scores[docs] >= np.partition(scores[docs], -count)[-count]]
+    return docs[np.argsort(-scores[docs], kind="stable")[: None if ties else count]]
 
 
 def merge(parts: Sequence[tuple[Table, Mask]]) -> Table:
@@ -131,9 +150,9 @@ def merge(parts: Sequence[tuple[Table, Mask]]) -> Table:
     keys = np.concatenate([table.keys for table in kept])
     sizes = np.concatenate([np.diff(table.starts) for table in kept]).astype(np.intp)
     order = np.argsort(keys, kind="stable")
-    sources = _spans((np.cumsum(sizes) - sizes)[order], sizes[order])
+    sources = spans((np.cumsum(sizes) - sizes)[order], sizes[order])
     keys = keys[order]
-    terms = _run_starts(keys)
+    terms = run_starts(keys)
     starts = np.append(0, np.cumsum(sizes[order]))[np.append(terms, len(keys))]
     windows = np.concatenate([table.windows for table in kept])
     return Table(
@@ -158,14 +177,14 @@ def _without_postings(table: Table, keep: Mask) -> Table:
     )
 
 
-def _run_starts(ordered: Array) -> Array:
+def run_starts(ordered: Array) -> Array:
     """Where each run of equal values begins."""
     first = np.ones(len(ordered), bool)
     first[1:] = ordered[1:] != ordered[:-1]
     return np.flatnonzero(first)
 
 
-def _spans(starts: Array, sizes: Array) -> Array:
+def spans(starts: Array, sizes: Array) -> Array:
     """The ranges `starts[i]:starts[i] + sizes[i]`, one after another."""
     positions = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     positions += np.arange(len(positions))

@@ -1,6 +1,6 @@
 import pytest
 
-from pi_lsp.explore.query.parse import MAX_WORDS, parse_query
+from pi_lsp.explore.query.parse import MAX_PASTED_WORDS, parse_query
 from pi_lsp.explore.roles import Role, role_of
 
 
@@ -52,7 +52,7 @@ def test_questions_about_users_give_their_subject(query, subject):
 def test_entities_scopes_and_patterns():
     parsed = parse_query('why isn\'t "bad token" raised by Lexer::next_token() in src/parse/ *.rs')
     assert parsed.entities[:2] == ["bad token", "Lexer::next_token"]
-    assert parsed.names == [("Lexer", "next_token")]
+    assert list(parsed.names) == [("Lexer", "next_token")]
     assert (parsed.phrases, parsed.paths, parsed.patterns) == (
         ["bad token"],
         ["src/parse"],
@@ -63,7 +63,7 @@ def test_entities_scopes_and_patterns():
 
 def test_a_long_paste_keeps_its_names():
     parsed = parse_query(" ".join(f"word{n}" for n in range(300)) + " the_real_name")
-    assert len(parsed.words) == MAX_WORDS
+    assert len(parsed.words) == MAX_PASTED_WORDS
     assert "the_real_name" in parsed.words
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings, strategies as st
 
 from pi_lsp.explore import tier_of
-from pi_lsp.explore.ranking.ranker import MOST_HITS
+from pi_lsp.explore.ranking.gather import MOST_HITS
 from tests.support.asking import Asker
 
 SHOP = '''

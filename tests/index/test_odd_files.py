@@ -88,7 +88,8 @@ def test_a_file_gives_the_same_entry_however_it_was_saved(repo, start):
     }
     repo.write(variants)
     view = start().view()
-    assert view.postings("body", "order").windows.tolist() == [0b10] * len(variants)
+    passages = view.passages.matches("body", ["order"]).passages
+    assert view.passages.records(passages)["line"].tolist() == [42] * len(variants)
     for doc in range(len(variants)):
         assert view.window_lines(doc, 1) == range(26, 44)
         assert [(s.name, s.line) for s in view.outline(doc).symbols] == [("late_order", 42)]

@@ -36,7 +36,12 @@ _NO_MATCH = "No file matches."
 
 @dataclass(frozen=True)
 class ExploreArgs:
-    query: str = arg("A question, or names from the code.", minimum=1, maximum=limits.QUERY_CHARS)
+    query: str = arg(
+        "A question, a name, or a pasted error, trace or bug report. The CLI also reads stdin.",
+        stdin_unless=(),
+        minimum=1,
+        maximum=limits.PASTE_CHARS,
+    )
     directory: str | None = arg(
         "Rank only the files in this folder.", None, path=True, rooted_by="library"
     )
@@ -156,6 +161,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     scope, view, ranking = search.scope, search.view, search.ranking
     if named and args.rerank:
         ranking = await _reranked(ctx, view, query, ranking)
+        ranking = ranking if view.complete else ranking.unsure()
     result = Exploration(
         query=args.query,
         intent=ranking.intent,

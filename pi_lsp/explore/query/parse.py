@@ -1,17 +1,38 @@
-"""Reading a question: what it wants, what it names, and where it looks."""
+"""Reading a question or a paste: what it wants, what it names, and where it looks."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
 from pi_lsp.explore.hits import Intent
 from pi_lsp.explore.query import vocabulary
+from pi_lsp.explore.query.reports import ERROR, MESSAGE_CHARS, as_message, read_report
+from pi_lsp.explore.query.traces import Frame, Trace, read_trace
 from pi_lsp.explore.roles import Role, is_known_suffix
 from pi_lsp.search import words
+from pi_lsp.text import one_line, with_line_ending
 
 MAX_WORDS = 32
-"""A pasted traceback or paragraph is searched for by its first words, names before prose."""
+MAX_PASTED_WORDS = 120
+MAX_PASTED_NAMES = 48
+QUESTION_WORDS = 40
+QUESTION_LINES = 3
+"""A text with more words or lines than this is a paste."""
+REMARK_WORDS = 24
+"""With more of a person's words than this around it, a program's output is a bug report."""
+PROSE_EMPHASIS = 0.3
+CODE_EMPHASIS = 0.18
+"""What a paste's words count for, beside those of its title."""
+MOST_REPEATS = 6
 
+_Key = TypeVar("_Key")
+
+_TOKEN_CHARS = 500
+_LINKED_FILE = re.compile(r"/blob/[^/\s]+/([^\s#)]+)")
+_CALLED = re.compile(r"\b(\w+)\(")
 _URL = re.compile(r"\b[a-z][a-z0-9+]{1,10}://\S+")
 _QUOTED = re.compile(r"`([^`\n]+)`|[\"“]([^\"“”\n]+)[\"”]|(?<!\w)'([^'\n]+)'(?!\w)")
 _CONTRACTION = re.compile(r"(?<=\w)(?:n['’]t|['’](?:s|re|ve|ll|d|m))\b")
@@ -24,64 +45,183 @@ _PATTERN = re.compile(r"\*\.\w|\*/|/\*|\w\*\.|\.\*$")
 
 @dataclass(frozen=True)
 class ParsedQuery:
-    intent: Intent
-    entities: list[str]
-    """Quoted text, identifiers and the longer plain words, as the question spells them."""
-    words: list[str]
-    """What to search for, in the question's order."""
-    names: list[tuple[str, ...]]
+    """A question, or a paste such as a bug report. A question is all title."""
+
+    title: str
+    words: dict[str, float]
+    """What to search for, in order, each with its emphasis: 1 or more in the title."""
+    names: dict[tuple[str, ...], float]
     """What is written as code, split at its qualifiers: `Queue.push` is ("Queue", "push")."""
-    identifiers: frozenset[str]
-    """The words of those names."""
-    is_only_a_name: bool
-    """Whether it asks for one name and nothing else."""
-    phrases: list[str]
-    """Quoted text of several words."""
     paths: list[str]
     """Scope hints and what may be file names: `src/auth`, `views.py`."""
-    patterns: list[str]
-    """File patterns: `*.py`, `src/**/*.ts`."""
-    subject: str | None
-    """The X of "who uses X"."""
-    asks_for: tuple[Role, ...]
-    hints_at: tuple[Role, ...]
-    """Roles whose words appear, but may as well be the code's subject: "the test runner"."""
-    is_edit: bool
+    frames: list[Frame]
+    """Of a stack trace, the innermost first."""
+    locations: list[Frame]
+    """Each other `path:line`."""
+    messages: list[str]
+    """What a program may have printed."""
+    entities: list[str]
+    """Quoted text, identifiers and the longer plain words, as the question spells them."""
+    intent: Intent
+    is_paste: bool = False
+    is_output: bool = False
+    """Whether it is a program's output and little else: an error message, or a trace."""
+    is_edit: bool = False
     """Whether it reads like a commit's subject."""
+    is_only_a_name: bool = False
+    wordiness: float = 0.0
+    """From 0 for keywords to 1 for a spoken sentence."""
+    phrases: Sequence[str] = ()
+    """Quoted text of several words."""
+    patterns: Sequence[str] = ()
+    """File patterns: `*.py`, `src/**/*.ts`."""
+    subject: str | None = None
+    """The X of "who uses X"."""
+    asks_for: tuple[Role, ...] = ()
+    hints_at: tuple[Role, ...] = ()
+    """Roles whose words appear, but may as well be the code's subject: "the test runner"."""
+
+    @cached_property
+    def identifiers(self) -> frozenset[str]:
+        """The words of the names."""
+        return frozenset(word for name in self.names for word in name)
 
 
 def parse_query(query: str) -> ParsedQuery:
-    text = " ".join(_URL.sub(" ", query).split()) or query
-    quoted = [match[match.lastindex or 0].strip() for match in _QUOTED.finditer(text)]
-    tokens = _TOKEN.findall(_CONTRACTION.sub("", text))
-    patterns = [token for token in tokens if _PATTERN.search(token)]
+    text = with_line_ending(query.removeprefix("\ufeff"), "\n").strip()
+    trace = read_trace(text)
+    if trace.frames or len(text.split()) > QUESTION_WORDS or text.count("\n") >= QUESTION_LINES:
+        return _parse_paste(trace)
+    return _parse_question(text, trace.locations)
+
+
+def _parse_question(query: str, locations: list[Frame]) -> ParsedQuery:
+    text = one_line(_URL.sub(" ", query)) or query
+    is_output = bool(ERROR.search(text)) and not vocabulary.OPENS_QUESTION.match(text)
+    quoted = _quoted(text)
+    tokens = _tokens(text)
+    patterns = [token for token in tokens if _PATTERN.search(token) and not is_output]
     tokens = [token.strip("*") for token in tokens if token not in patterns and token.strip("*")]
     spelled = _unique(_code_tokens(tokens, quoted))[:MAX_WORDS]
-    names = [tuple(words(name)) for name in spelled if not _is_file_name(name) and words(name)]
+    names = _names(spelled)
     identifiers = frozenset(word for name in names for word in name)
-    prose = " ".join(token.lower() for token in tokens if token.replace("-", "").isalnum())
-    asks_for = _roles(vocabulary.ASKS_FOR, prose)
-    subject = _subject(text)
+    prose = [token.lower() for token in tokens if token.replace("-", "").isalnum()]
+    cues = "" if is_output else " ".join(prose)
+    wordiness = 0.0 if is_output else _wordiness(prose)
+    cued = _roles(vocabulary.ASKS_FOR, cues)
+    asks_for = _roles(vocabulary.PLAINLY_ASKS_FOR, cues) if wordiness > 0.5 else cued
+    subject = None if is_output else _subject(text)
     searched = _search_words(tokens, identifiers, asks_for)
     plain = [word for word in searched if len(word) >= 4 and word not in identifiers]
     intent = _intent([token.lower() for token in tokens if token not in spelled], subject)
+    is_edit = intent == "change" or cues.partition(" ")[0] in vocabulary.IMPERATIVES
+    may_be_message = " " in text and not vocabulary.OPENS_QUESTION.match(text)
     return ParsedQuery(
-        intent=intent,
+        title=text,
+        words=dict.fromkeys(searched, 1.0),
+        names=dict.fromkeys(names, 1.0),
+        paths=_paths(tokens),
+        frames=[],
+        locations=locations,
+        messages=[as_message(query)] if may_be_message else [q for q in quoted if " " in q],
         entities=_unique([*filter(None, quoted), *spelled, *plain])[:MAX_WORDS],
-        words=searched,
-        names=names,
-        identifiers=identifiers,
+        intent=intent,
+        is_output=is_output,
+        is_edit=is_edit and not is_output,
         is_only_a_name=len(names) == 1
         and identifiers.issuperset(searched)
         and (len(tokens) == 1 or not asks_for),
-        phrases=[phrase for phrase in quoted if " " in phrase][:MAX_WORDS],
-        paths=_unique([_as_path(token) for token in tokens if _is_path(token)])[:MAX_WORDS],
+        wordiness=wordiness,
+        phrases=[phrase for phrase in quoted if " " in phrase and not is_output][:MAX_WORDS],
         patterns=patterns[:MAX_WORDS],
         subject=subject,
         asks_for=asks_for,
-        hints_at=tuple(role for role in _roles(vocabulary.HINTS_AT, prose) if role not in asks_for),
-        is_edit=intent == "change" or prose.partition(" ")[0] in vocabulary.IMPERATIVES,
+        hints_at=tuple(
+            role
+            for role in dict.fromkeys([*cued, *_roles(vocabulary.HINTS_AT, cues)])
+            if role not in asks_for
+        ),
     )
+
+
+def _parse_paste(trace: Trace) -> ParsedQuery:
+    """It asks for no role: a stray "example" or "tested" stands in half of all bug reports."""
+    linked = _LINKED_FILE.findall(trace.rest)
+    report = read_report(trace.rest)
+    functions = " ".join(f"{frame.function[-1]}()" for frame in trace.frames[:3] if frame.function)
+    sections = (
+        (report.title, 1.0),
+        (report.prose, PROSE_EMPHASIS),
+        (f"{functions}\n{report.code}", CODE_EMPHASIS),
+    )
+    searched: defaultdict[str, float] = defaultdict(float)
+    names: defaultdict[tuple[str, ...], float] = defaultdict(float)
+    paths, spelled = [], []
+    for section, emphasis in sections:
+        text = _URL.sub(" ", section)
+        tokens = [token.strip("*") for token in _tokens(text) if token.strip("*")]
+        marked = {*_quoted(text), *_CALLED.findall(text)}
+        code = [t for t in tokens if "/" not in t and (t in marked or _IDENTIFIER.search(t))]
+        if section is report.title:
+            code += _code_tokens(tokens, [])
+        for name in _names(_unique(code)):
+            names[name] += emphasis
+        said = Counter(w for w in words(" ".join(tokens)) if w.lower() not in vocabulary.STOP_WORDS)
+        for word, count in said.items():
+            searched[word] += emphasis * min(count, MOST_REPEATS) ** 0.5
+        paths += _paths(tokens)
+        spelled += code
+    is_output = (
+        bool(trace.frames or ERROR.search(report.title))
+        and not report.is_form
+        and report.remarks <= REMARK_WORDS
+    )
+    return ParsedQuery(
+        title=one_line(report.title or report.prose or report.code)[:MESSAGE_CHARS],
+        words=_strongest(searched, MAX_PASTED_WORDS, {word for name in names for word in name}),
+        names=_strongest(names, MAX_PASTED_NAMES),
+        paths=_unique([*linked, *paths])[:MAX_PASTED_NAMES],
+        frames=trace.frames,
+        locations=trace.locations,
+        messages=report.messages,
+        entities=_unique(spelled)[:MAX_WORDS],
+        intent=_intent(report.title.lower().split(), None),
+        is_paste=True,
+        is_output=is_output,
+    )
+
+
+def _strongest(
+    emphases: Mapping[_Key, float], count: int, favoured: Collection[_Key] = ()
+) -> dict[_Key, float]:
+    """In their order. The `favoured` count double."""
+    chosen = set(
+        sorted(emphases, key=lambda key: -emphases[key] * (2 if key in favoured else 1))[:count]
+    )
+    return {key: emphasis for key, emphasis in emphases.items() if key in chosen}
+
+
+def _quoted(text: str) -> list[str]:
+    return [match[match.lastindex or 0].strip() for match in _QUOTED.finditer(text)]
+
+
+def _tokens(text: str) -> list[str]:
+    return [t for t in _TOKEN.findall(_CONTRACTION.sub("", text)) if len(t) <= _TOKEN_CHARS]
+
+
+def _names(spelled: list[str]) -> list[tuple[str, ...]]:
+    names = (tuple(words(name)) for name in spelled if not _is_file_name(name))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def _paths(tokens: list[str]) -> list[str]:
+    return _unique([_as_path(token) for token in tokens if _is_path(token)])[:MAX_WORDS]
+
+
+def _wordiness(prose: list[str]) -> float:
+    """Keywords and headlines have two stop words at most, and a spoken sentence five or so."""
+    stop_words = sum(word in vocabulary.STOP_WORDS for word in prose)
+    return min(max(stop_words - 2, 0), 3, max(len(prose) - 6, 0)) / 3
 
 
 def _code_tokens(tokens: list[str], quoted: list[str]) -> list[str]:
@@ -154,7 +294,7 @@ def _is_path(token: str) -> bool:
 
 
 def _as_path(token: str) -> str:
-    return re.sub(r"(?::\d+)+$", "", token).replace("\\", "/").strip("/")
+    return re.sub(r"(?::\d+)+(?:-\d+)?$", "", token).replace("\\", "/").strip("/")
 
 
 def _unique(items: list[str]) -> list[str]:

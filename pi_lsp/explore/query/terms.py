@@ -1,19 +1,20 @@
-"""The index terms of a question, each weighted by how much it tells."""
+"""The index terms of a query, where they stand, and how much each of them tells."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise, takewhile
+from itertools import compress, pairwise, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from pi_lsp.explore.query.parse import ParsedQuery
-from pi_lsp.explore.query.vocabulary import SHORT_FORMS, STOP_WORDS
+from pi_lsp.explore.query.vocabulary import BASE_FORMS, SHORT_FORMS, STOP_WORDS
 from pi_lsp.explore.roles import is_known_suffix
-from pi_lsp.index import View
-from pi_lsp.search import Array, idf, terms, words
+from pi_lsp.index import Matches, View
+from pi_lsp.search import Array, terms, words
 
-MAX_TERMS = 64
+MAX_TERMS = 200
 IDENTIFIER_EMPHASIS = 1.3
 PAIR_EMPHASIS = 0.3
 """Of two neighbouring words read as one name: "thread pool" finds `ThreadPool`."""
@@ -23,57 +24,95 @@ PART_DECAY = 0.3
 RARITY_POWER = 0.7
 """Below 1, since the rarest word of a question is often only the asker's way of putting it."""
 
-_Spelling = tuple[str, str, float, tuple[str, ...]]
-"""A term's text, word, emphasis and parts."""
+_COMMON_TERM_PASSAGES = 20_000
+"""A paste is not searched for by a term that more passages hold, which bounds its memory."""
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     text: str
     word: str
-    """What the question says."""
+    """What the query says."""
     emphasis: float
-    holders: int
-    """How many files have it."""
-    rarity: float
     parts: tuple[str, ...] = ()
     """The terms that this one joins or abbreviates, if any."""
     is_guess: bool = False
-    """Whether it is only how code might put what the question says."""
+    """Whether it is only how code might put what the query says."""
 
-    @cached_property
+    @property
     def spelling(self) -> str:
-        """The word, or this part of it, as the question has it."""
+        """The word, or this part of it, as the query has it."""
         start = self.word.lower().find(self.text[:-1])
         if start < 0 or self.text == whole_of(self.word):
             return self.word
         end = start + len(self.text)
         return self.word[start:end] + "".join(takewhile(str.islower, self.word[end:]))
 
-    @cached_property
-    def weight(self) -> float:
-        return self.emphasis * self.rarity
-
 
 @dataclass(frozen=True)
 class QueryTerms:
+    """Each array has a value for each of `all`."""
+
     all: list[Term]
+    files: Array
+    """How many files have the term."""
+    passages: Array
+    names: Array
+    """How many passages have it in their text, and in the name of a symbol."""
+    occurrences: Array
+    file_count: int
+    passage_count: int
     unmatched: list[str]
-    """The question's words that no file has."""
+    """The query's words that no file has."""
 
     @cached_property
     def simple(self) -> list[Term]:
-        """The words and the parts of identifiers, in the question's order."""
+        """The words and the parts of identifiers, in the query's order."""
         return [term for term in self.all if not term.parts]
 
     @cached_property
-    def found(self) -> list[Term]:
-        return [term for term in self.all if term.holders]
+    def is_simple(self) -> Array:
+        return np.array([not term.parts for term in self.all], bool)
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {term.text: row for row, term in enumerate(self.all)}
+
+    @cached_property
+    def emphases(self) -> Array:
+        return np.array([term.emphasis for term in self.all])
+
+    @cached_property
+    def is_guess(self) -> Array:
+        return np.array([term.is_guess for term in self.all], bool)
+
+    @cached_property
+    def asked_weights(self) -> Array:
+        """By rarity among files. A word that no file has is the rarest of all."""
+        return np.asarray(self.emphases * rarity(self.files, self.file_count) ** RARITY_POWER)
 
     @cached_property
     def weights(self) -> Array:
-        """Of the terms that were found."""
-        return np.array([term.weight for term in self.found])
+        return np.asarray(self.asked_weights * (self.files > 0))
+
+    @cached_property
+    def passage_weights(self) -> Array:
+        """By rarity among passages."""
+        rarities = rarity(self.passages, self.passage_count) ** RARITY_POWER
+        return np.asarray(self.emphases * rarities * (self.files > 0))
+
+
+class Lookup(NamedTuple):
+    """A query's terms, and their postings. The rows of the matches count `terms.all`."""
+
+    terms: QueryTerms
+    body: Matches
+    symbols: Matches
+
+
+def rarity(holders: Array, total: int) -> Array:
+    """BM25's inverse document frequency."""
+    holders = np.maximum(holders, 1)
+    return np.asarray(np.log1p((np.maximum(total - holders, 0) + 0.5) / (holders + 0.5)))
 
 
 @lru_cache(maxsize=32_768)
@@ -92,40 +131,65 @@ def whole_of(word: str) -> str:
     return "".join(terms(word)[-1:])
 
 
-def weigh(parsed: ParsedQuery, view: View) -> QueryTerms:
+def look_up(parsed: ParsedQuery, view: View) -> Lookup:
+    chosen = _choose_terms(parsed)
+    texts = [term.text for term in chosen]
+    most = _COMMON_TERM_PASSAGES if parsed.is_paste else None
+    body, symbols = (view.passages.matches(field, texts, most) for field in ("body", "symbols"))
+    files = np.bincount(body.by_file.rows, minlength=len(chosen))
+    for row in np.flatnonzero(files == 0).tolist():
+        files[row] = _paths_with(view, texts[row])
+    held = set(compress(texts, files))
+    query_terms = QueryTerms(
+        chosen,
+        files,
+        np.bincount(body.rows, minlength=len(chosen)),
+        np.bincount(symbols.rows, minlength=len(chosen)),
+        np.bincount(body.rows, body.counts, minlength=len(chosen)),
+        len(view),
+        view.passages.count,
+        [] if parsed.is_paste or parsed.is_output else _unmatched(parsed, chosen, held),
+    )
+    return Lookup(query_terms, body, symbols)
+
+
+def _choose_terms(parsed: ParsedQuery) -> list[Term]:
+    """A term that several words share has the emphasis of the strongest."""
     chosen: dict[str, Term] = {}
-    for is_guess, spellings in ((False, _said(parsed)), (True, _guessed(parsed))):
-        for text, word, emphasis, parts in spellings:
-            if text and text not in chosen and len(chosen) < MAX_TERMS:
-                holders = _holders(view, text)
-                rarity = idf(max(holders, 1), len(view)) ** RARITY_POWER
-                if holders or not is_guess:
-                    chosen[text] = Term(text, word, emphasis, holders, rarity, parts, is_guess)
-    guessed = {term.word for term in chosen.values() if term.is_guess}
-    suffixes = {path.rpartition(".")[2] for path in parsed.paths if "." in path}
-    excused = guessed | set(filter(is_known_suffix, suffixes))
-    unmatched = [word for word in parsed.words if word not in excused and _is_missing(view, word)]
-    return QueryTerms(list(chosen.values()), unmatched)
+    for term in _said(parsed):
+        if term.text not in chosen or term.emphasis > chosen[term.text].emphasis:
+            chosen[term.text] = term
+    for term in _guessed(parsed):
+        chosen.setdefault(term.text, term)
+    chosen.pop("", None)
+    strongest = set(sorted(chosen, key=lambda text: -chosen[text].emphasis)[:MAX_TERMS])
+    return [term for term in chosen.values() if term.text in strongest]
 
 
-def _said(parsed: ParsedQuery) -> Iterator[_Spelling]:
-    for word in parsed.words:
-        emphasis = IDENTIFIER_EMPHASIS if word in parsed.identifiers else 1.0
+def _said(parsed: ParsedQuery) -> Iterator[Term]:
+    for word, emphasis in parsed.words.items():
+        if word in parsed.identifiers:
+            emphasis *= IDENTIFIER_EMPHASIS
         parts = parts_of(word)
         for part in parts:
             if len(parts) == 1 or part not in STOP_WORDS:
-                yield part, word, emphasis / len(parts) ** PART_DECAY, ()
-        yield whole_of(word), word, emphasis, parts
+                yield Term(part, word, emphasis / len(parts) ** PART_DECAY)
+        if whole_of(word) not in parts:
+            yield Term(whole_of(word), word, emphasis, parts)
 
 
-def _guessed(parsed: ParsedQuery) -> Iterator[_Spelling]:
-    for first, second in pairwise(parsed.words):
+def _guessed(parsed: ParsedQuery) -> Iterator[Term]:
+    in_title = [word for word, emphasis in parsed.words.items() if emphasis >= 1]
+    for first, second in pairwise(in_title):
+        parts = parts_of(first) + parts_of(second)
         for start in (first, whole_of(first)):
-            parts = parts_of(first) + parts_of(second)
-            yield whole_of(f"{start}_{second}"), f"{first} {second}", PAIR_EMPHASIS, parts
-    for word in parsed.words:
+            joined = whole_of(f"{start}_{second}")
+            yield Term(joined, f"{first} {second}", PAIR_EMPHASIS, parts, is_guess=True)
+    for word in in_title:
         if short := _short_forms().get(whole_of(word)):
-            yield short, word, SHORT_FORM_EMPHASIS, parts_of(word)
+            yield Term(short, word, SHORT_FORM_EMPHASIS, parts_of(word), is_guess=True)
+        if base := BASE_FORMS.get(word.lower()):
+            yield Term(whole_of(base), word, 1.0, parts_of(word), is_guess=True)
 
 
 @cache
@@ -133,12 +197,19 @@ def _short_forms() -> dict[str, str]:
     return {whole_of(word): whole_of(short) for word, short in SHORT_FORMS.items()}
 
 
-def _is_missing(view: View, word: str) -> bool:
+def _unmatched(parsed: ParsedQuery, chosen: list[Term], held: set[str]) -> list[str]:
     """An identifier must be there whole. Of a run of Chinese or Thai, any word will do."""
-    wanted = terms(word)[-1:] if word.isascii() else terms(word)
-    return bool(wanted) and not any(_holders(view, term) for term in wanted)
+    guessed = {term.word for term in chosen if term.is_guess and term.text in held}
+    suffixes = {path.rpartition(".")[2] for path in parsed.paths if "." in path}
+    excused = guessed | set(filter(is_known_suffix, suffixes))
+    lacking = {term.text for term in chosen} - held
+    unmatched = []
+    for word in parsed.words:
+        wanted = terms(word)[-1:] if word.isascii() else terms(word)
+        if wanted and word not in excused and lacking.issuperset(wanted):
+            unmatched.append(word)
+    return unmatched
 
 
-def _holders(view: View, term: str) -> int:
-    counts = (len(view.postings(field, term).docs) for field in ("body", "name", "folders"))
-    return next(filter(None, counts), 0)
+def _paths_with(view: View, term: str) -> int:
+    return len(view.postings("name", term).docs) or len(view.postings("folders", term).docs)

@@ -80,6 +80,22 @@ _SHORT_FORMS = _words(
 SHORT_FORMS = dict(pair.split(":") for pair in _SHORT_FORMS)
 """What code calls the things that questions spell out."""
 
+_IRREGULAR = _words(
+    """
+    began:begin begun:begin bound:bind broke:break broken:break built:build caught:catch
+    children:child chose:choose chosen:choose drawn:draw found:find froze:freeze frozen:freeze
+    held:hold hidden:hide indices:index kept:keep lost:lose made:make overridden:override ran:run
+    rewritten:rewrite sent:send shown:show slept:sleep stolen:steal taken:take threw:throw
+    thrown:throw woke:wake woken:wake written:write wrote:write
+    """
+)
+BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR)
+"""The forms that the stemmer cannot trace to their word."""
+
+OPENS_QUESTION = re.compile(
+    r"(?i:how|what|when|where|which|who|why|is|are|does|do|explain|tests? for)\b(?!:)"
+)
+
 ASKS_FOR = {
     Role.TEST: _any_of(
         r"^(?:tests?|testing)",
@@ -100,6 +116,21 @@ ASKS_FOR = {
     Role.EXAMPLE: _any_of(r"examples?|samples?|demos?|bench(?:es|marks?)?"),
 }
 """Searched for in the question's lower-case prose."""
+
+PLAINLY_ASKS_FOR = ASKS_FOR | {
+    Role.TEST: _any_of(
+        r"^(?:tests?|testing)|tested|tests? (?:for|cases?|coverage|cover\w*)",
+        r"^(?:add\w*|write|new|more|which|is there|are there|do we have)"
+        r"(?: \S+){0,4} (?:tests?|specs?)",
+    ),
+    Role.DOCS: _any_of(
+        r"get(?:ting)? started|quick ?start|(?:i|we|you|how to) (?:install|contribute)",
+        r"installation",
+        r"readme|docs?|document(?:ation|ed)|guides?|guidelines|tutorial|faq",
+        r"instructions|licen[cs]e",
+    ),
+}
+"""A long sentence speaks of tests and installing in passing, so it needs a plainer cue."""
 
 HINTS_AT = {
     Role.TEST: _any_of(r"tests?|testing|specs?"),

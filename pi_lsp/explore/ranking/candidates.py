@@ -1,82 +1,48 @@
-"""The files worth a closer look, and what the index knows of each."""
+"""What is known of the files and passages that a query may want. Signals are measured on this.
 
-from dataclasses import dataclass, field
+A matrix has a row for each of the query's terms, and a column for each file or passage.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from pi_lsp.explore.query.parse import ParsedQuery
 from pi_lsp.explore.query.terms import QueryTerms
-from pi_lsp.explore.ranking.names import Definition, Fit, NameMatcher, file_name, find_definition
-from pi_lsp.explore.roles import FOLDER_CHARS, Role, role_of
-from pi_lsp.index import Symbol, View
-from pi_lsp.search import WINDOWS, Array, Weight, bm25f, window_height
+from pi_lsp.explore.ranking.names import Fit
+from pi_lsp.explore.ranking.pointers import Evidence, Pointer
+from pi_lsp.explore.roles import Role
+from pi_lsp.search import Array
 from pi_lsp.text import RelPath
 
-POOL = 300
-"""How many of the best text matches have their role looked at."""
-CANDIDATES = 60
-UNWANTED_ROLE_FACTOR = 0.6
-
 _PROSE_ROLES = (Role.DOCS, Role.HISTORY, Role.CONFIG)
-_FIELDS = {
-    "body": Weight(0.5, 0.6),
-    "symbols": Weight(1.5, 0.5),
-    "name": Weight(4.0, 0.3),
-    "folders": Weight(1.5, 0.3),
-}
 
 
-def text_scores(view: View, query: QueryTerms) -> Array:
-    """BM25F for every file."""
-    scores = np.zeros(len(view), np.float32)
-    for term in query.found:
-        scores += term.emphasis * bm25f(view, term.text, _FIELDS)
-    return scores
+@dataclass(frozen=True)
+class CandidateFiles:
+    """In path order."""
 
-
-def best_of(scores: Array, docs: Array, count: int) -> Array:
-    """The `count` of `docs` that score most, best first. Ties keep their order."""
-    if len(docs) > count:
-        docs = docs[scores[docs] >= np.partition(scores[docs], -count)[-count]]
-    return docs[np.argsort(-scores[docs], kind="stable")[:count]]
-
-
-def shortlist(
-    view: View, parsed: ParsedQuery, scores: Array, scope: range, count: int
-) -> list[int]:
-    """The best text matches in `scope`, favouring code and the roles that the question names."""
-    matching = np.flatnonzero(scores[scope.start : scope.stop]) + scope.start
-    pool = best_of(scores, matching, max(POOL, count))
-    wanted = (Role.CODE, *parsed.asks_for, *parsed.hints_at)
-    unwanted = [role_of(view.paths[doc]) not in wanted for doc in pool.tolist()]
-    favoured = scores[pool] * np.where(unwanted, UNWANTED_ROLE_FACTOR, 1.0)
-    return list(pool[np.argsort(-favoured, kind="stable")[:count]].tolist())
-
-
-@dataclass
-class Candidates:
-    """Files in path order. A matrix has a row for each term found and a column for each file."""
-
-    view: View
-    parsed: ParsedQuery
-    query: QueryTerms
     docs: Array
-    scores: Array
-    """Their BM25F scores."""
-    directory: str
-    _symbols: dict[int, tuple[Symbol, ...]] = field(default_factory=dict)
+    paths: list[RelPath]
+    roles: list[Role]
+    counts: dict[str, Array]
+    """A matrix for "body", and one for "symbols"."""
+    lengths: dict[str, Array]
+    """In the same fields, against the mean of all files."""
+    passage_counts: Array
+    name_fits: list[Fit]
+    folder_matches: list[dict[str, float]]
+    """Of the folders below the one searched."""
+    namesakes: Array
+    """For a source file: the best rough score of a test or a document with its name."""
+    is_generated: Array
 
     def __len__(self) -> int:
         return len(self.docs)
-
-    @cached_property
-    def paths(self) -> list[RelPath]:
-        return [self.view.paths[doc] for doc in self.docs.tolist()]
-
-    @cached_property
-    def roles(self) -> list[Role]:
-        return [role_of(path) for path in self.paths]
 
     @cached_property
     def is_prose(self) -> Array:
@@ -87,79 +53,103 @@ class Candidates:
     def depths(self) -> Array:
         return np.array([path.count("/") for path in self.paths])
 
-    @cached_property
-    def body_counts(self) -> Array:
-        return self._matrix("body", "counts")
+
+class Callers(NamedTuple):
+    """For each passage, the others that have its name: its callers, tests and documents."""
+
+    counts: Array
+    best: Array
+    """Their best rough score."""
+    holders: Array
+    """A matrix: how many of them have each term."""
+
+
+@dataclass(frozen=True)
+class CandidatePassages:
+    """By file, then by line. Each file has at least one."""
+
+    files: Array
+    """The column of each one's file."""
+    records: Array
+    counts: dict[str, Array]
+    """A matrix for each of "body", "symbols", "comments" and "containers"."""
+    lengths: dict[str, Array]
+    """In the same fields. Those of "body" are against the mean of all passages."""
+    holders: Array
+    """By term and file: how many of the file's passages have the term."""
+    callers: Callers
+    in_tests: Array
+    """Whether each one's container is named as tests' are."""
+
+    def __len__(self) -> int:
+        return len(self.files)
 
     @cached_property
-    def symbol_counts(self) -> Array:
-        return self._matrix("symbols", "counts")
+    def starts(self) -> Array:
+        """The column of each file's first passage."""
+        return np.searchsorted(self.files, np.arange(self.files[-1] + 1))
 
     @cached_property
-    def windows(self) -> Array:
-        """By term, file and window of lines: 1 where the window holds the term."""
-        masks = self._matrix("body", "windows").astype("<u4").view(np.uint8)
-        bits = np.unpackbits(masks, bitorder="little")
-        return bits.reshape(len(self.query.found), len(self), WINDOWS)
+    def saturated(self) -> Array:
+        """BM25's term frequencies."""
+        counts = self.counts["body"]
+        return np.asarray(counts / (counts + 1.2 * (0.4 + 0.6 * self.lengths["body"])))
 
     @cached_property
-    def window_shares(self) -> Array:
-        """By file and window: the share of the terms' weight that the window holds."""
-        shares = self.query.weights / (self.query.weights.sum() or 1)
-        # Not a matrix product, whose rounding can differ between equal columns.
-        return np.asarray((self.windows * shares[:, None, None]).sum(axis=0))
+    def code_lines(self) -> Array:
+        """Without the comment above."""
+        return np.asarray(self.records["last"] - self.records["line"] + 1.0)
+
+
+class Target(NamedTuple):
+    """A pointer, with the columns of its file and of its passage, which is -1 if it has no line."""
+
+    pointer: Pointer
+    file: int
+    passage: int
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One query's files and passages, and what it points at among them."""
+
+    parsed: ParsedQuery
+    terms: QueryTerms
+    files: CandidateFiles
+    passages: CandidatePassages
+    targets: list[Target]
 
     @cached_property
-    def name_fits(self) -> list[Fit]:
-        return [self._matcher.fit(file_name(path)) for path in self.paths]
+    def by_evidence(self) -> Mapping[Evidence | None, list[Target]]:
+        targets = defaultdict(list)
+        for target in self.targets:
+            targets[target.pointer.evidence].append(target)
+        return targets
 
     @cached_property
-    def folder_matches(self) -> list[dict[str, float]]:
-        """Of the folders below the one searched."""
-        start = len(self.directory)
-        folders = (path[start:].rpartition("/")[0][:FOLDER_CHARS] for path in self.paths)
-        return [self._matcher.in_folders(folder) for folder in folders]
+    def name_shares(self) -> Array:
+        """How much of each file's name the query accounts for."""
+        return np.array([fit.share for fit in self.files.name_fits])
 
     @cached_property
-    def definitions(self) -> dict[tuple[str, ...], dict[int, Definition]]:
-        """For each name in the question, and each owner of one, its definition by column."""
-        names = {name[:end]: None for name in self.parsed.names for end in range(len(name), 0, -1)}
-        return {
-            name: {
-                at: found
-                for at in self.among(self.view.defining(name[-1])).tolist()
-                if (found := find_definition(name, self.paths[at], self.symbols(at)))
-            }
-            for name in names
-        }
-
-    def symbols(self, at: int) -> tuple[Symbol, ...]:
-        if at not in self._symbols:
-            self._symbols[at] = self.view.outline(int(self.docs[at])).symbols
-        return self._symbols[at]
-
-    def window_height(self, at: int) -> int:
-        return window_height(int(self.view.line_counts[self.docs[at]]))
-
-    def among(self, docs: Array) -> Array:
-        """The columns of those of `docs` that are candidates, in order."""
-        columns = self._columns[docs]
-        return np.sort(columns[columns >= 0])
+    def in_names(self) -> Array:
+        """A matrix: how surely each file's name has each term."""
+        return self._matrix(fit.matched for fit in self.files.name_fits)
 
     @cached_property
-    def _matcher(self) -> NameMatcher:
-        return NameMatcher(self.query)
+    def in_folders(self) -> Array:
+        return self._matrix(self.files.folder_matches)
 
     @cached_property
-    def _columns(self) -> Array:
-        columns = np.full(len(self.view), -1, np.int32)
-        columns[self.docs] = np.arange(len(self))
-        return columns
+    def in_context(self) -> Array:
+        """A matrix: how surely each passage's path or container has each term."""
+        in_paths = np.maximum(self.in_names, self.in_folders)[:, self.passages.files]
+        return np.asarray(np.maximum(in_paths, self.passages.counts["containers"] > 0))
 
-    def _matrix(self, field: str, values: str) -> Array:
-        matrix = np.zeros((len(self.query.found), len(self) + 1), np.uint32)
-        for row, term in zip(matrix, self.query.found, strict=True):
-            postings = self.view.postings(field, term.text)
-            if len(postings.docs):
-                row[self._columns[postings.docs]] = getattr(postings, values)
-        return matrix[:, :-1]  # the last column took the other files
+    def _matrix(self, matches: Iterable[Mapping[str, float]]) -> Array:
+        matrix, rows = np.zeros((len(self.terms.all), len(self.files)), np.float32), self.terms.rows
+        for file, matched in enumerate(matches):
+            for term, sureness in matched.items():
+                if term in rows:
+                    matrix[rows[term], file] = sureness
+        return matrix

@@ -1,13 +1,13 @@
 """How well the name of a file, a folder or a symbol fits a question."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.explore.query.terms import QueryTerms, parts_of
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index import Symbol
+from pi_lsp.index import Symbol, View
 from pi_lsp.search import identifier
 
 ABBREVIATION = 0.6
@@ -15,10 +15,12 @@ ABBREVIATION = 0.6
 COMPOUND = 0.8
 """`urlmap` for "url"."""
 
+_LEAST_EMPHASIS = 0.5
+"""A weaker term, from the body of a paste, fits a name only exactly."""
 _HUBS = frozenset({("index",), ("mod",), ("init",)})
 _TEST_MARKS = frozenset({"test", "spec"})
 _KIND_SURENESS = {
-    "heading": 0.0,
+    "key": 0.3,
     "declaration": 0.4,
     "variable": 0.8,
     "property": 0.7,
@@ -62,12 +64,14 @@ class NameMatcher:
     """For one question. It remembers each part and folder, since names share most of theirs."""
 
     def __init__(self, query: QueryTerms) -> None:
-        self._terms = [term.text for term in query.simple]
+        strong = [term.text for term in query.simple if term.emphasis >= _LEAST_EMPHASIS]
+        self._strong = strong
         self._joined = {term.text: term.parts for term in query.all if term.parts}
+        self._known = frozenset(term.text for term in query.simple)
         self._initials = {
             "".join(term[0] for term in run): run
             for size in (2, 3)
-            for run in zip(*(self._terms[start:] for start in range(size)), strict=False)
+            for run in zip(*(strong[start:] for start in range(size)), strict=False)
         }
         self._part_fits: dict[str, Fit] = {}
         self._folder_matches: dict[str, dict[str, float]] = {"": {}}
@@ -92,12 +96,12 @@ class NameMatcher:
         return fit
 
     def _compare(self, part: str) -> Fit:
-        if part in self._terms:
+        if part in self._known:
             return Fit(1.0, {part: 1.0})
         if part in self._joined:
             return Fit(1.0, dict.fromkeys(self._joined[part], 1.0))
         share, matched = 0.0, {}
-        for term in self._terms:
+        for term in self._strong:
             if len(part) >= 3 and term.startswith(part):
                 share, matched[term] = max(share, ABBREVIATION), ABBREVIATION
             elif term in part and _stands_in(term, part):
@@ -126,25 +130,30 @@ class Definition(NamedTuple):
     symbol: Symbol
 
 
-def find_definition(
+def find_definitions(
     name: tuple[str, ...], path: str, symbols: Iterable[Symbol]
-) -> Definition | None:
-    """The symbol most likely to be `name`, whose last word is its own and the rest its owners."""
+) -> Iterator[Definition]:
+    """The symbols that may be `name`, whose last word is its own and the rest its owners."""
     wanted = identifier(name[-1])
-    best = None
     for symbol in symbols:
-        if _key(symbol.name) == wanted:
+        if _key(symbol.name) == wanted and symbol.kind != "heading":
             sureness = _KIND_SURENESS.get(symbol.kind, 1.0)
-            if symbol.name != name[-1]:
+            if symbol.name.rstrip("?!") != name[-1].rstrip("?!"):
                 sureness *= _OTHER_SPELLING
-            if len(name) > 1 and not _is_owned(name[-2], symbol, path):
+            if len(name) > 1 and not is_owned(name[-2], symbol, path):
                 sureness *= _OTHER_OWNER
-            if sureness > (best.sureness if best else 0):
-                best = Definition(sureness, symbol)
-    return best
+            yield Definition(sureness, symbol)
 
 
-def _is_owned(owner: str, symbol: Symbol, path: str) -> bool:
+def is_owned(owner: str, symbol: Symbol, path: str) -> bool:
     """Whether `owner` names the symbol's class, or else its module or package."""
     owners = [symbol.container] if symbol.container else path.rpartition(".")[0].split("/")[-2:]
-    return any(identifier(found).endswith(identifier(owner)) for found in owners)
+    return any(identifier(name).endswith(identifier(owner)) for name in owners)
+
+
+def files_named(view: View, ending: str) -> list[int]:
+    """The files whose path ends in `ending`, in whole names."""
+    name = ending.rpartition("/")[2]
+    holders = [view.postings("name", part).docs for part in parts_of(os.path.splitext(name)[0])]
+    docs = sorted(min(holders, key=len).tolist()) if holders else range(len(view))
+    return [doc for doc in docs if f"/{view.paths[doc]}".endswith(f"/{ending}")]

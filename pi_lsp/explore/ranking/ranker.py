@@ -1,91 +1,46 @@
-"""Ranking by text, names and roles: the answer to every question but "who uses X"."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Ranking definitions and their files: the answer to every query but "who uses X"."""
 
 import numpy as np
 
-from pi_lsp.explore.hits import Hit
-from pi_lsp.explore.query.parse import ParsedQuery
-from pi_lsp.explore.query.terms import QueryTerms, weigh
-from pi_lsp.explore.ranking import relevance, weights
-from pi_lsp.explore.ranking.candidates import CANDIDATES, Candidates, shortlist, text_scores
-from pi_lsp.explore.ranking.hints import Hint, hints_for, neighbours, pointed_at
-from pi_lsp.explore.ranking.places import best_place, reasons_for
+from pi_lsp.explore.hits import Hit, Place
+from pi_lsp.explore.ranking import meaning, relevance, weights
+from pi_lsp.explore.ranking.gather import Search, gather_candidates
+from pi_lsp.explore.ranking.model import score
+from pi_lsp.explore.ranking.places import Describer
 from pi_lsp.explore.ranking.signals import measure
+from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.index import View
-from pi_lsp.search import Array
-from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
-MOST_HITS = 500
 
+def rank(
+    view: View, snapshot: Snapshot, search: Search, similarity: meaning.Similarity | None = None
+) -> tuple[list[Hit], list[Place]]:
+    """The best files, and the best places. Each file's line is that of its best place."""
+    sources = Sources(view, snapshot)
+    candidates = gather_candidates(sources, search)
+    if candidates is None:
+        return [], []
+    measured, fitted = measure(candidates), weights.WORDS
+    scores = score(measured, fitted.signals)
+    if similarity and meaning.can_help(search.parsed):
+        compared = meaning.compared_passages(measured, scores)
+        cosines = meaning.cosines_of(similarity, sources, candidates, compared)
+        if not np.isnan(cosines).all():
+            measured, fitted = meaning.with_cosines(measured, cosines), weights.WITH_MEANING
+            scores = score(measured, fitted.signals)
+    files, passages = relevance.judge(
+        scores, relevance.support(candidates), measured.styles, fitted
+    )
 
-class Search(NamedTuple):
-    parsed: ParsedQuery
-    terms: QueryTerms
-    directory: str
-    seeds: Sequence[RelPath]
-    limit: int
-
-    @staticmethod
-    def of(
-        parsed: ParsedQuery,
-        view: View,
-        directory: str = "",
-        seeds: Sequence[RelPath] = (),
-        limit: int = 15,
-    ) -> "Search":
-        return Search(parsed, weigh(parsed, view), directory, seeds, min(limit, MOST_HITS))
-
-
-class Measured(NamedTuple):
-    """All that the fitted weights apply to."""
-
-    found: Candidates
-    signals: dict[str, Array]
-    hints: list[Hint]
-
-    @property
-    def bonuses(self) -> Array:
-        bonuses = np.zeros(len(self.found))
-        for hint in self.hints:
-            bonuses[hint.at] += hint.bonus
-        return bonuses
-
-    def scores(self, signal_weights: dict[str, float]) -> Array:
-        return sum((signal_weights[name] * v for name, v in self.signals.items()), self.bonuses)
-
-
-def measure_candidates(view: View, snapshot: Snapshot, question: Search) -> Measured | None:
-    """None when nothing matches."""
-    parsed, terms, directory, seeds, limit = question
-    scope, scores, near = view.under(directory), text_scores(view, terms), neighbours(view, seeds)
-    chosen = pointed_at(view, parsed, near, scores, scope)
-    chosen.update(shortlist(view, parsed, scores, scope, max(CANDIDATES, limit)))
-    if not chosen:
-        return None
-    docs = np.array(sorted(chosen))
-    found = Candidates(view, parsed, terms, docs, scores[docs], directory)
-    return Measured(found, measure(found), hints_for(found, snapshot, near))
-
-
-def rank(view: View, snapshot: Snapshot, question: Search) -> list[Hit]:
-    measured = measure_candidates(view, snapshot, question)
-    if measured is None:
-        return []
-    found, _, hints = measured
-    scores = measured.scores(weights.SIGNALS)
-    order = np.argsort(-scores, kind="stable")
-    chances = relevance.chances(found, scores, order, weights.RELEVANCE)
-    return [
-        _hit(found, at, chance, [hint for hint in hints if hint.at == at], snapshot)
-        for at, chance in zip(order[: question.limit].tolist(), chances, strict=False)
+    describer = Describer(sources, candidates)
+    places = [
+        describer.place(passage).with_relevance(chance)
+        for passage, chance in passages.best(search.limit)
     ]
-
-
-def _hit(found: Candidates, at: int, chance: float, hints: list[Hint], snapshot: Snapshot) -> Hit:
-    line, symbols = best_place(found, at, snapshot)
-    line = next((hint.line for hint in hints if hint.line), line)
-    why = [*(hint.reason for hint in hints if hint.reason), *reasons_for(found, at)]
-    return Hit.of(found.paths[at], line, chance, symbols, why)
+    hits = []
+    for file, chance in files.best(search.limit):
+        own = passages.order[measured.owners[passages.order] == file].tolist()
+        path, line = candidates.files.paths[file], describer.place(own[0]).line
+        hits.append(Hit.of(path, line, chance, describer.symbols(own), describer.reasons(file)))
+    return hits, places

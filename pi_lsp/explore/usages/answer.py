@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pi_lsp.explore.hits import Hit, Place, Ranking, tier_of
 from pi_lsp.explore.query.parse import ParsedQuery, parse_query
-from pi_lsp.explore.ranking.hints import neighbours
 from pi_lsp.explore.ranking.names import module_of
+from pi_lsp.explore.ranking.pointers import neighbours
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, Definition
 from pi_lsp.explore.usages.occurrences import lines_with

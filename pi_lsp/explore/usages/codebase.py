@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from pi_lsp.explore.query.terms import whole_of
-from pi_lsp.explore.ranking.places import text_of
+from pi_lsp.explore.ranking.sources import text_of
 from pi_lsp.index import Outline, Symbol, View
 from pi_lsp.syntax import Import, Language, import_statements, language_of, read_imports
 from pi_lsp.text import RelPath, Span

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.explore.query.parse import ParsedQuery
 from pi_lsp.explore.query.terms import whole_of
-from pi_lsp.explore.ranking.hints import files_named
-from pi_lsp.explore.ranking.names import module_of
+from pi_lsp.explore.ranking.names import files_named, module_of
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, Definition
 from pi_lsp.index import View

@@ -12,6 +12,7 @@ import numpy as np
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.index import imports, outline
+from pi_lsp.index.build.cutting import invert_passages
 from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Job
 from pi_lsp.index.storage.segment import Segment, State, pack_outline
@@ -20,9 +21,7 @@ from pi_lsp.search import (
     Strings,
     count_lines,
     forget_words,
-    identifier,
     invert,
-    invert_exact,
 )
 from pi_lsp.syntax import ParseTimeout, language_of
 from pi_lsp.text import RelPath
@@ -48,21 +47,15 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     loaded = (_load(root, job) for job in jobs)
     documents = [_analyse(document, state) for document in loaded if document]
     places = [document.path.rpartition("/") for document in documents]
-    symbols = [document.outline.symbols for document in documents]
     texts = {
         "name": [os.path.splitext(name)[0] for _, _, name in places],
         "folders": [folders for folders, _, _ in places],
-        "symbols": [" ".join(symbol.name for symbol in defined) for defined in symbols],
         "description": [document.outline.description for document in documents],
     }
     fields = {
         field: invert([text.encode(errors="replace") for text in column])
         for field, column in texts.items()
     }
-    fields["body"] = invert([document.text for document in documents], windows=True)
-    fields["defines"] = invert_exact(
-        [identifier(symbol.name) for symbol in defined] for defined in symbols
-    )
     return Segment(
         [document.path for document in documents],
         np.array([document.stamp for document in documents], np.int64).reshape(-1, 2),
@@ -71,6 +64,7 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
         Strings.of(pack_outline(document.outline) for document in documents),
         Dictionary.of([document.graph_keys for document in documents]),
         fields,
+        invert_passages([(document.text, document.outline.symbols) for document in documents]),
     )
 
 

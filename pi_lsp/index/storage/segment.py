@@ -15,12 +15,13 @@ from itertools import chain, compress, repeat, starmap
 import numpy as np
 
 from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
+from pi_lsp.index.storage.passages import PASSAGE_FIELDS, RECORD, StoredPassages
 from pi_lsp.search import Array, Dictionary, Mask, Strings, Table, merge
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Stamp
 
 _ALIGNMENT = 8
-_BULK = (".docs", ".counts", ".windows", "outlines.data")
+_BULK = (".docs", ".counts", "outlines.data", "passage_records")
 """These arrays are packed last. Each query reads other parts of them, so their pages are let go."""
 _RECALLED_BYTES = 16 << 10
 """Large files recur as hits, so their outlines are kept decoded, up to this packed size."""
@@ -52,6 +53,8 @@ class Segment:
     outlines: Strings
     graph: Dictionary
     fields: Mapping[str, Table]
+    passages: StoredPassages | None = None
+    """Only source files are cut into passages; a wiki's pages are not."""
     release: Callable[[], None] | None = None
     """Gives back the mapped pages that queries have touched. They return when they are read."""
 
@@ -112,6 +115,14 @@ class Segment:
 
         paths = arrays["paths"].tobytes().decode(errors="surrogatepass")
         fields = (name.removesuffix(".keys") for name in arrays if name.endswith(".keys"))
+        tables = {field: table(field) for field in fields if field != "graph"}
+        passages = None
+        if "passage_records" in arrays:
+            passages = StoredPassages(
+                arrays["passage_counts"],
+                arrays["passage_records"].view(RECORD),
+                {field: tables.pop(field) for field in PASSAGE_FIELDS},
+            )
         return Segment(
             list(map(RelPath, paths.split("\0"))) if paths else [],
             arrays["stamps"].reshape(-1, 2),
@@ -119,7 +130,8 @@ class Segment:
             arrays["line_counts"],
             strings("outlines"),
             Dictionary(strings("graph"), table("graph")),
-            {field: table(field) for field in fields if field != "graph"},
+            tables,
+            passages,
         )
 
     def _columns(self) -> Iterator[tuple[str, Array]]:
@@ -129,7 +141,12 @@ class Segment:
         for name, strings in (("outlines", self.outlines), ("graph", self.graph.terms)):
             yield f"{name}.offsets", strings.starts
             yield f"{name}.data", strings.data
-        for name, table in (("graph", self.graph.table), *self.fields.items()):
+        tables = {"graph": self.graph.table, **self.fields}
+        if self.passages:
+            yield "passage_counts", self.passages.counts
+            yield "passage_records", self.passages.records.view(np.uint8)
+            tables |= self.passages.fields
+        for name, table in tables.items():
             for column, array in table._asdict().items():
                 yield f"{name}.{column}", array
 
@@ -160,6 +177,7 @@ _recall_outline = lru_cache(256)(_unpack_outline)
 
 def merge_segments(parts: Sequence[tuple[Segment, Mask]]) -> Segment:
     """One segment of the files that each mask keeps."""
+    passages = [(part.passages, keep) for part, keep in parts if part.passages]
     return Segment(
         list(chain.from_iterable(compress(part.paths, keep) for part, keep in parts)),
         np.concatenate([part.stamps[keep] for part, keep in parts]),
@@ -171,4 +189,5 @@ def merge_segments(parts: Sequence[tuple[Segment, Mask]]) -> Segment:
             field: merge([(part.fields[field], keep) for part, keep in parts])
             for field in parts[0][0].fields
         },
+        StoredPassages.merge(passages) if passages else None,
     )

@@ -1,0 +1,146 @@
+"""Fitting the ranker's weights by Newton's method, on signals that were measured once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.retrieval import Case
+from pi_lsp.explore.ranking.model import PASSAGES, STYLES, Measurements, Weights, soft_maxima
+from pi_lsp.explore.ranking.relevance import Support
+from pi_lsp.search import Array
+
+SET_WEIGHTS = {"questions": 1.5, "docs": 0.7, "plain": 1.5}
+"""The other sets have 1."""
+SHRINKAGE = np.array([0.15, 1.0, 1.0, 1.0, 1.5, 1.5])
+"""For each style: how hard its weights are pulled towards 0."""
+PASSAGE_WEIGHT = 0.7
+"""What the right passage within a file counts for, beside the right file."""
+HOPELESS = 0.01
+"""An answer that is given less chance than this pulls little: some subjects name no file."""
+
+
+class Example(NamedTuple):
+    case: Case
+    measured: Measurements
+    paths: Sequence[str]
+    lines: Array
+    """One for each passage."""
+    right_files: Array
+    right_passages: Array
+    supports: tuple[Support, Support]
+    cosines: Array | None = None
+
+
+class Trainer:
+    """The weights are a matrix, with a row for each style and a column for each signal."""
+
+    def __init__(self, examples: Sequence[Example], without: Collection[str] = ()) -> None:
+        self._examples = [example for example in examples if example.right_files.any()]
+        first = self._examples[0].measured
+        self._names = [PASSAGES, *first.files.names, *first.passages.names]
+        self._prior = np.zeros((len(STYLES), len(self._names)))
+        self._prior[0, 0] = 1
+        is_used = [name not in without for name in self._names]
+        self._is_free = np.tile(is_used, len(STYLES))
+        self._shrinkage = np.repeat(SHRINKAGE, len(self._names))
+        self._styles = np.array([example.measured.styles for example in self._examples])
+        self._repos = np.array([example.case.repo for example in self._examples])
+
+    def fit(self, start: Weights | None = None, steps: int = 16, leave_out: str = "") -> Weights:
+        weights = self._prior.copy() if start is None else self._matrix(start)
+        kept = np.flatnonzero(self._repos != leave_out)
+        for step in range(steps):
+            is_robust = start is not None or step >= steps // 2
+            weights += self._step(weights, kept, *self._derivatives(weights, kept, is_robust))
+        return self._table(weights)
+
+    def fit_without_each(self, fitted: Weights, steps: int = 5) -> dict[str, Weights]:
+        """For each repository, the weights that the others give. `fitted` is where to start."""
+        repos = dict.fromkeys(self._repos.tolist())
+        return {repo: self.fit(fitted, steps, leave_out=repo) for repo in repos}
+
+    def _derivatives(self, weights: Array, kept: Array, is_robust: bool) -> tuple[Array, Array]:
+        pairs = [
+            _slope_and_curvature(self._examples[at], self._styles[at] @ weights, is_robust)
+            for at in kept
+        ]
+        return np.array([slope for slope, _ in pairs]), np.array(
+            [it for _, it in pairs], np.float32
+        )
+
+    def _step(self, weights: Array, kept: Array, slopes: Array, curvatures: Array) -> Array:
+        styles, free = self._styles[kept], self._is_free
+        slope = (styles.T @ slopes).ravel() - self._shrinkage * (weights - self._prior).ravel()
+        pairs = (styles[:, :, None] * styles[:, None, :]).reshape(len(kept), -1).astype(np.float32)
+        blocks = (pairs.T @ curvatures.reshape(len(kept), -1)).astype(float)
+        curvature = blocks.reshape(len(STYLES), len(STYLES), *curvatures.shape[1:])
+        curvature = curvature.transpose(0, 2, 1, 3).reshape(len(slope), -1) + np.diag(
+            self._shrinkage
+        )
+        move = np.zeros(len(slope))
+        move[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
+        return move.reshape(weights.shape) / max(1.0, np.abs(move).max() / 1.5)
+
+    def _matrix(self, weights: Weights) -> Array:
+        matrix = np.array([weights.get(name, [0.0] * len(STYLES)) for name in self._names]).T
+        return matrix * self._is_free.reshape(matrix.shape)
+
+    def _table(self, weights: Array) -> Weights:
+        rows = zip(self._names, (weights.T.round(2) + 0.0).tolist(), self._is_free, strict=False)
+        return {name: tuple(row) for name, row, is_used in rows if is_used}
+
+
+def _slope_and_curvature(example: Example, weights: Array, is_robust: bool) -> tuple[Array, Array]:
+    """Of the log-likelihood of the right files, and of the right passages within them.
+
+    The passages' bonuses are left out, or the weights would learn to undo them.
+    """
+    _, files, passages, owners = example.measured
+    split = 1 + len(files.names)
+    own = weights[split:].astype(np.float32) @ passages.values
+    best = soft_maxima(own, owners)
+    within = np.exp(own - best[owners]).astype(np.float32)
+    shares = (owners == np.arange(len(best))[:, None]) * within
+    means = passages.values @ shares.T
+    values = np.vstack([best, files.values, weights[0] * means])
+    scores = weights[1:split] @ files.values + files.bonuses + weights[0] * best
+    chances = np.exp(scores - np.logaddexp.reduce(scores))
+
+    pull = example.right_files / example.right_files.sum()
+    if is_robust:
+        pull = pull * chances / (chances + HOPELESS)
+    centred = values - (values @ chances)[:, None]
+    slope = centred @ pull
+    curvature = pull.sum() * (centred * chances) @ centred.T
+
+    answers = np.unique(owners[example.right_passages])
+    for file in answers:
+        inside = owners == file
+        centred, chance = passages.values[:, inside] - means[:, [file]], within[inside] + 1e-30
+        right = chance * example.right_passages[inside]
+        strength = (
+            PASSAGE_WEIGHT / len(answers) * right.sum() / (right.sum() + is_robust * HOPELESS)
+        )
+        slope[split:] += strength * centred @ (right / right.sum())
+        curvature[split:, split:] += strength * (centred * chance) @ centred.T
+    weight = SET_WEIGHTS.get(example.case.set, 1.0)
+    return weight * slope, weight * curvature
+
+
+def fit_logistic(
+    evidence: Sequence[Mapping[str, Array]], right: Sequence[Array], counts: Sequence[Array]
+) -> dict[str, float]:
+    """The weights of a logistic regression, from each query's values, labels and counts."""
+    values = np.concatenate([np.stack(list(row.values()), 1) for row in evidence])
+    labels, count = np.concatenate(right), np.concatenate(counts)
+    fitted, shrinkage = np.zeros(values.shape[1]), 0.5
+    for _ in range(12):
+        chances = 0.5 + 0.5 * np.tanh(values @ fitted / 2)
+        curvature = (values.T * count * chances * (1 - chances)) @ values + shrinkage * np.eye(
+            len(fitted)
+        )
+        fitted += np.linalg.solve(
+            curvature, (count * (labels - chances)) @ values - shrinkage * fitted
+        )
+    return dict(zip(evidence[0], fitted.round(2).tolist(), strict=True))

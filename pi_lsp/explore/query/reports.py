@@ -1,0 +1,100 @@
+"""Taking a pasted text apart: its title, its prose, its code and its error messages."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from pi_lsp import markdown
+from pi_lsp.explore.query.vocabulary import STOP_WORDS
+
+MOST_MESSAGES = 8
+MESSAGE_CHARS = 500
+
+ERROR = re.compile(
+    r"(?:Error|Exception|Warning|\b(?i:error|warning|warn|fatal|panic|failed))(?:[:\]]| \()"
+    r"|^(?:INFO|DEBUG|E {3})|\b(?:ERROR|WARN|WARNING|FATAL|FAIL|Assertion|panicked)\b"
+    r"|\b\d\d:\d\d:\d\d|^\[[\w.:-]+\]:? "
+)
+"""What marks a line as a program's output."""
+
+_MARKUP = re.compile(
+    r"<!--(?s:.*?)(?:-->|\Z)|!\[[^\]\n]{0,200}\]"
+    r"|</?(?:a|b|br|code|details|div|img|p|pre|summary)\b[^<>]{0,500}>"
+)
+_FORM_LINE = re.compile(
+    r"\s*(?:#{1,6} .{0,60}|\*\*[^*]{1,60}\*\*:?|[-*] \[[ xX]\].*|Description|_No response_"
+    r"|\(last modified by .*|Traceback \(most.*|stack (?:back)?trace\w*:|goroutine \d+ .*"
+    r"|(?:[-*] +)?(?i:[\w .+*()`/]{0,30}\b(?:version|os|system|browser|platform)\b"
+    r"[^:]{0,30}:.{0,80})"
+    r"|(?:[-*] +)?[\w .-]{1,30}(?::|==| |: )\s*v?\d+\.\d[\w.+-]*)\s*"
+)
+"""The headings, tick boxes and lists of versions that an issue's template asks for."""
+_HEADING = re.compile(r"(?m)^(?:#{2,6} \w.*|\*\*\w[^*\n]{1,60}\*\*:?|Description)\s*$")
+_CODE_LINE = re.compile(r"(?:\t| {2,})(?![-*] |\d\. )|>>> |\$ |(?:from \S+ )?import |.*[;{}]\s*$")
+_QUOTED_SENTENCE = re.compile(r"[\"`“]((?:[^\s\"`“”]+ ){3,}[^\s\"`“”]+)[\"`”]")
+
+
+class Report(NamedTuple):
+    title: str
+    prose: str
+    code: str
+    messages: list[str]
+    """What a program may have printed."""
+    remarks: int
+    """How many words stand in what look like a person's sentences."""
+    is_form: bool
+    """Whether it has an issue's headings."""
+
+
+def read_report(text: str) -> Report:
+    """The title is the first line, unless the text opens with code: then it is the first error."""
+    text = _MARKUP.sub(" ", text)
+    fenced = {number for block in markdown.find_fences(text) for number in block.lines}
+    title, prose, errors = "", [], []
+    code: list[str] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip() or markdown.fence_opening(line):
+            continue
+        is_first = not (title or code)
+        if ERROR.search(line):
+            errors.append(line)
+            title = line if is_first else title
+            prose.append(line)
+        elif _FORM_LINE.fullmatch(line) and not (is_first and len(line.split()) > 4):
+            continue
+        elif number in fenced or _CODE_LINE.match(line):
+            code.append(line)
+        elif is_first:
+            title = line
+        else:
+            prose.append(line)
+    title = title or next(iter(errors), "")
+    after_errors = [prose[at + 1] for at, line in enumerate(prose[:-1]) if line.endswith(":")]
+    quoted = _QUOTED_SENTENCE.findall("\n".join(prose))
+    messages = (
+        as_message(line)
+        for line in (title, *errors[:2], *errors[-3:], *quoted, *after_errors, *prose[:2])
+    )
+    chosen = [message for message in dict.fromkeys(messages) if " " in message]
+    return Report(
+        title,
+        "\n".join(prose),
+        "\n".join(code),
+        chosen[:MOST_MESSAGES],
+        _remarks([title, *prose]),
+        bool(_HEADING.search(text)),
+    )
+
+
+def _remarks(lines: list[str]) -> int:
+    """The line after an error that ends in a colon is its message."""
+    sentences = [
+        line.lower().split()
+        for before, line in pairwise(["", *lines])
+        if not ERROR.search(line) and not (before.rstrip().endswith(":") and ERROR.search(before))
+    ]
+    return sum(len(words) for words in sentences if len(STOP_WORDS.intersection(words)) > 1)
+
+
+def as_message(line: str) -> str:
+    return " ".join(line.split())[:MESSAGE_CHARS]

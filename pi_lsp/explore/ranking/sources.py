@@ -1,0 +1,34 @@
+"""The text of the indexed files, for the few that one search reads."""
+
+from dataclasses import dataclass, field
+
+from pi_lsp.errors import Refusal
+from pi_lsp.index import View
+from pi_lsp.text import RelPath, with_line_ending
+from pi_lsp.workspace import Snapshot
+
+
+def text_of(snapshot: Snapshot, path: RelPath) -> str:
+    """With every line ending as LF. Empty if the file has gone since it was indexed."""
+    try:
+        return with_line_ending(snapshot.peek(path).text)
+    except Refusal:
+        return ""
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Reads each file once."""
+
+    view: View
+    snapshot: Snapshot
+    _lines: dict[int, list[str]] = field(default_factory=dict)
+
+    def lines(self, doc: int, first: int, last: int) -> list[str]:
+        if doc not in self._lines:
+            self._lines[doc] = text_of(self.snapshot, self.view.paths[doc]).split("\n")
+        return self._lines[doc][max(first, 1) - 1 : last]
+
+    def line(self, doc: int, number: int) -> str:
+        """Empty if there is no such line."""
+        return "".join(self.lines(doc, number, number))

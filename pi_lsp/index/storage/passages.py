@@ -1,0 +1,255 @@
+"""Passages: the definitions and windows that a file's lines are dealt into, and their postings.
+
+Each line belongs to one passage, so a file's postings are the sum of its passages'.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pi_lsp.search import Array, Mask, Table, key_of, locate, merge, run_starts, spans
+
+PASSAGE_FIELDS = ("body", "symbols", "defines", "comments", "containers")
+
+RECORD = np.dtype(
+    {
+        "names": ["first", "last", "symbol", "line", "kind", "name"],
+        "formats": ["<u4", "<u4", "<i4", "<u4", "u1", "<u8"],
+    }
+)
+"""A passage's span; its symbol's position in the outline, or -1; the line of its name, or else its
+first; its kind; and the key of the term that a call of it has.
+"""
+
+
+class PassageKind(IntEnum):
+    WINDOW = 0
+    """Lines that are in no definition."""
+    FUNCTION = 1
+    TYPE = 2
+    """The lines of a class or the like that are in none of its methods."""
+    SECTION = 3
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPassages:
+    """A segment's passages, by file and then by first line. They are its tables' documents."""
+
+    counts: Array
+    """For each file; at least 1."""
+    records: Array
+    fields: Mapping[str, Table]
+
+    @cached_property
+    def starts(self) -> Array:
+        return np.cumsum(self.counts, dtype=np.intp) - self.counts
+
+    @cached_property
+    def files(self) -> Array:
+        """For each passage."""
+        numbers = np.arange(len(self.counts), dtype=np.min_scalar_type(len(self.counts)))
+        return np.repeat(numbers, self.counts)
+
+    @cached_property
+    def file_lengths(self) -> Mapping[str, Array]:
+        return {
+            field: np.add.reduceat(table.lengths, self.starts)
+            for field, table in self.fields.items()
+        }
+
+    @staticmethod
+    def merge(parts: Sequence[tuple[StoredPassages, Mask]]) -> StoredPassages:
+        """Of the files that each mask keeps."""
+        kept = [(part, keep[part.files]) for part, keep in parts]
+        return StoredPassages(
+            np.concatenate([part.counts[keep] for part, keep in parts]),
+            np.concatenate([part.records[keep] for part, keep in kept]),
+            {
+                field: merge([(part.fields[field], keep) for part, keep in kept])
+                for field in PASSAGE_FIELDS
+            },
+        )
+
+
+class FileMatches(NamedTuple):
+    """One entry for each term and each file that has it."""
+
+    rows: Array
+    docs: Array
+    counts: Array
+    passages: Array
+    """How many of the file's passages have the term."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """One entry for each term and each passage that has it. `rows` counts the terms asked for."""
+
+    rows: Array
+    passages: Array
+    docs: Array
+    counts: Array
+    lengths: Array
+    """How many terms the passage has in the field."""
+
+    @cached_property
+    def by_file(self) -> FileMatches:
+        starts = run_starts(self.rows << 32 | self.docs)
+        counts = np.add.reduceat(self.counts, starts, dtype=np.intp)
+        sizes = np.diff(starts, append=len(self.rows))
+        return FileMatches(self.rows[starts], self.docs[starts], counts, sizes)
+
+
+class _Part(NamedTuple):
+    stored: StoredPassages
+    docs: Array
+    """The view's number for each of the segment's files; -1 leaves one out."""
+    offset: int
+
+
+class Passages:
+    """A view's passages. Unlike its files' numbers, theirs have gaps and depend on the segments.
+
+    So whatever must not depend on the order of indexing goes through `of` or `in_order`.
+    """
+
+    def __init__(self, layers: Sequence[tuple[StoredPassages, Array]], files: int) -> None:
+        self._offsets = np.cumsum([0, *(len(stored.records) for stored, _ in layers)])
+        self._parts = [
+            _Part(stored, docs, int(offset))
+            for (stored, docs), offset in zip(layers, self._offsets, strict=False)
+        ]
+        self._files = files
+
+    def __len__(self) -> int:
+        """One more than the highest number."""
+        return int(self._offsets[-1])
+
+    @cached_property
+    def counts(self) -> Array:
+        """For each file."""
+        return self._by_file([part.stored.counts for part in self._parts])
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def mean_length(self) -> float:
+        """In terms of text."""
+        return float(self.file_lengths("body").sum() / max(self.count, 1) or 1)
+
+    def file_lengths(self, field: str) -> Array:
+        return self._by_file([part.stored.file_lengths[field] for part in self._parts])
+
+    def matches(self, field: str, terms: Sequence[str], most: int | None = None) -> Matches:
+        """A term is left out if more than `most` passages have it."""
+        return self._matches(field, np.array([key_of(term) for term in terms], np.uint64), most)
+
+    def mentions(self, records: Array, most: int) -> Matches:
+        """The passages whose text has each record's name."""
+        return self._matches("body", records["name"], most)
+
+    def of(self, docs: Array) -> Array:
+        """All the passages of these files, in order."""
+        return spans(self._starts[docs], self.counts[docs])
+
+    def at_line(self, doc: int, line: int) -> int:
+        """The innermost passage around a line."""
+        start = int(self._starts[doc])
+        stored, _, offset = self._parts[int(self._offsets.searchsorted(start, "right")) - 1]
+        records = stored.records[start - offset : start - offset + self.counts[doc]]
+        around = np.flatnonzero((records["first"] <= line) & (line <= records["last"]))
+        return start + int(around[-1]) if len(around) else start
+
+    def in_order(self, passages: Array) -> Array:
+        """By file, then by line."""
+        return np.asarray(passages[np.lexsort((passages, self.docs(passages)))])
+
+    def docs(self, passages: Array) -> Array:
+        docs = np.empty(len(passages), np.intp)
+        for part, places, own in self._split(passages):
+            docs[places] = part.docs[part.stored.files[own]]
+        return docs
+
+    def records(self, passages: Array) -> Array:
+        records = np.empty(len(passages), RECORD)
+        for part, places, own in self._split(passages):
+            records[places] = part.stored.records[own]
+        return records
+
+    def lengths(self, field: str, passages: Array) -> Array:
+        lengths = np.empty(len(passages), np.intp)
+        for part, places, own in self._split(passages):
+            lengths[places] = part.stored.fields[field].lengths[own]
+        return lengths
+
+    def best_by_file(self, scores: Array) -> Array:
+        """From a score for each passage to the highest in each file."""
+        return self._by_file(
+            [
+                np.maximum.reduceat(scores[offset : offset + len(stored.records)], stored.starts)
+                for stored, _, offset in self._parts
+            ],
+            float,
+        )
+
+    @cached_property
+    def _starts(self) -> Array:
+        return self._by_file([part.stored.starts + part.offset for part in self._parts])
+
+    def _matches(self, field: str, keys: Array, most: int | None) -> Matches:
+        nothing = np.empty(0, np.intp)
+        pieces: list[list[Array]] = [[nothing, nothing, nothing, np.empty(0, np.uint8), nothing]]
+        holders = np.zeros(len(keys), np.intp)
+        for stored, numbers, offset in self._parts:
+            table = stored.fields[field]
+            starts, sizes = locate(table, keys)
+            if most is not None:  # a segment's out-of-date postings are never the greater part
+                holders += np.where(sizes > 4 * most, sizes, 0)
+                sizes[sizes > 4 * most] = 0
+            if sizes.any():
+                positions = spans(starts, sizes)
+                own = table.docs.take(positions).astype(np.intp)
+                rows, docs = (
+                    np.arange(len(keys)).repeat(sizes),
+                    numbers.take(stored.files.take(own)),
+                )
+                piece = [
+                    rows,
+                    own + offset,
+                    docs,
+                    table.counts.take(positions),
+                    table.lengths.take(own),
+                ]
+                pieces.append(_kept(piece, docs >= 0))
+        columns = (
+            pieces[1] if len(pieces) == 2 else list(map(np.concatenate, zip(*pieces, strict=True)))
+        )
+        if most is not None:
+            holders += np.bincount(columns[0], minlength=len(keys))
+            columns = _kept(columns, (holders <= most)[columns[0]])
+        return Matches(*columns)
+
+    def _split(self, passages: Array) -> Iterator[tuple[_Part, Array, Array]]:
+        """Each part, the places in `passages` of its own, and its numbers for them."""
+        holders = self._offsets.searchsorted(passages, "right") - 1
+        for holder in set(holders.tolist()):
+            part, places = self._parts[holder], np.flatnonzero(holders == holder)
+            yield part, places, passages[places] - part.offset
+
+    def _by_file(self, columns: Sequence[Array], dtype: type = int) -> Array:
+        values: Array = np.zeros(self._files + 1, dtype)  # the last one takes those left out
+        for part, column in zip(self._parts, columns, strict=True):
+            values[part.docs] = column
+        return values[:-1]
+
+
+def _kept(columns: list[Array], keep: Mask) -> list[Array]:
+    return columns if keep.all() else [column[keep] for column in columns]
