@@ -4,6 +4,7 @@ Any number of processes may share a cache: an entry is published by rename, and 
 missing, damaged or of another version is a miss.
 """
 
+from pi_lsp import system
 import mmap
 import os
 import shutil
@@ -128,7 +129,7 @@ class Cache:
             content = stream.read(size)
             return content if is_sealed or zlib.crc32(content) == expected else None
         if is_sealed or _checksum(stream, size) == expected:
-            return mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ)
+            return system.map_file(stream.fileno(), size)
         return None
 
 

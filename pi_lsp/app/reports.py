@@ -4,6 +4,7 @@ Not in the cache: they may quote unsaved text, and a model's answer cannot be re
 Each gets a new name, because editors show stale text when an open file is rewritten.
 """
 
+from pi_lsp import system
 import os
 import re
 import time
@@ -51,7 +52,7 @@ def last_report(root: Path) -> Path | None:
 def root_of_report(location: Path) -> Path | None:
     """The repository that a report is about; None when `location` is not a report."""
     marker = location.with_name(_ROOT_FILE)
-    if location.parent.parent == _reports().resolve() and os.path.isfile(marker):
+    if location.parent.parent == system.real_path(_reports()) and os.path.isfile(marker):
         return Path(os.fsdecode(marker.read_bytes()))
     return None
 

@@ -1,5 +1,6 @@
 """Turns each declared command into a click command."""
 
+from pi_lsp.cli.options import current_folder
 import asyncio
 import os
 import re
@@ -177,8 +178,9 @@ def _read_stdin(parameter: Parameter) -> str | None:
 
 def _from_current_folder(root: Path, path: str) -> str:
     """A shell's paths start at the current folder; one copied from a result starts at the root."""
-    if not is_run_inside(root) or os.path.isabs(path):
+    here = current_folder()
+    if here is None or not here.is_relative_to(root) or os.path.isabs(path):
         return path
     if os.path.lexists(root / path) and not os.path.lexists(path):
         return path
-    return str(Path.cwd().relative_to(root) / path)
+    return (here.relative_to(root) / path).as_posix()

@@ -16,7 +16,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
-from pi_lsp.config import config_home
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 
 SERVER = "pi-lsp"
@@ -31,11 +31,11 @@ _EXCEPT_FEATURES = {
 
 
 def languages_file() -> Path:
-    return config_home() / "helix/languages.toml"
+    return system.helix_config_dir() / "languages.toml"
 
 
 def find_helix() -> str | None:
-    return shutil.which("hx") or shutil.which("helix")
+    return system.find_program("hx") or system.find_program("helix")
 
 
 def default_servers() -> dict[str, list[str]]:
@@ -48,7 +48,7 @@ def default_servers() -> dict[str, list[str]]:
         table = subprocess.run(
             [helix, "--health", "languages"],
             cwd=empty,
-            env=os.environ | wide | {"XDG_CONFIG_HOME": empty},
+            env=os.environ | wide | {"XDG_CONFIG_HOME": empty, "APPDATA": empty},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -1,5 +1,6 @@
 """The options that every subcommand shares. They may stand before or after its name."""
 
+from pi_lsp import system
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def given_root() -> Path | None:
 
 def chosen_root() -> Path:
     if root := given_root():
-        return root
+        return system.real_path(root)
     if (here := current_folder()) is None:
         raise Refusal("The current folder no longer exists. Change to another, or give --root.")
     return workspace.find_repository(here) or here
@@ -39,7 +40,7 @@ def chosen_root() -> Path:
 
 def current_folder() -> Path | None:
     try:
-        return Path.cwd()
+        return system.real_path(Path.cwd())
     except FileNotFoundError:
         return None
 

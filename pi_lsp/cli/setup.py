@@ -1,5 +1,6 @@
 """`pi-lsp setup`."""
 
+from pi_lsp import system
 import codecs
 import itertools
 import os
@@ -33,7 +34,7 @@ def setup() -> None:
 def setup_helix(write: bool) -> None:
     """Add pi-lsp to each of Helix's languages, after the servers that it has."""
     file = helix.languages_file().resolve()
-    program = "pi-lsp" if shutil.which("pi-lsp") else os.path.abspath(sys.argv[0])
+    program = "pi-lsp" if system.find_program("pi-lsp") else os.path.abspath(sys.argv[0])
     try:
         data = file.read_bytes() if file.exists() else b""
         old = data.decode("utf-8-sig")

@@ -48,8 +48,11 @@ class _Program(click.Group):
             formatter.write_dl([*rows, *SHELL_COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> object:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # for names that are not UTF-8
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")  # for names that are not UTF-8
+                if not stream.isatty():  # a piped diff must keep the file's own bytes
+                    stream.reconfigure(encoding="utf-8", errors=stream.errors, newline="\n")
         try:
             return super().invoke(ctx)
         except Refusal as error:

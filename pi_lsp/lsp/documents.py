@@ -4,6 +4,7 @@ The protocol does not say whether a buffer has unsaved changes, so its text is c
 disk. The plain functions here touch the disk, and `Documents` calls them through a thread.
 """
 
+from pi_lsp import system
 import asyncio
 import os
 from collections.abc import Iterable, Sequence
@@ -86,7 +87,7 @@ class Documents:
         """
         self._buffers = buffers
         self._by_location: dict[Path, OpenDocument] = {}
-        self.home = Path.home().resolve()
+        self.home = system.real_path(Path.home())
         self._latest_root: Path | None = None
         self._changed = asyncio.Event()
 
@@ -206,7 +207,7 @@ class Documents:
 def whereabouts(path: Path | None, folders: Iterable[Folder]) -> Whereabouts:
     if path is None:
         return Whereabouts()
-    location = Path(os.path.realpath(path))
+    location = system.real_path(path)
     if root := root_of_report(location):
         return Whereabouts(location, root, is_report=True)
     around = (f.location for f in folders if f.root and location.is_relative_to(f.location))
@@ -216,9 +217,9 @@ def whereabouts(path: Path | None, folders: Iterable[Folder]) -> Whereabouts:
 def _folders(paths: Iterable[Path]) -> list[Folder]:
     folders = []
     for spelled in paths:
-        location = Path(os.path.realpath(spelled))
+        location = system.real_path(spelled)
         root = find_repository(location) or (None if is_too_wide(location) else location)
-        names = (name for name in spelled.parents if Path(os.path.realpath(name)) == root)
+        names = (name for name in spelled.parents if system.real_path(name) == root)
         folders.append(Folder(spelled, location, root, next(names, None)))
     return folders
 

@@ -1,5 +1,6 @@
 """Getting to the code: `?` questions in the symbol picker, and the locations in a report."""
 
+from pi_lsp import system
 import asyncio
 import os
 from pathlib import Path, PurePosixPath
@@ -98,12 +99,12 @@ class Navigation:
 
 def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) -> list[_ReportLink]:
     """A model wrote some of these, so they lead only into the repository or the wiki."""
-    vault = wiki.resolve()
+    vault = system.real_path(wiki)
     homes = [home for home in (report.root, vault / "wiki", vault) if home]
     links = []
     for cited in find_locations(report.file.text.replace("\0", " ")):
         for home in homes:
-            target = Path(os.path.realpath(home / cited.path))
+            target = system.real_path(home / cited.path)
             if target.is_relative_to(home) and (target in open_files or os.path.isfile(target)):
                 links.append(_ReportLink(cited, target))
                 break

@@ -1,5 +1,6 @@
 """Which repository a call is about: one of the client's roots, or the folder we were started in."""
 
+from pi_lsp import system
 import asyncio
 import os
 from collections.abc import Iterator, Mapping
@@ -45,7 +46,7 @@ def choose(
     uris: list[str], started_in: Path, command: AnyCommand, arguments: Mapping[str, object]
 ) -> Path:
     """The root that holds an absolute path of the call, else where we started, else the first."""
-    folders = (Path(url2pathname(urlsplit(uri).path)).resolve() for uri in uris)
+    folders = map(system.real_path, filter(None, map(system.path_of_uri, uris)))
     roots = [find_repository(folder) or folder for folder in folders if folder.is_dir()]
     for path in _absolute_paths(command, arguments):
         if around := [root for root in roots if path.is_relative_to(root)]:
@@ -63,4 +64,4 @@ def _absolute_paths(command: AnyCommand, arguments: Mapping[str, object]) -> Ite
         given = arguments.get(parameter.key) if parameter.about.path else None
         for path in given if isinstance(given, list) else [given]:
             if isinstance(path, str) and os.path.isabs(path) and path.isprintable():
-                yield Path(path).resolve()
+                yield Path(os.path.abspath(path))

@@ -1,5 +1,6 @@
 """From a library's name to the copy that the project has installed, or to why there is none."""
 
+from pi_lsp import system
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -98,7 +99,7 @@ class InstalledPackages:
         return f"Check its name. {cures}"
 
     def _own_code(self, package: InstalledPackage) -> str:
-        folder = Path(os.path.realpath(package.folder))
+        folder = system.real_path(package.folder)
         cause = f"{package.name} is not an installed copy, but a link to"
         if not folder.is_relative_to(self._root):
             return f"{cause} {shorten(str(folder))}. Open that folder to search it."

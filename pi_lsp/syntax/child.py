@@ -1,4 +1,4 @@
-"""The program that a `Worker` runs: `child.py SOCKET NICE MODULE_FOLDER...`."""
+"""The program that a `Worker` runs: `child.py MODULE_FOLDER...`."""
 
 import contextlib
 import fcntl
@@ -12,11 +12,12 @@ import traceback
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    channel, nice, *folders = sys.argv[1:]
-    sys.path += [folder for folder in folders if folder not in sys.path]
-    os.nice(int(nice))
-    _die_with_parent()
-    with open(int(channel), "rb") as requests, open(int(channel), "wb", closefd=False) as replies:
+    sys.path += [folder for folder in sys.argv[1:] if folder not in sys.path]
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
+        # Nothing that a function prints or reads may touch the channel.
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nowhere, 0)
+        os.dup2(nowhere, 1)
         while size := int.from_bytes(requests.read(8)):
             replies.write(_answer(requests.read(size)))
             replies.flush()
@@ -31,21 +32,6 @@ def _answer(request: bytes) -> bytes:
         return pickle.dumps((False, error))
 
 
-def _die_with_parent() -> None:
-    """Exit when standard input closes, which it does however the parent ends."""
-    lifeline = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-
-    def wait() -> None:
-        os.read(lifeline, 1)
-        os._exit(0)
-
-    threading.Thread(target=wait, daemon=True).start()
-    # That thread cannot run while C code holds the GIL. On Linux, SIGIO ends the process anyway.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-
-
 if __name__ == "__main__":
-    with contextlib.suppress(ConnectionError):  # the parent went first
+    with contextlib.suppress(OSError):  # the parent went first
         main()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pi_lsp import system
+from contextlib import suppress
 import os
 import pickle
 import socket
@@ -41,7 +43,7 @@ class Worker:
         """`function(*args)` in the child, or what it raises there, or a `WorkerError`.
 
         The function is found by its module and name; arguments and results are pickled. The
-        child's current folder is `/`. The timeout leaves out waiting for a turn and starting up.
+        child runs outside the workspace. The timeout leaves out waiting for a turn and starting up.
         """
         request = pickle.dumps((function, args), pickle.HIGHEST_PROTOCOL)
         with self._turn:
@@ -79,7 +81,7 @@ class Worker:
             if self._closed:
                 raise WorkerClosed
             self._child = _Child(self._nice)
-        self._child.exchange(pickle.dumps((os.getpid, ())), _START_SECONDS)
+        self._child.exchange(self._child.first_request, _START_SECONDS)
         return self._child
 
     def _discard_child(self) -> int | None:
@@ -89,34 +91,45 @@ class Worker:
 
 
 class _Child:
-    """One process. Its standard input is a pipe that only ever tells it that we are gone."""
+    """One process, which takes requests on its input and replies on its output."""
 
     def __init__(self, nice: int) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._replies = self._socket.makefile("rb")
         # Isolated: neither the current folder, PYTHON* variables nor .pth files add any code.
         python = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}"]
-        with theirs:
-            self.process = subprocess.Popen(
-                [*python, _PROGRAM, str(theirs.fileno()), str(nice), *_module_folders()],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                cwd="/",
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-                process_group=0,  # out of the reach of Ctrl-C, which is the parent's to handle
-            )
+        env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        self._child = system.ChildProcess([*python, _PROGRAM, *_module_folders()], env, nice)
+        self.process = self._child.process
+        self.first_request = pickle.dumps((system.settle_in, (self._child.lifeline, nice)))
+        self._stalled = False
 
     def exchange(self, request: bytes, timeout: float) -> tuple[bool, Any]:
-        self._socket.settimeout(timeout)
-        self._socket.sendall(len(request).to_bytes(8) + request)
-        succeeded, value = pickle.load(self._replies)
+        """Not every system can put a time limit on a pipe, so a timer kills the process."""
+        requests, replies = self.process.stdin, self.process.stdout
+        assert requests and replies
+        timer = threading.Timer(timeout, self._give_up)
+        timer.daemon = True
+        timer.start()
+        try:
+            requests.write(len(request).to_bytes(8) + request)
+            requests.flush()
+            succeeded, value = pickle.load(replies)
+        except Exception:
+            if self._stalled:
+                raise TimeoutError from None
+            raise
+        finally:
+            timer.cancel()
         return succeeded, value
 
     def stop(self) -> int:
-        with self.process, self._socket, self._replies:
+        with suppress(OSError), self.process:  # a request may be left in its pipe
             self.process.kill()
+        self._child.release()
         return self.process.wait()
+
+    def _give_up(self) -> None:
+        self._stalled = True
+        self.process.kill()
 
 
 def _module_folders() -> list[str]:

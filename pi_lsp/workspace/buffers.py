@@ -73,7 +73,7 @@ class _BuffersUnder(Mapping[RelPath, File]):
     """The buffers of one moment that count, worked out on first use."""
 
     def __init__(self, root: Path, buffers: Mapping[Path, _Buffer], shown: File | None) -> None:
-        self._prefix = str(root).rstrip("/") + "/"
+        self._prefix = root.as_posix().rstrip("/") + "/"
         self._buffers = buffers
         self._shown = shown
 
@@ -81,8 +81,8 @@ class _BuffersUnder(Mapping[RelPath, File]):
     def _files(self) -> dict[RelPath, File]:
         files = {}
         for location, buffer in self._buffers.items():
-            if str(location).startswith(self._prefix) and buffer.counts():
-                path = RelPath(str(location).removeprefix(self._prefix))
+            if location.as_posix().startswith(self._prefix) and buffer.counts():
+                path = RelPath(location.as_posix().removeprefix(self._prefix))
                 files[path] = replace(buffer.file, path=path, outside=None)
         return {**files, self._shown.path: self._shown} if self._shown else files
 

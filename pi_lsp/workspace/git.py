@@ -1,5 +1,6 @@
 """The one way to run git: only forms that run no program from the repository's config."""
 
+from pi_lsp import system
 import io
 import os
 import shutil
@@ -23,10 +24,8 @@ _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
 def _program(root: Path) -> str:
-    """Git from PATH, never from the workspace: a relative entry would be read from there too."""
-    folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    trusted = [str(f) for f in folders if not f.is_relative_to(root) or is_too_wide(root)]
-    if program := shutil.which("git", path=os.pathsep.join(trusted)):
+    """Git from PATH, never from the workspace, though an environment there be activated."""
+    if program := system.find_program("git", outside=None if is_too_wide(root) else root):
         return program
     raise Refusal("git did not run: it is not on PATH.")
 
@@ -133,4 +132,4 @@ def blame(root: Path, path: str) -> str:
 
 
 def version() -> str:
-    return _run(Path("/"), "version").decode(errors="replace").strip()
+    return _run(Path(Path.home().anchor), "version").decode(errors="replace").strip()

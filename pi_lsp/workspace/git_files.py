@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from pi_lsp import limits
-from pi_lsp.config import config_home
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
@@ -39,13 +39,13 @@ def exclude_files(checkout: Path) -> list[Path]:
     git_folder = common_folder(checkout)
     configs = [
         Path(os.environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig"),
-        config_home() / "git/config",
+        system.config_home() / "git/config",
         Path(os.environ.get("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig"),
         *([git_folder / "config"] if git_folder else []),
     ]
     named = [checkout / name for config in configs for name in _excludes_named_in(config)]
     own = [git_folder / "info/exclude"] if git_folder else []
-    return [Path(os.path.realpath(file)) for file in (config_home() / "git/ignore", *named, *own)]
+    return [Path(os.path.realpath(file)) for file in (system.config_home() / "git/ignore", *named, *own)]
 
 
 def _excludes_named_in(first: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Which files a workspace has on disk, each with a stamp that changes when the file does."""
 
+from pi_lsp import system
 import os
 import stat
 from collections import Counter
@@ -136,10 +137,10 @@ class _Survey:
         with ThreadPoolExecutor(1) as pool:
             # This takes as long as the listing and the stats together.
             ignored = pool.submit(git.list_tracked_but_ignored, folder, *paths)
-            names = git.list_files(folder, *paths)
+            names = system.as_listed(str(folder), git.list_files(folder, *paths))
             from_git = _Survey(self._root, self._stamp)
             from_git.add([prefix + name for name in names] if prefix else names)
-        for name in ignored.result():
+        for name in system.as_listed(str(folder), ignored.result()):
             from_git.files.pop(RelPath(prefix + name), None)
             from_git.left_out.pop(prefix + name, None)
         self.files |= from_git.files
@@ -183,7 +184,7 @@ class _LinkedFolders(dict[str, bool]):
         self._base = base
 
     def __missing__(self, folder: str) -> bool:
-        self[folder] = self[folder.rpartition("/")[0]] or os.path.islink(self._base + folder)
+        self[folder] = self[folder.rpartition("/")[0]] or system.is_link(self._base + folder)
         return self[folder]
 
 

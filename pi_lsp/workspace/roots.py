@@ -4,14 +4,20 @@ import os
 import zlib
 from pathlib import Path
 
-from pi_lsp.config import state_dir
+from pi_lsp import system
+from functools import cache
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 
 
 def is_too_wide(folder: Path) -> bool:
     """Whether listing `folder` would crawl the machine: the home folder or anything above it."""
-    return Path.home().resolve().is_relative_to(folder)
+    return _real_home(Path.home()).is_relative_to(folder)
+
+
+@cache
+def _real_home(home: Path) -> Path:
+    return system.real_path(home)
 
 
 def find_repository(start: Path) -> Path | None:
@@ -47,9 +53,11 @@ def root_key(root: Path) -> str:
 
 
 def confine(root: Path, raw: str | Path) -> RelPath:
-    """`raw` relative to `root`, links resolved; "" for the root itself. It need not exist."""
+    """`raw` relative to `root`, in its one spelling; "" for the root. It need not exist."""
+    if system.is_unsafe_spelling(str(raw), root):
+        raise Refusal(f"{raw} is not the plain name of a file on this system. Give another path.")
     try:
-        resolved = Path(os.path.realpath(root / raw))
+        resolved = system.real_path(root / raw, below=root)
     except ValueError as error:
         raise Refusal(f"{str(raw)!r} is not a path: {error}.") from error
     if not resolved.is_relative_to(root):
@@ -62,11 +70,11 @@ def confine(root: Path, raw: str | Path) -> RelPath:
 
 def state_folder(root: Path) -> Path:
     """Where the mode, the current plan's name and the journal of `root` are kept."""
-    return state_dir() / root_key(root)
+    return system.state_dir() / root_key(root)
 
 
 def state_refusal(error: OSError) -> Refusal:
     return Refusal(
-        f"Cannot use {error.filename or state_dir()}: {error.strerror}."
+        f"Cannot use {error.filename or system.state_dir()}: {error.strerror}."
         " Mend that, or point XDG_STATE_HOME at a writable folder."
     )

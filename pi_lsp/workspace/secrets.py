@@ -34,7 +34,7 @@ _PLACE = re.compile(r"/\.(?:ssh|gnupg|aws|kube)/|/\.docker/config\.json\Z|/pi-ls
 
 def is_secret(path: str) -> bool:
     """Source code and prose about secrets, such as `secrets.py` and `secrets.md`, are none."""
-    path = "/" + path.lower()
+    path = "/" + path.lower().replace("\\", "/")
     name = path.rpartition("/")[2]
     if ("secrets" in name or "credentials" in name or "accesskeys" in name) and _DATA_FILE.search(
         name

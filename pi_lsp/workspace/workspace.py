@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pi_lsp import workspace
 from pi_lsp.text import File
-from pi_lsp.workspace import watch
+from pi_lsp.workspace.watcher import Watcher
 from pi_lsp.workspace.buffers import Buffers
 from pi_lsp.workspace.disk import Entry, stamp_of, strict_stamp_of, walk
 from pi_lsp.workspace.listing import Listing, revise, scan
@@ -46,7 +46,7 @@ class Workspace:
         self._ignored: set[str] = set()
         self._scan_began = 0.0
         self._lock = threading.Lock()
-        self._watcher: watch.Watcher | None = None
+        self._watcher: Watcher | None = None
         self._closed = False
         self._announced: Listing | None = None
         self._listeners: list[Callable[[], None]] = []
@@ -77,7 +77,7 @@ class Workspace:
     def watch(self) -> None:
         """Follow the disk from now on, in the background."""
         if self._watcher is None and not is_too_wide(self.root):
-            self._watcher = watcher = watch.Watcher(self.root, self._folders, self._changed)
+            self._watcher = watcher = Watcher(self.root, self._folders, self._changed)
             watcher.start()
             if self._closed:
                 self.close()

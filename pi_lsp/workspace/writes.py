@@ -1,5 +1,6 @@
 """Writing to disk so that a kill leaves each file whole, old or new."""
 
+from pi_lsp import system
 import codecs
 import fcntl
 import os
@@ -38,7 +39,8 @@ def apply_to_disk(workspace: Workspace, edits: Sequence[FileEdit]) -> None:
     """Apply all of `edits` or none. Modes, links and BOMs are kept."""
     root = workspace.root
     try:
-        with _explained(str(root)), _writer_lock(root), ExitStack() as undo:
+        # The lock keeps other pi-lsp processes from writing between our check and our rename.
+        with _explained(str(root)), system.locked(root), ExitStack() as undo:
             for folder in {(root / edit.path).parent for edit in edits}:
                 _remove_leftovers(folder)
             with ExitStack() as staging:
@@ -59,14 +61,20 @@ def replace_file(location: Path, data: bytes) -> None:
     """Write `location` atomically, with its folders. Raises OSError."""
     _remove_leftovers(location.parent)
     with _staged(location, data) as temporary:
-        os.replace(temporary, location)
+        system.replace(temporary, location)
 
 
 def create_file(location: Path, data: bytes) -> None:
     """As `replace_file`, but raises FileExistsError rather than overwrite."""
     _remove_leftovers(location.parent)
     with _staged(location, data) as temporary:
-        os.link(temporary, location)
+        try:
+            os.link(temporary, location)
+        except FileExistsError:
+            raise
+        except OSError:  # a disk without hard links, such as an exFAT one
+            location.touch(exist_ok=False)
+            system.replace(temporary, location)
 
 
 def _stage(root: Path, edit: FileEdit, staging: ExitStack, undo: ExitStack) -> Path | None:
@@ -86,9 +94,14 @@ def _stage(root: Path, edit: FileEdit, staging: ExitStack, undo: ExitStack) -> P
 
 def _commit(location: Path, edit: FileEdit, staged: Path | None, undo: ExitStack) -> None:
     with _explained(edit.path):
+        if edit.base is None and os.path.lexists(location):
+            raise Refusal(
+                f"{edit.path} is made twice, in spellings that this disk takes for one file, so"
+                " nothing was changed. Give it one name."
+            )
         status = location.stat() if edit.base else None
         if staged:
-            os.replace(staged, location)
+            system.replace(staged, location)
         else:
             location.unlink()
     undo.callback(_restore, location, edit, status)
@@ -100,7 +113,7 @@ def _restore(location: Path, edit: FileEdit, status: os.stat_result | None) -> N
             location.unlink()
         else:
             with _staged(location, _encode(edit, edit.before), status) as temporary:
-                os.replace(temporary, location)
+                system.replace(temporary, location)
     except OSError as error:
         raise Refusal(
             f"A write failed, and {edit.path} could not be put back: {error.strerror}."
@@ -130,20 +143,6 @@ def _explained(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _writer_lock(root: Path) -> Iterator[None]:
-    """Keeps other pi-lsp processes from writing between our check and our rename.
-
-    The lock is on the root folder itself: it needs no file, and a kill releases it.
-    """
-    descriptor = os.open(root, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
 def _staged(location: Path, data: bytes, like: os.stat_result | None = None) -> Iterator[Path]:
     """A synced temporary file beside `location`, with its mode and owner or those of `like`."""
     location.parent.mkdir(parents=True, exist_ok=True)
@@ -151,10 +150,7 @@ def _staged(location: Path, data: bytes, like: os.stat_result | None = None) -> 
     try:
         with temporary.open("xb") as stream:
             with suppress(FileNotFoundError):
-                like = like or location.stat()
-                with suppress(OSError):  # only root may give a file away
-                    os.fchown(stream.fileno(), like.st_uid, like.st_gid)
-                os.fchmod(stream.fileno(), stat.S_IMODE(like.st_mode))
+                system.copy_permissions(like or location.stat(), temporary)
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())

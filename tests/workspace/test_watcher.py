@@ -13,9 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.workspace import Buffers, Workspace, watch
+from pi_lsp.workspace import Buffers, Workspace, watcher
 from pi_lsp.workspace.listing import scan
-from pi_lsp.workspace.watch import watcher
+from pi_lsp import system
+from pi_lsp.system.recursive_watch import RecursiveWatch
 from tests.support.editor import eventually
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
@@ -24,7 +25,7 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
 @pytest.fixture(params=["native", pytest.param("portable", marks=pytest.mark.slow)])
 def source(request, monkeypatch):
     if request.param == "portable":
-        monkeypatch.setattr(watcher, "_open_source", watch.PortableEvents)
+        monkeypatch.setattr(system, "FileEvents", RecursiveWatch)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 from pi_lsp.attach import connect
 from pi_lsp.cli import helix
 from pi_lsp.cli.doctor.check import Check
-from pi_lsp.config import config_home
+from pi_lsp import system
 
 _VSCODE_EXTENSIONS = {
     "code": ".vscode/extensions",
@@ -26,9 +26,9 @@ async def checks(root: Path) -> list[Check]:
 
 
 def _neovim() -> Check:
-    if shutil.which("nvim") is None:
+    if system.find_program("nvim") is None:
         return Check("Neovim", "note", "not installed")
-    folder = config_home() / os.environ.get("NVIM_APPNAME", "nvim")
+    folder = system.neovim_config_dir()
     for file in (*folder.glob("**/*.lua"), *folder.glob("**/*.vim")):
         if file.is_file() and b"pi_lsp" in file.read_bytes():
             return Check("Neovim", "ok", f"set up in {file}")
@@ -52,7 +52,11 @@ def _helix() -> Check:
 
 
 def _vscode() -> Check:
-    folders = [Path.home() / at for name, at in _VSCODE_EXTENSIONS.items() if shutil.which(name)]
+    folders = [
+        Path.home() / at
+        for name, at in _VSCODE_EXTENSIONS.items()
+        if system.find_program(name, scripts=True) or (Path.home() / at).is_dir()
+    ]
     if not folders:
         return Check("VS Code", "note", "not installed")
     for folder in folders:

@@ -1,5 +1,6 @@
 """The program itself, git, and this repository's index and rules."""
 
+from pi_lsp import system
 import platform
 import shutil
 from collections.abc import Iterator
@@ -17,8 +18,8 @@ from pi_lsp.workspace import git
 
 def checks(app: App, root: Path) -> Iterator[Check]:
     yield Check("version", "ok", f"pi-lsp {__version__} on Python {platform.python_version()}")
-    if shutil.which("pi-lsp") is None:
-        cure = "Run `pipx install .` in its clone, or link it into ~/.local/bin."
+    if system.find_program("pi-lsp") is None:
+        cure = "Run `pipx install .` in its clone, then `pipx ensurepath`."
         yield Check("program", "problem", "pi-lsp is not on PATH, where editors look.", cure)
     yield _git()
     note = "" if config_file().exists() else " (none yet)"

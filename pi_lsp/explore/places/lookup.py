@@ -1,5 +1,6 @@
 """From a name, a location or a file to the places that it means."""
 
+from pi_lsp import system
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -54,6 +55,8 @@ class Lookup:
 
     def _file(self, raw: str) -> RelPath | None:
         """The public file at that path, or the only one whose path ends so."""
+        if system.is_unsafe_spelling(raw, self.snapshot.root):
+            return None  # on Windows, as `path:line` and `Oven::preheat` are
         path = self.snapshot.confine(raw)
         if self.snapshot.exists(path) and not os.path.isdir(self.snapshot.root / path):
             if is_secret(raw) or not self.snapshot.is_public(path):

@@ -4,6 +4,7 @@ One thread coordinates: it plans the batches, takes in their segments, reports p
 and saves. The threads of its executor only wait for a worker's reply.
 """
 
+from pi_lsp import system
 import ctypes
 import logging
 import math
@@ -169,7 +170,7 @@ class Builder:
         return rescan
 
     def _build(self, own_pool: WorkerPool) -> None:
-        workers = min(_processors(), _MOST_WORKERS)
+        workers = min(system.processors(), _MOST_WORKERS)
         queue: deque[_Batch] = deque()
         planned_for, unsaved = None, 0
         with futures.ThreadPoolExecutor(workers, "index-wait") as waiters:
@@ -229,7 +230,7 @@ class Builder:
     def _save(self) -> None:
         self._store.compact()
         delete_unused(self._store.cache.folder.parent, _UNUSED_SECONDS)
-        _return_freed_memory()
+        system.return_freed_memory()
 
     def _fail(self, error: BaseException) -> None:
         _log.error("Indexing stopped", exc_info=error)
@@ -270,12 +271,3 @@ def _batches(jobs: list[Job], state: State) -> Iterator[_Batch]:
             start, size = end, 0
 
 
-def _processors() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
-def _return_freed_memory() -> None:
-    """glibc would keep what a merge used, which can exceed all that a server needs."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

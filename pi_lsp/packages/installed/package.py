@@ -1,5 +1,6 @@
 """What the finders of every ecosystem are given, and what they give back."""
 
+from pi_lsp import system
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -66,4 +67,4 @@ def names_in(folder: Path) -> list[str]:
 
 
 def resolved(location: Path) -> Path:
-    return Path(os.path.realpath(location))
+    return system.real_path(location)

@@ -1,5 +1,6 @@
 """The vault as it is at one moment: its files, which of them are pages, and their text."""
 
+from pi_lsp import system
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,11 +25,11 @@ class VaultLayout:
 
     @staticmethod
     def of(configured: Path) -> "VaultLayout":
-        root = Path(os.path.realpath(configured))
+        root = system.real_path(configured)
         if not os.path.isdir(root / "wiki"):
             return VaultLayout(root, "", original=False)
         if os.path.islink(root / "wiki"):
-            return VaultLayout(Path(os.path.realpath(root / "wiki")), "", original=True)
+            return VaultLayout(system.real_path(root / "wiki"), "", original=True)
         return VaultLayout(root, "wiki/", original=True)
 
     @property

@@ -7,12 +7,10 @@ from pathlib import Path
 
 import watchfiles
 
-from pi_lsp.workspace.watch.watcher import Event
-
 _TICK_MS = 50
 
 
-class PortableEvents:
+class RecursiveWatch:
     """An `EventSource` with one recursive watch: on macOS, one for each folder is quadratic."""
 
     is_exact = False
@@ -20,7 +18,7 @@ class PortableEvents:
     def __init__(self, root: Path) -> None:
         self._root = str(root)
         self._batches: list[Generator[set[tuple[watchfiles.Change, str]], None, None]] = []
-        self._events: deque[Event] = deque()
+        self._events: deque[tuple[str, bool]] = deque()
         self._inside: set[str] = set()
         self._outside: set[str] = set()
 
@@ -41,14 +39,14 @@ class PortableEvents:
         locations = {location for batches in self._batches for _, location in next(batches)}
         watched = self._inside | self._outside
         events = [
-            Event(location, location in watched or os.path.isdir(location))
+            (location, location in watched or os.path.isdir(location))
             for location in locations
             if location in watched or os.path.dirname(location) in watched
         ]
         self._events += events
         return bool(events)
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[tuple[str, bool]]:
         return [self._events.popleft() for _ in range(len(self._events))]
 
     def close(self) -> None:

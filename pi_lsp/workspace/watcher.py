@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from pi_lsp.workspace import watch
+from pi_lsp import system
 
 logger = logging.getLogger(__name__)
 
@@ -42,13 +42,10 @@ class EventSource(Protocol):
     def wait(self, seconds: float) -> bool:
         """Block for about that long at most, until there is an event."""
 
-    def read(self) -> list[Event]: ...
+    def read(self) -> list[tuple[str, bool]]:
+        """Each changed location, and whether it is a folder."""
 
     def close(self) -> None: ...
-
-
-def _open_source(root: Path) -> EventSource:
-    return watch.Inotify(root) if sys.platform == "linux" else watch.PortableEvents(root)
 
 
 class Watcher:
@@ -123,7 +120,7 @@ class Watcher:
         pause, longest_pause = _RETRY_SECONDS
         while not self._stopped.is_set():
             try:
-                with closing(_open_source(self._root)) as source:
+                with closing(system.FileEvents(self._root)) as source:
                     self._listen(source)
             except Exception as error:
                 # The system's limit on watches, or a name that watchfiles cannot decode.
@@ -178,7 +175,7 @@ class Watcher:
                 self._root_inode = inode
                 self._record(Event(str(self._root), is_folder=True))
             for event in self._source.read() if self._source else ():
-                self._record(event)
+                self._record(Event(*event))
 
     def _record(self, event: Event) -> None:
         location, prefix = event.location.replace(os.sep, "/"), f"{self._root.as_posix()}/"

@@ -11,10 +11,11 @@ import os
 import re
 import select
 import struct
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from pi_lsp.workspace.watch.watcher import Event
+assert sys.platform == "linux"
 
 # IN_MODIFY, ATTRIB, CLOSE_WRITE, MOVED_FROM, MOVED_TO, CREATE, DELETE, DELETE_SELF and MOVE_SELF.
 _CHANGES = 0xFCE
@@ -59,7 +60,7 @@ class Inotify:
     def wait(self, seconds: float) -> bool:
         return bool(self._readable.poll(1000 * seconds))
 
-    def read(self) -> list[Event]:
+    def read(self) -> list[tuple[str, bool]]:
         events = []
         data, position = self._drain(), 0
         while position < len(data):
@@ -67,10 +68,10 @@ class Inotify:
             position += _HEADER.size + length
             name = os.fsdecode(data[position - length : position].rstrip(b"\0"))
             if mask & _IN_Q_OVERFLOW:
-                events.append(Event(self._root, is_folder=True))
+                events.append((self._root, True))
             elif folder := self._folders.get(watch):
                 location = os.path.join(folder, name) if name else folder
-                events.append(Event(location, bool(mask & _ABOUT_A_FOLDER)))
+                events.append((location, bool(mask & _ABOUT_A_FOLDER)))
         return events
 
     def close(self) -> None:
