@@ -4,7 +4,6 @@ Any number of processes may share a cache: an entry is published by rename, and 
 missing, damaged or of another version is a miss.
 """
 
-from pi_lsp import system
 import mmap
 import os
 import shutil
@@ -17,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-from pi_lsp import workspace
+from pi_lsp import system, workspace
 
 _PACKAGE = Path(__file__).parent
 _TRAILER = struct.Struct("<8sIq")  # the version, the content's checksum, and the seal

@@ -4,13 +4,13 @@ Not in the cache: they may quote unsaved text, and a model's answer cannot be re
 Each gets a new name, because editors show stale text when an open file is rewritten.
 """
 
-from pi_lsp import system
 import os
 import re
 import time
 from pathlib import Path
 
 import pi_lsp.markdown
+from pi_lsp import system
 from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
 

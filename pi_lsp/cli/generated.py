@@ -1,6 +1,5 @@
 """Turns each declared command into a click command."""
 
-from pi_lsp.cli.options import current_folder
 import asyncio
 import os
 import re
@@ -19,8 +18,8 @@ from pi_lsp.app import App, save_report
 from pi_lsp.attach import client
 from pi_lsp.cli.options import (
     chosen_root,
+    current_folder,
     examples,
-    is_run_inside,
     json_option,
     root_option,
     wants_json,

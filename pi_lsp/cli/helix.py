@@ -6,7 +6,6 @@ So the defaults are asked of the installed Helix and written out in full.
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path

@@ -1,12 +1,11 @@
 """The options that every subcommand shares. They may stand before or after its name."""
 
-from pi_lsp import system
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pi_lsp import workspace
+from pi_lsp import system, workspace
 from pi_lsp.errors import Refusal
 
 CONTEXT_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}

@@ -1,6 +1,5 @@
 """`pi-lsp setup`."""
 
-from pi_lsp import system
 import codecs
 import itertools
 import os
@@ -13,7 +12,7 @@ import click
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from pi_lsp import cli, providers
+from pi_lsp import cli, providers, system
 from pi_lsp.cli import helix
 from pi_lsp.cli.options import examples
 from pi_lsp.config import config_file, setting_name

@@ -4,7 +4,6 @@ The protocol does not say whether a buffer has unsaved changes, so its text is c
 disk. The plain functions here touch the disk, and `Documents` calls them through a thread.
 """
 
-from pi_lsp import system
 import asyncio
 import os
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.app import root_of_report
 from pi_lsp.errors import Refusal
 from pi_lsp.lsp.positions import to_path

@@ -1,6 +1,5 @@
 """Getting to the code: `?` questions in the symbol picker, and the locations in a report."""
 
-from pi_lsp import system
 import asyncio
 import os
 from pathlib import Path, PurePosixPath
@@ -8,6 +7,7 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
+from pi_lsp import system
 from pi_lsp.commands import Caller, Context, parse_arguments
 from pi_lsp.config import Settings
 from pi_lsp.features import load_command

@@ -1,17 +1,15 @@
 """Which repository a call is about: one of the client's roots, or the folder we were started in."""
 
-from pi_lsp import system
 import asyncio
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 
+from pi_lsp import system
 from pi_lsp.commands import AnyCommand, parameters
 from pi_lsp.workspace import find_repository
 

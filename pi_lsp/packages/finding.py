@@ -1,12 +1,10 @@
 """From a library's name to the copy that the project has installed, or to why there is none."""
 
-from pi_lsp import system
-import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
+from pi_lsp import system
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.packages.installed import cargo, go, npm, python

@@ -1,12 +1,10 @@
 """The program that a `Worker` runs: `child.py MODULE_FOLDER...`."""
 
 import contextlib
-import fcntl
 import os
 import pickle
 import signal
 import sys
-import threading
 import traceback
 
 

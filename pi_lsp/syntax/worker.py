@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from pi_lsp import system
-from contextlib import suppress
 import os
 import pickle
-import socket
-import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self, TypeVar, cast
 
 import pi_lsp
+from pi_lsp import system
 from pi_lsp.syntax.failures import WorkerClosed, WorkerCrashed, WorkerStalled
 
 T = TypeVar("T")

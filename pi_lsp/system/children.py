@@ -1,5 +1,6 @@
 """Starting a worker process that cannot outlive this one."""
 
+from typing import Any
 import os
 import subprocess
 import sys
@@ -64,7 +65,7 @@ class ChildProcess:
 
 if sys.platform == "win32":
 
-    def _job_holding(pid: int) -> "win32job._win32typing.PyHANDLE":
+    def _job_holding(pid: int) -> Any:
         """Windows ends a job's processes when its last handle closes, however its owner ends."""
         job = win32job.CreateJobObject(None, "")
         kind = win32job.JobObjectExtendedLimitInformation

@@ -32,7 +32,8 @@ if sys.platform == "win32":
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
             with suppress(PermissionError):
-                return os.replace(source, target)
+                os.replace(source, target)
+                return
             time.sleep(0.02)
         os.replace(source, target)
 

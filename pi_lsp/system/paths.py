@@ -6,8 +6,8 @@ import stat
 import sys
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote_to_bytes, urlsplit
 

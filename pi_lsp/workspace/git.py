@@ -1,13 +1,12 @@
 """The one way to run git: only forms that run no program from the repository's config."""
 
-from pi_lsp import system
 import io
 import os
-import shutil
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.workspace.roots import is_too_wide
 

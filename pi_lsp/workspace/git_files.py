@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from pi_lsp import limits
-from pi_lsp import system
+from pi_lsp import limits, system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
@@ -45,7 +44,9 @@ def exclude_files(checkout: Path) -> list[Path]:
     ]
     named = [checkout / name for config in configs for name in _excludes_named_in(config)]
     own = [git_folder / "info/exclude"] if git_folder else []
-    return [Path(os.path.realpath(file)) for file in (system.config_home() / "git/ignore", *named, *own)]
+    return [
+        Path(os.path.realpath(file)) for file in (system.config_home() / "git/ignore", *named, *own)
+    ]
 
 
 def _excludes_named_in(first: Path) -> list[str]:

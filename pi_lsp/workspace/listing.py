@@ -1,6 +1,5 @@
 """Which files a workspace has on disk, each with a stamp that changes when the file does."""
 
-from pi_lsp import system
 import os
 import stat
 from collections import Counter
@@ -9,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pi_lsp import workspace
+from pi_lsp import system, workspace
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import git

@@ -2,10 +2,10 @@
 
 import os
 import zlib
+from functools import cache
 from pathlib import Path
 
 from pi_lsp import system
-from functools import cache
 from pi_lsp.errors import Refusal
 from pi_lsp.text import RelPath
 

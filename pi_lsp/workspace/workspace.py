@@ -10,12 +10,12 @@ from pathlib import Path
 
 from pi_lsp import workspace
 from pi_lsp.text import File
-from pi_lsp.workspace.watcher import Watcher
 from pi_lsp.workspace.buffers import Buffers
 from pi_lsp.workspace.disk import Entry, stamp_of, strict_stamp_of, walk
 from pi_lsp.workspace.listing import Listing, revise, scan
 from pi_lsp.workspace.roots import is_too_wide
 from pi_lsp.workspace.snapshot import Snapshot
+from pi_lsp.workspace.watcher import Watcher
 
 _QUICK_SCAN_FILES = 10_000
 _BURST = 100

@@ -1,15 +1,13 @@
 """Writing to disk so that a kill leaves each file whole, old or new."""
 
-from pi_lsp import system
 import codecs
-import fcntl
 import os
-import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pi_lsp.workspace
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import FileEdit
 from pi_lsp.workspace.listing import TEMPORARY_SUFFIX

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
-from pi_lsp.workspace import Buffers, Workspace, watcher
-from pi_lsp.workspace.listing import scan
 from pi_lsp import system
 from pi_lsp.system.recursive_watch import RecursiveWatch
+from pi_lsp.workspace import Buffers, Workspace, watcher
+from pi_lsp.workspace.listing import scan
 from tests.support.editor import eventually
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")

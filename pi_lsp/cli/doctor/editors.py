@@ -1,14 +1,12 @@
 """Whether each installed editor is set up, judged from its files: none is started."""
 
-import os
-import shutil
 import tomllib
 from pathlib import Path
 
+from pi_lsp import system
 from pi_lsp.attach import connect
 from pi_lsp.cli import helix
 from pi_lsp.cli.doctor.check import Check
-from pi_lsp import system
 
 _VSCODE_EXTENSIONS = {
     "code": ".vscode/extensions",

@@ -1,10 +1,10 @@
 """From a name, a location or a file to the places that it means."""
 
-from pi_lsp import system
 import os
 import re
 from dataclasses import dataclass, field, replace
 
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import GAP, Masker, source_lines

@@ -4,12 +4,8 @@ One thread coordinates: it plans the batches, takes in their segments, reports p
 and saves. The threads of its executor only wait for a worker's reply.
 """
 
-from pi_lsp import system
-import ctypes
 import logging
 import math
-import os
-import sys
 import threading
 import time
 from collections import deque
@@ -19,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pi_lsp import system
 from pi_lsp.cache import delete_unused
 from pi_lsp.index.build.pool import WorkerPool
 from pi_lsp.index.storage.coverage import Coverage, Job
@@ -269,5 +266,3 @@ def _batches(jobs: list[Job], state: State) -> Iterator[_Batch]:
         if size >= _BATCH_BYTES or end - start == _BATCH_FILES or end == len(jobs):
             yield _Batch(jobs[start:end], state)
             start, size = end, 0
-
-

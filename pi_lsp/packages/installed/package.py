@@ -1,12 +1,11 @@
 """What the finders of every ecosystem are given, and what they give back."""
 
-from pi_lsp import system
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import Ecosystem

@@ -1,12 +1,12 @@
 """The vault as it is at one moment: its files, which of them are pages, and their text."""
 
-from pi_lsp import system
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from pi_lsp import system
 from pi_lsp.config import cache_dir
 from pi_lsp.text import File, RelPath
 from pi_lsp.wiki.vault.names import NameIndex, is_page
