@@ -50,7 +50,10 @@ def home(tmp_path, monkeypatch, refusing_port):
     """A private home folder and no settings, for the test and for whatever it starts."""
     folder = tmp_path / "home"
     folder.mkdir()
-    monkeypatch.setenv("HOME", str(folder))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("APPDATA", str(folder / "AppData/Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(folder / "AppData/Local"))
     for name in ("CONFIG", "CACHE", "STATE", "DATA"):
         monkeypatch.delenv(f"XDG_{name}_HOME", raising=False)
     for name in ("CLAUDE_CONFIG_DIR", "GIT_INDEX_FILE"):

@@ -1,6 +1,7 @@
 """Reading from disk: one file, its stamp, and the one walk of a tree."""
 
 import codecs
+from pi_lsp import system
 import os
 import stat
 import time
@@ -12,45 +13,51 @@ from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
 
 Stamp = tuple[int, int]
-"""The size, and a mark made of the change time and the inode.
+"""The size, and a mark made of the change time, the modification time and the inode.
 
-Unlike mtime, no tool can set the change time back. The inode tells apart files that were written
-in the same instant, when their folders trade names.
+No tool can set the change time back, but Windows has none, and gives the creation time for it. The
+inode tells apart files that were written in the same instant, when their folders trade names.
 """
 
 _INODE_BITS = (1 << 20) - 1
+_MARK_BITS = (1 << 63) - 1
 _SECOND = 1_000_000_000
 _CLOCK_TICK = _SECOND // 50
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_size, status.st_ctime_ns ^ (status.st_ino & _INODE_BITS)
+    times = (status.st_ctime_ns + status.st_mtime_ns) & _MARK_BITS
+    return status.st_size, times ^ (status.st_ino & _INODE_BITS)
 
 
 def strict_stamp_of(status: os.stat_result) -> Stamp:
     """As `stamp_of`, but never the same twice for a file written within a tick of the clock.
 
-    Such a file can be written again, at the same size, and keep its change time.
+    Such a file can be written again, at the same size, and keep its times.
     """
-    changed, now = status.st_ctime_ns, time.time_ns()
-    tick = _CLOCK_TICK if changed % _SECOND else 2 * _SECOND
-    return (status.st_size, -now) if 0 <= now - changed < tick else stamp_of(status)
+    now = time.time_ns()
+    for changed in (status.st_ctime_ns, status.st_mtime_ns):
+        if 0 <= now - changed < (_CLOCK_TICK if changed % _SECOND else 2 * _SECOND):
+            return status.st_size, -now
+    return stamp_of(status)
 
 
 def read_bytes(location: str | Path, name: str, limit: int) -> bytes:
     """The content of a regular file, which errors call `name`. A FIFO or a link is refused."""
     try:
-        descriptor = os.open(location, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        descriptor = system.open_unlinked(location)
         try:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode):
-                raise Refusal(f"{name} is not a regular file. Name a text file.")
+                raise IsADirectoryError
             if status.st_size > limit:
                 raise Refusal(f"{name} has {status.st_size:,} bytes; the limit is {limit:,}.")
             with open(descriptor, "rb", closefd=False) as stream:
                 return stream.read()
         finally:
             os.close(descriptor)
+    except IsADirectoryError:
+        raise Refusal(f"{name} is not a regular file. Name a text file.") from None
     except OSError as error:
         raise Refusal(f"Cannot read {name}: {error.strerror}.") from error
 
@@ -109,8 +116,8 @@ def _entries(prefix: str, folder: str) -> list[Entry]:
         with os.scandir(folder) as listed:
             return [
                 Entry(f"{prefix}{item.name}/", item.path, True, False)
-                if item.is_dir(follow_symlinks=False)
-                else Entry(prefix + item.name, item.path, False, item.is_symlink())
+                if system.is_plain_folder(item)
+                else Entry(prefix + item.name, item.path, False, item.is_symlink() or item.is_dir())
                 for item in listed
             ]
     except OSError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pi_lsp import system
 import signal
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -53,7 +54,7 @@ def scan(
     The process dies once the work, parsing apart, has taken `seconds` of processor time.
     """
     source = _Text(path, text, language, checks)
-    with _processor_time(seconds):
+    with system.processor_time(seconds):
         ranked = [
             (SEVERITIES.index(check.severity), turn, index, place)
             for index, check in enumerate(checks)
@@ -105,16 +106,6 @@ def _comment(file: File, language: Language, offset: int, rule: str) -> str | No
     elif zone == "comments" and node and node.start_byte < place:
         opener, closer = "", ""
     return f"{opener} {silence.MARK} ignore {silence.tag(rule)} {closer}".strip()
-
-
-@contextmanager
-def _processor_time(seconds: float) -> Iterator[None]:
-    """Nothing can interrupt RE2, so SIGPROF ends the process. An outer limit is paused."""
-    outer, _ = signal.setitimer(signal.ITIMER_PROF, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, outer)
 
 
 class _Place(NamedTuple):
@@ -214,7 +205,7 @@ class _Text:
         self.wanted_tree = True
         if self._language is None:
             return None
-        with _processor_time(_PARSER_SECONDS):
+        with system.processor_time(_PARSER_SECONDS):
             return worker.trees.parse_again(self._path, self._language, self._data)
 
     @cached_property
@@ -223,7 +214,7 @@ class _Text:
             self.wanted_tree = True
             return {}
         sources = dict.fromkeys(check.argument for check in self._checks if check.kind == "query")
-        with _processor_time(_PARSER_SECONDS):
+        with system.processor_time(_PARSER_SECONDS):
             usables = [
                 source for source in sources if worker.queries.usable(self._language, source)
             ]
