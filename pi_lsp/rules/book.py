@@ -49,7 +49,7 @@ class RuleBook:
 
     def rule_set(self, snapshot: Snapshot) -> RuleSet:
         """For several questions about one snapshot."""
-        open_files = self._workspace.buffers.under(Path("/"))
+        open_files = self._workspace.buffers.under(Path(Path.home().anchor))
         return RuleSet(snapshot, open_files, self._workspace.watch_also)
 
     shelf = rule_set  # the released name

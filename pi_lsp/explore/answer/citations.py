@@ -100,4 +100,4 @@ def _resolve(answer: str, location: Location, evidence: Evidence) -> tuple[int, 
 
 
 def _normalise(written: str, evidence: Evidence) -> str:
-    return posixpath.normpath(written).removeprefix(f"{evidence.root}/")
+    return posixpath.normpath(written.replace("\\", "/")).removeprefix(f"{evidence.root}/")

@@ -1,5 +1,6 @@
 """Finding and reading rule files, wherever the tools keep them, ignored by git or not."""
 
+from pi_lsp import system
 import os
 import posixpath
 import re
@@ -52,7 +53,7 @@ class Loaded:
 
 def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
     """The rules kept in `folder`, which is "" for the root or ends in a slash."""
-    base = f"{snapshot.root}/"
+    base = f"{snapshot.root.as_posix()}/"
     unsaved = [path for path in snapshot.buffers if path.startswith(folder)]
     loader = _Loader(
         folder, {base + path: file for path, file in snapshot.buffers.items()}, snapshot
@@ -67,11 +68,11 @@ def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
 
 
 def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
-    """The user's own rules. `buffers` are all the open files, by their paths from `/`."""
+    """The user's own rules. `buffers` are all the open files, by their paths from the top of the disk."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-    loader = _Loader("", {f"/{path}": file for path, file in buffers.items()}, None)
+    loader = _Loader("", {Path(home.anchor, path).as_posix(): file for path, file in buffers.items()}, None)
     for kind in (CLAUDE_MEMORY, CLAUDE_RULES):
-        place = str(home / kind.place.removeprefix(".claude/"))
+        place = (home / kind.place.removeprefix(".claude/")).as_posix()
         loader.load(kind, place, place)
     return loader.loaded
 
@@ -82,7 +83,7 @@ class _Loader:
 
     folder: str
     buffers: Mapping[str, File]
-    """The open files, by location."""
+    """The open files, by location. Locations have forward slashes on every system."""
     snapshot: Snapshot | None
     loaded: Loaded = field(default_factory=Loaded)
 
@@ -140,7 +141,7 @@ class _Loader:
                 continue
             if entry.is_link:
                 self.loaded.watch.add(Path(entry.location).parent)
-            yield entry.path, entry.location
+            yield entry.path, Path(entry.location).as_posix()
         for location in self.buffers:
             path = location.removeprefix(f"{top}/")
             if path != location and _may_be_a_rule(kind, path):
@@ -163,7 +164,9 @@ class _Loader:
 
     def _imported(self, rule: Rule, written: str) -> str | None:
         """Where an `@path` leads. A file in a rules folder is left to load with its own scope."""
-        link = os.path.join(rule.source.location.parent, os.path.expanduser(written))
+        link = Path(rule.source.location.parent, os.path.expanduser(written)).as_posix()
+        if system.is_unsafe_spelling(link, rule.source.location.parent):
+            return None
         if not os.path.lexists(link) and link not in self.buffers:
             return None
         target = self._follow(f"@{written} in {rule.source.file}", link)
@@ -197,14 +200,16 @@ class _Loader:
 
     def _follow(self, shown: str, link: str) -> str | None:
         if self.snapshot is None:
-            return os.path.realpath(link)
+            return system.real_path(link).as_posix()
         with suppress(Refusal):
-            return str(self.snapshot.root / self.snapshot.confine(link))
+            return (self.snapshot.root / self.snapshot.confine(link)).as_posix()
         self._skip(link, f"{shown} links out of the workspace.")
         return None
 
     def _shown(self, location: str) -> str:
-        return location.removeprefix(f"{self.snapshot.root}/") if self.snapshot else location
+        if self.snapshot is None:
+            return location
+        return location.removeprefix(f"{self.snapshot.root.as_posix()}/")
 
     def _skip(self, location: str, reason: str) -> None:
         self.loaded.not_loaded[Path(location)] = shorten(f"Not loaded: {reason}")
