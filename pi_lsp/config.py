@@ -1,4 +1,4 @@
-"""The user's settings and folders. Nothing here may come from a repository or an editor."""
+"""The user's settings. Nothing here may come from a repository or an editor."""
 
 import math
 import os
@@ -9,29 +9,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import platformdirs
-
-APP_NAME = "pi-lsp"
-OFF = "off"
+from pi_lsp import system
 
 
 def config_file() -> Path:
-    return platformdirs.user_config_path(APP_NAME) / "config.toml"
-
-
-def config_home() -> Path:
-    """Where git, Helix and Neovim keep their settings, on macOS too."""
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-
-
-def cache_dir() -> Path:
-    """For whatever can be rebuilt."""
-    return platformdirs.user_cache_path(APP_NAME)
-
-
-def state_dir() -> Path:
-    """For what must last, such as journals and plan mode."""
-    return platformdirs.user_state_path(APP_NAME)
+    """The `config.toml` that has the last word, or else the place for a new one."""
+    places = system.config_files()
+    return next((file for file in reversed(places) if os.path.exists(file)), places[0])
 
 
 def _url(raw: str) -> str:
@@ -179,12 +163,17 @@ def settings_in_environment() -> dict[str, str]:
 def load_settings(environment: Mapping[str, str] = os.environ) -> tuple[Settings, list[str]]:
     """The environment over `config.toml`, and a message for each value that was left out."""
     declared = {setting.metadata["name"]: setting for setting in fields(Settings)}
-    from_file, problems = _read_config_file()
-    problems += [
-        f"{config_file()}: {name} is not a setting. The settings are {', '.join(declared)}."
-        for name in from_file
-        if name not in declared
-    ]
+    from_file: dict[str, object] = {}
+    problems: list[str] = []
+    for file in system.config_files():
+        table, faults = _read_config_file(file)
+        from_file |= table
+        problems += faults
+        problems += [
+            f"{file}: {name} is not a setting. The settings are {', '.join(declared)}."
+            for name in table
+            if name not in declared
+        ]
     values: dict[str, Any] = {}
     unusable: set[str] = set()
     for name, setting in declared.items():
@@ -215,11 +204,11 @@ def setting_name(key: str) -> str:
     return key.upper().replace("-", "_")
 
 
-def _read_config_file() -> tuple[dict[str, object], list[str]]:
+def _read_config_file(file: Path) -> tuple[dict[str, object], list[str]]:
     try:
-        table = tomllib.loads(config_file().read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}, []
     except (OSError, ValueError) as error:
-        return {}, [f"{config_file()} is ignored: {error}. It must be TOML, saved as UTF-8."]
+        return {}, [f"{file} is ignored: {error}. It must be TOML, saved as UTF-8."]
     return {setting_name(name): value for name, value in table.items()}, []

@@ -16,9 +16,9 @@ from typing import Any, BinaryIO, Literal
 
 from filelock import FileLock
 
+from pi_lsp import system
 from pi_lsp.agent.tree import Node, Tree
 from pi_lsp.cache import Cache, code_version
-from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 from pi_lsp.workspace import state_folder, state_refusal
@@ -154,7 +154,7 @@ class Journal:
 
     def _cache(self) -> Cache:
         version = code_version("agent/journal.py", "agent/tree.py")
-        return Cache(cache_dir() / "journals" / self.location.parent.name, version)
+        return Cache(system.cache_dir() / "journals" / self.location.parent.name, version)
 
     @contextmanager
     def _open(self, mode: Literal["rb", "a+b"]) -> Iterator[BinaryIO]:

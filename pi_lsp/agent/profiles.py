@@ -8,9 +8,8 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 
-from pi_lsp import providers
+from pi_lsp import providers, system
 from pi_lsp.cache import Cache, code_version
-from pi_lsp.config import cache_dir
 from pi_lsp.providers import Chat, Model, Profile, Quirk, ask_window, connect
 
 _REMEMBERED_SECONDS = 24 * 60 * 60  # servers get upgraded, and restarted with other windows
@@ -55,7 +54,7 @@ def _recall(model: Model) -> Profile:
 
 def _cache() -> Cache:
     version = code_version("agent/profiles.py", "providers/chat/quirks.py")
-    return Cache(cache_dir() / "servers", version)
+    return Cache(system.cache_dir() / "servers", version)
 
 
 def _name(model: Model) -> str:

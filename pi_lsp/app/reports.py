@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pi_lsp.markdown
 from pi_lsp import system
-from pi_lsp.config import state_dir
 from pi_lsp.workspace import root_key
 
 _KEPT = 50
@@ -79,7 +78,7 @@ def _ends_a_report(root: Path, line: str) -> bool:
 
 
 def _reports() -> Path:
-    return state_dir() / "reports"
+    return system.state_dir() / "reports"
 
 
 def _folder(root: Path) -> Path:

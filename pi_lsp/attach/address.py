@@ -10,8 +10,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from pi_lsp import __version__
-from pi_lsp.config import state_dir
+from pi_lsp import __version__, system
 from pi_lsp.workspace import root_key
 
 LINE_LIMIT = 256 * 1024 * 1024
@@ -29,7 +28,7 @@ def new_socket() -> tuple[Path, socket.socket]:
 
 
 def _links(root: Path) -> Path:
-    return state_dir() / "editors" / root_key(root)
+    return system.state_dir() / "editors" / root_key(root)
 
 
 def announce(root: Path, place: Path) -> Path:

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.cache import Cache, code_version
-from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.index.build.builder import Builder, Progress, ProgressReporter
 from pi_lsp.index.build.pool import WorkerPool
@@ -52,7 +51,7 @@ class Index:
     """
 
     def __init__(self, workspace: Workspace, cache_name: str | None = None) -> None:
-        folder = cache_dir() / "index" / (cache_name or root_key(workspace.root))
+        folder = system.cache_dir() / "index" / (cache_name or root_key(workspace.root))
         cache = Cache(folder, code_version(*_SOURCES, also=STEMMER_VERSION))
         self._workspace = workspace
         self._pool = WorkerPool(workspace.root)

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from pi_lsp import limits, system
 from pi_lsp.app import root_of_report
 from pi_lsp.errors import Refusal
-from pi_lsp.lsp.positions import to_path
 from pi_lsp.text import File, RelPath, shared_start, with_line_ending
 from pi_lsp.workspace import Buffers, find_repository, is_too_wide, read_bytes
 
@@ -126,7 +125,7 @@ class Documents:
 
         def look() -> tuple[list[Folder], list[Whereabouts]]:
             folders = _folders(spelled)
-            return folders, [whereabouts(to_path(uri), folders) for uri in uris]
+            return folders, [whereabouts(system.path_of_uri(uri), folders) for uri in uris]
 
         self.folders, places = await asyncio.to_thread(look)
         for uri, place in zip(uris, places, strict=True):
@@ -136,7 +135,7 @@ class Documents:
 
     async def add(self, uri: str, language: str, text: str, version: int) -> OpenDocument:
         def look() -> tuple[Whereabouts, str | None]:
-            place = whereabouts(to_path(uri), self.folders)
+            place = whereabouts(system.path_of_uri(uri), self.folders)
             return place, _saved_text(place.location)
 
         (location, root, is_report), on_disk = await asyncio.to_thread(look)

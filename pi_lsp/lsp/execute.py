@@ -10,6 +10,7 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
+from pi_lsp import system
 from pi_lsp.commands import AnyCommand, Context, arg, explain, parameters, parse_arguments
 from pi_lsp.errors import BadArguments
 from pi_lsp.features import load_command
@@ -17,7 +18,6 @@ from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
 from pi_lsp.lsp.client import Delivery
 from pi_lsp.lsp.delivery import Progress, ReportDelivery, ResultDelivery, show
 from pi_lsp.lsp.documents import whereabouts
-from pi_lsp.lsp.positions import to_path
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
 
@@ -138,7 +138,7 @@ class Executor:
             return await asyncio.to_thread(_resolved_folder, envelope.root)
         if envelope.uri and (document := documents.open.get(envelope.uri)) and document.location:
             return document.root or current
-        if envelope.uri and (path := to_path(envelope.uri)):
+        if envelope.uri and (path := system.path_of_uri(envelope.uri)):
             return (await asyncio.to_thread(whereabouts, path, folders)).root or current
         # An absolute path chooses among the repositories that the editor has open.
         for path in _absolute_paths(command, args):
@@ -151,7 +151,7 @@ class Executor:
 def _resolved_folder(root: str) -> Path:
     if not os.path.isdir(root):
         raise BadArguments(f"`root` must be a folder, and {root} is not one.")
-    return Path(root).resolve()
+    return system.real_path(root)
 
 
 def _absolute_paths(command: AnyCommand, args: object) -> Iterator[Path]:

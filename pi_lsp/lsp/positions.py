@@ -1,24 +1,12 @@
-"""Offsets and paths to and from the protocol's UTF-16 positions and URIs."""
+"""Offsets to and from the protocol's UTF-16 positions."""
 
-import os
 import re
-from pathlib import Path
-from urllib.parse import unquote_to_bytes, urlsplit
 
 from lsprotocol import types as lsp
 
 from pi_lsp.text import File, LineIndex, Span
 
 LONE_CR = re.compile(r"\r(?!\n)")
-
-
-def to_path(uri: str) -> Path | None:
-    """The path of a `file:` URI, links and all. Neovim's unnamed buffer is a bare `file://`."""
-    parts = urlsplit(uri)
-    path = os.fsdecode(unquote_to_bytes(parts.path))
-    if parts.scheme != "file" or not path or "\0" in path:
-        return None
-    return Path(os.path.abspath(path))
 
 
 def line_range(line: int) -> lsp.Range:

@@ -6,17 +6,15 @@ plain function to `asyncio.to_thread`.
 
 import asyncio
 import os
-import signal
 import threading
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn
 
 from lsprotocol import types as lsp
 
-from pi_lsp import __version__, workspace
+from pi_lsp import __version__, system, workspace
 from pi_lsp.app import MAX_PROJECTS, Project
 from pi_lsp.attach import Listener
 from pi_lsp.features import COMMAND_NAMES
@@ -27,7 +25,6 @@ from pi_lsp.lsp.diagnostics import Diagnostics
 from pi_lsp.lsp.documents import BOM, OpenDocument
 from pi_lsp.lsp.execute import Executor
 from pi_lsp.lsp.navigation import Navigation
-from pi_lsp.lsp.positions import to_path
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
 
@@ -76,8 +73,7 @@ class _Server:
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-        for signal_number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            loop.add_signal_handler(signal_number, self._exit)
+        system.on_termination(self._exit)
         try:
             await self._session.editor.listen(stdin, stdout)
         finally:
@@ -91,7 +87,7 @@ class _Server:
         )
         self._problems += problems
         # An editor in another container is not seen, but its exit ends our input.
-        if isinstance(pid := params.get("processId"), int) and _is_visible(pid):
+        if isinstance(pid := params.get("processId"), int) and system.process_exists(pid):
             self._watchdog = asyncio.create_task(self._exit_with(pid))
         await session.documents.set_folders(_first_folders(client))
         return lsp.InitializeResult(
@@ -146,7 +142,7 @@ class _Server:
 
     async def _did_change_files(self, params: lsp.DidChangeWatchedFilesParams) -> None:
         paths = _paths(change.uri for change in params.changes)
-        self._touch(await asyncio.to_thread(lambda: [Path(os.path.realpath(p)) for p in paths]))
+        self._touch(await asyncio.to_thread(lambda: [system.real_path(p) for p in paths]))
 
     async def _did_change_folders(self, params: lsp.DidChangeWorkspaceFoldersParams) -> None:
         app, documents = self._session.app, self._session.documents
@@ -222,7 +218,7 @@ class _Server:
 
 
 def _paths(uris: Iterable[object]) -> list[Path]:
-    return list(filter(None, (to_path(uri) for uri in uris if isinstance(uri, str))))
+    return list(filter(None, (system.path_of_uri(uri) for uri in uris if isinstance(uri, str))))
 
 
 def _first_folders(client: Client) -> list[Path]:
@@ -231,13 +227,6 @@ def _first_folders(client: Client) -> list[Path]:
     if not folders and (path := client.get("rootPath")):
         return [Path(os.path.abspath(path))]
     return folders
-
-
-def _is_visible(pid: int) -> bool:
-    with suppress(OSError, OverflowError):
-        os.kill(pid, 0)
-        return pid > 0
-    return False
 
 
 def _capabilities() -> lsp.ServerCapabilities:

@@ -20,8 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from pi_lsp import providers
-from pi_lsp.config import cache_dir
+from pi_lsp import providers, system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 from pi_lsp.usage import Meter
@@ -37,7 +36,7 @@ _loading = threading.Lock()
 
 
 def model_folder() -> Path:
-    return cache_dir() / "models" / "all-MiniLM-L6-v2"
+    return system.cache_dir() / "models" / "all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Starting a worker process that cannot outlive this one."""
 
-from typing import Any
 import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 if sys.platform == "win32":
     import win32api

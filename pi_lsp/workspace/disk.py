@@ -1,7 +1,6 @@
 """Reading from disk: one file, its stamp, and the one walk of a tree."""
 
 import codecs
-from pi_lsp import system
 import os
 import stat
 import time
@@ -9,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, RelPath
 

@@ -35,7 +35,9 @@ def test_windows_would_take_these_for_something_else(raw):
     assert misleads_windows(raw, "C:\\repo")
 
 
-@pytest.mark.parametrize("raw", ["", ".", "../a.py", "src\\a.py", "C:\\repo\\.pi\\todo.md", "nul_x"])
+@pytest.mark.parametrize(
+    "raw", ["", ".", "../a.py", "src\\a.py", "C:\\repo\\.pi\\todo.md", "nul_x"]
+)
 def test_plain_windows_paths_pass(raw):
     assert not misleads_windows(raw, "C:\\repo")
 

@@ -1,12 +1,10 @@
 """The program itself, git, and this repository's index and rules."""
 
-from pi_lsp import system
 import platform
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from pi_lsp import __version__
+from pi_lsp import __version__, system
 from pi_lsp.agent import Journal
 from pi_lsp.app import App, Project, plan_mode
 from pi_lsp.cli.doctor.check import Check

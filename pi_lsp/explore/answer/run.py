@@ -154,7 +154,7 @@ class _Exchange:
     ) -> Evidence:
         paths = {*self._earlier, *seen}
         ever = {path: {*self._earlier.get(path, ()), *seen.get(path, ())} for path in paths}
-        return Evidence(str(self._scope.snapshot.root), self._paths, ever, changed)
+        return Evidence(self._scope.snapshot.root.as_posix(), self._paths, ever, changed)
 
     def _keep(self, query: str, outcome: Outcome, read: Digests, library: str | None) -> list[str]:
         root, thread = self._ctx.project.root, self._thread

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import cattrs
 
+from pi_lsp import system
 from pi_lsp.cache import Cache, code_version
-from pi_lsp.config import cache_dir
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin
 from pi_lsp.librarian.versions import ranges
@@ -123,7 +123,7 @@ async def _cached(
 
 
 def _cache() -> Cache:
-    return Cache(cache_dir() / "docs", code_version("providers"))
+    return Cache(system.cache_dir() / "docs", code_version("providers"))
 
 
 def _load(name: str, kind: type[T]) -> T | None:

@@ -1,6 +1,5 @@
 """Finding and reading rule files, wherever the tools keep them, ignored by git or not."""
 
-from pi_lsp import system
 import os
 import posixpath
 import re
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.errors import Refusal
 from pi_lsp.rules import loading
 from pi_lsp.rules.loading.formats import (
@@ -70,7 +69,9 @@ def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
 def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
     """The user's own rules. `buffers` are all the open files, by their paths from the top of the disk."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-    loader = _Loader("", {Path(home.anchor, path).as_posix(): file for path, file in buffers.items()}, None)
+    loader = _Loader(
+        "", {Path(home.anchor, path).as_posix(): file for path, file in buffers.items()}, None
+    )
     for kind in (CLAUDE_MEMORY, CLAUDE_RULES):
         place = (home / kind.place.removeprefix(".claude/")).as_posix()
         loader.load(kind, place, place)

@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pi_lsp import system
-from pi_lsp.config import cache_dir
 from pi_lsp.text import File, RelPath
 from pi_lsp.wiki.vault.names import NameIndex, is_page
 from pi_lsp.workspace import Listing, Snapshot, Stamp, root_key, walk
@@ -39,7 +38,7 @@ class VaultLayout:
 
     @property
     def cache_folder(self) -> Path:
-        return cache_dir() / "wiki" / root_key(self.folder)
+        return system.cache_dir() / "wiki" / root_key(self.folder)
 
     def holds_page(self, path: str) -> bool:
         return path.startswith(self.prefix) and is_page(path) and not _is_hidden(path)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from pi_lsp import system
-import signal
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import NamedTuple
 
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.checks import silence, worker
 from pi_lsp.rules.checks.regexes import Match, compile_regex, expand, present
