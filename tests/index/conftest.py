@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from pi_lsp.config import cache_dir
+from pi_lsp.system import cache_dir
 from pi_lsp.index import Index
 from pi_lsp.index.outline import outline_of
 from pi_lsp.search import terms

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from pi_lsp import cache
-from pi_lsp.config import cache_dir
+from pi_lsp.system import cache_dir
 from pi_lsp.index import index
 from pi_lsp.index.build import builder
 from pi_lsp.index.storage import store

@@ -14,9 +14,11 @@ from pi_lsp.syntax import Worker, WorkerClosed, WorkerCrashed, WorkerStalled
 from tests.syntax import jobs
 
 PARENT = """
-import os, sys, time
+import os, signal, sys, time
 from pi_lsp.syntax import Worker
 from tests.syntax import jobs
+if hasattr(signal, "SIGIO"):
+    signal.signal(signal.SIGIO, signal.SIG_IGN)  # as on macOS; the worker inherits it
 with Worker() as worker:
     try:
         print(worker.call(os.getpid), flush=True)
@@ -50,7 +52,6 @@ def start_parent(statement):
         stderr=subprocess.PIPE,
         bufsize=0,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     return parent, int(parent.stdout.readline())
 
@@ -78,7 +79,7 @@ def test_a_stalled_process_is_killed(worker):
 
 def test_a_death_between_calls_is_not_blamed_on_the_next(worker):
     pid = worker.call(os.getpid)
-    os.kill(pid, signal.SIGKILL)
+    psutil.Process(pid).kill()
     wait_until(lambda: has_ended(pid))
     assert worker.call(os.getpid) != pid
 
@@ -104,7 +105,9 @@ def test_closing_interrupts_a_call_and_refuses_later_ones(worker, tmp_path):
 
 def test_a_worker_can_be_niced():
     with Worker(nice=3) as worker:
-        assert worker.call(os.nice, 0) == min(19, os.nice(0) + 3)
+        priority = psutil.Process(worker.call(os.getpid)).nice()
+    lower = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(19, psutil.Process().nice() + 3))
+    assert priority == lower
 
 
 def test_a_worker_starts_light(worker):
@@ -127,7 +130,8 @@ def test_nothing_is_imported_from_the_current_folder(tmp_path, monkeypatch):
 
 def test_the_parents_streams_are_left_alone():
     parent, _ = start_parent("print(repr(worker.call(jobs.use_standard_streams)), input())")
-    assert parent.communicate(b"request\n", timeout=60) == (b"'' request\n", b"")
+    out, err = parent.communicate(b"request\n", timeout=60)
+    assert (out.strip(), err) == (b"'' request", b"")
 
 
 def test_an_idle_worker_ends_with_a_killed_parent():
@@ -137,7 +141,6 @@ def test_an_idle_worker_ends_with_a_killed_parent():
     wait_until(lambda: has_ended(pid))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it ends once the GIL is free")
 def test_a_busy_worker_ends_with_a_killed_parent(tmp_path):
     parent, pid = start_parent(f"worker.call(jobs.hold_the_gil, {str(tmp_path / 'busy')!r})")
     wait_until((tmp_path / "busy").exists)
@@ -146,6 +149,7 @@ def test_a_busy_worker_ends_with_a_killed_parent(tmp_path):
     wait_until(lambda: has_ended(pid))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no process groups to signal")
 def test_ctrl_c_is_left_to_the_parent():
     parent, pid = start_parent("while True: time.sleep(0.01)")
     os.killpg(parent.pid, signal.SIGINT)
