@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 
 from pi_lsp import system
 
+OFF = "off"
+
 
 def config_file() -> Path:
     """The `config.toml` that has the last word, or else the place for a new one."""

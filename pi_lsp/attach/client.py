@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from pi_lsp.app import App
-from pi_lsp.attach.address import LINE_LIMIT, announced, withdraw
+from pi_lsp.attach.address import announced, withdraw
 from pi_lsp.commands import AnyCommand, Caller, Context, from_json, parse_arguments
 from pi_lsp.config import settings_in_environment
 from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.features import find_command, respell_commands
+from pi_lsp.system import channel
 
 _GREETING_SECONDS = 2
 """A suspended editor's socket still accepts, so a live server speaks first."""
-
-_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 async def run(
@@ -85,13 +84,13 @@ async def _run(
     raise Refusal("The editor's server stopped before it answered. Run the command again.")
 
 
-async def connect(root: Path) -> _Streams | None:
+async def connect(root: Path) -> channel.Streams | None:
     """A connection to a live server on `root`. What dead servers left behind is cleared."""
-    for link, socket in await asyncio.to_thread(announced, root):
+    for notice, address in await asyncio.to_thread(announced, root):
         try:
-            reader, writer = await asyncio.open_unix_connection(socket, limit=LINE_LIMIT)
+            reader, writer = await channel.connect(address)
         except ConnectionRefusedError:
-            await asyncio.to_thread(withdraw, socket, link)
+            await asyncio.to_thread(withdraw, address, notice)
             continue
         except OSError:
             continue

@@ -1,9 +1,8 @@
-"""The socket on which an editor's server takes commands from this user's other processes."""
+"""The channel on which an editor's server takes commands from this user's other processes."""
 
 import asyncio
 import json
 import logging
-import os
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -11,11 +10,12 @@ from pathlib import Path
 
 from pi_lsp import __version__
 from pi_lsp.app import App, Project
-from pi_lsp.attach.address import LINE_LIMIT, announce, new_socket, withdraw
+from pi_lsp.attach.address import announce, withdraw
 from pi_lsp.commands import Caller, Context, Result, explain, parse_arguments, to_json
 from pi_lsp.config import load_settings
 from pi_lsp.errors import BadArguments
 from pi_lsp.features import load_command
+from pi_lsp.system import channel
 from pi_lsp.text import FileEdit
 
 logger = logging.getLogger(__name__)
@@ -31,36 +31,34 @@ class Listener:
     def __init__(self, app: App, write: Write) -> None:
         self._app = app
         self._write = write
-        self._socket: Path | None = None
-        self._links: dict[Path, Path] = {}
+        self._address: str | None = None
+        self._notices: dict[Path, Path] = {}
         self._changing = asyncio.Lock()
 
     async def serve(self, root: Path) -> None:
         """Take commands for `root` from now on."""
         try:
             async with self._changing:
-                if self._socket is None:
-                    self._socket, bound = await asyncio.to_thread(new_socket)
-                    await asyncio.start_unix_server(self._accept, sock=bound, limit=LINE_LIMIT)
-                self._links[root] = await asyncio.to_thread(announce, root, self._socket)
+                self._address = self._address or await channel.listen(self._accept)
+                self._notices[root] = await asyncio.to_thread(announce, root, self._address)
         except OSError as error:
             logger.warning("The CLI and agents will work from disk, not this editor: %s", error)
 
     async def come_first(self, root: Path) -> None:
         """The user is typing here, so this editor is the one to ask among several on `root`."""
-        if link := self._links.get(root):
+        if notice := self._notices.get(root):
             with suppress(OSError):
-                await asyncio.to_thread(os.utime, link, follow_symlinks=False)
+                await asyncio.to_thread(channel.renew, notice)
 
     async def leave(self, root: Path) -> None:
         async with self._changing:
-            if link := self._links.pop(root, None):
+            if notice := self._notices.pop(root, None):
                 with suppress(OSError):
-                    await asyncio.to_thread(link.unlink)
+                    await asyncio.to_thread(notice.unlink)
 
     def close(self) -> None:
-        if self._socket:
-            withdraw(self._socket, *self._links.values())
+        if self._address:
+            withdraw(self._address, *self._notices.values())
 
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = _RemoteCaller(writer, self._write)

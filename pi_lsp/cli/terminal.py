@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from pi_lsp.cli.listing import lay_out
-from pi_lsp.cli.options import is_run_inside
+from pi_lsp.cli.options import current_folder, is_run_inside
 from pi_lsp.commands import Caller, Result, Row, to_json
 from pi_lsp.text import find_locations, one_line, without_controls
 
@@ -147,7 +147,7 @@ class Terminal(Caller):
 
     def _near(self, path: str) -> str:
         if is_run_inside(self._root) and (self._root / path).is_relative_to(self._root):
-            return os.path.relpath(self._root / path)
+            return Path(os.path.relpath(self._root / path, current_folder())).as_posix()
         return path
 
 

@@ -1,6 +1,7 @@
 """From a patch to edits of a workspace's files. It lands in every file or in none."""
 
 import os
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -215,6 +216,12 @@ def _delete(target: EditTarget, part: FilePatch) -> Placement:
 def _move(files: PatchFiles, part: FilePatch, path: RelPath, new_path: RelPath) -> Placement:
     target = files.target(path)
     if new_path == path:
+        old_name, new_name = (posixpath.basename(it or path) for it in (part.path, part.move_to))
+        if old_name != new_name:
+            raise Refusal(
+                f"{old_name} and {new_name} are one file here, so nothing was changed."
+                " Rename it with `git mv`, and send the edit without the move."
+            )
         return place_in(target, part)
     if files.snapshot.exists(new_path):
         raise Refusal(f"{new_path} exists, so {path} is not moved there. Give another path.")

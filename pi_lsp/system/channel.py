@@ -62,6 +62,10 @@ if sys.platform == "win32":
     def publish(notice: Path, address: str) -> None:
         notice.write_text(address, "ascii")
 
+    def renew(notice: Path) -> None:
+        """Set its modification time to now."""
+        os.utime(notice)
+
     def published(notice: Path) -> str | None:
         """None if the address is not to be trusted. Raises OSError if the notice is stale."""
         address = notice.read_text("ascii", "replace")
@@ -105,6 +109,9 @@ else:
 
     def publish(notice: Path, address: str) -> None:
         notice.symlink_to(address)
+
+    def renew(notice: Path) -> None:
+        os.utime(notice, follow_symlinks=False)
 
     def published(notice: Path) -> str | None:
         return str(notice.readlink()) if notice.stat().st_uid == os.getuid() else None

@@ -2,11 +2,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from pi_lsp.system import cache_dir
 from pi_lsp.index import Index
 from pi_lsp.index.outline import outline_of
 from pi_lsp.search import terms
 from pi_lsp.syntax import Worker
+from pi_lsp.system import cache_dir
 from pi_lsp.text import File
 from pi_lsp.workspace import Buffers, Workspace
 

@@ -11,12 +11,12 @@ import psutil
 import pytest
 
 from pi_lsp import cache
-from pi_lsp.system import cache_dir
 from pi_lsp.index import index
 from pi_lsp.index.build import builder
 from pi_lsp.index.storage import store
 from pi_lsp.search.tokens import key_of
 from pi_lsp.syntax import Worker
+from pi_lsp.system import cache_dir
 
 pytestmark = pytest.mark.slow
 

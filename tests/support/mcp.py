@@ -7,7 +7,8 @@ from mcp import Client, StdioServerParameters
 @asynccontextmanager
 async def agent(repo, env=None, *, flags=(), cwd=None, **options):
     """An MCP client of a real `pi-lsp mcp` in `repo`, started with a bare environment."""
-    bare = {name: os.environ[name] for name in ("HOME", "PATH")}
+    names = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PATH")
+    bare = {name: os.environ[name] for name in names}
     server = StdioServerParameters(
         command="pi-lsp", args=["mcp", *flags], cwd=cwd or repo.root, env=bare | (env or {})
     )

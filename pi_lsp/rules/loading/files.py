@@ -67,7 +67,7 @@ def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
 
 
 def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
-    """The user's own rules. `buffers` are all the open files, by their paths from the top of the disk."""
+    """The user's own rules. `buffers` are all the open files, by their paths from the top."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
     loader = _Loader(
         "", {Path(home.anchor, path).as_posix(): file for path, file in buffers.items()}, None
