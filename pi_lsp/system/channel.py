@@ -23,6 +23,7 @@ if sys.platform == "win32":
     import pywintypes
     import win32api
     import win32con
+    import win32file
     import win32security
 
     _PIPES = r"\\.\pipe\pi-lsp-"
@@ -84,15 +85,21 @@ if sys.platform == "win32":
         network = win32security.CreateWellKnownSid(win32security.WinNetworkSid)
         access.AddAccessDeniedAce(win32security.ACL_REVISION, win32con.GENERIC_ALL, network)
         access.AddAccessAllowedAce(win32security.ACL_REVISION, win32con.GENERIC_ALL, user)
+        descriptor = win32security.SECURITY_DESCRIPTOR()
+        descriptor.SetSecurityDescriptorOwner(user, False)
+        descriptor.SetSecurityDescriptorDacl(True, access, False)
         parts = win32security.OWNER_SECURITY_INFORMATION | win32security.DACL_SECURITY_INFORMATION
-        win32security.SetNamedSecurityInfo(
-            address, win32security.SE_FILE_OBJECT, parts, user, None, access, None
-        )
+        rights = win32con.WRITE_DAC | win32con.WRITE_OWNER
+        pipe = win32file.CreateFile(address, rights, 0, None, win32con.OPEN_EXISTING, 0, None)
+        try:
+            win32security.SetKernelObjectSecurity(pipe, parts, descriptor)
+        finally:
+            pipe.Close()
 
     def _owner_of(handle: int) -> Any:
         with suppress(pywintypes.error):
-            return win32security.GetSecurityInfo(
-                handle, win32security.SE_KERNEL_OBJECT, win32security.OWNER_SECURITY_INFORMATION
+            return win32security.GetKernelObjectSecurity(
+                handle, win32security.OWNER_SECURITY_INFORMATION
             ).GetSecurityDescriptorOwner()
         return None
 

@@ -1,6 +1,5 @@
 """Stamps, writes and the private channel, where the systems differ most."""
 
-import asyncio
 import os
 import sys
 import threading
@@ -80,12 +79,10 @@ async def test_a_client_finds_the_channel_by_its_notice(address, tmp_path):
 async def test_a_pipe_admits_only_its_user(address):
     import win32security
 
-    about = await asyncio.to_thread(
-        win32security.GetNamedSecurityInfo,
-        address,
-        win32security.SE_FILE_OBJECT,
-        win32security.OWNER_SECURITY_INFORMATION | win32security.DACL_SECURITY_INFORMATION,
-    )
+    _, writer = await channel.connect(address)
+    parts = win32security.OWNER_SECURITY_INFORMATION | win32security.DACL_SECURITY_INFORMATION
+    about = win32security.GetKernelObjectSecurity(writer.get_extra_info("pipe").handle, parts)
+    writer.close()
     access = about.GetSecurityDescriptorDacl()
     entries = map(access.GetAce, range(access.GetAceCount()))
     admitted = [

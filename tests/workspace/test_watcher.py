@@ -106,7 +106,7 @@ async def test_with_no_watches_left_every_request_is_still_fresh(workspace, repo
         attempts.append(True)
         raise OSError(errno.ENOSPC, "OS file watch limit reached")
 
-    monkeypatch.setattr(watcher, "_open_source", exhausted)
+    monkeypatch.setattr(system, "FileEvents", exhausted)
     workspace.watch()
     await eventually(lambda: attempts)
     repo.write({"new.py": ""})
