@@ -1,29 +1,48 @@
-"""Fuzzy edit: how often it is right, how its time grows, and what `kill -9` leaves of a patch.
+"""Edits: how often they are right, how their time grows, and what `kill -9` leaves of a patch.
 
-The case table goes through the CLI. The generated cases are too many for that, and the timings
-too short, so they call the functions that the command calls.
+The case table and the patches of many files go through the CLI. The other cases are too many for
+that, and the timings too short, so they call the functions that the command calls.
 """
 
+import argparse
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
-from benchmarks.measure import Row, at_most, duration, print_table, timed
+from benchmarks.measure import Row, at_most, duration, print_table, ratio, timed
+from benchmarks.replies import reply_rows
+from pi_lsp.app import Project
 from pi_lsp.edit import Pair, edit_file
 from pi_lsp.edit.formats import may_hold_patch
+from pi_lsp.edit.syntax_worker import find_breakage
 from pi_lsp.errors import Refusal
+from pi_lsp.syntax import LANGUAGES, parse
 from pi_lsp.text import File, RelPath
+from pi_lsp.workspace import Buffers
+from tests.support.edits.cuts import cuts, verdict
 from tests.support.edits.faults import cases
 from tests.support.edits.kills import FILES, kill_patches
 from tests.support.edits.scoring import TABLE, outcome
 from tests.support.server import PI_LSP
 
+PARTS = ("cases", "replies", "cuts", "time", "kills")
+CUT_SUFFIXES = {
+    "Python": (".py",),
+    "YAML": (".yml", ".yaml"),
+    "Go": (".go",),
+    "TypeScript": (".ts",),
+}
+CUTS = 4_000
+"""For each language."""
 KILLS = 100
 LINES = 10_000
 GROWTH = 8
@@ -107,10 +126,64 @@ def _score(name: str, made: Iterable[dict], run: Callable[[dict], str | None], s
     return Row(figure, f"≥ {share:.0%} right, no wrong write", measured, met)
 
 
-def rows(root: Path) -> Iterator[Row]:
+def case_rows(root: Path) -> Iterator[Row]:
     yield _score("The case table", TABLE, lambda case: _through_cli(root, case), 1)
     yield _score("Generated pairs of faults", cases(2, 40, seed=2), outcome, 0.98)
     yield _score("Generated triples of faults", cases(3, 8, seed=3), outcome, 0.98)
+
+
+def cut_rows(folders: Sequence[Path], seed: int) -> Iterator[Row]:
+    sources = sorted(
+        path
+        for folder in folders
+        for suffix in chain(*CUT_SUFFIXES.values())
+        for path in folder.rglob(f"*{suffix}")
+        if path.is_file() and 600 < path.stat().st_size < 30_000
+    )
+    for language, suffixes in CUT_SUFFIXES.items():
+        paths = [path for path in sources if path.suffix in suffixes]
+        chance, verdicts = random.Random(seed), Counter[str]()
+        while paths and verdicts.total() < CUTS:
+            path = chance.choice(paths)
+            text = path.read_text("utf-8", "replace")
+            verdicts.update(filter(None, map(verdict, cuts(path.name, text, chance, tries=20))))
+        kinds = ("right", "as given", "refused", "changed", "invalid")
+        yield Row(
+            f"Cuts from {language} files: {' / '.join(kinds)}",
+            "none changed",
+            " / ".join(f"{verdicts[kind]:,}" for kind in kinds),
+            bool(paths) and not verdicts["changed"],
+        )
+
+
+def _patch_seconds(root: Path, files: int) -> float:
+    block = "<<<<<<< SEARCH\n    return 1\n=======\n    return 2\n>>>>>>> REPLACE\n"
+    patch = "".join(f"f{n}.py\n{block}" for n in range(files)).encode()
+    with tempfile.TemporaryDirectory(dir=root) as folder:
+        for n in range(files):
+            Path(folder, f"f{n}.py").write_text(f"def f{n}():\n    return 1\n", "utf-8")
+        started = time.perf_counter()
+        subprocess.run([PI_LSP, "edit"], cwd=folder, input=patch, check=True, capture_output=True)
+        return time.perf_counter() - started
+
+
+def _syntax_rows() -> Iterator[Row]:
+    functions = {
+        "python": "def f{0}(a):\n    return g(a, {0})\n",
+        "typescript": "function f{0}(a: number) {{\n  return g(a, {0}); }}\n",
+    }
+    for name, function in functions.items():
+        language, text = LANGUAGES[name], "".join(map(function.format, range(2_500)))
+        one = min(timed(parse, language, text.encode()) for _ in range(5))
+        for result, new in (("sound", "g(a, -1)"), ("broken", "g(a, -)")):
+            after = text.replace("g(a, 1200)", new)
+            ours = min(timed(find_breakage, language, text, after, None) for _ in range(5))
+            yield ratio(
+                f"Checking 5,000 lines of {name}, {result}, against a parse", ours, one, 1.5
+            )
+
+
+def time_rows(root: Path) -> Iterator[Row]:
     for name, workload in WORKLOADS.items():
         small, large = _seconds(workload, LINES), _seconds(workload, GROWTH * LINES)
         detail = f"{duration(small)} at {LINES:,} lines"
@@ -120,6 +193,12 @@ def rows(root: Path) -> Iterator[Row]:
     text = _distinct(LINES)
     detection = min(timed(may_hold_patch, text) for _ in range(20))
     yield at_most(f"Looking for a paste in {LINES:,} lines", detection * 1000, 5, " ms")
+    few, many = (min(_patch_seconds(root, files) for _ in range(3)) for files in (200, 1_000))
+    yield ratio("A patch of 1,000 files against one of 200", many, few, 6)
+    yield from _syntax_rows()
+
+
+def kill_rows(root: Path) -> Iterator[Row]:
     (root / "kills").mkdir()
     states = kill_patches(root / "kills", KILLS, seed=1)
     yield Row(
@@ -131,10 +210,35 @@ def rows(root: Path) -> Iterator[Row]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--replies",
+        nargs=2,
+        type=Path,
+        metavar=("CASES", "CLONES"),
+        help="edits-real.jsonl.xz, and a folder for its repositories",
+    )
+    parser.add_argument("--cuts", nargs="+", type=Path, help="folders of real code to cut from")
+    parser.add_argument("--seed", type=int, default=0, help="for the cuts")
+    args = parser.parse_args()
     os.environ["PATH"] = f"{Path(PI_LSP).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = os.environ["XDG_CACHE_HOME"] = f"{folder}/state"
-        met = print_table(rows(Path(folder)))
+        root = Path(folder, "files").resolve()
+        root.mkdir()
+        with (
+            tempfile.TemporaryDirectory() as empty,
+            closing(Project(Path(empty).resolve(), Buffers())) as project,
+        ):
+            parts = {
+                "cases": case_rows(root),
+                "replies": reply_rows(project, *args.replies) if args.replies else (),
+                "cuts": cut_rows(args.cuts, args.seed) if args.cuts else (),
+                "time": time_rows(root),
+                "kills": kill_rows(root),
+            }
+            met = print_table(chain.from_iterable(parts[name] for name in args.only))
     sys.exit(not met)
 
 

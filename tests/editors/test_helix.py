@@ -133,6 +133,26 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     assert repo.read("app.py") == PASTE + original
 
 
+@pytest.mark.parametrize("keys", ["2Ggsi", "2GA"], ids=["after an indent", "at a line's end"])
+def test_a_paste_inside_a_line_is_taken_out_exactly(helix, repo, keys):
+    original = repo.read("app.py")
+    helix.type(keys)
+    helix.shows("INS")
+    helix.paste(f"app.py\n```py\n{PASTE}```")
+    helix.shows(">>>>>>> REPLACE")
+    helix.press("Escape")
+    helix.shows("NOR")
+    helix.enter("/<<<<<<< SEARCH")
+    helix.shows("This edit will land")
+    helix.type(" a")
+    helix.shows("Apply edit")
+    helix.press("Enter")
+    helix.shows("REPLACE", present=False)
+    helix.enter(":w")
+    helix.shows("written")
+    assert repo.read("app.py") == original.replace("return name", "return name.upper()")
+
+
 def test_a_reply_edits_a_closed_file_in_its_buffer_and_creates_another_on_disk(helix, repo):
     retry = "net/retry.py\n<<<<<<< SEARCH\n    time.sleep(1)\n=======\n    pass\n>>>>>>> REPLACE\n"
     repo.write({"reply.md": retry + "new.py\n<<<<<<< SEARCH\n=======\nx = 1\n>>>>>>> REPLACE\n"})

@@ -112,6 +112,29 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(nvim, repo):
     assert undone == original + PASTE
 
 
+def test_a_paste_inside_a_line_is_taken_out_exactly(nvim, repo):
+    original, fenced = repo.read("app.py"), f"app.py\n```py\n{PASTE}```"
+    results = nvim(f"""
+        Open('app.py')
+        local results = {{}}
+        vim.fn.setreg('a', {json.dumps(fenced)}, 'c')
+        for _, keys in ipairs({{ '2G^"aP', '2G$"ap' }}) do
+            vim.cmd('normal! ' .. keys)
+            vim.fn.search('<<<<<<< SEARCH')
+            Diagnostic('will land')
+            Choose('Apply edit')
+            Await('the edit', function() return not Text():find('SEARCH') end)
+            table.insert(results, Text())
+            vim.cmd('edit!')
+            Await('no diagnostic', function()
+                return not vim.inspect(vim.diagnostic.get(0)):find('will land')
+            end)
+        end
+        Result(results)
+    """)
+    assert results == [original.replace("return name", "return name.upper()")] * 2
+
+
 def test_a_shells_edit_goes_to_disk_and_is_shown_and_said_unless_the_buffer_is_unsaved(nvim, repo):
     original = repo.read("app.py")
     shown, modified, undone, warning, unsaved, buffers = nvim("""

@@ -18,6 +18,7 @@ from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank
 from pi_lsp.errors import Refusal
 
 _COMMON_UNITS = (4, 2, 8, 3)
+_WIDE_UNIT = " " * 8
 _SHOWN_LINES = 12
 _SHOWN_COLUMNS = 200
 
@@ -62,6 +63,8 @@ class _Outcome(NamedTuple):
     lines: list[str]
     structure: Structure
     as_given: bool
+    has_claim: bool
+    """It is the text as given and makes sense, so no matter of style may overrule its meaning."""
     is_doubtful: bool
     objections: int
     """Evidence that the reading is wrong."""
@@ -75,13 +78,11 @@ class _Outcome(NamedTuple):
         return self.is_doubtful and faults > 0, faults, self.objections, self.quibbles
 
     def rivals(self, best: "_Outcome") -> bool:
+        """Whether it means something else than `best`, and may be what was meant."""
         if self.structure.faults or self.structure.means_the_same(best.structure):
             return False
-        if self.as_given and self.structure.depths == best.structure.depths == []:
-            # Where braces do the nesting, code that is plainly misplaced shows that strings are.
-            return self.objections <= best.objections or best.is_doubtful
-        is_sound = not self.structure.oddities or best.is_doubtful
-        return self.objections <= best.objections or (self.as_given and is_sound)
+        is_likelier = best.is_doubtful and not self.is_doubtful
+        return self.objections <= best.objections or is_likelier or self.has_claim
 
 
 def reindent(site: Site, new: Sequence[str]) -> list[str]:
@@ -94,7 +95,11 @@ def reindent(site: Site, new: Sequence[str]) -> list[str]:
     around = _surroundings(site, new)
     outcomes: dict[tuple[str, ...], _Outcome] = {}
     best = None
-    for reading in _readings(site, new, around.style.unit or "    "):
+    units = [around.style.unit or "    "]
+    if units[0] == _WIDE_UNIT:  # a file whose lines skip a level looks the same
+        units.append("    ")
+        around = replace(around, style=replace(around.style, steps=around.style.steps | {"    "}))
+    for reading in (reading for unit in units for reading in _readings(site, new, unit)):
         if best and not best.structure.faults and reading.doubt > best.objections and reading.asked:
             continue
         for lines, syntax in _shapes(site, new, reading):
@@ -298,11 +303,14 @@ def _judge(
             objections += BROKEN
         quibbles += around.unusual(judged)
     as_given = not reading.asked
-    if not has_offside_rule(site.language):
-        return _Outcome(lines, structure, as_given, reading.doubt > 0, objections + quibbles, 0)
-    if around.has_foreign_blanks(judged):
-        structure.faults += 1
-    return _Outcome(lines, structure, as_given, reading.doubt > 0, objections, quibbles)
+    if has_offside_rule(site.language):
+        structure.faults += around.has_foreign_blanks(judged)
+        has_claim = as_given and not structure.is_senseless
+    else:
+        # Where braces do the nesting, code that is plainly misplaced shows that its strings are.
+        objections, quibbles = objections + quibbles, 0
+        has_claim = as_given and site.syntax[site.row].is_data
+    return _Outcome(lines, structure, as_given, has_claim, reading.doubt > 0, objections, quibbles)
 
 
 def _undecided(site: Site, first: _Outcome, second: _Outcome) -> Refusal:

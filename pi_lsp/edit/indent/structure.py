@@ -45,7 +45,9 @@ class Structure:
     faults: int = 0
     """What the language does not allow."""
     oddities: int = 0
-    """What it allows and nobody writes, such as code after a `return`."""
+    """What it allows and few would write."""
+    is_senseless: bool = False
+    """One of those settles that this is not what was meant, as code after a `return` does."""
 
     def means_the_same(self, other: "Structure") -> bool:
         return (self.depths, self.strings) == (other.depths, other.strings)
@@ -232,6 +234,7 @@ def _nest_python(statements: Sequence[_Statement], structure: Structure) -> None
         if is_judged:
             structure.faults += faults
             structure.oddities += oddities
+            structure.is_senseless |= oddities > 0
             structure.depths.append(len(open_blocks))
         open_blocks.append(statement._replace(is_decorated=sibling == "@"))
 
@@ -329,6 +332,7 @@ def _nest_plainly(statements: Sequence[_Statement], structure: Structure) -> Non
             structure.depths.append(len(indents))
             is_unannounced = statement.indent > above.indent and not opens_block(above.text)
             structure.oddities += above.is_new and is_unannounced
+            structure.is_senseless |= above.is_new and is_unannounced and not statement.is_new
         indents.append(statement.indent)
 
 

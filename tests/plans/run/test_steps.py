@@ -227,3 +227,10 @@ def test_a_step_that_cannot_run_costs_nothing(cli, repo, model, plan, step, caus
     cli("plan", "start")
     assert cause in cli("plan", "execute", *step).err
     assert model.requests == [] and cli.json("plan", "show")["planMode"]
+
+
+def test_the_model_and_the_user_hear_of_broken_syntax(cli, project, model):
+    model.chat(calls(call("edit", path="net.py", old="send(data)", new="send(data")), DONE)
+    [warning] = cli.json("plan", "execute")["warnings"]
+    assert "syntax error at net.py:2" in warning
+    assert warning in model.chats[1].tool_results[0]

@@ -13,7 +13,8 @@ from itertools import pairwise
 
 import yaml
 
-from pi_lsp.edit import Pair
+from pi_lsp.edit import Pair, edit_file
+from pi_lsp.errors import Refusal
 from pi_lsp.syntax import language_of, parse
 from pi_lsp.text import File
 
@@ -48,6 +49,27 @@ def cuts(path, text, rng, tries):
         if asked != lines[start:stop] and rest.count(lines[start].strip()) == 1:
             pair = Pair("\n".join(asked[: kept - start]), "\n".join(asked))
             yield Cut(slip, File(path, rest), pair, text)
+
+
+def verdict(cut):
+    """One of "right", "refused", "changed" and "invalid"; None if the whole file has no tree.
+
+    Old text that stands exactly as whole lines shows no slip. Its new text may be "as given".
+    """
+    try:
+        result = edit_file(cut.file, [cut.pair]).after
+    except Refusal:
+        return "refused"
+    if result == cut.whole:
+        return "right"
+    wanted, actual = meaning(cut.file.path, cut.whole), meaning(cut.file.path, result)
+    if wanted is None or actual == wanted:
+        return wanted and "right"
+    if actual is None:
+        return "invalid"
+    is_exact = f"\n{cut.pair.old}\n" in f"\n{cut.file.text}"
+    is_literal = result == cut.file.text.replace(cut.pair.old, cut.pair.new, 1)
+    return "as given" if is_exact and is_literal else "changed"
 
 
 def _indent(line):
