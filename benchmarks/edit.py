@@ -5,6 +5,7 @@ that, and the timings too short, so they call the functions that the command cal
 """
 
 import argparse
+import ast
 import json
 import os
 import random
@@ -15,6 +16,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -174,7 +176,8 @@ def _syntax_rows() -> Iterator[Row]:
     }
     for name, function in functions.items():
         language, text = LANGUAGES[name], "".join(map(function.format, range(2_500)))
-        one = min(timed(parse, language, text.encode()) for _ in range(5))
+        parser = ast.parse if name == "python" else partial(parse, language)
+        one = min(timed(parser, text.encode()) for _ in range(5))
         for result, new in (("sound", "g(a, -1)"), ("broken", "g(a, -)")):
             after = text.replace("g(a, 1200)", new)
             ours = min(timed(find_breakage, language, text, after, None) for _ in range(5))

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 
 from pi_lsp import search
@@ -91,14 +92,12 @@ class PatchFiles:
         try:
             yield
         except (NoMatch, NoSuchFile) as miss:
-            texts = [miss.pair.old] if isinstance(miss, NoMatch) else [pair.old for pair in pairs]
+            missed = [miss.pair] if isinstance(miss, NoMatch) else pairs
             with suppress(Refusal):
-                if paths := self._files_holding(texts, tuple(pairs), None):
-                    where = f"It is in {', '.join(paths[:10])}: name that file if it is meant."
-                    if isinstance(miss, NoMatch):
-                        miss.args = (f"The old text is not in {miss.path}. {where}",)
-                    else:
-                        miss.args = (f"{miss} The old text is in {', '.join(paths[:10])}.",)
+                if paths := self._files_holding(missed, tuple(pairs), None):
+                    fact, stop, rest = str(miss).partition(". ")
+                    where = f"The old text is in {', '.join(paths[:10])}, if that is meant."
+                    miss.args = (f"{fact}{stop}{where} {rest}",)
             raise
 
     def is_file(self, name: str) -> bool:
@@ -128,7 +127,7 @@ class PatchFiles:
         """The one file in which the old text of a part that names none stands."""
         if not part.pairs or not all(pair.old.strip() for pair in part.pairs):
             raise Refusal("It names no file. Put the path on the line above it.")
-        paths = self._files_holding([pair.old for pair in part.pairs], part.pairs, besides)
+        paths = self._files_holding(part.pairs, part.pairs, besides)
         if len(paths) == 1:
             return paths[0]
         if paths:
@@ -136,14 +135,16 @@ class PatchFiles:
                 f"It names no file, and matches {len(paths)}: {', '.join(paths[:10])}."
                 " Put the path on the line above it."
             )
-        if applied := self._files_holding([pair.new for pair in part.pairs], part.pairs, besides):
+        results = [replace(pair, old=pair.new) for pair in part.pairs]
+        if applied := self._files_holding(results, part.pairs, besides):
             raise AlreadyApplied(f"The edit is already applied: {applied[0]} has the new text.")
         raise Refusal("It names no file, and matches none. Put the path on the line above it.")
 
     def _files_holding(
-        self, texts: list[str], pairs: tuple[Pair, ...], besides: RelPath | None
+        self, wanted: Sequence[Pair], pairs: tuple[Pair, ...], besides: RelPath | None
     ) -> list[RelPath]:
-        paths = []
+        """Those with the old text of all `wanted`, apart from a copy of the patch's `pairs`."""
+        paths, texts = [], [pair.old for pair in wanted]
         for path in (
             self._candidates(max(texts, key=len)) if texts and all(map(str.strip, texts)) else ()
         ):
@@ -151,9 +152,8 @@ class PatchFiles:
                 target = EditTarget(self.snapshot.peek(path))
             except Refusal:
                 continue
-            if path == besides or not all(holds(target, text) for text in texts):
+            if path == besides or not all(holds(target, p.old, p.whole_lines) for p in wanted):
                 continue
-            # Another copy of the reply is no target.
             others = parse(target.file.text) if may_hold_patch(target.file.text) else ()
             if all(other.pairs != pairs for other in others):
                 paths.append(path)

@@ -58,6 +58,7 @@ def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
                 raise _refused(part, refusal) from refusal
             outcomes.append(refusal)
     _settle_blocks(files, parts, outcomes)
+    _drop_overlapping_samples(parts, outcomes)
     placements = [outcome for outcome in outcomes if isinstance(outcome, Placement)]
     has_plain = any(not part.may_be_sample for part in parts)
     warnings = []
@@ -113,6 +114,20 @@ def _settle_blocks(
         for index, landing in settle(target.file, [one for _, one in entries[path]]).items():
             n = entries[path][index][0]
             outcomes[n] = Placement(path, target, ((parts[n].pairs[0], landing),))
+
+
+def _drop_overlapping_samples(
+    parts: Sequence[FilePatch], outcomes: list[Placement | Refusal]
+) -> None:
+    """A reply may sum up its blocks in a `diff` fence, which is then no further edit."""
+    placed = [(n, one) for n, one in enumerate(outcomes) if isinstance(one, Placement)]
+    plain = [one for n, one in placed if not parts[n].may_be_sample]
+    for n, sample in placed:
+        if parts[n].may_be_sample:
+            try:
+                merge([*(one for one in plain if one.path == sample.path), sample])
+            except Refusal as refusal:
+                outcomes[n] = refusal
 
 
 def _name(files: PatchFiles, part: FilePatch, path: str | None) -> str | None:

@@ -119,6 +119,12 @@ LANDS = {
         "f\n````diff\n@@\n-make one\n+make two\n```\n\n-- wait\n````\n",
         GUIDE.replace("one", "two").replace("- wait\n", ""),
     ),
+    "a diff that sums up a block": (
+        "a\nc\n",
+        block("a\n", "b = 1\n") + "So:\n```diff\n-a\n+b\n```\n",
+        "b = 1\nc\n",
+    ),
+    "context that follows and lost its spaces": ("a\n", "f\n```diff\n@@\n+x\na\n```\n", "x\na\n"),
     "a sample diff beside a block": (
         "a\n",
         block("a\n", "b\n") + "So:\n```diff\n-before\n+after\n```\n",
@@ -170,7 +176,7 @@ REFUSED = {
     "a rewrite after an empty SEARCH": (BODY, block("", "def f(b):\n    pass\n"), "is empty"),
     "nothing but applied blocks": ("b\n", block("b\n", "b\n") * 2, "nothing changes"),
     "a miss whose new text is commonplace": (
-        "def f():\n    pass\n" + "\n" * 9 + "wait(30, 1)\nz = 0\n",
+        "def f():\n    pass\nwait(30, 1)\nz = 0\n",
         block("wait(60, 1)\n", "pass\n") + block("z = 0\n", "z = 1\n"),
         "closest place",
     ),
@@ -211,7 +217,7 @@ def test_a_base_name_must_be_unique(read):
 
 
 def test_a_miss_names_the_file_that_has_the_text(read):
-    with pytest.raises(Refusal, match=r"not in a\.py\. It is in b\.py"):
+    with pytest.raises(Refusal, match=r"not in a\.py\. The old text is in b\.py"):
         read(block("two()\n", "x\n", "a.py"), {"a.py": "one()\n", "b.py": "two()\n"})
 
 
@@ -258,7 +264,7 @@ def test_a_near_miss_is_an_inference(read, name):
 
 def test_an_elision_with_two_ends_is_refused(read):
     text = "def f():\n    if a:\n        g()\n    h()\n    if b:\n        g()\n"
-    with pytest.raises(Refusal, match="old text is not in"):
+    with pytest.raises(Refusal, match="lines 1 to 3, or 1 to 6"):
         read(
             block("def f():\n    ...\n        g()\n", "def f():\n    ...\n        k()\n", "a.py"),
             {"a.py": text},

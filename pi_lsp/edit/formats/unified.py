@@ -115,6 +115,8 @@ def _read_hunks(view: _Lines, row: int, in_source: bool, named: bool) -> tuple[l
         length = hunk_length(lines, counted, in_source)
         if view.fence and counted is None:
             length = max(length, through_last_change(lines))
+            if all(line.startswith("+") or not line.strip() for line in lines[:length]):
+                length = len(lines)  # all its context follows, and has lost its spaces
         lines = lines[:length]
         if not lines and not header:
             break

@@ -50,7 +50,9 @@ class IndentStyle:
         steps = set()
         for (parent, outer), (child, inner) in pairwise(filled):
             step = inner[len(outer) :]
-            if inner.startswith(outer) and (step == "\t" or (len(step) > 1 and "\t" not in step)):
+            if inner.startswith(outer) and (
+                step == "\t" or (1 < len(step) <= TAB and "\t" not in step)
+            ):
                 votes[step] += 1
                 if nests_by_one(parent, child):
                     votes[step] += 4
@@ -156,6 +158,13 @@ class Site:
         first, *rest = self._indents.values()
         bare = bool(rest) and not first[0]
         return all(asked == actual for asked, actual in (rest if bare else [first, *rest]))
+
+    @cached_property
+    def is_anchored(self) -> bool:
+        """Whether the old text is indented, and just as the file is, so that it shows no slip."""
+        indents = self._indents.values()
+        is_alike = self.starts_line and all(asked == actual for asked, actual in indents)
+        return is_alike and any(asked for asked, _ in indents)
 
     @cached_property
     def floor(self) -> int:

@@ -113,6 +113,9 @@ def reindent(site: Site, new: Sequence[str]) -> list[str]:
             break
     if best is None:
         return list(new)
+    given = next(iter(outcomes.values()))
+    if given.as_given and not given.structure.faults and site.is_anchored:
+        return best.lines if best.structure.means_the_same(given.structure) else given.lines
     if rival := next((other for other in outcomes.values() if other.rivals(best)), None):
         raise _undecided(site, *sorted((best, rival), key=lambda it: not it.as_given))
     return best.lines
@@ -136,9 +139,8 @@ def _readings(site: Site, new: Sequence[str], unit: str) -> Iterator[_Reading]:
     if as_given:
         yield _Reading(as_given)
     elif site.fits and _starts_in_place(site, new):
-        yield _Reading(replace(site.fits[0], bare=False), doubt=UNUSUAL)
+        yield _Reading(replace(site.fits[0], bare=False))
     blanks = _blanks(site, new)
-    is_anchored = all(alike) and site.starts_line and any(map(indent_of, site.old))
     shown = {len(step) for step in IndentStyle.of(site.path, new).steps}
     for fit in site.fits:
         # Lines after the first that stand as they do in the file are seldom so by chance.
@@ -150,7 +152,7 @@ def _readings(site: Site, new: Sequence[str], unit: str) -> Iterator[_Reading]:
         if " " in blanks or "\t" not in blanks or fit.levels.steps():
             for reading in _by_unit(fit, unit):
                 # Under old text that is indented rightly, a slip is no sign of another unit.
-                if not (reading.doubt and is_anchored) or reading.asked in shown:
+                if not (reading.doubt and site.is_anchored) or reading.asked in shown:
                     yield replace(reading, doubt=reading.doubt + doubt)
     for asked in _COMMON_UNITS if not all(alike) else ():
         # Old lines that hang between two levels are a poor base, so count from the margin too.
@@ -270,10 +272,9 @@ def _string_shapes(
     if syntax[1].is_prose or syntax[0].quote or site.string_rows:
         return [moved]
     opener = new[rows.start - 1], lines[rows.start - 1]
-    if min(indents) < len(indent_of(opener[0])):  # it stands at the margin
-        return [written, moved] if any(indents) and len(shifts) > 1 else [written]
-    is_flush = not all(indents[:-1] or indents)
-    return [moved] if shifts == {_shift(*opener)} and not is_flush else [moved, written]
+    # A string at the margin may have been left there, or dedented to it along with its code.
+    at_margin = min(indents) < len(indent_of(opener[0])) or not all(indents[:-1] or indents)
+    return [moved] if shifts == {_shift(*opener)} and not at_margin else [moved, written]
 
 
 def _shift(written: str, moved: str) -> tuple[int, int]:

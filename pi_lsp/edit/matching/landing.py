@@ -38,7 +38,8 @@ def land(target: EditTarget, pair: Pair, match: Match) -> Landing:
     respaced = skeleton(pair.old).strip("\n") == skeleton(pair.new).strip("\n")
     if match.exact and not pair.whole_lines and (ragged or respaced or not old.core):
         return _splice(target, match.row, match.start, match.end, pair.new.split("\n"))
-    if match.exact and (respaced or not old.core):
+    is_from_a_tool = pair.hunk and pair.line == match.start.row + 1
+    if match.exact and (respaced or is_from_a_tool or not old.core):
         return replace_rows(
             target, match.start.row, match.start.row + len(old.lines), new.lines, pair.final_newline
         )

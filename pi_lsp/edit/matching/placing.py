@@ -85,10 +85,10 @@ def search(target: EditTarget, pair: Pair) -> list[Candidate]:
         raise Ambiguous(target.file.path, lines) from many
 
 
-def holds(target: EditTarget, text: str) -> bool:
+def holds(target: EditTarget, text: str, whole_lines: bool = True) -> bool:
     """Whether the lines of `text` stand in the file, once or more."""
     try:
-        return bool(search(target, Pair(text, "", whole_lines=True)))
+        return bool(search(target, Pair(text, "", whole_lines)))
     except Ambiguous:
         return True
 
@@ -183,8 +183,10 @@ def _infer(target: EditTarget, pair: Pair) -> Landing | None:
         for title, pairs in near_misses(target, pair):
             try:
                 landings = [locate(target, one) for one in pairs]
-            except NoMatch:
+            except (NoMatch, AlreadyApplied):
                 continue
+            except Ambiguous as ambiguous:  # so that no choice lands without the inference's name
+                raise Refusal(str(ambiguous)) from ambiguous
             first, last = landings[0], landings[-1]
             return replace(
                 first,
@@ -257,13 +259,18 @@ def _miss(target: EditTarget, pair: Pair) -> Refusal:
     except Ambiguous:
         candidates = []
     reach = pair.old.count("\n") + pair.new.count("\n") + 2
-    is_telling = len(candidates) == 1 and (
-        not near or len(skeleton(pair.new)) >= _TELLING_CHARACTERS
+    rows = near.rows if near else range(0)
+    # The new text may stand somewhere by chance, while the old is only misquoted.
+    is_telling = (
+        len(candidates) == 1
+        and (not near or len(skeleton(pair.new)) >= _TELLING_CHARACTERS)
+        and not resembles(pair.old, "\n".join(target.lines[rows.start : rows.stop]))
     )
-    for _, match in candidates:
-        line = target.line_numbers[match.row]
-        if is_telling or (near and abs(line - near.line) <= reach):
+    for read, match in candidates:
+        stop = match.row + len(EditText(read.old).core)
+        if is_telling or (match.row < rows.stop and rows.start < stop):
             if _is_done(pair, target.loose.lines[max(0, match.row - reach) : match.row + reach]):
+                line = target.line_numbers[match.row]
                 return AlreadyApplied(already_applied(target.file.path, line))
             break
     return NoMatch(target.file.path, pair, near)

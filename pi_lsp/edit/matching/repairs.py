@@ -7,7 +7,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
@@ -16,6 +16,7 @@ from pi_lsp.edit.matching.find import find, occurrences
 from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.normalise import BLANKS, fold, indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair
+from pi_lsp.errors import Refusal
 from pi_lsp.text import differences, shared_lines
 
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#39|#x27|#34);")
@@ -142,13 +143,22 @@ def _around_elisions(target: EditTarget, pair: Pair) -> list[Pair]:
         return []
     texts = [EditText(old) for old, _ in parts]
     rows = [[match.row for match in find(target, text, whole_lines=True)] for text in texts]
-    chains = [_chain(target, texts, rows, start) for start in rows[0][:_MOST_PLACES]]
-    complete = [chain for chain in chains if chain]
-    if len(complete) != 1:
+    chains = [
+        chain for start in rows[0][:_MOST_PLACES] for chain in _chains(target, texts, rows, start)
+    ]
+    if len(chains) > 1:
+        spans = (
+            f"{target.line_numbers[c[0]]} to {target.line_numbers[c[-1]]}" for c in chains[:10]
+        )
+        raise Refusal(
+            f"The old text leaves lines out, and may stand for lines {', or '.join(spans)} of"
+            f" {target.file.path}. Quote more of them."
+        )
+    if not chains:
         return []
     return [
         replace(pair, old=old, new=new, whole_lines=True, below=(), line=row - text.lead + 1)
-        for (old, new), text, row in zip(parts, texts, complete[0], strict=True)
+        for (old, new), text, row in zip(parts, texts, chains[0], strict=True)
         if old != new
     ]
 
@@ -163,18 +173,16 @@ def _parts(text: str) -> list[str]:
     return parts
 
 
-def _chain(
+def _chains(
     target: EditTarget, texts: Sequence[EditText], rows: Sequence[list[int]], start: int
-) -> list[int]:
-    """The row of each part, if each stands just once after the last: in its block, else below."""
-    chain, block = [start], block_of(target, start)
+) -> list[list[int]]:
+    """Each way for the parts to follow the first, at `start`: in its block if they can."""
+    chains, block = [[start]], block_of(target, start)
     for above, candidates in zip(texts, rows[1:], strict=False):
-        later = [row for row in candidates if row >= chain[-1] + len(above.core)]
-        later = [row for row in later if row in block] or later
-        if len(later) != 1:
-            return []
-        chain += later
-    return chain
+        inside = [row for row in candidates if row in block and row > start] or candidates
+        longer = ([*c, row] for c in chains for row in inside if row >= c[-1] + len(above.core))
+        chains = list(islice(longer, _MOST_PLACES))
+    return chains
 
 
 def _reformatted(target: EditTarget, pair: Pair) -> Pair | None:
