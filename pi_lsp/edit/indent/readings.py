@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pi_lsp.edit.indent.levels import TAB, IndentFit, IndentStyle, Levels, Site, width
-from pi_lsp.edit.indent.lexing import LineSyntax
+from pi_lsp.edit.indent.lexing import NO_QUOTE, LineSyntax
 from pi_lsp.edit.indent.penalty import BROKEN, LEAVES_BLOCK, UNUSUAL, Surroundings
 from pi_lsp.edit.indent.structure import Structure, has_offside_rule, structure_of, syntax_of
 from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank
@@ -271,6 +271,8 @@ def _string_shapes(
         return [written] if is_shown or len(shifts) == 1 or syntax[1].is_prose else [written, moved]
     if syntax[1].is_prose or syntax[0].quote or site.string_rows:
         return [moved]
+    if syntax[1].quote == NO_QUOTE and not indents[-1]:
+        return [written]  # the word that ends a here-document must stay at the margin
     opener = new[rows.start - 1], lines[rows.start - 1]
     # A string at the margin may have been left there, or dedented to it along with its code.
     at_margin = min(indents) < len(indent_of(opener[0])) or not all(indents[:-1] or indents)
