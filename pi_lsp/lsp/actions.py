@@ -84,6 +84,8 @@ class CodeActions:
             view, edits = await self._recompute(choice)
             if warnings := await self._writer.for_user(view.project, choice.title, edits):
                 self._session.say(" ".join(warnings), lsp.MessageType.Warning)
+            elif created := [edit.path for edit in edits if edit.base is None]:
+                self._session.say(f"Created {', '.join(created)}.")
         except Exception as error:
             self._session.say(explain(error), lsp.MessageType.Error)
 

@@ -171,14 +171,17 @@ class Writer:
         """The disk is written first, since that can be undone. Deletions wait for the editor."""
         paths_to_disk = {edit.path for edit in to_disk}
         to_editor = [edit for edit in edits if edit.outside or edit.path not in paths_to_disk]
-        created = [edit for edit in to_disk if edit.base is None and show_created]
-        if not to_editor and not created:
+        created = [replace(e, changes=()) for e in to_disk if e.base is None and show_created]
+        if not to_editor:
             await self._write(project, to_disk)
+            if created:
+                with suppress(Refusal):  # VS Code calls an edit that changes nothing "not applied"
+                    await self._answer(self._request(project, label, created))
             return
         written = [edit for edit in to_disk if not edit.delete]
         async with self._turn:
             sent = await for_buffers(self._session, project, to_editor)
-            sent += [replace(edit, changes=()) for edit in created]
+            sent += created
             change = to_workspace_edit(self._session, project, sent)  # it may refuse
             await self._write(project, written)
             reply = self._send(label, change)

@@ -102,6 +102,12 @@ async def test_a_file_that_is_not_utf8_is_edited_only_in_its_buffer(session, she
     assert session.text("a.py") == "café = 2\n"
 
 
+async def test_a_new_file_stays_though_the_editor_will_not_load_it(session, repo):
+    session.refusal = "nothing to change"
+    await session.run("pi.edit", {"patch": block("new.py", "", "a\n")})
+    assert repo.read("new.py") == "a\n"
+
+
 async def test_a_moved_file_is_never_only_in_a_buffer(session, shell, repo):
     repo.write({"run.sh": "one\n"})
     (repo.root / "run.sh").chmod(0o755)
