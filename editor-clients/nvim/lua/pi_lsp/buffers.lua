@@ -20,6 +20,21 @@ local function find(uri)
   return vim.fn.bufloaded(path) == 1 and vim.fn.bufadd(path) or nil
 end
 
+--- In Insert mode the mode's name would hide the message, so the latest is shown again afterwards.
+local function announce(message)
+  local notify = require('pi_lsp.client').notify
+  notify(message)
+  if vim.api.nvim_get_mode().mode:find('^[iR]') then
+    vim.api.nvim_create_autocmd('InsertLeave', {
+      group = vim.api.nvim_create_augroup('pi_lsp_notice', {}),
+      once = true,
+      callback = vim.schedule_wrap(function()
+        require('pi_lsp.progress').echo(message)
+      end),
+    })
+  end
+end
+
 function M.files_changed(params)
   for _, uri in ipairs(params.uris) do
     local buffer = find(uri)
@@ -28,7 +43,7 @@ function M.files_changed(params)
     end
   end
   if type(params.message) == 'string' then
-    require('pi_lsp.client').notify(params.message)
+    announce(params.message)
   end
 end
 
