@@ -58,6 +58,8 @@ def repo(tmp_path_factory):
     repo.write(
         {
             "greetings.txt": "They greet each other, and then they talk about the weather.\n",
+            "dos.py": "def shout(name):\r\n    return name\r\n",
+            "long.py": "".join(f"row_{n} = 0\n" for n in range(300)) + "def manatee_tail(): pass\n",
             ".pi/plans/tidy.md": "# Tidy up\n\n1. [ ] Sweep\n",
             "bin/pi-lsp": f"#!/bin/sh\ntouch '{repo.root}/ran'\n",
             ".vscode/settings.json": json.dumps({"piLsp.serverPath": str(program)}),
@@ -160,17 +162,15 @@ def test_a_quick_enter_opens_a_hit_of_the_new_query(code):
     code.see_only(".tab", "app.py")
 
 
-def test_escape_leaves_every_tab_as_it_was(code, repo):
-    rows = "".join(f"row_{number} = 0\n" for number in range(300))
-    repo.write({"long.py": f"{rows}def walrus_tusk(): pass\n"})
+def test_escape_leaves_every_tab_as_it_was(code):
     code.open("app.py")
     code.press("Control+End", "Control+K", "Enter")
     code.open("long.py")
     code.press("PageDown", "PageDown", *["Control+ArrowDown"] * 50)
     code.lose(LINES, "row_70 ")
     before = code.text(LINES), code.text(CURSOR)
-    explore(code, "walrus_tusk", "long.py:301")
-    code.see(LINES, "def walrus_tusk")
+    explore(code, "manatee_tail", "long.py:301")
+    code.see(LINES, "def manatee_tail")
     code.press("Control+A")
     code.insert("greet")
     code.see(LINES, "def greet")
@@ -181,7 +181,6 @@ def test_escape_leaves_every_tab_as_it_was(code, repo):
     code.open("app.py")
     code.see(CURSOR, "Ln 4,")
     code.press("Control+Home")
-    (repo.root / "long.py").unlink()
 
 
 def test_a_slow_explanation_opens_beside_and_a_stash_names_its_text(code, services, env):
@@ -217,7 +216,6 @@ def test_a_selection_is_named_before_clarify_sends_it(code, services):
 
 
 def test_in_plan_mode_an_edit_says_so_with_a_button_and_keeps_crlf(code, repo, env):
-    repo.write({"dos.py": "def shout(name):\r\n    return name\r\n"})
     subprocess.run([PROGRAM, "plan", "start"], cwd=repo.root, env=env, check=True)
     code.open("dos.py")
     code.call("copy", PASTE)
@@ -240,7 +238,6 @@ def test_in_plan_mode_an_edit_says_so_with_a_button_and_keeps_crlf(code, repo, e
     assert repo.read("dos.py") == saved.replace("upper", "title")
     code.see(LINES, "name.title()")
     code.see(".statusbar", "changed dos.py")
-    (repo.root / "dos.py").unlink()
 
 
 def test_the_reranked_files_show_before_the_model_answers(code, services):

@@ -108,8 +108,15 @@ class Workbench:
 
     def act(self, title):
         """Takes the code action that starts with `title`."""
+
+        def offered():
+            # VS Code drops its request when diagnostics arrive, and says that there is no action.
+            if self.text(".monaco-editor-overlaymessage"):
+                self.press("Control+.")
+            return self.text(ACTIONS)
+
         self.press("Control+.")
-        self.see(ACTIONS, title)
+        until(offered, lambda titles: title in titles, repr(title))
         while title not in (focused := self.text(f"{ACTIONS}.focused")):
             self.press("ArrowDown")
             until(lambda: self.text(f"{ACTIONS}.focused"), focused.__ne__, "the next action")
