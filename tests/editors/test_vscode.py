@@ -508,6 +508,8 @@ def test_the_manifest_and_the_client_agree_with_the_server():
     keys = re.findall(r"(?m)^  ([A-Z][A-Z0-9_]+):", (CLIENT / "src/keys.ts").read_text())
     wanted = {command.name.replace("pi.", "piLsp.") for command in all_commands()}
     assert handled == offered
-    assert wanted - set(offered) == {"piLsp.wiki.read"}  # the search opens the page itself
+    # A search opens what it finds, and a rule file has code actions for its drafts.
+    unlisted = {"piLsp.read", "piLsp.wiki.read", "piLsp.rules.draft", "piLsp.rules.accept"}
+    assert wanted - set(offered) == unlisted
     assert set(keys) == {it.metadata["name"] for it in fields(Settings) if it.metadata["secret"]}
     assert MANIFEST["version"] == __version__

@@ -15,7 +15,7 @@ local NAMES = {
   ['pi.wiki.search'] = ':PiWiki',
   ['pi.wiki.stash'] = ':PiStash',
 }
-local WITH_ACTIONS = { kickoff = ':PiKickoff', plan = ':PiPlan', rules = ':PiRules', todo = ':PiTodo' }
+local WITH_ACTIONS = { kickoff = 'PiKickoff', plan = 'PiPlan', rules = 'PiRules', todo = 'PiTodo' }
 
 local previews = {}
 local reviews = {}
@@ -25,11 +25,12 @@ local requests = 0
 local function with_own_names(message)
   local first, rest = message:match('^([^\n]*)(.*)$')
   first = first:gsub('%f[%w]pi%.(%l+)%.(%l+)%f[^%w(]', function(group, action)
-    local name = NAMES[('pi.%s.%s'):format(group, action)]
-    if WITH_ACTIONS[group] then
-      return WITH_ACTIONS[group] .. ' ' .. action
+    local parent = WITH_ACTIONS[group] and require('pi_lsp.commands')[WITH_ACTIONS[group]]
+    if parent and parent.actions[action] then
+      return (':%s %s'):format(WITH_ACTIONS[group], action)
     end
-    return name or (group == 'wiki' and ':!pi-lsp wiki ' .. action)
+    local in_shell = (parent or group == 'wiki') and (':!pi-lsp %s %s'):format(group, action)
+    return NAMES[('pi.%s.%s'):format(group, action)] or in_shell
   end)
   return first:gsub('%f[%w]pi%.%l+%f[^%w(]', NAMES) .. rest
 end
