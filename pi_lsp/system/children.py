@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 if sys.platform == "win32":
+    import psutil
     import win32api
     import win32con
     import win32job
@@ -25,8 +26,6 @@ class ChildProcess:
         streams = subprocess.PIPE
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-            if nice:
-                flags |= subprocess.BELOW_NORMAL_PRIORITY_CLASS
             self.process = subprocess.Popen(
                 command,
                 stdin=streams,
@@ -36,6 +35,8 @@ class ChildProcess:
                 creationflags=flags,
             )
             self._job = _job_holding(self.process.pid)
+            if nice:
+                psutil.Process(self.process.pid).nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
             self.lifeline, self._held_end = os.pipe()
             try:

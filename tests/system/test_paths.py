@@ -109,5 +109,5 @@ def test_no_program_is_found_in_the_repository(repo, cli, tmp_path):
         Path(repo.root, name).chmod(0o755)
     repo.write({"oven.py": "def preheat(): ...\n"})
     path = os.pathsep.join([".", "bin", str(repo.root / "bin"), os.environ["PATH"]])
-    result = cli.json("explore", "preheat", env={"PATH": path})
-    assert (result["files"][0]["path"], result["warnings"]) == ("oven.py", [])
+    result = cli.json("index", env={"PATH": path})
+    assert (result["index"]["files"], result["warnings"]) == (5, [])
