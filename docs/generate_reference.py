@@ -45,8 +45,9 @@ def reference() -> str:
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
     yield "## Settings\n"
-    yield "The environment wins over `pi-lsp/config.toml` in your config folder (`~/.config` on"
-    yield 'Linux), which takes the same names: `CHEAP_MODEL = "qwen/qwen3-coder-flash"`. A server'
+    yield "The environment wins over `pi-lsp/config.toml` in your"
+    yield "[config folder](platforms.md#folders), which takes the same names:"
+    yield '`CHEAP_MODEL = "qwen/qwen3-coder-flash"`. A server'
     yield "reads them when it starts. A bad value is left out, with a warning.\n"
     yield "| Setting | Meaning |\n|---|---|"
     for setting in fields(Settings):

@@ -1,9 +1,23 @@
 -- This file works alone; with the rest of the plugin, it also brings the :Pi commands.
 local has_plugin, plugin = pcall(require, 'pi_lsp.attach')
 
+--- Windows would look in the current folder first, where a repository could supply the program.
+local function program()
+  if vim.fn.has('win32') == 0 then
+    return 'pi-lsp'
+  end
+  for folder in vim.gsplit(vim.env.PATH or '', ';', { plain = true }) do
+    local file = vim.fs.joinpath(folder, 'pi-lsp.exe')
+    if folder:match('^%a:[/\\]') and vim.uv.fs_stat(file) then
+      return file
+    end
+  end
+  return vim.fs.normalize('~/.local/bin/pi-lsp.exe')
+end
+
 ---@type vim.lsp.Config
 return {
-  cmd = { 'pi-lsp', 'serve' },
+  cmd = { program(), 'serve' },
 
   root_dir = function(bufnr, on_dir)
     if vim.bo[bufnr].buftype == '' and vim.api.nvim_buf_get_name(bufnr) ~= '' then

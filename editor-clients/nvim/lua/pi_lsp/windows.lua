@@ -78,7 +78,7 @@ end
 
 --- A path from a result, as Neovim needs it.
 function M.absolute(result, path)
-  return vim.startswith(path, '/') and path or vim.fs.joinpath(result.root, path)
+  return (path:match('^/') or path:match('^%a:[/\\]')) and path or vim.fs.joinpath(result.root, path)
 end
 
 return M
