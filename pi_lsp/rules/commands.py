@@ -269,10 +269,10 @@ async def accept(ctx: Context, args: AcceptArgs) -> Accepted:
         rule = ctx.project.part(RuleBook).rule_set(snapshot).named(args.rule)
         waiting = review.drafts.waiting(snapshot, rule)
         if not waiting:
-            raise Refusal(f"No drafted check of {rule.name} awaits accepting. Draft some first.")
+            raise Refusal(f"No drafted check of {rule.name} is waiting. Run pi.rules.draft.")
         if unknown := sorted(set(args.only) - set(waiting)):
             numbers = ", ".join(map(str, waiting))
-            raise Refusal(f"Check {unknown[0]} does not await accepting. These do: {numbers}.")
+            raise Refusal(f"Check {unknown[0]} is not waiting. These are: {numbers}.")
         chosen = [it for number, it in waiting.items() if number in (args.only or waiting)]
         edit = review.drafts.accepting(snapshot, rule, chosen)
         ignored = f"git ignores {edit.path}, so these checks will run on this machine alone."

@@ -105,6 +105,6 @@ class Audit:
             return
         self.warnings.append(
             f"Loaded {counted(len(rules), 'rule')}{where}, but no rule has checks, so nothing was"
-            " checked. Add `checks:` to a rule's frontmatter, or give its name to `pi.rules.draft`"
-            " and a model will draft some."
+            " checked. Add `checks:` to a rule's frontmatter, or have a model draft some: run"
+            " pi.rules.draft with the rule's name."
         )

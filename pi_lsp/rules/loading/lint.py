@@ -11,7 +11,7 @@ from pathlib import Path
 from pi_lsp.globs import BadGlob, Subject, TooCostly
 from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.loading.frontmatter import quote
-from pi_lsp.rules.loading.stale import is_unlisted, stale_references
+from pi_lsp.rules.loading.stale import MAX_PATH_CHARS, is_unlisted, stale_references
 from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, problem
 from pi_lsp.rules.scope import Scope, ScopePattern, compile_pattern
 from pi_lsp.syntax import Language, language_of
@@ -113,8 +113,10 @@ def _leads_elsewhere(rule: Rule, root: Path, glob: str) -> bool:
     """Whether a glob leads where no listing looks: to another repository, or to ignored files."""
     fixed = re.split(r"[*?\[{(]", glob.removeprefix("./").lstrip("/"))[0]
     first, slash, _ = fixed.partition("/")
-    if first in ("..", "~"):
+    if first == "~" or ".." in fixed.split("/"):
         return True
+    if len(fixed) > MAX_PATH_CHARS or not fixed.isprintable():
+        return False
     if (
         slash
         and not os.path.lexists(root / first)

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Literal, NamedTuple
 
-from pi_lsp import limits, markdown
+from pi_lsp import markdown
 from pi_lsp.text import Span
 
 _CODE_SPAN = re.compile(r"(?<!`)(`++)(?P<code>[^\r\n]{1,500}?)(?<!`)\1(?!`)")
@@ -40,10 +39,11 @@ def find_imports(text: str, start: int) -> list[Reference]:
         return []
     code = [block.span for block in markdown.find_fences(text)]
     code += [Span(*match.span()) for match in _CODE_SPAN.finditer(text)]
+    in_code = {offset for span in code for offset in range(*span)}
     return [
         Reference("import", match[1].replace("\\ ", " "), Span(*match.span(1)))
-        for match in islice(_IMPORT.finditer(text, start), limits.RULES)
-        if not any(span.start <= match.start() < span.end for span in code)
+        for match in _IMPORT.finditer(text, start)
+        if match.start() not in in_code
     ]
 
 

@@ -1,7 +1,7 @@
 """The rules as one snapshot sees them. A folder's are read when a path below it is asked about."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,7 +45,7 @@ class RuleSet:
     @property
     def loaded(self) -> list[Rule]:
         """Every rule that has been loaded so far."""
-        return _without_pointers(self.files)
+        return _distinct([rule for loaded in self._by_folder.values() for rule in loaded.rules])
 
     @property
     def warnings(self) -> list[str]:
@@ -70,7 +70,7 @@ class RuleSet:
 
     def above(self, path: str) -> list[Rule]:
         """The rules that could govern `path`: the user's own and those of the folders above it."""
-        return _without_pointers(_once_each(self._read_above(path)))
+        return _distinct(self._read_above(path))
 
     def rule_at(self, location: Path) -> Rule | None:
         """The rule that the file at `location` holds, if any."""
@@ -128,7 +128,7 @@ def _governing(rules: tuple[Rule, ...], path: str) -> tuple[Governing, ...]:
             subjects[folder] = Subject(path.removeprefix(folder))
         if (glob := rule.scope.match(subjects[folder])) is not None:
             globs[rule] = glob
-    return tuple(Governing(rule, globs[rule]) for rule in _without_pointers(_once_each(globs)))
+    return tuple(Governing(rule, globs[rule]) for rule in _distinct(globs))
 
 
 def _once_each(rules: Iterable[Rule]) -> list[Rule]:
@@ -141,21 +141,17 @@ def _once_each(rules: Iterable[Rule]) -> list[Rule]:
     return list(chosen.values())
 
 
-def _without_pointers(rules: list[Rule]) -> list[Rule]:
-    """Leaves out each rule that only names others of `rules`."""
-    if not any(rule.points_to for rule in rules):
-        return rules
-    files = {posixpath.normpath(rule.source.file) for rule in rules}
+def _distinct(rules: Collection[Rule]) -> list[Rule]:
+    """One rule for each file, less each that only names others of `rules`."""
+    files = {rule.source.file for rule in rules}
 
-    def is_pointer(rule: Rule) -> bool:
+    def names_another(rule: Rule, path: str) -> bool:
         starts = (posixpath.dirname(rule.source.file), rule.source.folder)
-        others = files - {rule.source.file}
-        return bool(rule.points_to) and all(
-            any(
-                posixpath.normpath(posixpath.join(start, path.lstrip("/"))) in others
-                for start in starts
-            )
-            for path in rule.points_to
-        )
+        meant = {posixpath.normpath(posixpath.join(start, path.lstrip("/"))) for start in starts}
+        return not files.isdisjoint(meant - {rule.source.file})
 
-    return [rule for rule in rules if not is_pointer(rule)]
+    return [
+        rule
+        for rule in _once_each(rules)
+        if not (rule.points_to and all(names_another(rule, path) for path in rule.points_to))
+    ]

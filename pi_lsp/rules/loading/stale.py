@@ -20,22 +20,27 @@ from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, advice
 from pi_lsp.text import Replace, Span, shared_start
 from pi_lsp.workspace import IgnoreRules, is_secret
 
+MAX_PATH_CHARS = 300
+"""A longer text is not taken for a path."""
+
 _MOST_PACKAGES = 50
 _SENTENCE_CHARS = 120
 _LIST_LINES = 12
 
-_PATH = re.compile(r"(?![~@$-])[\w.@+()\[\]/-]{3,300}")
+_PATH = re.compile(r"(?![~@$-])[\w.@+()\[\]/-]+")
 _EXTENSION = re.compile(r"[^/.]\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
 _LINE_OR_MEMBER = re.compile(r"(?::L?\d[\d:L-]*|::.*|#.*)\Z")
 _CODE = re.compile("`[^`]*`")
 _SEVERAL_WORDS = re.compile(r"[a-z0-9][_-]?[A-Z]|[a-z0-9][_-][a-z]")
-_HOST = re.compile(r"(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|land)/")
+_NOT_A_PATH = re.compile(
+    r"[:<{$*]|//|\.\.\.|path/to|\(\)\Z|\A~|\A(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|land)/"
+)
 _BRANCH = re.compile(r"(?:build|chore|ci|docs?|feat(?:ure)?|fix|perf|release|style|tests?)/[\w-]+")
 _TOOLS_OWN_FILE = re.compile(r"\.(?!github/)[^/]+/(?!(?:rules|skills|commands|agents)/)")
 _EXAMPLE = re.compile(r"\b(?:examples?[*_]*:|e\.g\.,?|for example,?)[\s*_`(]*\Z", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\Z)")
 _PLACEHOLDER = re.compile(
-    r"""\.\.\. | path/to | YYYY | NNN | XX | xxx | [a-z](?:Name|[_-]name)(?![a-z])
+    r"""YYYY | NNN | XX | xxx | [a-z](?:Name|[_-]name)(?![a-z])
       | (?<![A-Za-z]) (?: [Mm]y | [Yy]our | [Nn]ew | [Ss]ome ) [A-Z_-]
       | (?<![^/]) new (?!s) [a-z]{4,} [._]
       | (?<![A-Za-z]) (?i: foo | bar | baz | example | name | xyz ) (?![a-z])""",
@@ -263,30 +268,17 @@ class _Judge:
 
 def _path_in(reference: Reference) -> str | None:
     """The relative path that a reference gives, unless it is a URL, a pattern or a placeholder."""
-    path = reference.path
+    if len(path := reference.path) > MAX_PATH_CHARS:
+        return None
     if reference.kind == "link":
         path = unquote(re.split("[#?]", path.removeprefix("mdc:"))[0])
     path = _LINE_OR_MEMBER.sub("", path)
-    if (
-        not path.isprintable()
-        or ":" in path
-        or "//" in path
-        or path.startswith("~")
-        or _HOST.match(path)
-    ):
+    if not (_plain(path) and path.isprintable()) or _NOT_A_PATH.search(path):
         return None
     if reference.kind == "code":
-        is_path = (
-            _PATH.fullmatch(path) and not path.endswith("()") and not _PLACEHOLDER.search(path)
-        )
-    else:
-        is_route = path.startswith("/") and not _EXTENSION.search(path)
-        is_path = (
-            re.search(r"[./]", path)
-            and not is_route
-            and not re.search(r"\.\.\.|path/to|[<{$*]", path)
-        )
-    return path if is_path and _plain(path) else None
+        return path if _PATH.fullmatch(path) and not _PLACEHOLDER.search(path) else None
+    is_web_route = path.startswith("/") and not _EXTENSION.search(path)
+    return path if re.search(r"[./]", path) and not is_web_route else None
 
 
 def _is_more_than_a_namesake(old: list[str], new: list[str]) -> bool:

@@ -68,7 +68,7 @@ def test_only_proven_checks_are_shown_and_only_accepted_ones_written(cli, repo, 
     assert "misses its own bad example" in services.chats[1].prompt
     assert not (repo.root / ".claude").exists()
 
-    assert "These do: 1, 2" in cli("rules", "accept", "AGENTS.md", "--only", "3").err
+    assert "These are: 1, 2" in cli("rules", "accept", "AGENTS.md", "--only", "3").err
     cli.json("plan", "start")
     assert "Plan mode" in cli("rules", "accept", "AGENTS.md").err
     cli.json("plan", "stop")
