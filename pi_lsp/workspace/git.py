@@ -118,6 +118,13 @@ def read_blobs(root: Path, ids: Iterable[str], limit: int) -> dict[str, bytes]:
     return contents
 
 
+def deleted_files(root: Path, commit: str, count: int) -> list[str]:
+    """The files below `root` that went in the last `count` commits that deleted or moved any."""
+    options = ("--no-textconv", "--no-ext-diff", "--no-renames", "--relative", "--diff-filter=D")
+    output = _run(root, "log", *options, "--name-only", "-z", "--format=", f"-{count}", commit)
+    return os.fsdecode(output).split("\0")[:-1]
+
+
 def log(root: Path, path: str, count: int) -> str:
     """The latest commits that touched `path` ("" for all), one line each."""
     options = ("--no-textconv", "--no-ext-diff", "--date=short", "--format=%h %ad %an: %s")

@@ -9,16 +9,18 @@ import os
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice, starmap
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from pi_lsp.errors import Refusal
 from pi_lsp.rules.loading.references import Reference, find_imports, find_links_and_code
 from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, advice
 from pi_lsp.text import Replace, Span, shared_start
-from pi_lsp.workspace import IgnoreRules, is_secret
+from pi_lsp.workspace import IgnoreRules, git, is_secret
 
 MAX_PATH_CHARS = 300
 """A longer text is not taken for a path."""
@@ -26,16 +28,19 @@ MAX_PATH_CHARS = 300
 _MOST_PACKAGES = 50
 _SENTENCE_CHARS = 120
 _LIST_LINES = 12
+_DELETIONS = 200  # the latest commits that deleted a file
 
 _PATH = re.compile(r"(?![~@$-])[\w.@+()\[\]/-]+")
 _EXTENSION = re.compile(r"[^/.]\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
 _LINE_OR_MEMBER = re.compile(r"(?::L?\d[\d:L-]*|::.*|#.*)\Z")
 _CODE = re.compile("`[^`]*`")
 _SEVERAL_WORDS = re.compile(r"[a-z0-9][_-]?[A-Z]|[a-z0-9][_-][a-z]")
+# A URL, a pattern, an elision, a call, a home folder, or a Go module.
 _NOT_A_PATH = re.compile(
     r"[:<{$*]|//|\.\.\.|path/to|\(\)\Z|\A~|\A(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|land)/"
 )
 _BRANCH = re.compile(r"(?:build|chore|ci|docs?|feat(?:ure)?|fix|perf|release|style|tests?)/[\w-]+")
+# Tools make such files as `.vscode/tasks.json` on each machine.
 _TOOLS_OWN_FILE = re.compile(r"\.(?!github/)[^/]+/(?!(?:rules|skills|commands|agents)/)")
 _EXAMPLE = re.compile(r"\b(?:examples?[*_]*:|e\.g\.,?|for example,?)[\s*_`(]*\Z", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+] |\d+[.)] |\Z)")
@@ -46,6 +51,8 @@ _PLACEHOLDER = re.compile(
       | (?<![A-Za-z]) (?i: foo | bar | baz | example | name | xyz ) (?![a-z])""",
     re.VERBOSE,
 )
+# Words before or after a path that say that it need not exist. Those of the last group before it
+# count only right beside it.
 _HEDGE_BEFORE = re.compile(
     r"""\b(?: creat\w+ | generat\w+ | outputs? | produces? | emits? | optional\w* | if | branch\w*
           | (?:writes?|written|saved?) \s (?:\w+ \s){0,3} (?:to|in)
@@ -62,6 +69,7 @@ _HEDGE_AFTER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s|[\r\n]\s*(?:[-*+|#\r\n]|\d+[.)])|\|")
+# So many files have these names that one of them proves no move.
 _COMMON_NAME = re.compile(
     r"(?:index|main|mod|lib|app|src|page|route|layout|utils?|types?|config|readme|__init__)(?:\.|\Z)",
     re.IGNORECASE,
@@ -72,7 +80,7 @@ class _Tree:
     """A workspace's files and folders, by name."""
 
     def __init__(self, files: tuple[str, ...]) -> None:
-        self.folders = {path[: at.start()] for path in files for at in re.finditer("/", path)}
+        self.folders = _folders_of(files)
         self.by_name: dict[str, list[str]] = defaultdict(list)
         self._by_stem: dict[str, list[str]] = defaultdict(list)
         for path in (*files, *sorted(self.folders)):
@@ -111,7 +119,8 @@ def stale_references(rule: Rule, root: Path, files: tuple[str, ...]) -> list[Vio
 def is_unlisted(root: Path, path: str, ignore: IgnoreRules) -> bool:
     """Whether a file or folder at `path` may well exist elsewhere than in this checkout."""
     path = path.rstrip("/")
-    if is_secret(path) or ignore.excludes(path) or ignore.excludes(f"{path}/x"):
+    probes = [path] if _EXTENSION.search(path) else [path, f"{path}/file"]
+    if is_secret(path) or any(map(ignore.excludes, probes)):
         return True
     nearest = next(it for it in (root / path, *(root / path).parents) if os.path.lexists(it))
     with suppress(OSError):
@@ -184,7 +193,17 @@ class _Judge:
             return self._is_rooted(posixpath.dirname(path))  # else it is like "and/or"
         first, second, *rest = path.split("/")
         is_in_package = rest and self._tree.has_ending(f"{first}/{second}")
-        return bool(self._is_rooted(first) or is_in_package or self._moved(written))
+        if self._is_rooted(first) or is_in_package or self._moved(written):
+            return True
+        return not self._history.isdisjoint(self._places(written))
+
+    @cached_property
+    def _history(self) -> frozenset[str]:
+        """The files and folders that git has lately known. Without a commit there are none."""
+        with suppress(Refusal):
+            if commit := git.commit_named(self._root, "HEAD"):
+                return _tracked_up_to(self._root, commit)
+        return frozenset()
 
     def _is_example(self, span: Span) -> bool:
         """Whether "Example:" or the like leads to a mention, or to the list that holds it."""
@@ -264,6 +283,16 @@ class _Judge:
                 return None
             text = label.replace(written, new) + opening + rest.replace(spelled, quote(new), 1)
         return Replace(reference.span, text) if text != old else None
+
+
+@lru_cache(maxsize=1)
+def _tracked_up_to(root: Path, commit: str) -> frozenset[str]:
+    files = {*git.committed_blobs(root, commit), *git.deleted_files(root, commit, _DELETIONS)}
+    return frozenset(files | _folders_of(files))
+
+
+def _folders_of(files: Iterable[str]) -> set[str]:
+    return {path[: slash.start()] for path in files for slash in re.finditer("/", path)}
 
 
 def _path_in(reference: Reference) -> str | None:

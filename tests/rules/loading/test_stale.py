@@ -70,3 +70,14 @@ def test_what_exists_or_need_not_exist_is_left_alone(rules):
     ]
     rules.repo.write({"AGENTS.md": "\n\n".join(lines)})
     assert [it.finding.message for it in rules.problems("AGENTS.md")] == []
+
+
+def test_a_path_whose_whole_folder_is_gone_is_stale_if_git_knew_it(rules, repo):
+    repo.write({"AGENTS.md": "Pins: `pins/linux.txt`, `jobs/nightly/` and `suite/report.json`."})
+    repo.write({"pins/linux.txt": "", "jobs/nightly/run.sh": ""})
+    repo.commit()
+    repo.git("rm", "-rq", "pins")
+    repo.commit()
+    repo.git("rm", "-rq", "jobs")
+    stale = [repo.read("AGENTS.md")[slice(*it.finding.span)] for it in rules.problems("AGENTS.md")]
+    assert stale == ["pins/linux.txt", "jobs/nightly/"]
