@@ -150,7 +150,11 @@ async def check(ctx: Context, args: CheckArgs) -> Checked:
         selection = Selection(ctx.snapshot, args.paths, args.staged, args.since)
         return Audit(ctx.project.part(RuleBook), selection, public_only=ctx.caller.is_model)
 
-    audit = await asyncio.to_thread(begin)
+    def start_worker() -> None:
+        if args.staged:  # a commit waits for this, and has few files to share the cost
+            ctx.project.part(RuleBook).checker.start()
+
+    audit, _ = await asyncio.gather(asyncio.to_thread(begin), asyncio.to_thread(start_worker))
     for start in range(0, len(audit.paths), _BATCH):
         if start:
             ctx.caller.progress(f"Checking file {start:,} of {len(audit.paths):,}")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -53,6 +54,11 @@ class Checker:
     def close(self) -> None:
         self._worker.close()
 
+    def start(self) -> None:
+        """Have the worker load now, for a caller that has other work to do meanwhile."""
+        with suppress(WorkerError):
+            self._worker.call(scan.load)
+
     def run(
         self,
         file: File,
@@ -66,14 +72,13 @@ class Checker:
         self, file: File, rules: Sequence[Rule], earlier: Callable[[], File | None]
     ) -> list[Violation]:
         """What the checks find on changed lines, or newly find of the whole file."""
-        violations = self.run(file, rules, earlier)
-        if not violations or (before := earlier()) is None:
-            return violations
+        if (before := earlier()) is None:
+            return self.run(file, rules)
         violations = self._violations(file, rules, changed_lines(before, file))
         if any(_is_about_state(it) for it in violations):
             old = {it.check for it in self._violations(before, rules, frozenset())}
             violations = [it for it in violations if not (_is_about_state(it) and it.check in old)]
-        return _judge_edits(violations, file, earlier)
+        return _judge_edits(violations, file, lambda: before)
 
     def silencing(self, file: File, language: Language, line: int, rule: str) -> Replace:
         try:

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,10 @@ from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.loading.formats import is_rule_path
 from pi_lsp.text import File, RelPath, shorten, split_lines
-from pi_lsp.workspace import Snapshot, decode_file, find_repository, git, read_bytes
+from pi_lsp.workspace import Snapshot, decode_file, find_repository, git, is_binary, read_bytes
 
 _RENAME_CANDIDATES = 200
+_FETCHED_FILES = 100
 
 
 class Baseline:
@@ -27,7 +29,8 @@ class Baseline:
         self._root = root
         self._revision = revision
         self._folder = folder
-        self._read: dict[str, File | None] = {}
+        self._fetched: dict[str, bytes] = {}
+        self._deleted_lines: dict[str, set[str]] = {}
 
     @cached_property
     def blobs(self) -> dict[str, str]:
@@ -42,30 +45,39 @@ class Baseline:
             return False
         return blob == _blob_id(data, blob) or blob == _blob_id(data.replace(b"\r\n", b"\n"), blob)
 
+    def fetch(self, paths: Iterable[RelPath]) -> None:
+        """Get these files from git in one call, ahead of `version_of`."""
+        blobs = [self.blobs[path] for path in paths if path in self.blobs]
+        self._fetched = git.read_blobs(self._root / self._folder, blobs, limits.FILE_BYTES)
+
     def version_of(self, file: File) -> File | None:
         """The text that `file` had, at its own path or at one that it was moved from."""
-        if file.path not in self._read:
-            self._read = {file.path: self._find(file)}
-        return self._read[file.path]
-
-    def _find(self, file: File) -> File | None:
         if self.holds(file.path, file.text.encode(errors="replace")):
             return file
-        if blob := self.blobs.get(file.path):
-            return next(self._texts(file.path, [blob]), None)
+        blob = self.blobs.get(file.path) or self._origin(file)
+        return self._texts(file.path, [blob]).get(blob) if blob else None
+
+    def _origin(self, file: File) -> str | None:
+        """The blob of the deleted file that `file` is most like, if half their lines are shared."""
+        candidates = self._moved_from(file.path)
+        unread = [blob for blob in candidates if blob not in self._deleted_lines]
+        texts = self._texts(file.path, unread)
+        for blob in unread:
+            self._deleted_lines[blob] = _distinct_lines(texts[blob]) if blob in texts else set()
         lines = _distinct_lines(file)
-        candidates = [
-            (len(lines & old) / max(len(lines), len(old), 1), before)
-            for before in self._texts(file.path, self._moved_from(file.path))
-            for old in [_distinct_lines(before)]
-        ]
-        likeness, before = max(candidates, key=lambda it: it[0], default=(0, None))
-        return before if likeness >= 0.5 else None  # git's own threshold for a rename
+
+        def likeness(blob: str) -> float:
+            old = self._deleted_lines[blob]
+            return len(lines & old) / max(len(lines), len(old), 1)
+
+        best = max(candidates, key=likeness, default=None)
+        return best if best and likeness(best) >= 0.5 else None
 
     def _moved_from(self, path: str) -> list[str]:
         """The blobs of the deleted files that `path` may have been: namesakes, or else any."""
-        namesakes = [old for old in self._deleted if Path(old).name == Path(path).name]
-        alike = [old for old in self._deleted if Path(old).suffix == Path(path).suffix]
+        name, extension = posixpath.basename(path), posixpath.splitext(path)[1]
+        alike = [old for old in self._deleted if old.endswith(extension)]
+        namesakes = [old for old in alike if posixpath.basename(old) == name]
         return [
             self.blobs[old] for old in (namesakes or alike or self._deleted)[:_RENAME_CANDIDATES]
         ]
@@ -75,10 +87,12 @@ class Baseline:
         base = f"{self._root}/"
         return [path for path in self.blobs if not os.path.lexists(base + path)]
 
-    def _texts(self, path: RelPath, blobs: list[str]) -> Iterator[File]:
-        for data in git.read_blobs(self._root / self._folder, blobs, limits.FILE_BYTES).values():
-            with suppress(Refusal):
-                yield decode_file(path, data)
+    def _texts(self, path: RelPath, blobs: list[str]) -> dict[str, File]:
+        """Those of the blobs that hold text, each as a file at `path`."""
+        contents = {blob: self._fetched[blob] for blob in blobs if blob in self._fetched}
+        missing = [blob for blob in blobs if blob not in contents]
+        contents |= git.read_blobs(self._root / self._folder, missing, limits.FILE_BYTES)
+        return {blob: decode_file(path, it) for blob, it in contents.items() if not is_binary(it)}
 
 
 class Selection:
@@ -117,13 +131,16 @@ class Selection:
 
     def read(self, paths: Sequence[RelPath]) -> Iterator[tuple[RelPath, File | Refusal]]:
         """Each file, or why it cannot be read. Where only changes count, only the changed ones."""
+        if self.only_changes and self._index is None:
+            paths = [path for path in paths if not self._is_unchanged(path)]
+        if self.only_changes:
+            self.baseline.fetch(paths[:_FETCHED_FILES])
         if self._index is not None:
             yield from self._read_staged(self._index, paths)
             return
         for path in paths:
             try:
-                if not (self.only_changes and self._is_unchanged(path)):
-                    yield path, self.snapshot.peek(path)
+                yield path, self.snapshot.peek(path)
             except Refusal as refusal:
                 yield path, refusal
 
@@ -161,7 +178,9 @@ class Selection:
         if self._index is not None and path in self._index:
             return [path]
         if os.path.isdir(self.snapshot.root / path):
-            return [other for other in self._listed if _is_in(other, path)]
+            return (
+                [it for it in self._listed if it.startswith(f"{path}/")] if path else self._listed
+            )
         if not self.snapshot.exists(path):
             raise Refusal(
                 f"{raw or self.snapshot.root} does not exist."
@@ -208,8 +227,11 @@ class Selection:
             return False
         if buffer := self.snapshot.buffers.get(path):
             return self.baseline.holds(path, buffer.text.encode(errors="replace"))
-        location = self.snapshot.root / path
-        return self.baseline.holds(path, read_bytes(location, path, limits.FILE_BYTES))
+        try:
+            data = read_bytes(self.snapshot.root / path, path, limits.FILE_BYTES)
+        except Refusal:
+            return False
+        return self.baseline.holds(path, data)
 
 
 def _blob_id(data: bytes, like: str) -> str:
