@@ -10,6 +10,7 @@ from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.checks.selection import Baseline
+from pi_lsp.rules.loading.files import Loaded
 from pi_lsp.rules.loading.ruleset import RuleSet
 from pi_lsp.rules.records import Governing, Rule, RuleSource, Violation
 from pi_lsp.rules.review.findings import ReviewFindings
@@ -34,12 +35,13 @@ class RuleSummary(NamedTuple):
 class RuleBook:
     """The rules of one workspace. Its methods touch the disk, and are safe on any thread.
 
-    Rule files are read again for each snapshot, and parsed again only when their text has changed.
+    Each snapshot looks at the rule files again, and reads only those of a folder that changed.
     Past the limit on rules, a method raises a Refusal unless it has warnings to return.
     """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._loaded: dict[str | None, Loaded] = {}
         self.checker = Checker()
         self.review_findings = ReviewFindings()
         self.remarks = self.review_findings  # the released name
@@ -50,7 +52,7 @@ class RuleBook:
     def rule_set(self, snapshot: Snapshot) -> RuleSet:
         """For several questions about one snapshot."""
         open_files = self._workspace.buffers.under(Path(Path.home().anchor))
-        return RuleSet(snapshot, open_files, self._workspace.watch_also)
+        return RuleSet(snapshot, open_files, self._workspace.watch_also, self._loaded)
 
     shelf = rule_set  # the released name
 

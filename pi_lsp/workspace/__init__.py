@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         is_binary as is_binary,
         read_bytes as read_bytes,
         stamp_of as stamp_of,
+        strict_stamp_of as strict_stamp_of,
         walk as walk,
     )
     from pi_lsp.workspace.ignore import IgnoreRules as IgnoreRules

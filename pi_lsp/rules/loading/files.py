@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pi_lsp import limits, system
@@ -22,7 +22,15 @@ from pi_lsp.rules.loading.formats import (
 )
 from pi_lsp.rules.records import Rule, RuleSource
 from pi_lsp.text import File, RelPath, shorten
-from pi_lsp.workspace import Snapshot, is_binary, is_secret, read_bytes, walk
+from pi_lsp.workspace import (
+    Snapshot,
+    Stamp,
+    is_binary,
+    is_secret,
+    read_bytes,
+    strict_stamp_of,
+    walk,
+)
 
 MAX_RULE_BYTES = 256 * 1024
 MAX_IMPORT_DEPTH = 5
@@ -41,41 +49,67 @@ class TooManyRules(Refusal):
 
 @dataclass
 class Loaded:
-    """The rules that one folder holds."""
+    """The rules that one folder holds, and what they were read from."""
 
     rules: list[Rule] = field(default_factory=list)
     not_loaded: dict[Path, str] = field(default_factory=dict)
     """Why each of the other files is not loaded."""
     watch: set[Path] = field(default_factory=set)
     """The folders in which a change may change the rules."""
+    stamps: dict[str, Stamp | None] = field(default_factory=dict)
+    """Of each file and folder that was looked at. A folder's changes as its entries come and go."""
+    open_texts: dict[str, str] | None = None
+    """Of the open files that bear on the rules. None if something else does, too."""
+
+    def is_current(self, buffers: Mapping[str, File]) -> bool:
+        """Whether loading again would give the same. This is all that a keystroke pays."""
+        if self.open_texts != self.texts_among(buffers):
+            return False
+        return all(_stamp(location) == stamp for location, stamp in self.stamps.items())
+
+    def texts_among(self, buffers: Mapping[str, File]) -> dict[str, str]:
+        return {
+            at: file.text
+            for at, file in buffers.items()
+            if at in self.stamps or at.startswith(self._watched) or is_rule_path(at)
+        }
+
+    @cached_property
+    def _watched(self) -> tuple[str, ...]:
+        return tuple(f"{folder.as_posix()}/" for folder in self.watch)
 
 
-def load_project_rules(snapshot: Snapshot, folder: str) -> Loaded:
+def load_project_rules(snapshot: Snapshot, folder: str, earlier: Loaded | None) -> Loaded:
     """The rules kept in `folder`, which is "" for the root or ends in a slash."""
     base = f"{snapshot.root.as_posix()}/"
-    unsaved = [path for path in snapshot.buffers if path.startswith(folder)]
-    loader = _Loader(
-        folder, {base + path: file for path, file in snapshot.buffers.items()}, snapshot
-    )
+    buffers = {base + path: file for path, file in snapshot.buffers.items()}
+    if earlier and earlier.is_current(buffers):
+        return earlier
+    loader = _Loader(folder, buffers, snapshot)
+    loader.look_at(base + folder)
     for kind in FORMATS:
         place = folder + kind.place
         if kind.is_folder and not folder:
             loader.loaded.watch.add(Path(base + place))  # it may yet be made, and be ignored
-        if os.path.lexists(base + place) or any(path.startswith(place) for path in unsaved):
+        head = folder + kind.place.partition("/")[0]  # `.claude`, or the whole of `AGENTS.md`
+        if os.path.lexists(base + head) or any(path.startswith(place) for path in snapshot.buffers):
+            loader.look_at(base + head)
             loader.load(kind, place, base + place)
-    return loader.loaded
+    return loader.finish()
 
 
-def load_home_rules(buffers: Mapping[RelPath, File]) -> Loaded:
-    """The user's own rules. `buffers` are all the open files, by their paths from the top."""
+def load_home_rules(open_files: Mapping[RelPath, File], earlier: Loaded | None) -> Loaded:
+    """The user's own rules. `open_files` are all of them, by their paths from the top."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-    loader = _Loader(
-        "", {Path(home.anchor, path).as_posix(): file for path, file in buffers.items()}, None
-    )
+    top = Path(home.anchor).as_posix()
+    buffers = {top + path: file for path, file in open_files.items()}
+    if earlier and earlier.is_current(buffers):
+        return earlier
+    loader = _Loader("", buffers, None)
     for kind in (CLAUDE_MEMORY, CLAUDE_RULES):
         place = (home / kind.place.removeprefix(".claude/")).as_posix()
         loader.load(kind, place, place)
-    return loader.loaded
+    return loader.finish()
 
 
 @dataclass
@@ -87,6 +121,16 @@ class _Loader:
     """The open files, by location. Locations have forward slashes on every system."""
     snapshot: Snapshot | None
     loaded: Loaded = field(default_factory=Loaded)
+    _met_ignored: bool = False
+
+    def look_at(self, location: str) -> None:
+        """Call it before reading `location`, so that a write in between is noticed later."""
+        self.loaded.stamps.setdefault(location, _stamp(location))
+
+    def finish(self) -> Loaded:
+        if not self._met_ignored:  # which any ignore file may change
+            self.loaded.open_texts = self.loaded.texts_among(self.buffers)
+        return self.loaded
 
     def load(self, kind: RuleFormat, shown: str, location: str) -> None:
         """Load the rules that `kind` keeps at `location`, which messages call `shown`."""
@@ -138,6 +182,7 @@ class _Loader:
             if count > _MAX_ENTRIES:
                 raise TooManyRules(shown)
             if entry.is_folder:
+                self.look_at(entry.location)
                 self.loaded.watch.add(Path(entry.location))
                 continue
             if entry.is_link:
@@ -168,6 +213,7 @@ class _Loader:
         link = Path(rule.source.location.parent, os.path.expanduser(written)).as_posix()
         if system.is_unsafe_spelling(link, rule.source.location.parent):
             return None
+        self.look_at(link)
         if not os.path.lexists(link) and link not in self.buffers:
             return None
         target = self._follow(f"@{written} in {rule.source.file}", link)
@@ -186,10 +232,12 @@ class _Loader:
         return rule
 
     def _read(self, shown: str, location: str) -> str:
+        self.look_at(location)
         path = RelPath(self._shown(location))
         if is_secret(path) or not (
             self.snapshot is None or is_rule_path(path) or self.snapshot.is_public(path)
         ):
+            self._met_ignored = True
             what = path if path == shown else f"{shown} leads to {path}, which"
             raise Refusal(f"{what} is secret or ignored.")
         if buffer := self.buffers.get(location):
@@ -201,9 +249,12 @@ class _Loader:
 
     def _follow(self, shown: str, link: str) -> str | None:
         if self.snapshot is None:
+            self.look_at(link)
             return system.real_path(link).as_posix()
         with suppress(Refusal):
-            return (self.snapshot.root / self.snapshot.confine(link)).as_posix()
+            target = self.snapshot.root / self.snapshot.confine(link)
+            self.look_at(link)
+            return target.as_posix()
         self._skip(link, f"{shown} links out of the workspace.")
         return None
 
@@ -230,6 +281,13 @@ def _parse(
     source = RuleSource(shorten(name), shown, Path(location), kind, folder, home, is_link)
     file = File(RelPath(name), text).at(Path(shown)) if home else File(RelPath(shown), text)
     return loading.read_rule(source, file)
+
+
+def _stamp(location: str) -> Stamp | None:
+    try:
+        return strict_stamp_of(os.stat(location))
+    except (OSError, ValueError):
+        return None
 
 
 def _may_be_a_rule(kind: RuleFormat, path: str) -> bool:

@@ -13,6 +13,8 @@ from pi_lsp.rules.records import Governing, Rule
 from pi_lsp.text import File, RelPath, cite, shorten
 from pi_lsp.workspace import Snapshot
 
+_KEPT_FOLDERS = 500
+
 
 class RuleSet:
     """The rules of one snapshot. Its methods raise `TooManyRules` past the limit.
@@ -26,10 +28,13 @@ class RuleSet:
         snapshot: Snapshot,
         open_files: Mapping[RelPath, File],
         watch: Callable[[Iterable[Path]], None],
+        earlier: dict[str | None, Loaded],
     ) -> None:
+        """`earlier` holds each folder's rules as they were last loaded, and is kept up to date."""
         self.snapshot = snapshot
         self._open_files = open_files
         self._watch = watch
+        self._earlier = earlier
         self._by_folder: dict[str | None, Loaded] = {}
 
     @property
@@ -105,11 +110,14 @@ class RuleSet:
 
     def _load(self, folder: str | None) -> Loaded:
         if folder not in self._by_folder:
+            earlier = self._earlier.get(folder)
             if folder is None:
-                loaded = load_home_rules(self._open_files)
+                loaded = load_home_rules(self._open_files, earlier)
             else:
-                loaded = load_project_rules(self.snapshot, folder)
-            self._by_folder[folder] = loaded
+                loaded = load_project_rules(self.snapshot, folder, earlier)
+            if len(self._earlier) > _KEPT_FOLDERS:
+                self._earlier.clear()
+            self._by_folder[folder] = self._earlier[folder] = loaded
             if loaded.watch:
                 self._watch(loaded.watch)
         return self._by_folder[folder]

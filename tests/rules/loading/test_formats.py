@@ -1,6 +1,11 @@
 """Each tool's rules are found, and scoped as that tool scopes them."""
 
+import itertools
+import os
+
 import pytest
+
+from pi_lsp.text import File
 
 
 @pytest.mark.parametrize(
@@ -152,3 +157,33 @@ def test_these_faults_warn_and_fail_nothing_even_when_the_file_is_named(rules, f
     audit = rules.check(file)
     assert audit.findings == []
     assert audit.warnings[0].startswith(f"{file}:")
+
+
+def test_rules_that_are_kept_between_snapshots_follow_every_change(rules, monkeypatch):
+    monkeypatch.setattr("pi_lsp.rules.loading.files.strict_stamp_of", lambda it: it.st_mtime_ns)
+    root, buffers = rules.repo.root, rules.project.workspace.buffers
+
+    def texts():
+        for entry in (root, *root.rglob("*")):  # as if the last change were long ago
+            if entry.stat().st_mtime > 1e9:
+                os.utime(entry, (0, next(seconds)))
+        return [rule.text for rule, _ in rules.rule_set.governing("web/a.py")]
+
+    seconds = itertools.count(1)
+    rules.repo.write({"web/a.py": "", ".claude/settings.json": "", "docs/a.txt": ""})
+    assert texts() == []
+    for path, text, expected in [
+        ("web/AGENTS.md", "one @../docs/b.md", ["one @../docs/b.md"]),
+        ("docs/b.md", "two", ["one @../docs/b.md", "two"]),
+        ("web/AGENTS.md", "three", ["three"]),
+        (".claude/rules/deep/a.md", "four", ["four", "three"]),
+        (".claude/rules/deep/b.md", "five", ["four", "five", "three"]),
+        (".claude/rules/deep/b.md", "nine", ["four", "nine", "three"]),
+    ]:
+        rules.repo.write({path: text})
+        assert texts() == expected
+    buffers.put(root / "GEMINI.md", File("GEMINI.md", "unsaved", 1))
+    assert texts() == ["unsaved", "four", "nine", "three"]
+    buffers.drop(root / "GEMINI.md")
+    (root / ".claude/rules/deep/a.md").unlink()
+    assert texts() == ["nine", "three"]

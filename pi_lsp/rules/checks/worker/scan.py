@@ -63,6 +63,11 @@ def scan(
     return Scanned(hits, len(ranked) > MAX_FINDINGS, source.wanted_tree)
 
 
+def load() -> None:
+    """Import tree-sitter, which the first scan would otherwise wait for."""
+    _ = worker.queries
+
+
 def query_error(source: str, languages: Sequence[Language]) -> str | None:
     """As `queries.query_error`, which the parent cannot name without loading tree-sitter."""
     return worker.queries.query_error(source, languages)
