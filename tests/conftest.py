@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from pi_lsp.config import Settings
+from pi_lsp.explore.commands.explore import hint_marker
 from tests.support.cli import Cli
 from tests.support.editor import PROFILES, Editor
 from tests.support.repo import Repo
@@ -65,6 +66,8 @@ def home(tmp_path, monkeypatch, refusing_port):
     # Context7 needs no key, so a test that forgets its own server must not reach the real one.
     monkeypatch.setenv("PI_LSP_CONTEXT7_URL", f"http://127.0.0.1:{refusing_port}")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    hint_marker().parent.mkdir(parents=True)  # or each test's first unsure search would warn
+    hint_marker().touch()
     return folder
 
 

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
         check_citations as check_citations,
     )
     from pi_lsp.explore.answer.tools import CodeTools as CodeTools, summarise as summarise
+    from pi_lsp.explore.embeddings import (
+        embed_project as embed_project,
+        similarity_for as similarity_for,
+    )
     from pi_lsp.explore.hits import Hit, Intent, Place as Place, Ranking, Tier, tier_of
     from pi_lsp.explore.places.excerpts import with_code as with_code
     from pi_lsp.explore.search import search_code as search_code

@@ -46,11 +46,12 @@ class Navigation:
             return []
         documents = self._session.documents
         # This fires as the user types, so it runs with no model and no reranker.
-        app = self._session.app.with_settings(Settings())
+        app = self._session.app
+        app = app.with_settings(Settings(code_embed_model=app.settings.code_embed_model))
         project = app.project(documents.current_root)
         explore = await load_command("pi.explore")
         args = parse_arguments(explore.args, {"query": question.strip()})
-        result = await explore.run(Context(app, project, Caller()), args)
+        result = await explore.run(Context(app, project, _Typist()), args)
         return [
             lsp.SymbolInformation(
                 name=shorten(place.label, _LABEL_CHARS) or PurePosixPath(place.path).name,
@@ -109,3 +110,9 @@ def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) ->
                 links.append(_ReportLink(cited, target))
                 break
     return links
+
+
+class _Typist(Caller):
+    """The symbol picker, which asks again at each keystroke."""
+
+    is_typing = True

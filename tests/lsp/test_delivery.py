@@ -1,6 +1,7 @@
 """Reports, messages and focus, for editors that discard a command's result."""
 
 import asyncio
+import shutil
 import threading
 
 import pytest
@@ -58,6 +59,7 @@ async def test_no_unsaved_text_reaches_the_cache_through_a_report(editor, home):
 
 @pytest.mark.slow
 async def test_a_report_that_cannot_be_saved_is_said_to_be(editor, home):
+    shutil.rmtree(home / ".local")
     (home / ".local").write_text("not a folder")
     session = await editor("helix", delivery="report")
     assert (await session.run("pi.explore", "evict_oldest"))["files"]

@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from pi_lsp import agent, explore as engine, limits, providers
@@ -17,6 +18,7 @@ from pi_lsp.explore.answer.citations import Citation
 from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
 from pi_lsp.explore.places.excerpts import masker_for, with_code
 from pi_lsp.explore.places.render import as_markdown, as_rows
+from pi_lsp.system import state_dir
 from pi_lsp.text import RelPath, shorten
 from pi_lsp.usage import Usage
 
@@ -188,10 +190,41 @@ def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _Search:
     scope = Scope.of(ctx, args.library)
     directory, seeds = scope.directory(args.directory), scope.seeds(args.files)
     view = scope.index.view(scope.snapshot)
+    similarity = engine.similarity_for(ctx) if ctx.settings.code_embed_model else None
     ranking = engine.search_code(
-        view, scope.snapshot, query, directory=directory, files=seeds, limit=limit
+        view,
+        scope.snapshot,
+        query,
+        directory=directory,
+        files=seeds,
+        limit=limit,
+        similarity=similarity,
     )
+    if similarity and not args.library:
+        similarity.embed_the_rest(view)
+    more = similarity.warnings if similarity else _hint(ctx, view, ranking)
+    ranking = replace(ranking, warnings=[*ranking.warnings, *more])
     return _Search(scope, directory, seeds, view, ranking)
+
+
+def hint_marker() -> Path:
+    """It exists once the user has been told of `pi-lsp setup embeddings`."""
+    return state_dir() / "embeddings-hint"
+
+
+def _hint(ctx: Context, view: "View", ranking: Ranking) -> list[str]:
+    is_sure = ranking.lists_uses or any(place.tier == "high" for place in ranking.places[:1])
+    if is_sure or not view.complete or ctx.caller.is_typing or ctx.settings.code_embed_model:
+        return []
+    try:
+        hint_marker().parent.mkdir(0o700, parents=True, exist_ok=True)
+        hint_marker().touch(exist_ok=False)
+    except OSError:
+        return []
+    return [
+        "No hit is sure by its words alone. To match meaning too, with a small model on this"
+        " machine, run `pi-lsp setup embeddings`. This is said only once."
+    ]
 
 
 def _shown(ctx: Context, args: ExploreArgs, scope: Scope, ranking: Ranking) -> list[Place]:

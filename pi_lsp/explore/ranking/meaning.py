@@ -1,7 +1,7 @@
 """What an embedder reads of a passage, and the signals that its cosines give."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Protocol
 
@@ -81,6 +81,9 @@ _KEYWORDS = frozenset(
 
 
 class Similarity(Protocol):
+    hide: Callable[[str], str] | None
+    """Masks a file for a model elsewhere. It comes first: a token in pieces has no known shape."""
+
     def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
         """One for each text, or NaN where there is no vector yet."""
 
@@ -139,6 +142,8 @@ def cosines_of(
     """For each passage; NaN for those that were not compared."""
     passages, files = candidates.passages, candidates.passages.files[compared].tolist()
     docs = candidates.files.docs[files].tolist()
+    if similarity.hide:
+        sources = Sources(sources.view, sources.snapshot, similarity.hide)
     texts = [
         text_to_embed(sources, *it) for it in zip(docs, passages.records[compared], strict=True)
     ]

@@ -1,5 +1,6 @@
 """The text of the indexed files, for the few that one search reads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pi_lsp.errors import Refusal
@@ -18,15 +19,17 @@ def text_of(snapshot: Snapshot, path: RelPath) -> str:
 
 @dataclass(frozen=True)
 class Sources:
-    """Reads each file once."""
+    """Reads each file once. `hide` masks its text."""
 
     view: View
     snapshot: Snapshot
+    hide: Callable[[str], str] | None = None
     _lines: dict[int, list[str]] = field(default_factory=dict)
 
     def lines(self, doc: int, first: int, last: int) -> list[str]:
         if doc not in self._lines:
-            self._lines[doc] = text_of(self.snapshot, self.view.paths[doc]).split("\n")
+            text = text_of(self.snapshot, self.view.paths[doc])
+            self._lines[doc] = (self.hide(text) if self.hide else text).split("\n")
         return self._lines[doc][max(first, 1) - 1 : last]
 
     def line(self, doc: int, number: int) -> str:
