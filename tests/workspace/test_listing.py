@@ -24,6 +24,7 @@ def test_tracked_and_untracked_files_are_listed_but_not_ignored_deleted_or_secre
     assert scan(repo.root).skipped == {"secret": 2}
 
 
+@pytest.mark.slow
 def test_odd_names_are_listed_as_they_are(repo):
     names = ["a b.py", "a#b.py", "100%.py", 'quo"te.py', "naïve.py", "new\nline.py", "-x", "[a]*"]
     repo.write(dict.fromkeys([*names, os.fsdecode(b"caf\xe9.py")], ""))
@@ -31,6 +32,7 @@ def test_odd_names_are_listed_as_they_are(repo):
     assert scan(repo.root).skipped == {"name is not UTF-8": 1}
 
 
+@pytest.mark.slow
 def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
     repo.write({"a.py": "", "pipe": "", "folder/b.py": ""})
     repo.commit()
@@ -74,6 +76,7 @@ def test_a_conflicted_file_is_listed_once(repo):
     assert listed(repo.root) == ["a.py"]
 
 
+@pytest.mark.slow
 def test_listing_runs_no_fsmonitor(repo, tmp_path):
     repo.write({"a.py": ""})
     repo.commit()
@@ -94,6 +97,7 @@ FILES = {
 KEPT = [".gitignore", "keep.log", "src/.gitignore", "src/deep/local.py"]
 
 
+@pytest.mark.slow
 def test_without_a_repository_a_walk_honours_ignore_files(repo):
     repo.write(FILES)
     assert listed(repo.root) == KEPT
@@ -123,6 +127,7 @@ def test_without_a_repository_an_allow_list_keeps_what_git_keeps(repo, lines):
     assert listed(repo.root) == by_git
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variable", "value", "cause"),
     [("PATH", "", "git did not run"), ("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1", "ownership")],
@@ -155,6 +160,7 @@ def test_a_stamp_changes_though_size_and_modification_time_do_not(repo):
     assert scan(repo.root).files["a/x.py"] != before["a/x.py"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "paths", "needs_scan"),
     [
@@ -188,6 +194,7 @@ def test_given_names_are_listed_though_ignored_but_never_a_secret(repo):
     assert (list(listing.files), listing.skipped) == (["a.py"], {"secret": 1})
 
 
+@pytest.mark.slow
 def test_a_walk_follows_links_only_when_asked_and_enters_no_folder_twice(tmp_path):
     top = Repo(tmp_path.resolve() / "top")
     top.write({"a/x": "", "skipped/y": "", "../other/z": ""})

@@ -73,6 +73,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 async def test_a_change_is_noticed(workspace, source, change):
     await watching(workspace)
@@ -80,6 +81,7 @@ async def test_a_change_is_noticed(workspace, source, change):
         await follows(workspace, script)
 
 
+@pytest.mark.slow
 async def test_the_root_may_go_and_come_back(workspace, source, repo, monkeypatch):
     monkeypatch.chdir(repo.root)  # as in an editor; it keeps inotify from reporting the deletion
     await watching(workspace)
@@ -113,6 +115,7 @@ async def test_with_no_watches_left_every_request_is_still_fresh(workspace, repo
     assert "new.py" in workspace.listing().files
 
 
+@pytest.mark.slow
 async def test_the_timed_scan_finds_what_no_event_reports(workspace, monkeypatch):
     monkeypatch.setattr(watcher, "_RESCAN_SECONDS", 0.1)
     monkeypatch.setattr(watcher, "_RESCAN_SHARE", 1)
