@@ -226,6 +226,21 @@ def test_a_file_created_in_a_new_folder_is_on_disk(nvim, repo):
     assert repo.read("docs/new/NOTES") == "hello\n"
 
 
+def test_an_inferred_edit_shows_its_diff_even_with_a_bang(nvim):
+    reply = "```python\ndef greet(name):\n    return name.title()\n```\n"
+    text = nvim(f"""
+        vim.api.nvim_list_uis = function() return {{ {{}} }} end
+        Open('app.py')
+        vim.fn.setreg('a', {json.dumps(reply)})
+        vim.cmd('PiEdit! a')
+        vim.api.nvim_set_current_win(Showing('+    return name.title()'))
+        vim.api.nvim_feedkeys('\\r', 'x', false)
+        Told('edited 1 file')
+        Result(Text(vim.fn.bufnr('app.py')))
+    """)
+    assert text.strip() == "def greet(name):\n    return name.title()"
+
+
 def test_a_diff_is_offered_first_and_the_changes_are_listed(nvim, repo):
     patch = "".join(
         f"{path}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"

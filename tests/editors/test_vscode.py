@@ -359,6 +359,17 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(code, repo):
     code.see_only(LINES, pasted)
 
 
+def test_an_inferred_edit_shows_its_diff_and_asks(code):
+    code.open("app.py")
+    code.call("copy", "```python\ndef greet(name):\n    return name.title()\n```\n")
+    code.run("pi-lsp: Apply the Edit on the Clipboard")
+    code.see(TOASTS, "Replace `greet` in app.py?")
+    assert 'print("hello", name)' in code.see(ALL_LINES, "+    return name.title()")
+    code.click(".notification-toast .monaco-button:has-text('Apply')")
+    code.see(TOASTS, "Edited app.py.")
+    code.see_only(ALL_LINES, "def greet(name):\n    return name.title()")
+
+
 def test_clarify_asks_in_pickers_then_plans_and_a_step_runs(code, services, repo):
     asked = ("Which cache?", "How large?", "Since when?")
     questions = [{"text": text, "options": ["Disk", "Memory"]} for text in asked]

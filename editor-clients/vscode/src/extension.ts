@@ -2,6 +2,7 @@
 
 import { commands, type ExtensionContext, workspace } from "vscode";
 import { registerDrafts } from "./drafts";
+import { registerDiffs } from "./clipboard";
 import { showFailure } from "./messages";
 import { PALETTE } from "./palette";
 import { registerPreviews } from "./preview";
@@ -19,6 +20,7 @@ export function activate({ secrets, subscriptions }: ExtensionContext): void {
   }
   subscriptions.push(
     createStatusItem(server),
+    registerDiffs(),
     registerPreviews(),
     registerDrafts(),
     secrets.onDidChange(() => server.restart()),

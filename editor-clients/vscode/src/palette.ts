@@ -1,12 +1,12 @@
 /** What each command in the palette does. package.json has their titles. */
 
-import { env, type SecretStorage } from "vscode";
+import { type SecretStorage } from "vscode";
 import { clarify } from "./clarify";
+import { applyClipboard } from "./clipboard";
 import { activePath, showReport } from "./editors";
 import { explore, followUp } from "./explore";
 import { removeKey, setKey } from "./keys";
 import { goToKickoff, removeKickoff, setKickoff } from "./kickoffs";
-import { inform } from "./messages";
 import { previewStep, runStep, showPlan, startPlan } from "./plans";
 import { askText } from "./prompts";
 import type { Server } from "./server";
@@ -63,11 +63,6 @@ async function askLibrarian(server: Server): Promise<void> {
 async function followUpWithLibrarian(server: Server): Promise<void> {
   const query = await askText("Follow up with the librarian");
   await showReport(server.run("pi.librarian", { query, path: activePath(), followUp: true }));
-}
-
-async function applyClipboard(server: Server): Promise<void> {
-  const { files } = await server.run("pi.edit", { patch: await env.clipboard.readText() });
-  inform(`Edited ${files.map((file) => file.path).join(", ")}.`);
 }
 
 async function reviewFile(server: Server): Promise<void> {

@@ -42,7 +42,7 @@ export interface Question {
 }
 
 interface Edited extends Result {
-  files: { path: string }[];
+  files: { path: string; diff: string }[];
 }
 
 interface Plan extends Result {
@@ -67,7 +67,7 @@ interface WikiPages extends Result {
 export interface Results {
   "pi.explore": Exploration;
   "pi.librarian": Result;
-  "pi.edit": Edited;
+  "pi.edit": Edited & { inferred: string[] };
   "pi.rules.list": Result;
   "pi.rules.check": Result;
   "pi.rules.review": Result;

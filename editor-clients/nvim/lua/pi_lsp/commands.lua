@@ -171,8 +171,17 @@ M.PiEdit = {
   run = function(command)
     local changes = require('pi_lsp.changes')
     local patch = vim.fn.getreg(command.args ~= '' and command.args or '+')
-    client.run('pi.edit', { patch = patch, confirm = changes.wants_review(command.bang) }, function(result)
-      client.notify(('edited %s. :wall saves it'):format(changes.list('PiEdit', result)))
+    local function apply(review)
+      client.run('pi.edit', { patch = patch, infer = review, confirm = review }, function(result)
+        client.notify(('edited %s. :wall saves it'):format(changes.list('PiEdit', result)))
+      end)
+    end
+    if changes.wants_review(command.bang) or #vim.api.nvim_list_uis() == 0 then
+      return apply(changes.wants_review(command.bang))
+    end
+    -- An inferred edit shows its diff even where others do not.
+    client.query('pi.edit', { patch = patch, infer = true, dryRun = true, report = false }, function(err, result)
+      apply(err ~= nil or #result.inferred > 0)
     end)
   end,
 }
