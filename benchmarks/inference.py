@@ -21,12 +21,12 @@ from benchmarks.measure import duration, timed
 from pi_lsp import syntax
 from pi_lsp.app import App, Project
 from pi_lsp.assists import Document
-from pi_lsp.edit import assists, check_syntax
+from pi_lsp.edit import check_syntax
 from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.inference import Reply
+from pi_lsp.edit.inference import Reply, latest_paste, offers_in_source
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
-from pi_lsp.text import File, RelPath, Span
+from pi_lsp.text import File, RelPath
 
 TUNED_ON = ("aiohttp", "gin", "gson", "rack")
 HELD_OUT = ("libuv", "telescope.nvim", "tokio", "vitest")
@@ -113,12 +113,9 @@ def speed(app: App, project: Project, trees: Path) -> Iterator[str]:
     def keystroke(n: int) -> None:
         typed = File(path, f"{text}# {n}\n")
         snapshot, location = project.workspace.snapshot(), project.root / path
-        earlier = ((text[:-200], text),)
-        document = Document(
-            app, project, snapshot, typed, True, location, "", False, "off", earlier
-        )
-        list(assists.findings(document))
-        list(assists.actions(document, Span(len(text) - 5, len(text) - 5)))
+        document = Document(app, project, snapshot, typed, True, location, "", False, "off")
+        assert not latest_paste(typed.text, [(text[:-200], text)])
+        assert not list(offers_in_source(document, len(text) - 5))
 
     seconds = median(timed(keystroke, n) for n in range(50))
     yield f"| Looking for one on a keystroke | {duration(seconds)} |"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Tree
 
 _MOST_ERRORS = 1_000
+_OUTERMOST = ("\n\ndef ", "\n\nasync def ", "\n\nclass ", "\n\n@")
 
 
 class Breakage(NamedTuple):
@@ -32,13 +33,29 @@ def find_breakage(
     """`as_given` is `after` without re-indenting, if there was any. Raises `ParseTimeout`."""
     if language.name == "python":
         # The grammar overlooks most faults of indentation, and the compiler knows no newer syntax.
-        error = _compile_error(after)
+        error = None if _compiles_where_changed(before, after) else _compile_error(after)
         if error is None:
             return None
         if _compile_error(before) is None:
             by_reshaping = as_given is not None and _is_reshaped_into(error, as_given)
             return Breakage(error.lineno or 1, error.msg, by_reshaping)
     return _tree_breakage(language, before, after, as_given)
+
+
+def _compiles_where_changed(before: str, after: str) -> bool:
+    """Whether the outermost definitions around the change compile by themselves, then and now.
+
+    That settles it for the file, and compiling all of a long one takes as long as three parses.
+    """
+    start = shared_start(before, after)
+    kept = shared_start(before[start:][::-1], after[start:][::-1])
+    first = max(before.rfind(opening, 0, start) for opening in _OUTERMOST) + 1
+    ends = (before.find(opening, len(before) - kept) for opening in _OUTERMOST)
+    rest = len(before) - min((end for end in ends if end >= 0), default=len(before))
+    old, new = (text[first : len(text) - rest] for text in (before, after))
+    is_alike = all(old.count(it) == new.count(it) for it in ('"""', "'''", "__future__"))
+    is_part = bool(first or rest) and is_alike
+    return is_part and _compile_error(new) is None and _compile_error(old) is None
 
 
 def _compile_error(source: str) -> SyntaxError | None:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
+from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, Definition, SnippetSource, Source, margin
+from pi_lsp.edit.inference.source import Change, Definition, Source, margin
 from pi_lsp.edit.inference.twins import has_receiver, is_accessor, is_named
 from pi_lsp.errors import Refusal
 
@@ -93,7 +94,7 @@ class Additions:
         file = self._file
         if not home.parent:
             return max(file.rows, default=-1) + 1, ""
-        unit = file.style_near(home.start).unit or "    "
+        unit = file.unit_near(home.start) or "    "
         return home.stop - file.is_closed(home), margin(file.lines[home.start]) + unit
 
     def _lines(self, item: Definition, row: int, indent: str) -> list[str]:

@@ -15,7 +15,8 @@ from itertools import accumulate, groupby, pairwise
 from math import log1p
 from typing import NamedTuple
 
-from pi_lsp.edit.inference.source import SnippetSource, Source, resemblance
+from pi_lsp.edit.inference.fragment import SnippetSource
+from pi_lsp.edit.inference.source import Source, resemblance
 
 # Fitted on four of the benchmark's repositories.
 ANCHOR = 3.0
@@ -37,7 +38,9 @@ UPSET = 6.0
 """For unbalanced brackets, and for ends at other depths than the file's."""
 
 _MOST_DROPPED = 200
-_MOST_ANCHORS = 100
+_MOST_ANCHORS = 40
+_MOST_PAIRS = 1_000
+_LONGEST_RUN = 12
 _MOST_FITS = 24
 
 _WEAK_LINE = re.compile(r"\W*+(?:end|else|do|try|finally|fi|done|break|\w)?\W*+")
@@ -130,8 +133,8 @@ class Stretch:
         keys = [self._snippet.keys[row] for row in rows]
         firsts = [0] if segment.at_start else self.places.get(keys[0], [])
         lasts = [len(self.keys) - 1] if segment.at_end else self.places.get(keys[-1], [])
-        heads = {first: self.run(rows, first, 1) for first in firsts}
-        tails = {last: self.run(rows[::-1], last, -1) for last in lasts}
+        heads = {first: self.run(rows[:_LONGEST_RUN], first, 1) for first in firsts}
+        tails = {last: self.run(rows[::-1][:_LONGEST_RUN], last, -1) for last in lasts}
         gains = _gains(keys), _gains(keys[::-1])
         reach = len(self.keys) if segment.at_start or segment.at_end else count + _MOST_DROPPED
         for first, last in _pairs(heads, tails, reach):
@@ -186,17 +189,17 @@ class Stretch:
 
 
 def _pairs(heads: dict[int, int], tails: dict[int, int], reach: int) -> Iterator[tuple[int, int]]:
-    """Each likely first line with the last lines within reach of it, or the other way round."""
-    if len(heads) <= len(tails):
-        lasts = sorted(tails)
-        for first in nlargest(_MOST_ANCHORS, heads, key=heads.__getitem__):
-            near = lasts[bisect_left(lasts, first) : bisect_left(lasts, first + reach)]
-            yield from ((first, last) for last in near)
-    else:
-        firsts = sorted(heads)
-        for last in nlargest(_MOST_ANCHORS, tails, key=tails.__getitem__):
-            near = firsts[bisect_left(firsts, last - reach + 1) : bisect_left(firsts, last + 1)]
-            yield from ((first, last) for first in near)
+    """Each likely first line with the likely last ones in its reach. The values are their runs."""
+    if len(heads) > len(tails):
+        heads, tails = ({-n: run for n, run in ends.items()} for ends in (tails, heads))
+        yield from ((-first, -last) for last, first in _pairs(heads, tails, reach))
+        return
+    lasts = sorted(tails)
+    firsts = nlargest(_MOST_ANCHORS, heads, key=heads.__getitem__)
+    for first in firsts:
+        near = lasts[bisect_left(lasts, first) : bisect_left(lasts, first + reach)]
+        likely = nlargest(_MOST_PAIRS // len(firsts), near, key=tails.__getitem__)
+        yield from ((first, last) for last in likely)
 
 
 def _gains(keys: Sequence[str]) -> list[float]:

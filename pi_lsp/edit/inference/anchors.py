@@ -10,8 +10,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pi_lsp.edit.inference.alignment import Fit, Segment, Stretch, is_weak
+from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, SnippetSource, Source, margin, resemblance
+from pi_lsp.edit.inference.source import Change, Source, margin, resemblance
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
@@ -47,7 +48,8 @@ class Anchors:
         floors = [0, *(fit.stop for fit in fits)]
         ceilings = [*(fit.first for fit in fits[1:]), len(self._stretch.rows)]
         for segment, core, fit in zip(segments, cores, fits, strict=True):
-            self._check_dropped(core, fit, is_trimmed=core != segment)
+            is_loose = lenient and (core != segment or core.at_start or core.at_end)
+            self._check_dropped(core, fit, is_loose)
         rooms = map(range, floors, ceilings)
         return list(map(self._change, segments, cores, fits, rooms))
 
@@ -123,7 +125,7 @@ class Anchors:
         texts = [[*old[low : it.first], *new, *old[it.stop : high]] for it in (one, other)]
         return texts[0] != texts[1]
 
-    def _check_dropped(self, segment: Segment, fit: Fit, is_trimmed: bool) -> None:
+    def _check_dropped(self, segment: Segment, fit: Fit, is_loose: bool) -> None:
         """A new line may stand in the file by chance, so one line is too little to delete by."""
         keys = [self._snippet.keys[row] for row in segment.rows]
         ends = [] if segment.at_start else [keys[: fit.head]]
@@ -131,7 +133,7 @@ class Anchors:
         dropped, added = self._stretch.changed(segment, fit)
         thin = [end for end in ends if len(end) == 1]
         allowed = 1 if any(is_weak(end[0]) for end in thin) else 4
-        is_doubtful = is_trimmed or (thin and resemblance(dropped, added) < 0.3)
+        is_doubtful = is_loose or (thin and resemblance(dropped, added) < 0.3)
         if is_doubtful and len(dropped) > allowed:
             raise Refusal(
                 f"The snippet may add lines at line {self._number(fit.first)} of {self._file.path},"

@@ -9,6 +9,7 @@ from itertools import pairwise, takewhile
 from pi_lsp.edit.inference.additions import Additions
 from pi_lsp.edit.inference.alignment import segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
+from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.imports import imports_in, is_frame, join_imports
 from pi_lsp.edit.inference.preamble import merge_preamble
 from pi_lsp.edit.inference.restyle import restyle
@@ -16,7 +17,6 @@ from pi_lsp.edit.inference.source import (
     KEEP_IT,
     Change,
     Definition,
-    SnippetSource,
     Source,
     margin,
     resemblance,
@@ -24,6 +24,8 @@ from pi_lsp.edit.inference.source import (
 from pi_lsp.edit.inference.twins import Twins
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
+
+_SHORT_BODY = 20
 
 _Pairs = Sequence[tuple[Definition, Definition | None]]
 """Each definition of the snippet, with its twin in the file or None."""
@@ -114,12 +116,26 @@ class DefinitionMerge:
         is_renamed = is_open and any(
             self._file.text_of(it)[1:][: len(body)] == body for it in self._file.root.functions()
         )
+        if len(body) > _SHORT_BODY and any(
+            self._is_copy(item, it) for it in self._file.root.functions()
+        ):
+            raise Refusal(
+                f"The new `{item.qualified}` is nearly the same as a namesake elsewhere in"
+                f" {self._file.path}, which it may be meant to replace. Give it inside its own"
+                " container."
+            )
         is_statement = bool(snippet.gaps) and item.kind == "scope" and not item.functions()
         if snippet.gaps_in(item.start, item.stop) or is_renamed or is_statement:
             raise NotDefinitions(
                 f"{self._file.path} has no `{item.name}`, so a placeholder cannot stand for a part"
                 " of it. Give the definition whole."
             )
+
+    def _is_copy(self, item: Definition, other: Definition) -> bool:
+        if other.name != item.name or other.container == item.container:
+            return False
+        new, old = set(self._snippet.text_of(item)), set(self._file.text_of(other))
+        return len(new & old) > 0.8 * len(new | old)
 
     def _update(self, item: Definition, twin: Definition) -> None:
         changes, named = len(self.changes), len(self.replaced) + len(self.added)

@@ -11,12 +11,12 @@ from pi_lsp.edit.indent import scan
 from pi_lsp.edit.inference.alignment import Segment, brackets, segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
 from pi_lsp.edit.inference.definitions import DefinitionMerge, NotDefinitions
+from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.imports import imports_in
 from pi_lsp.edit.inference.restyle import restyle, with_first_indent
 from pi_lsp.edit.inference.source import (
     KEEP_IT,
     Change,
-    SnippetSource,
     Source,
     depth_of,
     margin,

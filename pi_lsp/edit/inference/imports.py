@@ -173,7 +173,7 @@ def _in_style(lines: list[str], new: Statement, neighbour: Statement, file: Sour
     """Indented as its neighbour is, and in Go listed or not as that is."""
     if neighbour.listed != new.listed:
         lines = [f"import {lines[0]}" if new.listed else lines[0].removeprefix("import ")]
-    unit = file.style_near(neighbour.first).unit if len(lines) > 1 else ""
+    unit = file.unit_near(neighbour.first) if len(lines) > 1 else ""
     step = margin(lines[1]) if unit else ""
     if step:
         lines = [margin(line).replace(step, unit) + line.lstrip() for line in lines]

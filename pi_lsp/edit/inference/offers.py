@@ -82,7 +82,7 @@ def _fenced_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Pa
 
 def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
     """Most pastes are meant to stay. Only a lazy snippet or a second copy is an edit."""
-    file = source_of(document.project, own)
+    file = source_of(document.project, own, pasted.text)
     lines = with_line_ending(pasted.text).strip("\n").split("\n")
     reading = read_snippet(lines, file, "", labelled=False)
     row = document.file.lines.line_at(pasted.span.start) - 1

@@ -49,6 +49,7 @@ class Reply:
     ) -> None:
         self._project, self._files, self._path, self._own = project, files, path, own
         self._sources: dict[RelPath, Source] = {}
+        self._text = text
         self.snippets = read_snippets(text)
 
     def patch(self) -> Patch:
@@ -162,13 +163,13 @@ class Reply:
 
     def _source(self, path: RelPath) -> Source:
         if path not in self._sources:
-            self._sources[path] = source_of(self._project, self._target(path))
+            self._sources[path] = source_of(self._project, self._target(path), self._text)
         return self._sources[path]
 
 
-def source_of(project: Project, target: EditTarget) -> Source:
+def source_of(project: Project, target: EditTarget, reply: str = "") -> Source:
     lines = target.lines[:-1] if target.lines[-1] == "" else target.lines
-    return Source(target.file.path, lines, project.index.outline)
+    return Source(target.file.path, lines, project.index.outline, reply)
 
 
 def edit_of(
@@ -207,7 +208,9 @@ def _overlap(target: EditTarget, line: int) -> Refusal:
 def _check_is_an_edit(snippet: Snippet, label: Label | None, name: str | None) -> None:
     """Under its file's path, a fence is meant for that file whatever the prose says."""
     is_under_path = bool(label and label.sure)
-    if snippet.is_transcript or not "".join(snippet.lines).strip():
+    is_script = any("()" in line or is_placeholder(line) for line in snippet.lines)
+    is_command = snippet.is_shell and not (is_script or is_under_path or snippet.old)
+    if snippet.is_transcript or (is_command and not name) or not "".join(snippet.lines).strip():
         raise NoEdit("It is a command or an output.")
     if snippet.is_example and not is_under_path:
         raise NoEdit("It is only an example.")

@@ -54,7 +54,7 @@ def restyle(new: Sequence[str], file: Source, rows: range, anchor: int, indent: 
     if any(line.quote for line in syntax):  # what seems to open a string may close one
         syntax = scan(file.language_name, [*file.lines[: rows.start], *new])[rows.start :]
     code = {j: line for j, line in enumerate(new) if keys[j] and not syntax[j].quote}
-    shift = _best_shift(code, known, file.style_near(rows.start).unit, base, indent)
+    shift = _best_shift(code, known, file.unit_near(rows.start), base, indent)
     frozen = set(_unmoved_strings(new, syntax, known))
     lines: list[str] = []
     for j, line in enumerate(new):

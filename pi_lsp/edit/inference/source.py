@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Outliner = Callable[[File], "Outline"]
 
+WRAPPER = "PiLspWrapper"
+"""The class that a snippet's members are parsed in."""
 KEEP_IT = "To keep that, put an `... existing code ...` comment in its place."
 
 _FAMILIES = {
@@ -29,7 +31,13 @@ _CLOSER = re.compile(r"\s*(?:[\])}>]|end\b|(?:fi|done|esac)$|</)")
 _HEADER_GOES_ON = re.compile(r"\s*(?:\{$|where\b|[)>]|(?:public|private|protected)\b[ \w]*:$)")
 _COMMENT_OPENERS = ("/*", "* ", "*/", "//")
 _WORD = re.compile(r"\w+")
-_STYLE_LINES = 150
+_DEFINED = re.compile(r"(?:def|class) (\w+)")
+_PYTHON_BODY = re.compile(r"(?m)^(([ \t]*)(?:async )?def .*)(?:\n++\2[ \t)].*+)++")
+_PYTHON_FUNCTION = re.compile(
+    r"(?m)^((?:async )?def .*+(?:(?:\n[ \t].*+)*+\n\).*+)?(?<=:))"
+    r"((?:\n++[ \t].*+)++)(?=\n++[^)\]}]|\Z)"
+)
+_STYLE_LINES = 80
 
 
 class Change(NamedTuple):
@@ -108,9 +116,16 @@ class Definition:
 
 
 class Source:
-    """Some lines in the language of `path`. The outline is made when it is first needed."""
+    """Some lines in the language of `path`. The outline is made when it is first needed.
 
-    def __init__(self, path: str, lines: Sequence[str], outliner: Outliner) -> None:
+    Given the `reply` that is laid over them, it may lack what lies in functions that this ignores.
+    """
+
+    def __init__(
+        self, path: str, lines: Sequence[str], outliner: Outliner, reply: str = ""
+    ) -> None:
+        self._reply = reply
+        self._units: dict[int, str] = {}
         self.path = path
         self.lines = lines
         self.outliner = outliner
@@ -177,10 +192,14 @@ class Source:
         opening = (row for row in rows if self.keys[row].endswith(("{", ":")))
         return range(definition.start, next(opening, definition.start) + 1)
 
-    def style_near(self, row: int) -> IndentStyle:
-        near = self.lines[max(0, row - _STYLE_LINES) : row + _STYLE_LINES]
-        style = IndentStyle.of(self.path, near)
-        return style if style.unit else IndentStyle.of(self.path, self.lines)
+    def unit_near(self, row: int) -> str:
+        """One level of indentation there, or "" if no line shows it."""
+        stretch = row // _STYLE_LINES
+        if stretch not in self._units:
+            near = self.lines[max(0, stretch - 1) * _STYLE_LINES : (stretch + 2) * _STYLE_LINES]
+            unit = IndentStyle.of(self.path, near).unit
+            self._units[stretch] = unit or IndentStyle.of(self.path, self.lines).unit
+        return self._units[stretch]
 
     def block_stop(self, row: int, limit: int) -> int:
         """The row after the block that `row` opens, by indentation, with its closing line."""
@@ -198,7 +217,19 @@ class Source:
         return self.keys[row].startswith("#") or self.is_comment(row)
 
     def _definitions(self) -> list[Definition]:
-        return self._outlined(self.lines)
+        if self.language_name != "python" or not self._reply:
+            return self._outlined(self.lines)
+        # The outline parses each body that defines anything, and in tests that is most of them.
+        wanted = set(_DEFINED.findall(_PYTHON_BODY.sub(r"\1", self._reply)))
+
+        def emptied(function: re.Match[str]) -> str:
+            head, body = function.groups()
+            is_cut_off = body.count('"""') % 2 or body.count("'''") % 2
+            if is_cut_off or not wanted.isdisjoint(_DEFINED.findall(function[0])):
+                return function[0]
+            return head + "\n" * body.count("\n") + " pass"
+
+        return self._outlined(_PYTHON_FUNCTION.sub(emptied, "\n".join(self.lines)).split("\n"))
 
     def _outlined(self, lines: Sequence[str], above: int = 0) -> list[Definition]:
         """The first `above` of `lines` are not its own."""
@@ -213,7 +244,7 @@ class Source:
         stop = min(symbol.end_line - above, len(self.lines))
         while stop > start + 1 and not self.keys[stop - 1]:
             stop -= 1
-        container = "" if symbol.container == _WRAPPER else symbol.container
+        container = "" if symbol.container == WRAPPER else symbol.container
         return Definition(
             symbol.name, symbol.kind, first, decorated, start, stop, symbol.signature, container
         )
@@ -253,101 +284,6 @@ class Source:
         decorated = next(above for above in range(first, row + 1) if not self.is_comment(above))
         name = " ".join(self.lines[row].split()).removesuffix("{").strip()
         return Definition(name, "scope", first, decorated, row, stop, name)
-
-
-_WRAPPER = "PiLspWrapper"
-_CLASS = (f"class {_WRAPPER} {{", "}")
-_OBJECT = ("({", "})")
-_SCRIPT = (_CLASS, _OBJECT, (f"interface {_WRAPPER} {{", "}"))
-_WRAPPERS = {
-    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
-    **dict.fromkeys(("java", "csharp", "cpp", "kotlin", "swift", "dart", "scala"), (_CLASS,)),
-    **dict.fromkeys(
-        ("vue", "svelte"),
-        (("<script>", "</script>"), ("<script>({", "})</script>")),
-    ),
-    "php": (("<?php", ""), (f"<?php {_CLASS[0]}", "}")),
-    "lua": (("return {", "}"),),
-}
-"""What a member needs around it to parse on its own, where it needs anything."""
-
-_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
-
-
-class SnippetSource(Source):
-    """A snippet, whose members may lack their container. `gaps` are its placeholders' rows."""
-
-    def __init__(self, file: Source, lines: Sequence[str], gaps: frozenset[int]) -> None:
-        super().__init__(file.path, lines, file.outliner)
-        self.language, self.language_name = file.language, file.language_name
-        self.gaps = gaps
-        self._file = file
-
-    def gaps_in(self, above: int, below: int) -> bool:
-        """Whether a placeholder stands between two rows."""
-        return any(above < gap < below for gap in self.gaps)
-
-    def first_row(self, definition: Definition) -> int:
-        """Where its comment begins. A placeholder above it is no part of that."""
-        return max([definition.first, *(gap + 1 for gap in self.gaps if gap < definition.start)])
-
-    def _is_aside(self, row: int) -> bool:
-        return row in self.gaps or super()._is_aside(row)
-
-    def _definitions(self) -> list[Definition]:
-        """As it stands or inside a wrapper, whichever way they cover the most."""
-        lines = [self._parsable(row) for row in range(len(self.lines))]
-        code = {row for row in self.filled(range(len(lines))) if not self._is_aside(row)}
-        best: list[Definition] = []
-        covered = -1
-        for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
-            wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
-            definitions = [it for it in wrapped if not head or self._is_member(it)]
-            rows = code & {row for it in definitions for row in range(it.decorated, it.stop)}
-            if len(rows) > covered:
-                best, covered = definitions, len(rows)
-            if rows == code:
-                break
-        for definition in best:
-            self._take_in_gaps(definition)
-            self._give_up_strays(definition, best)
-        return best
-
-    def _is_member(self, definition: Definition) -> bool:
-        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""
-        is_statement = definition.family == "value" and re.match(
-            r"\w+ *=", self.lines[definition.start]
-        )
-        return definition.name not in _KEYWORDS and not is_statement
-
-    def _parsable(self, row: int) -> str:
-        """The line, without a placeholder. In Python a block must then hold something else."""
-        if row not in self.gaps:
-            return self.lines[row]
-        above = next((n for n in range(row - 1, -1, -1) if self.keys[n]), row)
-        below = next((n for n in self.rows if n > row and not self._is_aside(n)), above)
-        is_empty = self.keys[above].endswith(":") and self.depth(below) <= self.depth(above)
-        is_python = self.language_name == "python"
-        return f"{margin(self.lines[above])} pass" if is_python and is_empty else ""
-
-    def _give_up_strays(self, definition: Definition, others: Sequence[Definition]) -> None:
-        """An indented method below a function that no line closes only seems to be inside it."""
-        inner = [it for it in others if definition.start < it.start < definition.stop]
-        if definition.family != "function" or not inner or inner[-1].stop != definition.stop:
-            return
-        outside = {it.name for it in self._file.root.descendants() if not it.is_local}
-        local = {it.name for it in self._file.root.descendants() if it.is_local}
-        stray = next((it for it in inner if it.name in outside - local), None)
-        if stray and not self.is_closed(definition):
-            definition.stop = self.filled(range(definition.start, stray.first))[-1] + 1
-
-    def _take_in_gaps(self, definition: Definition) -> None:
-        """With no closing line, a definition ends before the placeholder that ends its body."""
-        for row in range(definition.stop, len(self.lines)):
-            if self.keys[row]:
-                if row not in self.gaps or self.depth(row) <= self.depth(definition.start):
-                    return
-                definition.stop = row + 1
 
 
 def margin(line: str) -> str:

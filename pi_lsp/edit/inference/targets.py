@@ -8,9 +8,10 @@ from pi_lsp.app import Project
 from pi_lsp.edit.files import candidate_files
 from pi_lsp.edit.formats import is_placeholder
 from pi_lsp.edit.inference.forms import NoEdit
+from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import with_first_indent
 from pi_lsp.edit.inference.snippets import Snippet
-from pi_lsp.edit.inference.source import SnippetSource, Source, resemblance
+from pi_lsp.edit.inference.source import Source, resemblance
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath, with_line_ending

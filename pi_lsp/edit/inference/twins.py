@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from pi_lsp.edit.inference.source import Definition, SnippetSource, Source, resemblance
+from pi_lsp.edit.inference.fragment import SnippetSource
+from pi_lsp.edit.inference.source import Definition, Source, resemblance
 from pi_lsp.errors import Refusal
 
 _OVERLOADING = ("java", "kotlin", "csharp", "cpp", "swift", "scala")

@@ -1,0 +1,99 @@
+"""The outline of a snippet, which may have placeholders and members without their class."""
+
+import re
+from collections.abc import Sequence
+
+from pi_lsp.edit.inference.source import WRAPPER, Definition, Source, margin
+
+_CLASS = (f"class {WRAPPER} {{", "}")
+_OBJECT = ("({", "})")
+_SCRIPT = (_CLASS, _OBJECT, (f"interface {WRAPPER} {{", "}"))
+_WRAPPERS = {
+    **dict.fromkeys(("javascript", "typescript", "tsx"), _SCRIPT),
+    **dict.fromkeys(("java", "csharp", "cpp", "kotlin", "swift", "dart", "scala"), (_CLASS,)),
+    **dict.fromkeys(
+        ("vue", "svelte"),
+        (("<script>", "</script>"), ("<script>({", "})</script>")),
+    ),
+    "php": (("<?php", ""), (f"<?php {_CLASS[0]}", "}")),
+    "lua": (("return {", "}"),),
+}
+"""What a member needs around it to parse on its own, where it needs anything."""
+
+_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
+
+
+class SnippetSource(Source):
+    """A snippet, whose members may lack their container. `gaps` are its placeholders' rows."""
+
+    def __init__(self, file: Source, lines: Sequence[str], gaps: frozenset[int]) -> None:
+        super().__init__(file.path, lines, file.outliner)
+        self.language, self.language_name = file.language, file.language_name
+        self.gaps = gaps
+        self._file = file
+
+    def gaps_in(self, above: int, below: int) -> bool:
+        """Whether a placeholder stands between two rows."""
+        return any(above < gap < below for gap in self.gaps)
+
+    def first_row(self, definition: Definition) -> int:
+        """Where its comment begins. A placeholder above it is no part of that."""
+        return max([definition.first, *(gap + 1 for gap in self.gaps if gap < definition.start)])
+
+    def _is_aside(self, row: int) -> bool:
+        return row in self.gaps or super()._is_aside(row)
+
+    def _definitions(self) -> list[Definition]:
+        """As it stands or inside a wrapper, whichever way they cover the most."""
+        lines = [self._parsable(row) for row in range(len(self.lines))]
+        code = {row for row in self.filled(range(len(lines))) if not self._is_aside(row)}
+        best: list[Definition] = []
+        covered = -1
+        for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
+            wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
+            definitions = [it for it in wrapped if not head or self._is_member(it)]
+            rows = code & {row for it in definitions for row in range(it.decorated, it.stop)}
+            if len(rows) > covered:
+                best, covered = definitions, len(rows)
+            if rows == code:
+                break
+        for definition in best:
+            self._take_in_gaps(definition)
+            self._give_up_strays(definition, best)
+        return best
+
+    def _is_member(self, definition: Definition) -> bool:
+        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""
+        is_statement = definition.family == "value" and re.match(
+            r"\w+ *=", self.lines[definition.start]
+        )
+        return definition.name not in _KEYWORDS and not is_statement
+
+    def _parsable(self, row: int) -> str:
+        """The line, without a placeholder. In Python a block must then hold something else."""
+        if row not in self.gaps:
+            return self.lines[row]
+        above = next((n for n in range(row - 1, -1, -1) if self.keys[n]), row)
+        below = next((n for n in self.rows if n > row and not self._is_aside(n)), above)
+        is_empty = self.keys[above].endswith(":") and self.depth(below) <= self.depth(above)
+        is_python = self.language_name == "python"
+        return f"{margin(self.lines[above])} pass" if is_python and is_empty else ""
+
+    def _give_up_strays(self, definition: Definition, others: Sequence[Definition]) -> None:
+        """An indented method below a function that no line closes only seems to be inside it."""
+        inner = [it for it in others if definition.start < it.start < definition.stop]
+        if definition.family != "function" or not inner or inner[-1].stop != definition.stop:
+            return
+        outside = {it.name for it in self._file.root.descendants() if not it.is_local}
+        local = {it.name for it in self._file.root.descendants() if it.is_local}
+        stray = next((it for it in inner if it.name in outside - local), None)
+        if stray and not self.is_closed(definition):
+            definition.stop = self.filled(range(definition.start, stray.first))[-1] + 1
+
+    def _take_in_gaps(self, definition: Definition) -> None:
+        """With no closing line, a definition ends before the placeholder that ends its body."""
+        for row in range(definition.stop, len(self.lines)):
+            if self.keys[row]:
+                if row not in self.gaps or self.depth(row) <= self.depth(definition.start):
+                    return
+                definition.stop = row + 1
