@@ -13,7 +13,7 @@ from pi_lsp.app import App
 from pi_lsp.attach.address import announced, withdraw
 from pi_lsp.commands import AnyCommand, Caller, Context, from_json, parse_arguments
 from pi_lsp.config import settings_in_environment
-from pi_lsp.errors import BadArguments, Refusal
+from pi_lsp.errors import BadArguments, NeedsConsent, Refusal
 from pi_lsp.features import find_command, respell_commands
 from pi_lsp.system import channel
 
@@ -79,6 +79,8 @@ async def _run(
                     caller.draft(text, replace)
                 case {"result": result}:
                     return from_json(command.result, result)
+                case {"error": message, "consent": [question, argument]}:
+                    raise NeedsConsent(message, question, argument)
                 case {"error": message, "badArguments": bad_arguments}:
                     raise BadArguments(message) if bad_arguments else Refusal(message)
     raise Refusal("The editor's server stopped before it answered. Run the command again.")

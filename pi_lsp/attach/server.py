@@ -13,7 +13,7 @@ from pi_lsp.app import App, Project
 from pi_lsp.attach.address import announce, withdraw
 from pi_lsp.commands import Caller, Context, Result, explain, parse_arguments, to_json
 from pi_lsp.config import load_settings
-from pi_lsp.errors import BadArguments
+from pi_lsp.errors import BadArguments, NeedsConsent
 from pi_lsp.features import load_command
 from pi_lsp.system import channel
 from pi_lsp.text import FileEdit
@@ -85,6 +85,9 @@ class Listener:
             client.send(
                 result=to_json(replace(result, warnings=[*result.warnings, *client.warnings]))
             )
+        except NeedsConsent as error:
+            consent = [error.question, error.argument]
+            client.send(error=str(error), badArguments=False, consent=consent)
         except Exception as error:
             client.send(error=explain(error), badArguments=isinstance(error, BadArguments))
 

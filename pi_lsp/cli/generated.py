@@ -26,7 +26,7 @@ from pi_lsp.cli.options import (
 )
 from pi_lsp.cli.terminal import Terminal
 from pi_lsp.commands import AnyCommand, Parameter, parameters
-from pi_lsp.errors import Refusal
+from pi_lsp.errors import NeedsConsent, Refusal
 from pi_lsp.features import GROUPS, commands_in
 
 _STDIN = "-"
@@ -126,7 +126,19 @@ def _call(command: AnyCommand, /, **given: Any) -> None:
         with closing(App()) as app, closing(terminal):
             return await client.run(app, root, command, raw, terminal)
 
-    result = asyncio.run(run())
+    accepted = None
+    while True:
+        try:
+            result = asyncio.run(run())
+            break
+        except NeedsConsent as request:
+            # Files may change while the question is open, so a yes holds only for the same one.
+            if request.question == accepted:
+                raw[request.argument] = True
+            elif terminal.agrees_to(request):
+                accepted = request.question
+            else:
+                raise
     terminal.show(result)
     if command.report:
         save_report(root, "-".join(command.words), command.to_markdown(result))

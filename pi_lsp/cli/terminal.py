@@ -16,6 +16,7 @@ import click
 from pi_lsp.cli.listing import lay_out
 from pi_lsp.cli.options import current_folder, is_run_inside
 from pi_lsp.commands import Caller, Result, Row, to_json
+from pi_lsp.errors import NeedsConsent, Refusal
 from pi_lsp.text import find_locations, one_line, without_controls
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -74,6 +75,22 @@ class Terminal(Caller):
         self._print_parts(self._after_draft(parts) if self._draft else parts)
         for warning in result.warnings:
             click.secho(f"Warning: {without_controls(warning)}", fg="yellow", err=True)
+
+    def agrees_to(self, request: NeedsConsent) -> bool:
+        """False where nobody can be asked. A no is a Refusal of its own."""
+        if self._render is None or not (sys.stdout.isatty() and sys.stderr.isatty()):
+            return False
+        details, _, question = request.question.rpartition("\n")
+        self._print(details.rstrip("\n"))
+        click.echo(f"{without_controls(question)} [y/N] ", nl=False, err=True)
+        try:
+            key = click.getchar()  # from the terminal itself, as standard input may be the patch
+        except (OSError, EOFError):
+            key = ""
+        click.echo(key if key.isprintable() else "", err=True)
+        if key.lower() != "y":
+            raise Refusal("Nothing was changed.")
+        return True
 
     def close(self) -> None:
         self._clear_progress()

@@ -119,7 +119,7 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
             check_no_mask(patch.edits)
         warnings = check_patch(ctx.project, snapshot, patch)
         if patch.inferences and not args.infer:
-            raise _needs_consent(patch, args)
+            raise _needs_consent(patch, may_ask=not (args.dry_run or ctx.caller.is_model))
         warnings += [f"Inferred: {title}." for title in patch.inferences]
     except Refusal as refusal:
         if ctx.caller.is_model:
@@ -133,14 +133,14 @@ def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[Fil
     return [] if args.dry_run else patch.edits, result
 
 
-def _needs_consent(patch: Patch, args: EditArgs) -> Refusal:
+def _needs_consent(patch: Patch, may_ask: bool) -> Refusal:
     diff = "".join(edit.diff().diff for edit in patch.edits)
     message = (
         f"The edit has to be inferred, so nothing was changed: {'; '.join(patch.inferences)}."
         f" Give `infer` to apply this diff.\n{diff}"
     )
     question = f"{diff}\n{'; '.join(patch.inferences)}?"
-    return Refusal(message) if args.dry_run else NeedsConsent(message, question, "infer")
+    return NeedsConsent(message, question, "infer") if may_ask else Refusal(message)
 
 
 def _read(project: Project, files: PatchFiles, args: EditArgs) -> Patch:

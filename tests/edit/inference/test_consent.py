@@ -1,7 +1,15 @@
 """An inference is never silent: in a shell, over MCP and in an editor."""
 
+import asyncio
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
 import pytest
 
+from tests.support.editor import eventually
 from tests.support.edits.scoring import REPORTED
 from tests.support.mcp import agent
 
@@ -42,6 +50,37 @@ def test_plan_mode_and_the_workspace_bound_it(cli, repo):
     cli("plan", "start")
     assert "Plan mode" in cli("edit", "--infer", stdin=REPLY).err
     assert repo.read("lamp.py") == LAMP and not (repo.root.parent / "new.py").exists()
+
+
+def at_a_terminal(repo, key):
+    """What `pi-lsp edit < reply.md` shows at a terminal where `key` answers its question."""
+    repo.write({"reply.md": REPLY})
+    program = "import pty; pty.spawn(['sh', '-c', 'pi-lsp edit < reply.md'])"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", program], cwd=repo.root, **pipes) as terminal:
+        shown = b""
+        while b"[y/N]" not in shown:
+            shown += (more := os.read(terminal.stdout.fileno(), 4096))
+            assert more, shown
+        assert repo.read("lamp.py") == LAMP
+        # A key that comes before the terminal is raw is dropped, so it is pressed until it counts.
+        with suppress(BrokenPipeError):
+            while terminal.poll() is None:
+                os.write(terminal.stdin.fileno(), key.encode())
+                time.sleep(0.2)
+        return shown.decode()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no pseudo-terminal")
+async def test_a_terminal_shows_the_diff_and_asks(repo, editor, home):
+    shown = await asyncio.to_thread(at_a_terminal, repo, "n")
+    assert "+        self.lit = self.has_power" in shown and f"{TITLE}? [y/N]" in shown
+    assert repo.read("lamp.py") == LAMP
+    await editor()  # and so it does when the command runs in an editor's server
+    await eventually(lambda: list(home.glob("**/editors/*/*")))
+    await asyncio.to_thread(at_a_terminal, repo, "y")
+    assert repo.read("lamp.py") == AFTER
 
 
 @pytest.mark.slow
