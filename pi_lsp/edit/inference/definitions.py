@@ -140,7 +140,13 @@ class DefinitionMerge:
     def _update(self, item: Definition, twin: Definition) -> None:
         changes, named = len(self.changes), len(self.replaced) + len(self.added)
         has_gaps = self._snippet.gaps_in(item.start, item.stop)
-        if item.is_container and (has_gaps or not self._is_complete(item, twin)):
+        if (
+            item.kind == "key"
+            and not has_gaps
+            and any(map(_is_list_item, self._snippet.lines[item.start : item.stop]))
+        ):
+            self._update_list(item, twin)
+        elif item.is_container and (has_gaps or not self._is_complete(item, twin)):
             self._merge_container(item, twin)
         elif has_gaps or self._stops_short(item, twin):
             self._fill_in(item, twin)
@@ -150,6 +156,20 @@ class DefinitionMerge:
         self._update_preamble(item, twin)
         if len(self.changes) > changes and len(self.replaced) + len(self.added) == named:
             self.replaced.append(twin.qualified)
+
+    def _update_list(self, item: Definition, twin: Definition) -> None:
+        """A setting's list has no names to match by, so it is taken whole or not at all."""
+        if item.members and not _is_list_item(self._snippet.lines[item.members[0].start]):
+            self._merge_container(item, twin)
+            return
+        kept = [key in self._snippet.key_set for key in self._file.text_of(twin)[1:]]
+        if _is_list_item(self._snippet.lines[item.start]) or 2 * sum(kept) <= len(kept):
+            raise Refusal(
+                f"The snippet's `{item.name}` may replace entries of a list in {self._file.path},"
+                " or join them. Give it between unchanged lines, with `... existing code ...`"
+                " comments for the rest."
+            )
+        self._change(Change(twin.start, twin.stop, self._moved(item, item.start, twin)))
 
     def _update_preamble(self, item: Definition, twin: Definition) -> None:
         first = self._snippet.first_row(item)
@@ -249,6 +269,10 @@ class DefinitionMerge:
                 f"The snippet's `{item.name}` lacks most of what it has in {self._file.path}, so it"
                 f" is more likely an excerpt. {KEEP_IT} To drop it, quote the lines to replace."
             )
+
+
+def _is_list_item(line: str) -> bool:
+    return line.lstrip().startswith(("- ", "[["))
 
 
 def _words(lines: Sequence[str]) -> set[str]:

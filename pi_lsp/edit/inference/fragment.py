@@ -16,6 +16,7 @@ _WRAPPERS = {
         (("<script>", "</script>"), ("<script>({", "})</script>")),
     ),
     "php": (("<?php", ""), (f"<?php {_CLASS[0]}", "}")),
+    **dict.fromkeys(("nix", "json"), (("{", "}"),)),
     "lua": (("return {", "}"),),
 }
 """What a member needs around it to parse on its own, where it needs anything."""
@@ -51,7 +52,7 @@ class SnippetSource(Source):
         covered = -1
         for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
             wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
-            definitions = [it for it in wrapped if not head or self._is_member(it)]
+            definitions = [it for it in wrapped if WRAPPER not in head or self._is_member(it)]
             rows = code & {row for it in definitions for row in range(it.decorated, it.stop)}
             if len(rows) > covered:
                 best, covered = definitions, len(rows)

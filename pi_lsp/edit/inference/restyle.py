@@ -19,6 +19,7 @@ _OPENS_BLOCK = re.compile(
     r"[:{]\s*$|\b(?:do|then|else|begin)(?: \|.*\|)?\s*$"
     r"|^\s*(?:def|class|module|if|unless|(?:local )?function) .*[^,(;&|]$"
 )
+_GOES_ON = re.compile(r"(?:[=>|+,\\]|\b(?:AS|as|is|where))\s*$")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ def with_first_indent(lines: Sequence[str], language: str) -> list[str]:
         base = margin(last_of_header)
     elif not body:
         base = ""
-    elif margin(lines[body[0]]) == base and _opens_block(last_of_header, lines[body[0]]):
+    elif margin(lines[body[0]]) == base and (
+        _opens_block(last_of_header, lines[body[0]]) or _GOES_ON.search(last_of_header)
+    ):
         base = base.removesuffix(IndentStyle.of("", [lines[n] for n in body]).unit or base)
     return [base + lines[0], *lines[1:]]
 

@@ -8,6 +8,8 @@ from pi_lsp.edit.inference.source import Definition, Source, resemblance
 from pi_lsp.errors import Refusal
 
 _OVERLOADING = ("java", "kotlin", "csharp", "cpp", "swift", "scala")
+_CLAUSES = ("elixir", "haskell", "julia")
+"""Languages whose functions of one name differ by their patterns."""
 _RECEIVER = re.compile(r"\(\s*(?:&\s*(?:'\w+ )?)?(?:mut )?(?:self|cls)\b")
 _ROLE = re.compile(r"[@.](setter|deleter|overload|register\S*)(?: |$)")
 _ACCESSOR = re.compile(r"^(?:\w+ )*(set) [\w#$]+\(")
@@ -142,6 +144,8 @@ class Twins:
         if self._overloads(item) and _types(item) != _types(twin):
             adds_one = any(it.name == item.name and not twins[it] for it in twins)
             is_doubtful = adds_one or bool(_ADDS.search(self._prose)) or likeness < 0.5
+        elif self._file.language_name in _CLAUSES and not self._same_header(item, twin):
+            is_doubtful = likeness < 0.5 or bool(_ADDS.search(self._prose))
         elif has_receiver(item) != has_receiver(twin):
             is_doubtful = likeness < 0.5
         elif len({_condition(self._snippet, item), _condition(self._file, twin)} - {""}) == 2:
