@@ -196,6 +196,7 @@ LANGUAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_the_caller_is_first_at_its_call(asker, language):
     ask = asker(LANGUAGES[language])
@@ -251,6 +252,12 @@ MARKED = {
                 return shop.bake() « bake
         def shadowed(bake):
             bake()  # and bake again
+        def rebound(things):
+            one = Pan()
+            for one in things:
+                one.heat() « ?Oven.heat
+            with oven.Gas() as one:
+                one.heat() « Oven.heat
         -- other.py --
         def bake(): ...
         bake()
@@ -346,7 +353,9 @@ MARKED = {
 }
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize(
+    "ending", ["\n", pytest.param("\r\n", marks=pytest.mark.slow)], ids=["lf", "crlf"]
+)
 @pytest.mark.parametrize("language", MARKED)
 def test_each_use_is_a_place_and_nothing_else_is(asker, language, ending):
     files = parse_files(MARKED[language])
@@ -373,8 +382,8 @@ def test_a_place_has_the_definition_around_it_and_doubt_is_told(asker):
         ("Home.dine", 7, 8, 17),
         ("Home.dine", 7, 12, 17),
     ]
-    assert ranking.warnings[0].startswith("Uncertain: 1 line may mean another heat")
-    assert ranking.warnings[1] == "Only 2 of 10 places are listed. Raise `limit` for more."
+    assert ranking.warnings[0].startswith("Uncertain: 2 lines may mean another heat")
+    assert ranking.warnings[1] == "Only 2 of 12 places are listed. Raise `limit` for more."
     assert "heat has 3 definitions" in ask("who calls heat").warnings[0]
 
 
@@ -456,3 +465,16 @@ async def test_unsaved_uses_are_listed_with_their_lines(repo, editor):
     first = (await session.run("pi.explore", "who calls bake"))["places"][0]
     assert (first["path"], first["line"], first["symbol"]) == ("b.py", 3, "dine")
     assert first["code"].strip() == "bake(1)"
+
+
+def test_an_odd_subject_or_a_cycle_is_answered(asker):
+    ask = asker(
+        {
+            "a.py": "from b import *\nclass Loop(Knot):\n    def x(self): self.y = self.y.x()\n",
+            "b.py": "from a import *\nclass Knot(Loop): ...\nbake = bake.x\n",
+        }
+    )
+    for subject in ("a.py:0", "a.py:" + "9" * 40, "`", "(.*)", "x", "bake.", "é.ñ", "Loop.x"):
+        for cue in ("who uses", "subclasses of", "what breaks if I change"):
+            assert all(it.first <= it.line <= it.last for it in ask(f"{cue} {subject}").places)
+    assert [it.symbol for it in ask("subclasses of Loop").places] == ["Knot", "Loop"]

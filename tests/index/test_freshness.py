@@ -42,7 +42,7 @@ SETTLE_SECONDS = 8
 @pytest.fixture(autouse=True)
 def parse_here(monkeypatch):
     """The fresh index, built after every step, saves itself the start of a process."""
-    monkeypatch.setattr(Worker, "call", lambda _, function, *args, timeout: function(*args))
+    monkeypatch.setattr(Worker, "call", lambda _, function, *args, timeout=0: function(*args))
 
 
 class Editing(RuleBasedStateMachine):

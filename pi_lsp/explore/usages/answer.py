@@ -160,6 +160,8 @@ class _Search:
         finder = UseFinder(self.codebase, self._receivers, target)
         counts = finder.candidates()
         paths = [path for path in counts if self._is_in_scope(path)]
+        code = [path for path in paths if role_of(path) not in (Role.DOCS, Role.HISTORY)]
+        paths = code if len(code) > _FEWEST_FILES else paths  # documents only fill a short list
         files = max(wanted, _FEWEST_FILES)
         homes = list(dict.fromkeys(it.path for it in (*target.definitions, *target.owners)))
         linked = set(homes)

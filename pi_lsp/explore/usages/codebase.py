@@ -63,6 +63,7 @@ class Codebase:
         self.meaning = cache(self._meaning)
         self.lineage = cache(self._lineage)
         self.imported_files = cache(view.graph.imports)
+        self.imports_of = cache(self._imports_of)
         self._read_imports = cache(read_imports)
         self._lookup = cache(self._look_up)
 
@@ -80,14 +81,13 @@ class Codebase:
     def importers(self, path: RelPath) -> list[RelPath]:
         return self.view.graph.importers(path)
 
-    def imports_of(self, path: RelPath, word: str) -> list[Import]:
+    def _imports_of(self, path: RelPath, word: str) -> list[Import]:
         """What the file's import statements that have `word` bring in."""
         language, text = self.language(path), self.text(path)
-        statements = (text[start:end] for start, end in self.statements(path))
         return [
             imported
-            for statement in statements
-            if language and word in statement
+            for start, end in self.statements(path)
+            if language and word in (statement := text[start:end])
             for imported in self._read_imports(language, statement)
         ]
 

@@ -27,6 +27,8 @@ _ANNOTATED = re.compile(
     re.MULTILINE,
 )
 _ASSIGNED = re.compile(r" *:?= *(?![=>])(.{1,200})")
+_BOUND_BEFORE = re.compile(r"\b(?:as |for \(?(?:(?:const|let|var) )?(?:\w+, )*)\Z")
+_MANAGED = re.compile(r"\s*(?:async )?with (.+) as \Z")
 _TYPED_BEFORE = re.compile(r"\b([A-Z]\w*+)(?:<[^=;()]*>)?[ *&?]++\$?\Z")
 _RETURNED = re.compile(rf"\) *+(?:->|:)? *+\(?{_TYPE}(\[\])?[^()]*\)?$")
 _EXPRESSION = re.compile(rf"[(&*]*+(?:(?:await|new|try) )*+({_NAME})(?:<.*?>+)?\s*+([({{])?")
@@ -178,6 +180,13 @@ class Receivers:
             is_part = before.isalnum() or before == "_" or (before == "." != allowed_before)
             if start < 0 or is_part or re.match(r"\w", text[end : end + 1]):
                 continue
+            if _BOUND_BEFORE.search(text, 0, start):
+                managed = _MANAGED.match(text, 0, start)
+                return (
+                    self.guess(path, number, managed[1], steps - 1)
+                    if managed and steps
+                    else Guess()
+                )
             if annotated := _ANNOTATED.match(text, end):
                 return (
                     _FOREIGN if annotated[2] else self._of_type(path, annotated[1] or annotated[3])

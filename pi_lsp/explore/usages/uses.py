@@ -122,16 +122,14 @@ class UseFinder:
         return {_last_word(rival.symbol.container) for rival in self._rivals}
 
     def _aliases(self, path: RelPath) -> list[str]:
+        if not self._is_free:
+            return []
         name, imports_of = self.target.name, self._codebase.imports_of
         aliases = [it.alias for it in imports_of(path, name) if it.name == name]
         if path in self._default_importers:
             aliases += [it.alias for it in imports_of(path, "") if it.name in ("default", "")]
         others = {alias for alias in aliases if alias not in ("", name, "default")}
-        return (
-            [it for it in sorted(others) if self._by_name(path, it) is not None]
-            if self._is_free
-            else []
-        )
+        return [alias for alias in sorted(others) if self._by_name(path, alias) is not None]
 
     def _defined_lines(self, path: RelPath) -> dict[int, Definition]:
         return {it.symbol.line: it for it in self._codebase.defined_in(path, self.target.name)}
@@ -140,7 +138,7 @@ class UseFinder:
         text, language = self._codebase.text(path), self._codebase.language(path)
         lines: set[int] = set()
         if language and language.ecosystem:
-            for start, end in self._codebase.statements(path):
+            for start, end in self._codebase.statements(path) if self._is_free else ():
                 if any(text.find(name, start, end) >= 0 for name in names):
                     first = text.count("\n", 0, start) + 1
                     lines.update(range(first, first + text.count("\n", start, end) + 1))
@@ -179,7 +177,9 @@ class UseFinder:
             return Verdict.PROSE
         if form is Form.UNPARSED or not self._is_in_reach(path):
             return Verdict.UNCERTAIN
-        if line in imports or form is Form.EXPORT:
+        if form is Form.EXPORT and line not in imports:
+            return Verdict.IMPORT if self._is_free and self._by_name(path, name) else None
+        if line in imports:
             return Verdict.IMPORT if self._imports_it(path, name) else None
         if receiver:
             return (
@@ -209,9 +209,8 @@ class UseFinder:
         )
 
     def _imports_it(self, path: RelPath, name: str) -> bool:
-        if self._is_member and not self._is_free:
-            language = self._codebase.language(path)
-            return not (language and language.ecosystem)  # a static import
+        if not self._is_free:
+            return True  # as Java imports a static member
         imports = self._codebase.imports_of(path, name)
         bound = [it.alias or name for it in imports if name in (it.name, it.alias)]
         if imports and not bound:  # the name is a part of a module's path
