@@ -134,7 +134,7 @@ class TypeScript:
         self.process.kill()
 
 
-def judged_symbols(tree: Path) -> list[tuple[Symbol, list[str]]]:
+def judged_symbols(tree: Path, directory: str = "") -> list[tuple[Symbol, list[str]]]:
     """A seeded sample of the symbols that have references, each with those as `path:line`."""
 
     def listed(patterns: tuple[str, ...]) -> list[str]:
@@ -143,13 +143,16 @@ def judged_symbols(tree: Path) -> list[tuple[Symbol, list[str]]]:
 
     kind = max(Pyright, TypeScript, key=lambda kind: len(listed(kind.patterns)))
     paths = [path for path in listed(kind.patterns) if not (tree / path).is_symlink()]
+    paths = [path for path in paths if path.startswith(directory)]
     judge, sources = kind(tree, paths), [path for path in paths if not _NOT_SOURCE.search(path)]
 
     def referenced(symbols: list[Symbol]) -> Iterator[tuple[Symbol, list[str]]]:
         for symbol in symbols:
-            inside = ((Path(file), line) for file, line in judge.references(symbol))
+            # TypeScript lets a type and a value share a name, which a question then means both of.
+            twins = [it for it in symbols if (it.path, *it[3:]) == (symbol.path, *symbol[3:])]
+            inside = ((Path(file), n) for it in twins for file, n in judge.references(it))
             lines = {f"{it.relative_to(tree)}:{n}" for it, n in inside if it.is_relative_to(tree)}
-            if lines := lines - {f"{symbol.path}:{symbol.line}"}:
+            if lines := lines - {f"{it.path}:{it.line}" for it in twins}:
                 yield symbol, sorted(lines)
 
     try:
@@ -161,11 +164,14 @@ def judged_symbols(tree: Path) -> list[tuple[Symbol, list[str]]]:
         judge.close()
 
 
-def score(server: Server, cases: list[tuple[Symbol, list[str]]], verbose: bool) -> Counter[str]:
+def score(
+    server: Server, cases: list[tuple[Symbol, list[str]]], directory: str, verbose: bool
+) -> Counter[str]:
     totals: Counter[str] = Counter()
     for symbol, references in cases:
         name = ".".join(filter(None, [symbol.container, symbol.name]))
         arguments = {"query": f"who uses {name}", "files": [symbol.path], "limit": ALL}
+        arguments |= {"directory": directory} if directory else {}
         places = server.command("pi.explore", arguments)["places"]
         listed = {f"{it['path']}:{it['line']}" for it in places}
         high = {f"{it['path']}:{it['line']}" for it in places if it["tier"] == "high"}
@@ -207,6 +213,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trees", nargs="+", type=lambda raw: Path(raw).resolve())
     parser.add_argument("--judged", type=Path, help="a folder that keeps the judges' answers")
+    parser.add_argument("--directory", default="", help="if the judge can resolve only this folder")
     parser.add_argument("--misses", action="store_true", help="list some of each symbol's")
     parser.add_argument("--speed", nargs="+", metavar="NAME")
     options = parser.parse_args()
@@ -223,9 +230,9 @@ def main() -> None:
                 continue
             kept = (options.judged or Path(scratch)) / f"{tree.name}.json"
             if not kept.exists():
-                kept.write_text(json.dumps(judged_symbols(tree)))
+                kept.write_text(json.dumps(judged_symbols(tree, options.directory)))
             cases = [(Symbol(*symbol), lines) for symbol, lines in json.loads(kept.read_text())]
-            it = score(server, cases, options.misses)
+            it = score(server, cases, options.directory, options.misses)
         recall = f"{1 - it['missed'] / it['references']:.1%} ({it['recall'] / len(cases):.1%})"
         right = f"{1 - it['wrong'] / it['high']:.1%} ({it['precision'] / it['with high']:.1%})"
         print(

@@ -387,6 +387,12 @@ def test_a_place_has_the_definition_around_it_and_doubt_is_told(asker):
     assert "heat has 3 definitions" in ask("who calls heat").warnings[0]
 
 
+def test_a_name_of_one_letter_is_followed_through_a_package(asker):
+    files = {"db/q.py": "class Q: ...\n", "db/__init__.py": "from .q import Q\n"}
+    ask = asker(files | {"app.py": "import db\ndb.Q()\n"})
+    assert ask.place("who uses Q") == ("app.py", "db.Q()")
+
+
 def test_a_change_reaches_the_callers_callers_and_their_tests(asker):
     ask = asker(
         {

@@ -23,6 +23,7 @@ _HOPS = 5
 """Through how many files a re-export is followed."""
 _MOST_ANCESTORS = 40
 _MOST_DEFINERS = 300
+_DOOR = re.compile(r"(?:^|/)(?:__init__|index|mod|lib)\.\w+$")
 _DEFAULT_EXPORT = re.compile(
     r"(?:export default|module\.exports =) (?:(?:async|abstract|function\*?|class) )*([\w$]+)"
 )
@@ -70,10 +71,7 @@ class Codebase:
     def holders(self, name: str) -> dict[RelPath, int]:
         """How often each file seems to have a name, in any form of the word."""
         if not (term := whole_of(name)):  # a single letter or an operator, which is not indexed
-            homes = {definition.path for definition in self.definitions(name)}
-            return dict.fromkeys(
-                [*homes, *(it for home in homes for it in self.importers(home))], 1
-            )
+            return dict.fromkeys(self._within_reach(name), 1)
         postings = self.view.postings("body", term)
         paths = map(self.view.paths.__getitem__, postings.docs.tolist())
         return dict(zip(paths, postings.counts.tolist(), strict=True))
@@ -138,6 +136,17 @@ class Codebase:
         language = self.language(path)
         is_near = os.path.dirname(path) == os.path.dirname(other)
         return bool(language and language.folder_is_package and is_near)
+
+    def _within_reach(self, name: str) -> set[RelPath]:
+        """The files that define a name, and those that import them or a package's door to them."""
+        sources = list({definition.path for definition in self.definitions(name)})
+        reached = set(sources)
+        for source in sources:  # which grows meanwhile
+            importers = set(self.importers(source)) - reached
+            reached |= importers
+            doors = (it for it in importers if _DOOR.search(it))
+            sources += [it for it in doors if self.meaning(it, name).is_known]
+        return reached
 
     def _language(self, path: RelPath) -> Language | None:
         return language_of(path) or language_of(path, self.text(path))

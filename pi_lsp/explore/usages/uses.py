@@ -94,9 +94,10 @@ class UseFinder:
             imports = self._import_lines(path, names(path))
             for occurrence in occurrences:
                 line = occurrence.line
-                if line in defined and occurrence.form is not Form.PROSE:
-                    verdict = self._judge_definition(defined.pop(line))
-                else:
+                is_defined = line in defined and occurrence.form is not Form.PROSE
+                verdict = self._judge_definition(defined.pop(line)) if is_defined else None
+                # `oven.heat = () => {}` defines a function, and may use a member too.
+                if not is_defined or (occurrence.receiver and not verdict):
                     verdict = self._judge(path, occurrence, imports)
                 if verdict and (line not in verdicts or verdict.value > verdicts[line].value):
                     verdicts[line] = verdict
@@ -116,6 +117,17 @@ class UseFinder:
             for definition in self._codebase.definitions(self.target.name)
             if definition.symbol.kind != "declaration" and not self._judge_definition(definition)
         ]
+
+    @cached_property
+    def _is_sole(self) -> bool:
+        """Whether every other member of the name overrides the target, or is overridden by it."""
+        lineage, ours = self._codebase.lineage, self.target.owners
+        definitions = self._codebase.definitions(self.target.name)
+        return not self._rivals and all(
+            any(it in lineage(other) or other in lineage(it) for it in ours)
+            for definition in definitions
+            for other in self._codebase.owners(definition)
+        )
 
     @cached_property
     def _rival_words(self) -> set[str]:
@@ -300,7 +312,7 @@ class UseFinder:
             return None
         word = _last_word(receiver)
         is_alike = any(_last_word(it.symbol.name) == word for it in self.target.owners)
-        if not self._rivals and (_is_distinctive(self.target.name) or is_alike):
+        if self._is_sole and (_is_distinctive(self.target.name) or is_alike):
             return Verdict.LIKELY
         if not is_alike and word and word in self._rival_words:
             return Verdict.UNCERTAIN
@@ -313,7 +325,10 @@ class UseFinder:
             if ancestor in self.target.owners:
                 return Verdict.SURE
             if self._codebase.members(ancestor, self.target.name):
-                return Verdict.POSSIBLE if self._is_relative(ancestor) else None
+                if self._is_relative(ancestor):
+                    return Verdict.POSSIBLE
+                # A type may fit an interface without saying so.
+                return Verdict.UNCERTAIN if ancestor.symbol.kind == "interface" else None
         return Verdict.UNCERTAIN
 
     def _is_linked(self, path: RelPath) -> bool:
