@@ -393,6 +393,14 @@ def test_a_name_of_one_letter_is_followed_through_a_package(asker):
     assert ask.place("who uses Q") == ("app.py", "db.Q()")
 
 
+def test_a_constructor_is_used_by_its_types_name(asker):
+    ask = asker(
+        {"a.ts": "class A {\n  constructor() {}\n  init() {}\n}\nlet a = new A()\na.init()\n"}
+    )
+    assert ask.place("who calls A.constructor") == ("a.ts", "let a = new A()")
+    assert ask.place("who calls A.init") == ("a.ts", "a.init()")
+
+
 def test_a_change_reaches_the_callers_callers_and_their_tests(asker):
     ask = asker(
         {

@@ -14,7 +14,9 @@ from pi_lsp.search import identifier
 from pi_lsp.text import RelPath
 
 _MOST_NAMES = 4
-_CONSTRUCTORS = ("__init__", "__new__", "constructor", "initialize", "__construct", "init")
+_CONSTRUCTORS = ("__init__", "__new__", "constructor", "__construct")
+_OWN_CONSTRUCTORS = {"ruby": "initialize", "swift": "init"}
+"""Names that other languages give to ordinary methods."""
 _LOCATION = re.compile(r"`?(\S+\.\w+):(\d+)(?::\d+)?`?")
 _ODD_NAME = re.compile(r"`?((?:[\w$]+(?:\.|::|#))*)([\w$]+(?:-\w+)*[?!']?)(?:\(\))?`?")
 
@@ -36,7 +38,9 @@ def target_of(codebase: Codebase, definitions: Sequence[Definition]) -> Target:
     members = [it for it in definitions if codebase.is_member(it)]
     owners = tuple(dict.fromkeys(owner for it in members for owner in codebase.owners(it)))
     name = definitions[0].symbol.name
-    if len(owners) == 1 and name in (*_CONSTRUCTORS, owners[0].symbol.name):
+    language = codebase.language(definitions[0].path)
+    own = _OWN_CONSTRUCTORS.get(language.name) if language else None
+    if len(owners) == 1 and name in (*_CONSTRUCTORS, own, owners[0].symbol.name):
         return Target(owners[0].symbol.name, owners)
     return Target(name, tuple(definitions), owners)
 
