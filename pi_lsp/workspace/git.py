@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +11,8 @@ from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.workspace.roots import is_too_wide
 
+# A row of `ls-tree` or of `ls-files --stage`.
+_REGULAR_FILE = re.compile(r"\x00100\d+ (?:blob )?(\w+)(?: \d)?\t([^\0]*)")
 _TIMEOUT_SECONDS = 60
 _OPTIONS = (
     "--no-pager",
@@ -82,7 +85,7 @@ def merge_base(root: Path, commit: str, other: str) -> str:
 
 def committed_blobs(root: Path, commit: str) -> dict[str, str]:
     """The blob id of each regular file below `root` in the commit with this id."""
-    return _blob_ids(_run(root, "ls-tree", "-r", "-z", commit), column=2)
+    return _blob_ids(_run(root, "ls-tree", "-r", "-z", commit))
 
 
 def staged_blobs(root: Path) -> dict[str, str]:
@@ -96,12 +99,11 @@ def staged_blobs(root: Path) -> dict[str, str]:
         index = (
             os.path.realpath(index) if Path(index).resolve().parent == Path(own).resolve() else None
         )
-    return _blob_ids(_run(root, "ls-files", "--stage", "-z", index=index), column=1)
+    return _blob_ids(_run(root, "ls-files", "--stage", "-z", index=index))
 
 
-def _blob_ids(listing: bytes, column: int) -> dict[str, str]:
-    rows = (row.partition("\t") for row in os.fsdecode(listing).split("\0"))
-    return {path: about.split()[column] for about, _, path in rows if about.startswith("100")}
+def _blob_ids(listing: bytes) -> dict[str, str]:
+    return {path: blob for blob, path in _REGULAR_FILE.findall("\0" + os.fsdecode(listing))}
 
 
 def read_blobs(root: Path, ids: Iterable[str], limit: int) -> dict[str, bytes]:

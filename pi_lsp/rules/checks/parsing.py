@@ -35,6 +35,7 @@ MAX_PATTERN_CHARS = 10_000
 
 _KINDS: dict[str, Kind] = {kind.replace("-", ""): kind for kind in get_args(Kind)}
 _OPTIONS = ("message", "severity", "in", "replace", "paths")
+_OPENS_WITH_CHECK = re.compile(rf"[-\[][\s{{]*(?:{'|'.join(_KINDS.values())}):")
 _ANY_TEXT = r"\A"
 _SHORT_SEVERITIES = {"warn": "warning", "info": "information"}
 _DEFAULT_MESSAGES = {
@@ -94,10 +95,7 @@ def with_checks(rule: Rule, block: YamlBlock) -> Rule:
 
 
 def _is_misspelt_checks(file: File, field: Field) -> bool:
-    if field.key == "check":
-        return True
-    items = list_items(file, field.span)[:1]
-    return any(it.key in _KINDS for item in items for it in read_block(file, item).fields)
+    return field.key == "check" or bool(_OPENS_WITH_CHECK.match(file.text, *field.span))
 
 
 class _Item:

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from pi_lsp import limits
@@ -121,7 +122,7 @@ class Selection:
         revision = "HEAD" if since is None else self._fork_point(since)
         self.baseline = Baseline(snapshot.root, revision, self._folder)
         self._index = _below(self._folder, git.staged_blobs(self._top)) if staged else None
-        self.paths = sorted({path for raw in given or [""] for path in self._expand(raw)})
+        self.paths = sorted(dict.fromkeys(chain(*map(self._expand, given or [""]))))
         if self._index is not None:
             self._keep_staged(self._index, may_be_whole=since is None)
 
@@ -200,8 +201,9 @@ class Selection:
         return [path for path in self.snapshot.paths() if not path.startswith(others)]
 
     def _keep_staged(self, index: Mapping[str, str], may_be_whole: bool) -> None:
-        changed = [path for path in self.paths if index[path] != self.baseline.blobs.get(path)]
-        if may_be_whole and not self.given.isdisjoint({*self.paths} - {*changed}):
+        committed = self.baseline.blobs
+        changed = [path for path in self.paths if index[path] != committed.get(path)]
+        if may_be_whole and (self.given & index.keys()) - {*changed}:
             self.only_changes = False
         else:
             self.paths = changed

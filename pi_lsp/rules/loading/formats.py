@@ -152,6 +152,7 @@ _IN_RULES_FOLDER = re.compile(
         if kind.is_folder
     )
 )
+_ENDINGS = tuple({end.lower() for kind in FORMATS for end in kind.suffixes or [kind.place]})
 _SINGLE_FILES = tuple(f"/{kind.place}" for kind in FORMATS if not kind.is_folder)
 
 
@@ -161,4 +162,6 @@ def is_in_rules_folder(path: str) -> bool:
 
 
 def is_rule_path(path: str) -> bool:
+    if not path.lower().endswith(_ENDINGS):  # spares nearly every path of a repository the rest
+        return False
     return f"/{path}".endswith(_SINGLE_FILES) or is_in_rules_folder(path)

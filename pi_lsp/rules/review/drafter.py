@@ -75,6 +75,8 @@ class _Proposal:
 
 @dataclass(frozen=True)
 class _Proposals:
+    """The model's whole answer."""
+
     checks: list[_Proposal]
 
 
@@ -87,7 +89,7 @@ class _Proven(NamedTuple):
 
 
 class _Disproven(Exception):
-    """Why a proposal is thrown away, as the end of a sentence about it."""
+    """A proposal is thrown away. The message says why, as a clause: "it does not compile"."""
 
 
 @dataclass

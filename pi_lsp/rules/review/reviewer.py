@@ -55,6 +55,8 @@ class _Claim:
 
 @dataclass(frozen=True)
 class _Reply:
+    """The model's whole answer."""
+
     findings: list[_Claim]
 
 

@@ -37,6 +37,7 @@ def test_every_section_has_a_case():
     assert {case[0] for case in CASES} == set(SECTIONS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("section", "path", "bad", "good"), CASES)
 def test_a_check_reports_the_bad_and_passes_the_good(rules, section, path, bad, good):
     rules.write(SECTIONS[section])
