@@ -3,7 +3,8 @@
 python -m benchmarks.embeddings --django DIR [--model FOLDER]
 
 The model defaults to the one that `pi-lsp setup embeddings` downloads. Each uncached question is
-asked of an empty vector cache, so the background work never helps; it does compete for the cores.
+asked of an empty vector cache, so only passages that an earlier question embedded are known. The
+background worker runs throughout, and competes for the cores.
 """
 
 import argparse

@@ -48,6 +48,13 @@ def test_it_answers_with_no_key_and_no_network(cli, offline):
     assert "canary" not in result["answer"] and TOKEN not in result["answer"]
 
 
+async def test_the_public_documented_definition_is_quoted_first(ask, offline, repo):
+    code = 'def _descale():\n    descale = 1\n\n\ndef clean():\n    """Descale it."""\n'
+    repo.write({f"{SITE}/kettle/heat.py": code})
+    titles = [it.title for it in (await ask("how do I descale it", "kettle")).sources]
+    assert titles == ["kettle 2.1.0: clean", "kettle 2.1.0: _descale"]
+
+
 async def test_a_changelog_is_read_when_it_is_the_focus(ask, offline):
     assert "whistle is gone" in (await ask("the whistle", "kettle", focus="changelog")).answer
 

@@ -1,6 +1,7 @@
 """The copy of a library that the project has installed: its README, declarations and code."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ import numpy as np
 from pi_lsp import explore
 from pi_lsp.agent import Tool
 from pi_lsp.errors import Refusal
+from pi_lsp.index import View
 from pi_lsp.librarian.records import shown_path
 from pi_lsp.markdown import fenced, find_fences
 from pi_lsp.packages import OpenLibrary, name_key, short_name
@@ -24,10 +26,14 @@ from pi_lsp.text import RelPath, cite, find_locations, split_lines
 from pi_lsp.wiki import parse_query
 
 _PLACES = 6
+_CANDIDATES = 100
+_FROM_ONE_FILE = 2
+_PRIVATE_DROP, _UNDOCUMENTED_DROP = 8, 3  # places in the ranking
 _CODE_TOKENS = 1_080  # so that the first excerpt fits a quoted passage whole
 _SECTIONS = 3
 _SECTION_LINES = 60
 _DOCUMENTS = 10
+_CONSTRUCTORS = ("__init__", "constructor")
 _TOOLS = ("search", "definition", "read", "grep")
 
 _README = re.compile(r"(?:^|/)(?:readme[^/]*|metadata|pkg-info)$", re.IGNORECASE)
@@ -108,8 +114,8 @@ class InstalledSource:
     def _definitions(self, query: str) -> Iterator[Passage]:
         snapshot = self._library.snapshot
         view = self._library.index.view(snapshot)
-        ranking = explore.search_code(view, snapshot, query, limit=2 * _PLACES)
-        code = [place for place in ranking.places if not _README.search(place.path)][:_PLACES]
+        ranking = explore.search_code(view, snapshot, query, limit=_CANDIDATES)
+        code = _for_a_user(view, ranking.places)[:_PLACES]
         for place in explore.with_code(
             code, snapshot, ranking.terms, _CODE_TOKENS, hide=self._hide
         ):
@@ -162,6 +168,33 @@ class InstalledSource:
                 pieces += [answer[position:start], f"`{written}`" if needs_quotes else written]
                 position = end
         return "".join([*pieces, answer[position:]])
+
+
+def _for_a_user(view: View, places: Sequence[explore.Place]) -> list[explore.Place]:
+    """Public and documented definitions first, few from one file, and no twins (.js and .mjs)."""
+    kept: dict[object, tuple[int, explore.Place]] = {}
+    for position, place in enumerate(places):
+        doc = view.doc(place.path)
+        if doc is None or _README.search(place.path):
+            continue
+        around = view.outline(doc).around(place.line)
+        symbol = around[-1] if around and place.symbol else None
+        if symbol and symbol.name in _CONSTRUCTORS and not symbol.comment and len(around) > 1:
+            symbol = around[-2]  # whose docstring says how to make one
+            place = explore.Place.of(place.path, symbol)
+        if symbol and re.match(r"[_#](?!_)", symbol.name):
+            position += _PRIVATE_DROP
+        if not (symbol and symbol.comment):
+            position += _UNDOCUMENTED_DROP
+        twin = (symbol.name, symbol.comment or symbol.signature) if symbol else place
+        kept.setdefault(twin, (position, place))
+    taken: Counter[RelPath] = Counter()
+    varied = []
+    for _, place in sorted(kept.values(), key=lambda it: it[0]):
+        taken[place.path] += 1
+        if taken[place.path] <= _FROM_ONE_FILE:
+            varied.append(place)
+    return varied
 
 
 def _split(path: str, text: str) -> Iterator[tuple[int, str, str]]:
