@@ -43,7 +43,7 @@ CUT_SUFFIXES = {
     "Go": (".go",),
     "TypeScript": (".ts",),
 }
-CUTS = 4_000
+CUTS = 3_000
 """For each language."""
 KILLS = 100
 LINES = 10_000

@@ -17,7 +17,7 @@ from pi_lsp.edit.matching.refusals import (
     closest,
     resembles,
 )
-from pi_lsp.edit.matching.repairs import Stretch, blank_line_repairs, near_misses, rebased
+from pi_lsp.edit.matching.repairs import Counterparts, blank_line_repairs, near_misses, rebased
 from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.normalise import indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair, without_numbers
@@ -113,7 +113,7 @@ def land_at_closest(target: EditTarget, miss: NoMatch) -> Landing | None:
         size = 1 if i2 - i1 == j2 - j1 else 0  # line by line, so that each is kept or changed alone
         for n in range(i2 - i1 if size else 1):
             lines = range(old.lead + i1 + n, old.lead + (i1 + n + 1 if size else i2))
-            stretches.append(Stretch(lines, rows[j1 + n : j1 + n + 1 if size else j2]))
+            stretches.append(Counterparts(lines, rows[j1 + n : j1 + n + 1 if size else j2]))
     pair = rebased(target, miss.pair, stretches, rows.start)
     pair = replace(pair, whole_lines=True, below=(), line=rows.start - old.lead + 1)
     try:

@@ -26,7 +26,7 @@ _TOKEN = re.compile(r"""(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?
 _MOST_PLACES = 50
 
 
-class Stretch(NamedTuple):
+class Counterparts(NamedTuple):
     """Some lines of the old text, and the rows of the file that stand for them."""
 
     old: range
@@ -51,7 +51,7 @@ def blank_line_repairs(target: EditTarget, pair: Pair) -> Iterator[Repair]:
         first = target.compact.point(offset + 1).row
         rows = target.filled_rows[first : first + len(filled)]
         gaps = [
-            Stretch(range(a + 1, b), range(above + 1, row))
+            Counterparts(range(a + 1, b), range(above + 1, row))
             for (a, b), (above, row) in zip(pairwise(filled), pairwise(rows), strict=True)
             if b - a != row - above
         ]
@@ -59,7 +59,7 @@ def blank_line_repairs(target: EditTarget, pair: Pair) -> Iterator[Repair]:
             yield Repair(rebased(target, pair, gaps, rows[0]), rows[0])
 
 
-def rebased(target: EditTarget, pair: Pair, stretches: Sequence[Stretch], row: int) -> Pair:
+def rebased(target: EditTarget, pair: Pair, stretches: Sequence[Counterparts], row: int) -> Pair:
     """`pair` with the file's lines for those stretches, in the new text too unless it changes them.
 
     `row` is that of the old text's first line that is not blank.
@@ -87,12 +87,12 @@ def rebased(target: EditTarget, pair: Pair, stretches: Sequence[Stretch], row: i
 
 
 def _indents(
-    target: EditTarget, old: Sequence[str], stretches: Sequence[Stretch], row: int
+    target: EditTarget, old: Sequence[str], stretches: Sequence[Counterparts], row: int
 ) -> dict[str, str]:
     """The request's indent for each of the file's, from the lines that stand for each other."""
     known: dict[str, str] = {}
     n = next(n for n, line in enumerate(old) if not is_blank(line))
-    for stretch in (*stretches, Stretch(range(len(old), len(old)), range(0))):
+    for stretch in (*stretches, Counterparts(range(len(old), len(old)), range(0))):
         stop = stretch.old.start + bool(stretch.old and stretch.rows)
         for asked, actual in zip(old[n:stop], target.lines[row : row + stop - n], strict=False):
             if not is_blank(asked) and not is_blank(actual):
@@ -198,7 +198,7 @@ def _reformatted(target: EditTarget, pair: Pair) -> Pair | None:
         return None
     breaks = [count for count in asked_starts if first + count in actual_starts]
     stretches = [
-        Stretch(
+        Counterparts(
             range(asked_starts[a][-1], asked_starts[b][0 if b == len(asked) else -1]),
             range(
                 actual_starts[first + a][-1],
