@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from pi_lsp import limits, providers, rules
 from pi_lsp.app import Project
-from pi_lsp.edit.matching import Patch, match_pairs
+from pi_lsp.edit.formats import inline_placeholder
+from pi_lsp.edit.matching import Patch, check_placeholders, match_pairs
 from pi_lsp.edit.request import Pair
 from pi_lsp.edit.syntax_worker import Breakage, find_breakage
 from pi_lsp.errors import Refusal
@@ -38,9 +39,20 @@ class SyntaxChecker:
 def check_patch(project: Project, snapshot: Snapshot, patch: Patch) -> list[str]:
     """The patch's own warnings, and those of `check_edits`."""
     inferred = bool(patch.inferences)
+    for edit in patch.edits if inferred else ():
+        # Inference fills in a placeholder that has a line to itself, and would write any other.
+        if edit.base and any(map(inline_placeholder, edit.after.split("\n"))):
+            _check_inline_placeholders(edit)
     return patch.warnings + check_edits(
         project, snapshot, patch.edits, patch.as_given, inferred=inferred
     )
+
+
+def _check_inline_placeholders(edit: FileEdit) -> None:
+    for change in FileEdit.rewrite(File(edit.path, edit.before), edit.after).changes:
+        if any(map(inline_placeholder, change.text.split("\n"))):
+            old, new = map(with_line_ending, (edit.before[slice(*change.span)], change.text))
+            check_placeholders(edit.path, Pair(old, new))
 
 
 def check_edits(

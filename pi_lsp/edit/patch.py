@@ -3,12 +3,12 @@
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from pi_lsp import limits
 from pi_lsp.edit.files import PatchFiles
-from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, choose_split, parse
+from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, choose_split, labels_above, parse
 from pi_lsp.edit.matching import (
     AlreadyAdded,
     AlreadyApplied,
@@ -25,6 +25,7 @@ from pi_lsp.edit.matching import (
 from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
+from pi_lsp.markdown import find_fences
 from pi_lsp.text import FileEdit, RelPath, with_line_ending
 
 
@@ -77,6 +78,7 @@ def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
     if not placements:
         raise _refused(parts[0], outcomes[0])
     patch = merge(placements)
+    warnings += _unread_code(files, text, parts)
     inferred = [
         f"{part.inference}, at line {part.rows.start + 1} of the patch"
         for part in parts
@@ -85,6 +87,21 @@ def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
     return patch._replace(
         warnings=warnings + patch.warnings, inferences=[*inferred, *patch.inferences]
     )
+
+
+def _unread_code(files: PatchFiles, text: str, parts: Sequence[FilePatch]) -> Iterator[str]:
+    """A warning for each fence under a file's path that holds no patch, beside those that do."""
+    text = with_line_ending(text.removeprefix("\ufeff"))
+    lines, read = text.split("\n"), {row for part in parts for row in part.rows}
+    for fence in find_fences(text):
+        first = fence.lines.start - 1
+        if read.isdisjoint(range(first, fence.lines.stop - 1)):
+            labels = labels_above(lines, first, 0)
+            if any(label.row is not None and files.is_file(label.path) for label in labels):
+                yield (
+                    f"The code at line {first + 1} of the patch is no block or diff, so it was not"
+                    " applied. Give it alone, with `infer`."
+                )
 
 
 def _refused(part: FilePatch, reason: object) -> Refusal:

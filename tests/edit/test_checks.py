@@ -4,8 +4,8 @@ import pytest
 
 from pi_lsp.app import Project
 from pi_lsp.edit import Pair
-from pi_lsp.edit.checks import check_edits, check_syntax
-from pi_lsp.edit.matching import match_pairs
+from pi_lsp.edit.checks import check_edits, check_patch, check_syntax
+from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, FileEdit
 from pi_lsp.workspace import Buffers
@@ -69,6 +69,13 @@ def test_a_fault_that_re_indenting_made_is_refused(project, path, before, after,
         check_syntax(project, edits, {path: given})
     with pytest.raises(Refusal, match="inferred edit would leave a syntax error"):
         check_syntax(project, edits, inferred=True)
+
+
+def test_an_inference_writes_no_placeholder_over_code(project):
+    before = File("a.py", "def f():\n    a()\n    b()\n")
+    edit = FileEdit.rewrite(before, "def f():\n    pass  # keep the existing body\n")
+    with pytest.raises(Refusal, match="would be deleted"):
+        check_patch(project, project.workspace.snapshot(), Patch([edit], [], {}, ["Replace `f`"]))
 
 
 def test_a_file_that_crashes_the_parser_is_still_edited(project):

@@ -108,6 +108,8 @@ LANDS = {
         "f\n@@ ... @@ def b():\n-    x = 1\n+    y\n",
         TWO[:-6] + "y\n",
     ),
+    "a remark on a changed line": ("a\n", block("a\n", "b  # unchanged\n"), "b  # unchanged\n"),
+    "dots in a string": ("a\n", block("a\n", "s = 'f() { ... }'\n"), "s = 'f() { ... }'\n"),
     "a remark after @@": ("a\n", "f\n@@ change the letter @@\n-a\n+b\n", "b\n"),
     "a bare fence in a fence as long": (
         GUIDE,
@@ -161,6 +163,13 @@ REFUSED = {
     ),
     "a placeholder": (BODY, block(BODY, "def f(b):\n    // ... existing code ...\n"), "be deleted"),
     "dots among statements": (BODY, block(BODY, "def f(a):\n    x = 2\n    ...\n"), "be deleted"),
+    "a placeholder after code": (
+        BODY,
+        block(BODY, "def f(b):  # ... rest unchanged\n"),
+        "be deleted",
+    ),
+    "a placeholder within a line": (BODY, block(BODY, "f(b) { /* ... */ }\n"), "be deleted"),
+    "dots in braces": (BODY, block(BODY, "f(b) { ... }\n"), "be deleted"),
     "a placeholder in a hunk": (BODY, "f\n@@\n-    y = 2\n+    # rest of the code\n", "be deleted"),
     "an anchor over another function": (
         TWO.replace("x = 1", "z = 0", 1),
@@ -207,6 +216,11 @@ def test_blank_lines_in_a_string_are_content(read):
 def test_a_skipped_block_is_reported(read):
     patch = read(block("a\n", "a\n") + block("b\n", "c\n"), {"f": "a\nb\n"})
     assert "line 2 of the patch was skipped" in patch.warnings[0]
+
+
+def test_code_under_a_path_beside_a_block_is_reported(read):
+    patch = read(block("a\n", "b\n") + "g.py\n```\nx = 2\n```\n", {"f": "a\n", "g.py": "x = 1\n"})
+    assert "line 8 of the patch is no block or diff" in patch.warnings[0]
 
 
 def test_a_base_name_must_be_unique(read):

@@ -14,6 +14,7 @@ from pi_lsp.edit.formats.file_patch import (
 )
 from pi_lsp.edit.formats.labels import labels_above as labels_above
 from pi_lsp.edit.formats.placeholders import (
+    inline_placeholder as inline_placeholder,
     is_ellipsis as is_ellipsis,
     is_placeholder as is_placeholder,
 )

@@ -37,6 +37,7 @@ _HINTS_OMITTED = re.compile(
 )
 _LEADING_DOTS = re.compile(rf"[(\[<]?{_DOTS}")
 _TRAILING_DOTS = re.compile(rf"{_DOTS}[)\]>]?$")
+_INLINE = re.compile(rf"(?P<braces>\{{ ?{_DOTS} ?\}})|/\*.*?\*/|(?<=\s)(?:#|//|--) .*")
 _ONLY_DOTS = re.compile(rf"[(\[]?{_DOTS}[)\]]?")
 
 
@@ -61,3 +62,14 @@ def is_placeholder(line: str) -> bool:
     if trailing and _HINTS_OMITTED.match(plain) and len(plain.split()) <= 6:
         return True
     return _SAYS_OMITTED.fullmatch(plain) is not None
+
+
+def inline_placeholder(line: str) -> str | None:
+    """One that shares its line with code, as in `f(a)  # ... rest unchanged` or `f() { ... }`."""
+    match = _INLINE.search(line.strip()[:_LONGEST])
+    before = match.string[: match.start()] if match else ""
+    if not match or _COMMENT.fullmatch(before) or any(before.count(quote) % 2 for quote in "\"'`"):
+        return None
+    # After code, a word or two such as `# unchanged` speak of that line itself.
+    says_more = re.search(_DOTS, match[0]) or re.search(_CODE, match[0], re.IGNORECASE)
+    return match[0] if match["braces"] or (says_more and is_placeholder(match[0])) else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from pi_lsp.edit.formats import is_ellipsis, is_placeholder
+from pi_lsp.edit.formats import inline_placeholder, is_ellipsis, is_placeholder
 from pi_lsp.edit.matching.anchors import anchor_rows, narrowed
 from pi_lsp.edit.matching.find import Match, TooRepetitive, find
 from pi_lsp.edit.matching.landing import Landing, land, replace_rows, with_lone_crs
@@ -143,7 +143,9 @@ def check_placeholders(path: str, pair: Pair) -> str | None:
         [line for line in EditText(text).lines if not is_blank(line)]
         for text in (pair.old, pair.new)
     )
-    if not any(is_placeholder(line) or is_ellipsis(line) for line in new):
+    if not any(
+        is_placeholder(line) or is_ellipsis(line) or inline_placeholder(line) for line in new
+    ):
         return None
     old_keys, new_keys = ([skeleton(line) for line in lines] for lines in (old, new))
     quoted, warning = set(old_keys), None
@@ -156,6 +158,8 @@ def check_placeholders(path: str, pair: Pair) -> str | None:
                 mark = new_keys[n][0]
                 deletes = any(key[0] != mark for key in old_keys[i1:i2])  # not just a comment
                 warning = f"The new text for {path} has `{_shown(new[n])}`. It is written as it is."
+            elif inline := inline_placeholder(new[n]):
+                deletes = i2 > i1 and not any(inline in line for line in old[i1:i2])
             else:
                 continue
             if deletes:
