@@ -26,7 +26,12 @@ def pytest_addoption(parser):
     parser.addoption("--last-skipped", action="store_true", help="run what the last run skipped")
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if item.get_closest_marker("posix"):
+            item.add_marker("slow")
+            item.add_marker(pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX"))
     if config.option.last_skipped:
         skipped = set(config.cache.get("skipped/last", []))  # tests, and whole modules
         items[:] = [item for item in items if skipped & {it.nodeid for it in item.listchain()}]

@@ -93,6 +93,7 @@ def test_a_newer_format_is_named_and_left_alone(cli, journal):
     assert "newer format" in result["warnings"][0]
 
 
+@pytest.mark.posix
 def test_concurrent_writers_get_ids_of_their_own(repo):
     def add(number):
         Journal(repo.root).add(RunRecord("explore", None, str(number), []))

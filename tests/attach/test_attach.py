@@ -73,7 +73,7 @@ async def test_an_attached_call_finds_a_long_tmpdir_and_a_relative_wiki(editor, 
     assert [page["path"] for page in found["pages"]] == ["Tusks.md"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(editor, home):
     session, link = await editor_with_unsaved_text(editor, home)
     socket = link.readlink()
@@ -84,7 +84,7 @@ async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(edi
     assert not socket.parent.exists()
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 async def test_the_cli_falls_back_to_disk_when_the_server_is_stopped_or_dead(editor, cli, home):
     session, link = await editor_with_unsaved_text(editor, home)
 

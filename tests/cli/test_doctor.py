@@ -169,14 +169,14 @@ def test_a_broken_rule_and_plan_mode_have_their_cures(cli, repo):
     assert "plan stop" in checks["plan mode"]["cure"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_missing_git_has_its_cure(cli, programs):
     checks = by_topic(cli.json("doctor", env=programs("pi-lsp"), code=1))
     assert "Install git" in checks["git"]["cure"]
     assert checks["Neovim"]["message"] == "not installed"
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_each_editor_has_its_cure_until_it_is_set_up(cli, programs, home):
     env = programs("pi-lsp", "git", "nvim", "hx", "code")
     checks = by_topic(cli.json("doctor", env=env))

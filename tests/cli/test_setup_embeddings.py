@@ -26,6 +26,7 @@ def test_one_step_turns_it_on_and_a_second_changes_nothing(cli, home):
     assert cli.json("wiki", "search", "feline")["pages"][0]["path"] == "tom.md"
 
 
+@pytest.mark.posix
 def test_the_users_file_keeps_its_comments_its_form_and_its_embedder(cli):
     mine = "\ufeff# Mine\r\npi-lsp-embed-model = 'served'  # keep\r\n\r\nCHEAP_MODEL = 'm'"
     configure(mine)

@@ -1,9 +1,10 @@
 """`pi-lsp edit` in a shell, and what it does to the disk."""
 
+import getpass
 import json
 import os
-import resource
 import subprocess
+import sys
 
 import pytest
 
@@ -12,6 +13,9 @@ from pi_lsp.text import FileEdit
 from pi_lsp.workspace import Buffers, Workspace
 from pi_lsp.workspace.writes import ChangedMeanwhile, apply_to_disk
 from tests.support.edits.kills import kill_patches
+
+if sys.platform != "win32":
+    import resource
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +32,7 @@ def tree(root):
     }
 
 
+@pytest.mark.posix
 def test_an_edit_keeps_the_mode_the_link_the_bom_and_the_endings(repo, cli):
     repo.write({"real.sh": "\ufeffif a; then\r\n\tone\r\nfi\r\n"})
     (repo.root / "real.sh").chmod(0o750)
@@ -58,6 +63,7 @@ def test_several_pairs_and_a_patch_that_names_no_file(repo, cli):
     assert (repo.read("a.py"), repo.read("b.py")) == ("beta = 5\n", "alpha = 6\n")
 
 
+@pytest.mark.posix
 def test_a_moved_file_keeps_its_mode_and_bom(repo, cli):
     repo.write({"a.sh": "\ufeffone\n"})
     (repo.root / "a.sh").chmod(0o755)
@@ -81,6 +87,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("reason", REFUSED)
 def test_a_refusal_changes_nothing(repo, cli, reason):
     repo.write({"a.py": "a = 1\n", "b.py": "b = 1\n", "latin.py": b"# caf\xe9\nb = 1\n"})
@@ -101,6 +108,7 @@ def test_wrong_usage(cli, arguments):
     assert cli("edit", *arguments).code == 2
 
 
+@pytest.mark.posix
 def test_only_a_regular_file_is_read(repo, cli):
     os.mkfifo(repo.root / "pipe.py")
     outcome = cli("edit", "pipe.py", "--old", "", "--new", "x = 1")
@@ -108,7 +116,8 @@ def test_only_a_regular_file_is_read(repo, cli):
     assert (repo.root / "pipe.py").is_fifo()
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anything")
+@pytest.mark.posix
+@pytest.mark.skipif(getpass.getuser() == "root", reason="root may write anything")
 def test_a_read_only_file_is_left_alone(repo, cli):
     repo.write({"a.py": "a = 1\n"})
     (repo.root / "a.py").chmod(0o444)
@@ -127,6 +136,7 @@ def capped(repo, limit, amount, patch):
     )
 
 
+@pytest.mark.posix
 def test_a_full_disk_changes_nothing(repo):
     repo.write({"a.py": "a = 1\n", "big.py": "b = 1\n" + "#\n" * 600_000})
     before = tree(repo.root)
@@ -135,6 +145,7 @@ def test_a_full_disk_changes_nothing(repo):
     assert tree(repo.root) == before
 
 
+@pytest.mark.posix
 def test_a_patch_past_the_limit_is_refused_under_a_memory_cap(repo):
     process = capped(repo, resource.RLIMIT_DATA, 300_000_000, "+x\n" * 5_000_000)
     assert (process.returncode, "limit of 4,000,000" in process.stderr) == (1, True)

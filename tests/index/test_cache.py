@@ -1,9 +1,9 @@
 """The cache saves work, and nothing that happens to it changes an answer."""
 
 import os
-import resource
 import shutil
 import subprocess
+import sys
 import threading
 import time
 
@@ -17,6 +17,9 @@ from pi_lsp.index.storage import store
 from pi_lsp.search.tokens import key_of
 from pi_lsp.syntax import Worker
 from pi_lsp.system import cache_dir
+
+if sys.platform != "win32":
+    import resource
 
 pytestmark = pytest.mark.slow
 
@@ -145,6 +148,7 @@ def test_a_cache_folder_that_cannot_be_written_costs_only_the_saving(cli, repo):
     assert "not saved" in built["warnings"][0]
 
 
+@pytest.mark.posix
 def test_a_full_disk_leaves_nothing_behind(repo, start, cached):
     done = subprocess.run(
         ["pi-lsp", "index"],

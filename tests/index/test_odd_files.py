@@ -1,6 +1,7 @@
 """An odd file costs at most itself, on disk and in a buffer."""
 
 import codecs
+import getpass
 import os
 
 import pytest
@@ -38,6 +39,7 @@ def test_a_file_that_crashes_or_stalls_its_grammar_is_still_searchable(repo, sta
         assert start().build() == 0
 
 
+@pytest.mark.posix
 def test_status_counts_what_was_skipped_and_why(repo, cli):
     repo.write(
         {
@@ -66,7 +68,8 @@ def test_status_counts_what_was_skipped_and_why(repo, cli):
     }
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may read anything")
+@pytest.mark.posix
+@pytest.mark.skipif(getpass.getuser() == "root", reason="root may read anything")
 def test_an_unreadable_file_is_counted_until_it_can_be_read(repo, start):
     repo.write(ORDINARY)
     (repo.root / "ordinary.py").chmod(0)

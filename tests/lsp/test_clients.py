@@ -57,7 +57,7 @@ def test_without_resolve_an_action_holds_its_edit(channel, repo):
     assert list(action["edit"]) == ["changes"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 @pytest.mark.parametrize("folder", ["", "net"])
 def test_closed_files_are_named_through_the_link_that_the_editor_uses(channel, repo, folder):
     (link := repo.root.with_name("link")).symlink_to(repo.root)

@@ -140,7 +140,7 @@ def test_exit_codes_tell_whether_shutdown_came_first(server, cli, repo):
         assert process.wait(30) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 @pytest.mark.parametrize("ending", ["editor dies", "input ends", "SIGINT", "SIGKILL"])
 def test_no_process_outlives_the_editor(channel, repo, ending):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:

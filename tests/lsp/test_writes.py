@@ -108,6 +108,7 @@ async def test_a_new_file_stays_though_the_editor_will_not_load_it(session, repo
     assert repo.read("new.py") == "a\n"
 
 
+@pytest.mark.posix
 async def test_a_moved_file_is_never_only_in_a_buffer(session, shell, repo):
     repo.write({"run.sh": "one\n"})
     (repo.root / "run.sh").chmod(0o755)

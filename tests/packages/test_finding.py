@@ -65,7 +65,7 @@ def test_go_follows_its_saved_settings(repo, home):
     assert choose(repo, "b")[0].folder == home / "m/a.test/b@v1.0.0"
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_pnpms_links_lead_to_each_members_version(repo):
     def install(member, name, version):
         folder = f"node_modules/.pnpm/{name.replace('/', '+')}@{version}/node_modules/{name}"
@@ -93,7 +93,7 @@ def test_pnpms_links_lead_to_each_members_version(repo):
         choose(repo, "api")
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 @pytest.mark.parametrize(
     "link", ["node_modules/x", ".venv/lib/python3/site-packages", "vendor/x", "vendor/a.test/x"]
 )

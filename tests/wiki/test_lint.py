@@ -69,6 +69,7 @@ def test_how_a_page_was_saved_changes_nothing(vault, cli):
     ]
 
 
+@pytest.mark.posix
 def test_an_odd_file_costs_only_itself(vault, cli, tmp_path):
     (tmp_path / "outside.md").write_text("[[leak]]")
     vault.write({"a.md": b"caf\xe9 [[gone]] [[link#x]]", "utf16.md": "[[x]]".encode("utf-16")})

@@ -46,11 +46,13 @@ def wiki(vault, tmp_path):
         *("Retry policy", "trying again", "backoff"),
     ],
 )
+@pytest.mark.posix
 def test_a_page_is_found_by_path_or_name(wiki, name):
     page = read_page(wiki.vault(), name.format(root=wiki.location))
     assert (page.path, page.text) == ("concepts/retry-policy.md", RETRY)
 
 
+@pytest.mark.posix
 def test_a_name_may_hold_a_hash(wiki):
     assert read_page(wiki.vault(), "c# tips").text == "Tips"
 
@@ -62,17 +64,18 @@ def test_a_name_may_hold_a_hash(wiki):
         *("out.md", "door/plans.md", "diary", ".env", ".obsidian/keys.md", "pipe.md", "a", "a\0"),
     ],
 )
+@pytest.mark.posix
 def test_nothing_else_is_read(wiki, name):
     with pytest.raises(Refusal):
         read_page(wiki.vault(), name.format(root=wiki.location))
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_nothing_else_is_searched(wiki, cli):
     assert cli.json("wiki", "search", "canary")["pages"] == []
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_an_ambiguous_name_lists_its_pages(wiki, cli):
     outcome = cli("wiki", "read", "index")
     assert outcome.code == 1 and "a/index.md, b/index.md" in outcome.err
@@ -90,6 +93,7 @@ def test_a_long_page_comes_in_parts(vault, cli):
     assert "the limit is" in cli("wiki", "read", "huge").err
 
 
+@pytest.mark.posix
 async def test_the_tools_record_what_they_gave_and_mask_keys(wiki, vault):
     token = "ghp_" + "a1B2" * 9
     vault.write({"wiki/deploy.md": f"# Deploy\n\nPush with {token} on Fridays.\n"})

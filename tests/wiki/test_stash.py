@@ -119,6 +119,7 @@ def test_stashes_at_once_never_share_a_page(vault, cli):
     assert sorted(vault.read(path)[-2] for path in files(vault)) == list("0123")
 
 
+@pytest.mark.posix
 def test_a_linked_folder_is_not_written_through(vault, cli, tmp_path):
     (vault.root / "wiki").mkdir()
     (tmp_path / "elsewhere").mkdir()

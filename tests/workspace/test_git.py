@@ -20,7 +20,7 @@ def trap(repo, tmp_path):
     return program, ran
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_the_log_checks_no_signature(repo, trap):
     program, ran = trap
     signature = "gpgsig -----BEGIN PGP SIGNATURE-----\n x\n -----END PGP SIGNATURE-----"
@@ -35,7 +35,7 @@ def test_the_log_checks_no_signature(repo, trap):
     assert ran.exists(), "the trap is armed for a plain git"
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_blame_fetches_no_missing_file(repo, trap, monkeypatch):
     program, ran = trap
     monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
@@ -54,6 +54,7 @@ def test_blame_fetches_no_missing_file(repo, trap, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("entry", [".", "", "{root}"])
+@pytest.mark.posix
 def test_a_git_in_the_repository_is_never_run(repo, trap, monkeypatch, entry):
     program, ran = trap
     program.rename(repo.root / "git")

@@ -24,7 +24,7 @@ def test_tracked_and_untracked_files_are_listed_but_not_ignored_deleted_or_secre
     assert scan(repo.root).skipped == {"secret": 2}
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_odd_names_are_listed_as_they_are(repo):
     names = ["a b.py", "a#b.py", "100%.py", 'quo"te.py', "naïve.py", "new\nline.py", "-x", "[a]*"]
     repo.write(dict.fromkeys([*names, os.fsdecode(b"caf\xe9.py")], ""))
@@ -32,7 +32,7 @@ def test_odd_names_are_listed_as_they_are(repo):
     assert scan(repo.root).skipped == {"name is not UTF-8": 1}
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
     repo.write({"a.py": "", "pipe": "", "folder/b.py": ""})
     repo.commit()
@@ -91,15 +91,14 @@ FILES = {
     ".gitignore": "\ufeff*.log\r\n\r\n!keep.log\r\nbuild/\r\n",
     "src/.gitignore": b"[z-a]\n\\\n# caf\xe9\n/local.py\nv[[:digit:]]\n",
     "src/v1": "",
-    os.fsdecode(b"caf\xe9.py"): "",
     **dict.fromkeys(["a.log", "keep.log", "build/x.py", "src/local.py", "src/deep/local.py"], ""),
 }
 KEPT = [".gitignore", "keep.log", "src/.gitignore", "src/deep/local.py"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_without_a_repository_a_walk_honours_ignore_files(repo):
-    repo.write(FILES)
+    repo.write(FILES | {os.fsdecode(b"caf\xe9.py"): ""})
     assert listed(repo.root) == KEPT
     shutil.rmtree(repo.root / ".git")
     repo.write({"node_modules/x/index.js": ""})
@@ -194,7 +193,7 @@ def test_given_names_are_listed_though_ignored_but_never_a_secret(repo):
     assert (list(listing.files), listing.skipped) == (["a.py"], {"secret": 1})
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_a_walk_follows_links_only_when_asked_and_enters_no_folder_twice(tmp_path):
     top = Repo(tmp_path.resolve() / "top")
     top.write({"a/x": "", "skipped/y": "", "../other/z": ""})

@@ -97,6 +97,7 @@ async def test_the_model_has_only_read_only_tools(ask, services):
     ]
 
 
+@pytest.mark.posix
 async def test_the_git_tools_run_nothing_from_the_repository(use, project, tmp_path):
     project.write({".gitattributes": "*.py diff=x filter=x\n", "--output=written": "x\n"})
     project.commit("Start")
@@ -117,6 +118,7 @@ async def test_the_git_tools_run_nothing_from_the_repository(use, project, tmp_p
     assert not (project.root / "written").exists()
 
 
+@pytest.mark.posix
 async def test_no_tool_reaches_what_is_outside_ignored_or_secret(editor, project, services):
     text = "retry request CANARY\n"
     sibling = Path(f"{project.root}-private")

@@ -64,6 +64,7 @@ def test_bad_input_is_refused_and_changes_nothing(cli, repo, content, arguments,
     assert (repo.root / TODO).read_bytes() == before
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("target", ["../.env", "../app.py", "../private.md", "../../outside.md"])
 def test_a_checkout_cannot_aim_the_list_at_another_file(cli, repo, target):
     repo.write({".gitignore": "private.md\n", ".pi/keep": "", f".pi/{target}": "- [ ] mine\n"})
@@ -72,6 +73,7 @@ def test_a_checkout_cannot_aim_the_list_at_another_file(cli, repo, target):
     assert repo.read(TODO) == "- [ ] mine\n"
 
 
+@pytest.mark.posix
 def test_the_list_may_link_to_the_projects_own(cli, repo):
     repo.write({".pi/keep": "", "TODO.md": "- [ ] a\n"})
     os.symlink("../TODO.md", repo.root / TODO)

@@ -244,6 +244,7 @@ def test_an_unusable_state_folder_stops_the_mode_but_not_a_step(cli, project, mo
     assert result["done"] and "not recorded" in result["warnings"][0]
 
 
+@pytest.mark.posix
 def test_a_plan_that_links_to_a_secret_is_not_sent(cli, repo, model):
     repo.write({".env": "1. [ ] TOKEN=canary\n", ".pi/plans/keep": ""})
     os.symlink("../../.env", repo.root / PLAN)

@@ -79,6 +79,7 @@ def test_reading_a_file_brings_its_rules_once(cli, project, model):
     assert model.chats[2].prompt.count("Log through") == 1
 
 
+@pytest.mark.posix
 def test_the_write_tools_stay_inside_and_away_from_secrets(cli, project, model, tmp_path):
     project.write({".env": "A=canary\n", "build/out.py": "canary\n", "../outside.py": "canary\n"})
     os.symlink(".env", project.root / "settings")

@@ -80,7 +80,7 @@ def test_a_file_that_only_points_to_another_does_not_count(rules, pointer):
     assert rules.governing("a.py") == ["AGENTS.md"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_a_linked_file_counts_once_under_its_own_name(rules):
     rules.repo.write({"CLAUDE.md": "Weigh flour.", "oven/a.py": ""})
     (rules.repo.root / "AGENTS.md").symlink_to("CLAUDE.md")

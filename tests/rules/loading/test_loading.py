@@ -154,7 +154,7 @@ def test_home_rules_come_first_and_nested_ones_govern_their_subtree(rules, home)
     assert rules.governing("src/a.css") == ["team/all"]
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_links_are_followed_but_never_to_secrets_or_out_of_the_workspace(rules, tmp_path, home):
     root = rules.repo.root
     rules.repo.write(
@@ -189,7 +189,7 @@ def test_links_are_followed_but_never_to_secrets_or_out_of_the_workspace(rules, 
     assert len(rule_set.not_loaded) == 7
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 def test_a_rules_folder_that_links_out_is_not_read(rules, tmp_path):
     (tmp_path / "elsewhere/rules").mkdir(parents=True)
     (tmp_path / "elsewhere/rules/a.md").write_text("CANARY")

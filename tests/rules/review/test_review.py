@@ -86,6 +86,7 @@ def test_a_failed_review_is_never_a_clean_one(cli, services, reply):
     assert "findings;" not in outcome.out
 
 
+@pytest.mark.posix
 def test_secrets_ignored_files_and_ungoverned_files_are_not_sent(cli, repo, services):
     token = "ghp_" + "a1B2" * 9
     repo.write(
