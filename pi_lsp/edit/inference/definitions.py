@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
+from pi_lsp.edit.formats import is_ellipsis, is_placeholder
 from pi_lsp.edit.inference.additions import Additions
 from pi_lsp.edit.inference.alignment import segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
@@ -25,6 +26,7 @@ from pi_lsp.edit.inference.twins import Twins
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
+_ONE_LINE_BODY = re.compile(r"\{([^{}]*)\}[,;]?\s*$")
 _SHORT_BODY = 20
 
 _Pairs = Sequence[tuple[Definition, Definition | None]]
@@ -138,6 +140,10 @@ class DefinitionMerge:
         return len(new & old) > 0.8 * len(new | old)
 
     def _update(self, item: Definition, twin: Definition) -> None:
+        body = _ONE_LINE_BODY.search(self._snippet.lines[item.start])
+        is_elided = body and (is_placeholder(body[1]) or is_ellipsis(body[1]))
+        if is_elided and item.signature == twin.signature:
+            return
         changes, named = len(self.changes), len(self.replaced) + len(self.added)
         has_gaps = self._snippet.gaps_in(item.start, item.stop)
         if (

@@ -24,9 +24,17 @@ from pi_lsp.edit.inference.source import (
 )
 from pi_lsp.edit.inference.whole import is_whole_file
 from pi_lsp.errors import Refusal
-from pi_lsp.text import counted
+from pi_lsp.text import counted, differences, shorten
 
 _MOST_NAMED = 3
+_FEW_LINES = 4
+_SAYS_ADDED = re.compile(r"\b(?:add|define|declare|insert)", re.IGNORECASE)
+_HINTS_OMISSION = re.compile(
+    r"(?:^|\s)(?:#|//|/\*|--|<!--).{0,200}?(?:\.\.\.|…|\b(?:existing|unchanged|unmodified|omitted"
+    r"|the rest|rest of|same as|the same|as before|as is|as above|goes here|your \w+ (?:\w+ )?here"
+    r"|original|remaining|previous|etc|snip)\b)|[({\[]\s*(?:\.\.\.|…)\s*[)}\]]",
+    re.IGNORECASE,
+)
 _ENDS_HEADER = re.compile(r":(?:#.*)?$|\"{3}$|'{3}$")
 
 
@@ -45,6 +53,13 @@ class NoEdit(Refusal):
 
 def read_snippet(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Reading:
     """`labelled` says that it stands under the file's path, as a whole file would."""
+    reading = _read(lines, file, prose, labelled)
+    for change in reading.changes:
+        _check_omits_nothing(change, file)
+    return reading
+
+
+def _read(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Reading:
     gaps = placeholder_rows(lines, file)
     as_written = SnippetSource(file, lines, gaps)
     if not gaps and is_whole_file(as_written, file, prose, labelled):
@@ -70,6 +85,9 @@ def read_definitions(snippet: SnippetSource, file: Source, prose: str) -> Readin
             " `... existing code ...` comments for the rest."
         )
     merge = DefinitionMerge(snippet, file, prose)
+    kinds = {it.kind for it in snippet.root.members}
+    if kinds == {"variable"} and not merge.matched and not _SAYS_ADDED.search(prose):
+        raise NoEdit("It only assigns variables that the file lacks, as an example would.")
     deeds = [
         f"{verb} {_listed([f'`{name}`' for name in names])}"
         for verb, names in (("replace", merge.replaced), ("add", merge.added))
@@ -196,6 +214,19 @@ def _check_replaces_no_other(changes: Sequence[Change], snippet: Source, file: S
                     f"`{item.name}` may be new, or take the place of lines {change.first + 1}-"
                     f"{change.stop} of {file.path}. Give an unchanged line on each side of it."
                 )
+
+
+def _check_omits_nothing(change: Change, file: Source) -> None:
+    """A placeholder in unusual words, or inside a line, must not delete what it stands for."""
+    old = list(filter(None, file.keys[change.first : change.stop]))
+    new = [line for line in change.lines if line.strip()]
+    for first, stop, start, end in differences(old, ["".join(it.split()) for it in new]):
+        hints = [line for line in new[start:end] if _HINTS_OMISSION.search(line)]
+        if hints and stop - first > end - start and end - start <= _FEW_LINES:
+            raise Refusal(
+                f"`{shorten(hints[0].strip(), 60)}` may stand for lines of {file.path} that it"
+                f" would replace. {KEEP_IT} To drop it, quote the lines to replace."
+            )
 
 
 def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Source) -> None:

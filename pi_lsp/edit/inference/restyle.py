@@ -44,7 +44,9 @@ class _Shift:
 def restyle(new: Sequence[str], file: Source, rows: range, anchor: int, indent: str) -> list[str]:
     """`new` as it should stand in place of those rows, with its line `anchor` at `indent`."""
     keys = ["".join(line.split()) for line in new]
-    shared = shared_lines(file.keys[rows.start : rows.stop], keys)
+    shared = list(shared_lines(file.keys[rows.start : rows.stop], keys))
+    clean = {j for i, j in shared if not file.lines[rows.start + i].endswith((" ", "\t"))}
+    new = [line.rstrip(" \t") if j in clean and keys[j] else line for j, line in enumerate(new)]
     known = {j: margin(file.lines[rows.start + i]) for i, j in shared if keys[j]}
     base = margin(new[anchor])
     if base == indent and _is_in_style(new, known):

@@ -72,6 +72,13 @@ def test_a_file_keeps_the_way_that_it_was_saved(repo, infer, name, saved):
     assert infer(reply)[1] == {path: saved(case[f"=> {path}"])}
 
 
+@pytest.mark.slow
+def test_trailing_spaces_change_no_line_that_stays(repo, infer):
+    repo.write({"a.py": "def f():\n    return 1\n"})
+    reply = "In a.py:  \n```python \ndef f():  \n    return 2\n``` \n"
+    assert infer(reply)[1] == {"a.py": "def f():\n    return 2\n"}
+
+
 # What stands above, the definition with a hole for its value, and what stands below.
 LANGUAGES = {
     "a.tsx": (
