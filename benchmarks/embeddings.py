@@ -3,8 +3,7 @@
 python -m benchmarks.embeddings --django DIR [--model FOLDER]
 
 The model defaults to the one that `pi-lsp setup embeddings` downloads. Each uncached question is
-asked of an empty vector cache, so only passages that an earlier question embedded are known. The
-background worker runs throughout, and competes for the cores.
+asked of an empty vector cache, so only passages that an earlier question embedded are known.
 """
 
 import argparse
@@ -30,6 +29,7 @@ from tests.support.server import Server, keyless
 
 QUESTIONS = 40
 SETTLE_SECONDS = 3
+BACKGROUND_SECONDS = 10
 
 
 def main() -> None:
@@ -59,10 +59,11 @@ def main() -> None:
                 shutil.rmtree(Path(cache, "pi-lsp/vectors"), ignore_errors=True)
                 uncached.append(ask(query))
                 peak = max(peak, resident_bytes(family(server.process.pid)))
-            for query in asked:  # the rest of each question's candidates
+            for query in asked:  # so that the cache on disk has them all
                 ask(query)
             cached = [ask(query) for query in asked]
-            alone = resident_bytes(family(server.process.pid)[:1])
+            time.sleep(BACKGROUND_SECONDS)
+            peak = max(peak, resident_bytes(family(server.process.pid)))
 
     print("| Django, over LSP, with the local model | Measured |\n|---|---|")
     for name, times in (("cached", cached), ("not cached", uncached)):
@@ -72,9 +73,7 @@ def main() -> None:
             f" {p95 / rg:.2f}× ({duration(p95)} against {duration(rg)}) |"
         )
     print(f"| The first question, which loads the model | {duration(loading)} |")
-    print(
-        f"| Memory: the server alone; with all its workers | {alone / MB:.0f}; {peak / MB:.0f} MB |"
-    )
+    print(f"| Memory, workers included, at its peak | {peak / MB:.0f} MB |")
 
 
 if __name__ == "__main__":

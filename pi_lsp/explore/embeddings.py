@@ -1,14 +1,16 @@
 """How near in meaning definitions are to a question.
 
 Vectors are cached by content. A question embeds its best candidates; with a model on this machine,
-a server then embeds the other definitions in a worker of low priority.
+a server then embeds the other definitions on a thread of low priority. A worker process would hold
+a second copy of the model.
 """
 
 import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +18,7 @@ from itertools import islice
 
 import numpy as np
 
-from pi_lsp import providers
+from pi_lsp import providers, system
 from pi_lsp.app import Project
 from pi_lsp.commands import Context
 from pi_lsp.config import Settings
@@ -25,7 +27,6 @@ from pi_lsp.explore.ranking.meaning import COMPARED, embedding_texts
 from pi_lsp.index import View
 from pi_lsp.providers import LocalEmbedder
 from pi_lsp.search import Array, VectorCache, content_key, unit
-from pi_lsp.syntax import Worker, WorkerError
 from pi_lsp.system import cache_dir
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot, Stamp, Workspace
@@ -41,9 +42,9 @@ _BACKGROUND_FILES = 10_000
 _CACHED_VECTORS = 100_000  # on disk, for all repositories: about 200 MB
 _RECENT_VECTORS = 4_000  # in memory, for each
 _SERVED_SECONDS = 15
-_BATCH = 32
-_BATCH_SECONDS = 600  # a worker of low priority may wait long for a core
-_NICE = 10
+_BATCH = 8
+_QUIET_SECONDS = 1.0  # after a question, before the background work goes on
+_CLOSING_SECONDS = 5
 _REST = 4  # times as long as it worked, the background thread leaves the interpreter to others
 
 
@@ -57,6 +58,7 @@ class CodeSimilarity:
             self.hide = partial(providers.mask, keys=providers.keys_in(ctx.settings))
         self._ctx = ctx
         self._vectors = ctx.project.part(_CodeVectors)
+        self._vectors.pause()
 
     def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
         """One for each text, best candidates first; NaN past the `ON_DEMAND` that were new.
@@ -151,7 +153,8 @@ class _CodeVectors:
         self._lock = threading.Lock()
         self._recent: dict[tuple[str, bytes], Array] = {}
         self._wanted: tuple[LocalEmbedder, View, Snapshot] | None = None
-        self._worker: Worker | None = None
+        self._thread: threading.Thread | None = None
+        self._quiet_at = 0.0
         self._filled: dict[RelPath, tuple[str, Stamp]] = {}
         """The model and the version with which each file was last embedded."""
         self._closed = threading.Event()
@@ -168,40 +171,53 @@ class _CodeVectors:
             for oldest in list(islice(self._recent, max(len(self._recent) - _RECENT_VECTORS, 0))):
                 del self._recent[oldest]
 
+    def pause(self) -> None:
+        """A question is being answered, so the background work gives way for a while."""
+        self._quiet_at = time.monotonic() + _QUIET_SECONDS
+
     def fill_later(self, embedder: LocalEmbedder, view: View, snapshot: Snapshot) -> None:
+        self.pause()
         with self._lock:
             self._wanted = embedder, view, snapshot
-            if self._worker is None and not self._closed.is_set():
-                self._worker = worker = Worker(_NICE)
-                threading.Thread(target=self._run, args=[worker], name="embed", daemon=True).start()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, name="embed", daemon=True)
+                self._thread.start()
 
     def close(self) -> None:
-        with self._lock:
-            self._closed.set()
-            worker = self._worker
-        if worker:
-            worker.close()
+        self._closed.set()
+        if thread := self._thread:
+            thread.join(_CLOSING_SECONDS)
 
-    def _run(self, worker: Worker) -> None:
-        """The worker starts only if a vector is missing, and ending it gives its memory back."""
-        with worker:
+    def _run(self) -> None:
+        """Only the model runs at low priority, since it does so without the interpreter's lock."""
+        with ThreadPoolExecutor(1, "embed", initializer=system.lower_thread_priority) as pool:
             while wanted := self._take():
                 try:
-                    self._fill_changed(worker, *wanted)
-                except (Refusal, WorkerError) as error:
-                    logger.info("Embedding stopped until the next question: %s", error)
+                    self._fill_changed(pool, *wanted)
+                except Refusal as refusal:
+                    logger.info("Embedding stopped until the next question: %s", refusal)
                 except Exception:
                     logger.exception("Embedding stopped until the next question")
 
     def _take(self) -> tuple[LocalEmbedder, View, Snapshot] | None:
+        self._rest(0)
         with self._lock:
-            wanted, self._wanted = None if self._closed.is_set() else self._wanted, None
-            if wanted is None:
-                self._worker = None
+            wanted, self._wanted = self._wanted, None
+            if wanted is None or self._closed.is_set():
+                self._thread = None
+                return None
             return wanted
 
+    def _rest(self, seconds: float) -> bool:
+        """Wait that long, and until no question has come for a while. False once closed."""
+        while not self._closed.wait(max(seconds, self._quiet_at - time.monotonic())):
+            if time.monotonic() >= self._quiet_at:
+                return True
+            seconds = 0
+        return False
+
     def _fill_changed(
-        self, worker: Worker, embedder: LocalEmbedder, view: View, snapshot: Snapshot
+        self, pool: Executor, embedder: LocalEmbedder, view: View, snapshot: Snapshot
     ) -> None:
         model, files = embedder.identify(), snapshot.listing.files
         changed = {
@@ -217,17 +233,15 @@ class _CodeVectors:
         one_core = replace(embedder, threads=1)
 
         def embed(texts: Sequence[str]) -> Array:
-            return worker.call(one_core.vectors, texts, timeout=_BATCH_SECONDS)
+            return pool.submit(one_core.vectors, texts).result()
 
-        def texts() -> Iterator[str]:
-            for path in changed:
-                started = time.thread_time()
-                yield from _texts_of(view, snapshot, path)
-                if self._closed.wait(_REST * (time.thread_time() - started)):
+        started = time.thread_time()
+        for path in changed:
+            for batch in _batches(_texts_of(view, snapshot, path)):
+                if not self._rest(_REST * (time.thread_time() - started)):
                     return
-
-        for batch in _batches(texts()):
-            _fill(cache, batch, embed)
+                started = time.thread_time()
+                _fill(cache, batch, embed)
         self._filled |= changed
 
 
@@ -252,9 +266,8 @@ def _texts_of(view: View, snapshot: Snapshot, path: RelPath) -> list[str]:
     return []
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    rest = iter(texts)
-    return iter(lambda: list(islice(rest, _BATCH)), [])
+def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[first : first + _BATCH] for first in range(0, len(texts), _BATCH))
 
 
 def _fill(

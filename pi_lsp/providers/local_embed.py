@@ -45,7 +45,7 @@ class LocalEmbedder:
 
     folder: Path | None = None
     tokens: int = _MOST_TOKENS
-    threads: int = min(os.cpu_count() or 1, 4)
+    threads: int = min(system.processors(), 4)
 
     def identify(self) -> str:
         """Vectors are comparable only under the same identity."""
@@ -92,7 +92,9 @@ _Weights = tuple[Path, int, int]
 @lru_cache(2)
 def _load(folder: Path, weights: _Weights) -> providers.OnnxModel:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    return providers.OnnxModel(folder, weights[0], _MOST_TOKENS)
+    model = providers.OnnxModel(folder, weights[0], _MOST_TOKENS)
+    system.return_freed_memory()
+    return model
 
 
 def download(progress: Callable[[int, int], None] | None = None) -> Path:

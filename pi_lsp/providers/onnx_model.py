@@ -1,4 +1,4 @@
-"""Running a sentence model on ONNX Runtime, in the server or in a worker."""
+"""Running a sentence model on ONNX Runtime."""
 
 import json
 from collections.abc import Sequence

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
         process_exists as process_exists,
     )
     from pi_lsp.system.resources import (
+        lower_thread_priority as lower_thread_priority,
         processors as processors,
         return_freed_memory as return_freed_memory,
     )

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from contextlib import suppress
 
 
 def processors() -> int:
@@ -10,6 +11,19 @@ def processors() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def lower_thread_priority() -> None:
+    """Have the calling thread give way to others. If the system refuses, it runs as before."""
+    if sys.platform == "win32":
+        lowest, kernel = -2, ctypes.windll.kernel32
+        kernel.SetThreadPriority(ctypes.c_void_p(kernel.GetCurrentThread()), lowest)
+    elif sys.platform == "darwin":
+        utility = 0x11
+        ctypes.CDLL(None).pthread_set_qos_class_self_np(utility, 0)
+    else:
+        with suppress(OSError):
+            os.nice(10)  # on Linux, each thread has its own
 
 
 def return_freed_memory() -> None:

@@ -29,7 +29,8 @@ _PLACES = 6
 _CANDIDATES = 100
 _FROM_ONE_FILE = 2
 _PRIVATE_DROP, _UNDOCUMENTED_DROP = 8, 3  # places in the ranking
-_CODE_TOKENS = 1_080  # so that the first excerpt fits a quoted passage whole
+_CODE_LINES = 80
+_CODE_CHARS = 10_000
 _SECTIONS = 3
 _SECTION_LINES = 60
 _DOCUMENTS = 10
@@ -115,13 +116,13 @@ class InstalledSource:
         snapshot = self._library.snapshot
         view = self._library.index.view(snapshot)
         ranking = explore.search_code(view, snapshot, query, limit=_CANDIDATES)
-        code = _for_a_user(view, ranking.places)[:_PLACES]
-        for place in explore.with_code(
-            code, snapshot, ranking.terms, _CODE_TOKENS, hide=self._hide
-        ):
-            if place.code:
+        for place in _for_a_user(view, ranking.places)[:_PLACES]:
+            with suppress(Refusal):
+                lines = split_lines(self._hide(snapshot.peek(place.path).text))
+                first = max(place.first, place.line - _CODE_LINES // 2)
+                code = "".join(lines[first - 1 : min(place.last, first + _CODE_LINES - 1)])
                 language = language_of(place.path)
-                text = fenced(place.code, language.name if language else "")
+                text = fenced(code[:_CODE_CHARS], language.name if language else "")
                 yield self._passage(place.path, place.line, place.symbol or place.path, text)
 
     def _sections(self, query: str, changes: bool) -> list[Passage]:
