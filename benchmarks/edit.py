@@ -20,6 +20,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from benchmarks import inference
 from benchmarks.measure import Row, at_most, duration, print_table, ratio, timed
 from benchmarks.replies import reply_rows
 from pi_lsp.app import Project
@@ -214,7 +215,7 @@ def kill_rows(root: Path) -> Iterator[Row]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--replies",
         nargs=2,
@@ -224,6 +225,7 @@ def main() -> None:
     )
     parser.add_argument("--cuts", nargs="+", type=Path, help="folders of real code to cut from")
     parser.add_argument("--seed", type=int, default=0, help="for the cuts")
+    parser.add_argument("--commits", type=Path, help="the eight checkouts, to infer edits in")
     args = parser.parse_args()
     os.environ["PATH"] = f"{Path(PI_LSP).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
@@ -242,6 +244,8 @@ def main() -> None:
                 "kills": kill_rows(root),
             }
             met = print_table(chain.from_iterable(parts[name] for name in args.only))
+        if args.commits:
+            inference.report(args.commits)
     sys.exit(not met)
 
 

@@ -76,6 +76,12 @@ LANDS = {
     ),
     "in or after the block": ("a.py", "if a:\n    f()\n", ("f()", "f()\ng()"), None),
     "a key or a sibling": ("a.yaml", "on:\n  call:\n", ("call:", "call:\n  push:"), None),
+    "a block whose header fixes its margin": (
+        "a.yaml",
+        "a:\n  b:\n    c: 1\n",
+        ("        c: 1\n", "        c: |2\n            ok\n"),
+        None,
+    ),
     "a string that may have been rescaled": (
         "a.py",
         "def f():\n    g()\n",

@@ -29,6 +29,8 @@ _FOLLOWS = {
 _PRECEDES = {"try": ("except", "finally"), "@": ("@", "def", "class")}
 _JUMPS = ("return", "raise", "continue", "break")
 _MAKE_LINE = re.compile(r".*[:=]|-?include |(?:if|else|endif|define|endef|export|\$\()")
+_FIXED_MARGIN = re.compile(r"[|>][-+]?\d[-+]?\s*(?:#.*)?$")
+_LONGEST_HEADER = 200
 _WIDEST_STEP = 4
 _FIRST_LOOK = 8
 _FARTHEST_LOOK = 2_000
@@ -135,11 +137,11 @@ def _look_ahead(site: Site, lines: list[str]) -> tuple[list[LineSyntax], list[_S
 def _add_strings(
     language: str, lines: Sequence[str], syntax: Sequence[LineSyntax], structure: Structure
 ) -> None:
-    """A YAML block's lines count from the margin that its first line sets."""
+    """A YAML block's lines count from its first one, unless its header fixes their margin."""
     margin = None
     for line, place in zip(lines, syntax, strict=True):
         if not place.is_data:
-            margin = None
+            margin = "" if _FIXED_MARGIN.search(line[-_LONGEST_HEADER:]) else None
         elif not is_blank(line):
             if margin is None:
                 margin = indent_of(line) if language == "yaml" else ""
