@@ -10,9 +10,9 @@ from pi_lsp.explore.ranking.model import PASSAGES, STYLES, Measurements, Weights
 from pi_lsp.explore.ranking.relevance import Support
 from pi_lsp.search import Array
 
-SET_WEIGHTS = {"questions": 1.5, "docs": 0.7, "plain": 1.5}
+SET_WEIGHTS = {"questions": 3.0, "tests": 2.0, "docs": 0.7, "plain": 2.0}
 """The other sets have 1."""
-SHRINKAGE = np.array([0.15, 1.0, 1.0, 1.0, 1.5, 1.5])
+SHRINKAGE = np.array([0.2, 0.8, 1.5, 1.5, 3.0, 1.2])
 """For each style: how hard its weights are pulled towards 0."""
 PASSAGE_WEIGHT = 0.7
 """What the right passage within a file counts for, beside the right file."""

@@ -109,7 +109,7 @@ def _parse_question(query: str, locations: list[Frame]) -> ParsedQuery:
     cues = "" if is_output else " ".join(prose)
     wordiness = 0.0 if is_output else _wordiness(prose)
     cued = _roles(vocabulary.ASKS_FOR, cues)
-    asks_for = _roles(vocabulary.PLAINLY_ASKS_FOR, cues) if wordiness > 0.5 else cued
+    asks_for = _roles(vocabulary.PLAINLY_ASKS_FOR, cues) if wordiness >= 0.5 else cued
     subject = None if is_output else _subject(text)
     searched = _search_words(tokens, identifiers, asks_for)
     plain = [word for word in searched if len(word) >= 4 and word not in identifiers]
@@ -219,9 +219,9 @@ def _paths(tokens: list[str]) -> list[str]:
 
 
 def _wordiness(prose: list[str]) -> float:
-    """Keywords and headlines have two stop words at most, and a spoken sentence five or so."""
+    """Keywords and headlines have three stop words at most, and a spoken sentence five or more."""
     stop_words = sum(word in vocabulary.STOP_WORDS for word in prose)
-    return min(max(stop_words - 2, 0), 3, max(len(prose) - 6, 0)) / 3
+    return min(max(stop_words - 3, 0), 2, max(len(prose) - 8, 0)) / 2
 
 
 def _code_tokens(tokens: list[str], quoted: list[str]) -> list[str]:

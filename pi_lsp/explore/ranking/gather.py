@@ -113,9 +113,10 @@ def _shortlist(view: View, search: Search, scores: Array, pool: Array) -> list[i
 
 
 def _role_factors(parsed: ParsedQuery, roles: list[Role]) -> Array:
-    """Favours code, and the roles that the question names."""
-    wanted = (Role.CODE, *parsed.asks_for, *parsed.hints_at)
-    return np.array([1.0 if role in wanted else UNWANTED_ROLE_FACTOR for role in roles])
+    """Favours the roles that the question asks for, then code and those that it hints at."""
+    factors = dict.fromkeys((Role.CODE, *parsed.hints_at), 0.8 if parsed.asks_for else 1.0)
+    factors |= dict.fromkeys(parsed.asks_for, 1.0)
+    return np.array([factors.get(role, UNWANTED_ROLE_FACTOR) for role in roles])
 
 
 def _namesakes(view: View, scores: Array, pool: Array) -> dict[tuple[str, ...], float]:

@@ -17,7 +17,7 @@ from pi_lsp.search import Array
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
-COMPARED = 64
+COMPARED = 48
 """How many of the best passages are compared with the query."""
 
 _FROM_ONE_FILE = 8

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pi_lsp.explore.query.terms import rarity
+from pi_lsp.explore.ranking import names
 from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.model import Measurements, Signals, styles_of
 from pi_lsp.explore.ranking.pointers import Evidence
@@ -20,8 +21,11 @@ from pi_lsp.search import Array
 
 ORDER_DECAY = 0.7
 STRONG = 3.0
+STUB = -3.0
+"""Set, for a file of types whose implementation is a candidate too: it has all the same names."""
 
-_HEADERS = (".h", ".hh", ".hpp", ".d.ts", ".pyi")
+_STUBS = (".d.ts", ".pyi")
+_HEADERS = (".h", ".hh", ".hpp", *_STUBS)
 _HEAD_LINES = 26
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
@@ -37,13 +41,21 @@ Signal = Callable[[Candidates], Array]
 
 
 def file_text(candidates: Candidates) -> Array:
-    """BM25 that saturates early: how much of the query the file has at all."""
+    """BM25 over the whole file."""
     return _file_bm25(candidates, "body", candidates.terms.weights, k1=0.8)
 
 
-def file_topic(candidates: Candidates) -> Array:
-    """BM25 that saturates late: the file that is about a word repeats it many times."""
-    return _file_bm25(candidates, "body", candidates.terms.weights, k1=6.0)
+def density(candidates: Candidates) -> Array:
+    """The share of the file's passages that have the query's words: how far it is about them."""
+    shares = candidates.passages.holders / (candidates.files.passage_counts + 5)
+    return np.asarray(np.log(_unit(candidates.terms.weights) @ shares + 0.02))
+
+
+def best_coverage(candidates: Candidates) -> Array:
+    """The most of the query that one of the file's passages has in its own text."""
+    passages = candidates.passages
+    held = _unit(candidates.terms.passage_weights) @ (passages.counts["body"] > 0)
+    return np.asarray(np.maximum.reduceat(held, passages.starts))
 
 
 def file_symbols(candidates: Candidates) -> Array:
@@ -130,7 +142,8 @@ def prose_size(candidates: Candidates) -> Array:
 
 FILE_SIGNALS: tuple[Signal, ...] = (
     file_text,
-    file_topic,
+    density,
+    best_coverage,
     file_symbols,
     file_name,
     file_name_leads,
@@ -175,11 +188,10 @@ def coverage(candidates: Candidates) -> Array:
     return np.asarray(_unit(candidates.terms.passage_weights) @ held)
 
 
-def name(candidates: Candidates) -> Array:
-    """How much of the query the passage's name holds."""
-    passages = candidates.passages
-    held = _unit(candidates.terms.passage_weights) @ (passages.counts["symbols"] > 0)
-    return np.asarray(held / np.sqrt(np.maximum(passages.lengths["symbols"] / 4, 1)))
+def container(candidates: Candidates) -> Array:
+    """How much of the query the name of the passage's class or module holds."""
+    held = candidates.passages.counts["containers"] > 0
+    return np.asarray(_unit(candidates.terms.passage_weights) @ held)
 
 
 def name_fit(candidates: Candidates) -> Array:
@@ -290,7 +302,7 @@ PASSAGE_SIGNALS: tuple[Signal, ...] = (
     distinctive,
     topical,
     coverage,
-    name,
+    container,
     name_fit,
     comment,
     defines,
@@ -312,7 +324,7 @@ PASSAGE_SIGNALS: tuple[Signal, ...] = (
 
 
 def measure(candidates: Candidates) -> Measurements:
-    file_bonuses = np.zeros(len(candidates.files))
+    file_bonuses = np.where(_is_stub(candidates), STUB, 0.0)
     passage_bonuses = np.zeros(len(candidates.passages))
     for pointer, file, passage in candidates.targets:
         if passage < 0:
@@ -327,6 +339,13 @@ def measure(candidates: Candidates) -> Measurements:
         Signals.of(of_passages, passage_bonuses),
         candidates.passages.files,
     )
+
+
+def _is_stub(candidates: Candidates) -> list[bool]:
+    files = candidates.files
+    own = (path for path, role in zip(files.paths, files.roles, strict=True) if role is Role.CODE)
+    implemented = {names.file_name(path) for path in own if not path.endswith(_STUBS)}
+    return [path.endswith(_STUBS) and names.file_name(path) in implemented for path in files.paths]
 
 
 def _role_priors(candidates: Candidates) -> dict[str, Array]:
