@@ -100,7 +100,7 @@ def embedding_texts(view: View, snapshot: Snapshot, doc: int) -> Iterator[tuple[
 def text_to_embed(sources: Sources, doc: int, record: np.void) -> str:
     """Its name, the end of its path, its comment and its body's distinct words, as plain words."""
     _, last, position, line = record.item()[:4]
-    symbol = sources.view.outline(doc).symbols[position] if position >= 0 else None
+    symbol = sources.outline(doc).symbols[position] if position >= 0 else None
     path = " ".join(sources.view.paths[doc].rpartition(".")[0].split("/")[-2:])
     heading = f"{_spelled_out(symbol.qualified) if symbol else ''} in {_spelled_out(path)}"
     body = _distinct_words("\n".join(sources.lines(doc, line, last))[:_BODY_CHARS])

@@ -22,7 +22,8 @@ READS = 120
 DOUBTFUL_READS = 6
 
 _MOST_TERMS = 48
-_MOST_HOLDERS = 30_000
+_HOLDERS_PER_READ = 250
+"""The commoner words of a doubtful message are not worth their time."""
 _CHANCE = 4
 _REACH = 5
 """How many lines apart the pieces of one message may be."""
@@ -69,18 +70,20 @@ def _likeliest(view: View, message: str, count: int) -> Array:
     The program's own code comes first, since tests and documents quote its messages.
     """
     passages, said = view.passages, list(dict.fromkeys(terms(message)))[:_MOST_TERMS]
-    matches = passages.matches("body", said, most=_MOST_HOLDERS)
+    matches = passages.matches("body", said, most=_HOLDERS_PER_READ * count)
     holders = np.bincount(matches.rows)[matches.rows]
     sizes = np.sqrt(np.maximum(matches.lengths / passages.mean_length, 1))
     surprises = np.log1p(passages.count / (holders * sizes * _CHANCE))
     # A bit for each term that a passage has, to tell which of them follow one another.
     held = np.bincount(matches.passages, 2.0**matches.rows, len(passages)).astype(np.int64)
-    in_pairs = held & held >> 1
-    in_threes = in_pairs & in_pairs >> 1
     own, bits = matches.passages, 1 << matches.rows
-    in_pairs |= in_pairs << 1
-    in_threes |= in_threes << 1 | in_threes << 2
-    runs = 0.2 + 0.4 * (in_pairs[own] & bits > 0) + 0.6 * (in_threes[own] & bits > 0)
+    in_pairs = held[own] & held[own] >> 1
+    in_threes = in_pairs & in_pairs >> 1
+    runs = (
+        0.2
+        + 0.4 * ((in_pairs | in_pairs << 1) & bits > 0)
+        + 0.6 * ((in_threes | in_threes << 1 | in_threes << 2) & bits > 0)
+    )
     scores = np.bincount(own, surprises * runs, len(passages)).round(6)
     pool = passages.in_order(best_of(scores, np.flatnonzero(scores), 8 * count, ties=True))
     is_code = [role_of(view.paths[doc]) is Role.CODE for doc in passages.docs(pool).tolist()]

@@ -1,9 +1,10 @@
 """From a ranked passage to a place with a line to jump to, and from a file to why it ranks."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import compress
+from functools import cached_property
+from itertools import compress, islice, takewhile
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.pointers import Pointer
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role
-from pi_lsp.index import Symbol, View
+from pi_lsp.index import Outline, PassageKind, Symbol
 from pi_lsp.search import Array, words
 from pi_lsp.syntax import IMPORT_LINE
 from pi_lsp.text import RelPath, one_line, shorten
@@ -29,6 +30,7 @@ NAME_PREFERENCE = 2.0
 _LINE_CHARS = 1_000
 _SIGNATURE_CHARS = 240
 _LINE_TERMS = 10
+_INNER_KINDS = ("function", "method", "class", "heading")
 _SHOWN_WORDS = 5
 
 
@@ -55,19 +57,21 @@ class Describer:
     def symbols(self, passages: list[int]) -> list[str]:
         """The names that match in one file, from its passages in rank order."""
         files, own = self._candidates.files, self._candidates.passages
-        outline = self._sources.view.outline(int(files.docs[own.files[passages[0]]]))
+        outline = self._sources.outline(int(files.docs[own.files[passages[0]]]))
         matching = compress(passages, own.counts["symbols"][:, passages].sum(axis=0).tolist())
-        terms = {term.text for term in self._candidates.terms.all}
-        names: list[str] = []
-        for passage in list(matching)[:SHOWN_SYMBOLS]:
-            first, last, position = own.records[passage].item()[:3]
-            if position >= 0 and terms.intersection(parts_of(outline.symbols[position].name)):
+        terms = self._candidates.terms.rows
+        best = self.place(passages[0])
+        names = [
+            it.name
+            for it in outline.symbols
+            if it.first_line == best.first and it.qualified == best.symbol
+        ][:1]
+        for passage in islice(matching, SHOWN_SYMBOLS):
+            if (position := own.records["symbol"][passage]) >= 0:
                 names.append(outline.symbols[position].name)
-                continue
-            inside = (symbol.name for symbol in outline.symbols if first <= symbol.line <= last)
-            held = {name: len(terms.intersection(parts_of(name))) for name in inside}
-            names += [name for name, count in held.items() if 0 < count == max(held.values())][:2]
-        return list(dict.fromkeys(names))[:SHOWN_SYMBOLS]
+        return [name for name in dict.fromkeys(names) if terms.keys() & parts_of(name)][
+            :SHOWN_SYMBOLS
+        ]
 
     def reasons(self, file: int) -> list[str]:
         """The strongest first. A word is credited once, to the best place that has it."""
@@ -115,54 +119,56 @@ class Describer:
         candidates, view = self._candidates, self._sources.view
         doc = int(candidates.files.docs[candidates.passages.files[passage]])
         first, last, position = candidates.passages.records[passage].item()[:3]
-        symbol = view.outline(doc).symbols[position] if position >= 0 else None
+        symbol = self._sources.outline(doc).symbols[position] if position >= 0 else None
         if pointer := next((it for it in self._by_passage[passage] if it.is_firm), None):
             if pointer.evidence == "defines" or symbol is None:
                 return _place_around(self._sources, doc, pointer.line)
             return _place_of(view.paths[doc], pointer.line, symbol)
-        scores = self._line_scores(passage, doc, symbol.line if symbol else first, last)
-        line = min(scores, key=lambda number: (-scores[number], number), default=first)
+        weights, line = self._weights[:, passage], symbol.line if symbol else first
+        in_name = weights @ (candidates.passages.counts["symbols"][:, passage] > 0)
+        if symbol and in_name * NAME_PREFERENCE >= weights.sum() and not self._seeks_a_use(passage):
+            return _place_of(view.paths[doc], line, symbol)  # no line can beat it, so none is read
+        if symbol and candidates.passages.records["kind"][passage] != PassageKind.FUNCTION:
+            last = _end_of_head(self._sources.outline(doc), position)
+        scores = self._line_scores(weights, self._sources.lines(doc, line, last))
+        best = min(scores, key=lambda at: (-scores[at], at), default=0)
         if symbol is None:
-            return _place_around(self._sources, doc, line)
-        if scores[line] <= scores[symbol.line] * NAME_PREFERENCE and not self._seeks_a_use(passage):
-            line = symbol.line
-        return _place_of(view.paths[doc], max(line, symbol.line), symbol)
+            return _place_around(self._sources, doc, line + best)
+        if scores[best] > scores[0] * NAME_PREFERENCE or self._seeks_a_use(passage):
+            line += best
+        return _place_of(view.paths[doc], line, symbol)
 
     def _seeks_a_use(self, passage: int) -> bool:
         """Whether the query is one identifier, which the passage has but does not define."""
         own = self._candidates.passages
         return self._candidates.parsed.is_only_a_name and bool(own.counts["body"][:, passage].all())
 
-    def _line_scores(
-        self, passage: int, doc: int, first: int, last: int
-    ) -> defaultdict[int, float]:
-        """The weight that each of a passage's own lines holds. An import counts for half."""
+    @cached_property
+    def _weights(self) -> Array:
+        """By term and passage: what a line gains by having the term."""
         candidates = self._candidates
-        file, terms = int(candidates.passages.files[passage]), candidates.terms
-        in_path = candidates.files.name_fits[file].matched | candidates.files.folder_matches[file]
-        weights = terms.passage_weights * (candidates.passages.counts["body"][:, passage] > 0)
+        in_path = (candidates.in_names + candidates.in_folders)[:, candidates.passages.files] > 0
+        held = (candidates.passages.counts["body"] > 0) * np.where(in_path, PATH_TERM_FACTOR, 1)
+        return np.asarray(held * candidates.terms.passage_weights[:, None])
+
+    def _line_scores(self, weights: Array, lines: list[str]) -> defaultdict[int, float]:
+        """The weight that each line holds, by its position. An import counts for half."""
+        text, terms = _folded("\n".join(lines)), self._candidates.terms.all
         scores: defaultdict[int, float] = defaultdict(float)
-        if not weights.any():
-            return scores
-        lines = _folded("\n".join(self._sources.lines(doc, first, last)))
-        for number in _lines_of_others(self._sources.view, doc, first, last):
-            lines[number - first : number - first + 1] = [""]
-        heaviest: Array = np.argsort(-weights, kind="stable")[:_LINE_TERMS]
-        for row in heaviest[weights[heaviest] > 0].tolist():
-            term = terms.all[row]
-            weight = float(weights[row]) * (PATH_TERM_FACTOR if term.text in in_path else 1)
-            start = _common_start(term.text)
-            for number in [number for number, line in enumerate(lines, first) if start in line]:
-                scores[number] += weight
-        for number in scores:
-            if IMPORT_LINE.match(self._sources.line(doc, number)[:_LINE_CHARS]):
-                scores[number] /= 2
+        heaviest = sorted(enumerate(weights.tolist()), key=lambda it: -it[1])[:_LINE_TERMS]
+        for row, weight in heaviest:
+            for at in _lines_with(text, _common_start(terms[row].text)) if weight else ():
+                scores[at] += weight
+        most = max(scores.values(), default=0)
+        for at, score in scores.items():
+            if score > most / 2 and IMPORT_LINE.match(lines[at][:_LINE_CHARS]):
+                scores[at] /= 2
         return scores
 
 
 def _place_around(sources: Sources, doc: int, line: int) -> Place:
     view = sources.view
-    around = view.outline(doc).around(line)
+    around = sources.outline(doc).around(line)
     if symbols := [it for it in around if it.line == line] or [
         it for it in around if it.kind != "module"
     ]:
@@ -176,19 +182,37 @@ def _place_of(path: RelPath, line: int, symbol: Symbol) -> Place:
     return replace(Place.of(path, symbol), line=line)
 
 
-def _lines_of_others(view: View, doc: int, first: int, last: int) -> list[int]:
-    """Those in a span that belong to passages inside it."""
-    records = view.passages.records(view.passages.of(np.array([doc])))
-    inside = records[(records["first"] > first) & (records["last"] <= last)]
-    return [n for start, end in inside[["first", "last"]].tolist() for n in range(start, end + 1)]
+def _end_of_head(outline: Outline, position: int) -> int:
+    """The last line of a class or a section before the first passage inside it."""
+    own = outline.symbols[position]
+    later = islice(outline.symbols, position + 1, None)
+    inside = takewhile(lambda symbol: symbol.line <= own.end_line, later)
+    starts = (
+        it.first_line for it in inside if it.kind in _INNER_KINDS and it.first_line > own.line
+    )
+    return next(starts, own.end_line + 1) - 1
 
 
-def _folded(text: str) -> list[str]:
-    """Its lines, without the letter case, underscores and accents that terms lack."""
-    return [
+def _folded(text: str) -> str:
+    """Without the letter case, underscores and accents that terms lack."""
+    text = text.lower().replace("_", "")
+    if text.isascii():
+        return text
+    return "\n".join(
         line if line.isascii() else " ".join(words(line[:_LINE_CHARS])).casefold()
-        for line in text.lower().replace("_", "").split("\n")
-    ]
+        for line in text.split("\n")
+    )
+
+
+def _lines_with(text: str, part: str) -> Iterator[int]:
+    """The positions of the lines that have `part`."""
+    line = end = 0
+    while (start := text.find(part, end)) >= 0:
+        line += text.count("\n", end, start)
+        yield line
+        end = text.find("\n", start)
+        if end < 0:
+            return
 
 
 def _common_start(term: str) -> str:

@@ -171,7 +171,9 @@ class PointerFinder:
             definitions = [
                 (doc, definition)
                 for doc in self._admit(docs, definers)
-                for definition in find_definitions(name, view.paths[doc], view.outline(doc).symbols)
+                for definition in find_definitions(
+                    name, view.paths[doc], self._sources.outline(doc).symbols
+                )
             ]
             surest = max((definition.sureness for _, definition in definitions), default=0)
             rivals = sum((sureness / surest) ** 4 for _, (sureness, _) in definitions)

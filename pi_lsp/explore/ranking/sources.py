@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pi_lsp.errors import Refusal
-from pi_lsp.index import View
+from pi_lsp.index import Outline, View
 from pi_lsp.text import RelPath, with_line_ending
 from pi_lsp.workspace import Snapshot
 
@@ -19,12 +19,18 @@ def text_of(snapshot: Snapshot, path: RelPath) -> str:
 
 @dataclass(frozen=True)
 class Sources:
-    """Reads each file once. `hide` masks its text."""
+    """Reads each file, and unpacks each outline, once. `hide` masks the text."""
 
     view: View
     snapshot: Snapshot
     hide: Callable[[str], str] | None = None
     _lines: dict[int, list[str]] = field(default_factory=dict)
+    _outlines: dict[int, Outline] = field(default_factory=dict)
+
+    def outline(self, doc: int) -> Outline:
+        if doc not in self._outlines:
+            self._outlines[doc] = self.view.outline(doc)
+        return self._outlines[doc]
 
     def lines(self, doc: int, first: int, last: int) -> list[str]:
         if doc not in self._lines:
