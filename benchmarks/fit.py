@@ -9,8 +9,10 @@ import argparse
 import os
 import pickle
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from benchmarks import retrieval
 from benchmarks.retrieval import DEPTH, Answer, Case, Found, Repository
 from benchmarks.training import Example, Trainer, fit_logistic
 from pi_lsp.explore import tier_of
+from pi_lsp.explore.embeddings import TOKENS
 from pi_lsp.explore.query.parse import parse_query
 from pi_lsp.explore.ranking import meaning, relevance, weights
 from pi_lsp.explore.ranking.candidates import Candidates
@@ -26,13 +29,39 @@ from pi_lsp.explore.ranking.model import PASSAGES, STYLES, Fitted, Weights, scor
 from pi_lsp.explore.ranking.signals import measure
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.index import Index
+from pi_lsp.providers import LocalEmbedder
 from pi_lsp.search import Array
+from pi_lsp.text import RelPath
 from pi_lsp.workspace import Buffers, Workspace
 
 WEIGHTS_FILE = Path(__file__).parent.parent / "pi_lsp/explore/ranking/weights.py"
 SHOWN = 15
+STEPS = 8
+FOLD_STEPS = 3
 CAUTION = {"plain": 1.6, "lite": 1.3}
 """What a wrong hit counts for in the hardest sets, so that "high" holds on other repositories."""
+
+
+class Fit(NamedTuple):
+    fitted: Fitted
+    """On all the examples."""
+    unseen: dict[str, Weights]
+    """For each repository, the weights that the others give."""
+    answers: dict[Case, Answer]
+    """By those weights."""
+
+
+class Embeddings:
+    """The local model, with its vectors kept in memory."""
+
+    hide = None
+
+    def __init__(self, folder: Path) -> None:
+        embedder = LocalEmbedder(folder, tokens=TOKENS)
+        self._vector = cache(lambda text: embedder.vectors([text])[0])
+
+    def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
+        return np.array([self._vector(text) @ self._vector(query) for text in texts])
 
 
 def examples_of(repository: Repository, similarity: meaning.Similarity | None) -> Iterator[Example]:
@@ -89,23 +118,16 @@ def with_meaning(examples: Sequence[Example]) -> list[Example]:
     ]
 
 
-def calibrated(examples: Sequence[Example], signals: Mapping[str, Weights], own: Weights) -> Fitted:
-    """`own`, with relevance fitted on each example's scores by its repository's `signals`."""
-    rows: tuple[list[dict[str, Array]], ...] = ([], [])
-    labels: tuple[list[Array], ...] = ([], [])
-    counts: tuple[list[Array], ...] = ([], [])
-    for example in (example for example in examples if example.case.relevant):
-        scores = score(example.measured, signals[example.case.repo])
-        rights = (example.right_files, example.right_passages)
-        for level in range(2 if example.case.definitions else 1):
-            shown = np.argsort(-scores[level], kind="stable")[:SHOWN]
-            coverage, styles = example.supports[level].coverage, example.measured.styles
-            rows[level].append(relevance.evidence(scores[level][shown], coverage[shown], styles))
-            labels[level].append(rights[level][shown])
-            counts[level].append(
-                np.where(labels[level][-1], 1.0, CAUTION.get(example.case.set, 1.0))
-            )
-    return Fitted(own, *map(fit_logistic, rows, labels, counts))
+def _shown(example: Example, signals: Weights) -> list[tuple[dict[str, Array], Array, Array]]:
+    """The evidence, labels and counts of the files shown, then of the places if they have labels."""
+    case, scores, levels = example.case, score(example.measured, signals), []
+    rights = (example.right_files, example.right_passages)
+    for level in range(bool(case.relevant) + bool(case.definitions)):
+        shown = np.argsort(-scores[level], kind="stable")[:SHOWN]
+        coverage, right = example.supports[level].coverage[shown], rights[level][shown]
+        evidence = relevance.evidence(scores[level][shown], coverage, example.measured.styles)
+        levels.append((evidence, right, np.where(right, 1.0, CAUTION.get(case.set, 1.0))))
+    return levels
 
 
 def answer(example: Example, fitted: Fitted) -> Answer:
@@ -121,17 +143,31 @@ def answer(example: Example, fitted: Fitted) -> Answer:
     )
 
 
-def fit(
-    examples: Sequence[Example], start: Weights | None = None, without: Sequence[str] = ()
-) -> tuple[Fitted, dict[Case, Answer]]:
-    """The fit on all, and each case's answer by a fit that left its repository out."""
-    trainer = Trainer(examples, without)
-    signals = trainer.fit(start, steps=6 if start else 16)
-    unseen, answers = trainer.fit_without_each(signals), {}
-    for repo, own in unseen.items():
-        fitted = calibrated([it for it in examples if it.case.repo != repo], unseen, own)
-        answers |= {it.case: answer(it, fitted) for it in examples if it.case.repo == repo}
-    return calibrated(examples, unseen, signals), answers
+def fit(examples: Sequence[Example], words: Fit | None = None, without: Sequence[str] = ()) -> Fit:
+    """Given a fit by `words` alone, this one stays close to its weights."""
+    trainer, known = Trainer(examples, without), words.fitted.signals if words else None
+    signals = trainer.fit(known or weights.WORDS.signals, STEPS, known=known)
+    unseen = {
+        repo: trainer.fit(signals, FOLD_STEPS, repo, words.unseen[repo] if words else None)
+        for repo in dict.fromkeys(example.case.repo for example in examples)
+    }
+    return judged(examples, signals, unseen)
+
+
+def judged(examples: Sequence[Example], signals: Weights, unseen: dict[str, Weights]) -> Fit:
+    """Relevance is fitted on scores from weights that left each example's repository out."""
+    shown = [(it.case.repo, _shown(it, unseen[it.case.repo])) for it in examples]
+
+    def calibrated(own: Weights, leave_out: str) -> Fitted:
+        levels = [
+            [rows[level] for repo, rows in shown if repo != leave_out and level < len(rows)]
+            for level in (0, 1)
+        ]
+        return Fitted(own, *(fit_logistic(*zip(*rows, strict=True)) for rows in levels))
+
+    by_repo = {repo: calibrated(own, repo) for repo, own in unseen.items()}
+    answers = {it.case: answer(it, by_repo[it.case.repo]) for it in examples}
+    return Fit(calibrated(signals, ""), unseen, answers)
 
 
 def write_weights(words: Fitted, with_cosines: Fitted) -> None:
@@ -151,23 +187,20 @@ def write_weights(words: Fitted, with_cosines: Fitted) -> None:
 
 def report(cases: Sequence[Case], examples: Sequence[Example], ablate: bool, write: bool) -> None:
     unanswered = {case: Answer() for case in cases if case.set != "uses"}
-    words, answers = fit(examples)
-    columns = {"Words only": unanswered | answers}
-    with_cosines = weights.WITH_MEANING
+    words, with_cosines = fit(examples), weights.WITH_MEANING
+    columns = {"Words only": unanswered | words.answers}
     if compared := with_meaning(examples):
-        with_cosines, better = fit(compared, words.signals)
-        columns["With the local model"] = unanswered | answers | better
+        with_cosines, _, answers = fit(compared, words)
+        columns["With the local model"] = unanswered | words.answers | answers
     print(retrieval.score_table(columns))
     for name, column in columns.items():
         print(f"{name}\n\n{retrieval.calibration_table(column)}")
     if write:
-        write_weights(words, with_cosines)
-    for name in words.signals if ablate else ():
+        write_weights(words.fitted, with_cosines)
+    for name in words.fitted.signals if ablate else ():
         if name != PASSAGES:
-            lacking = unanswered | fit(examples, words.signals, [name])[1]
-            print(
-                f"Without {name}:", *(figure.of(lacking) for figure in retrieval.FIGURES), sep=" | "
-            )
+            lacking = unanswered | fit(examples, without=[name]).answers
+            print(f"Without {name}", *(it.of(lacking) for it in retrieval.FIGURES), sep=" | ")
 
 
 def main() -> None:
@@ -182,10 +215,10 @@ def main() -> None:
     args = parser.parse_args()
     repositories = retrieval.load(args.data, args.trees, args.reports)
     examples: list[Example] = []
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["XDG_CACHE_HOME"] = cache
-        similarity = None
-        kept = args.keep or Path(cache)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"] = scratch
+        similarity = Embeddings(args.model) if args.model else None
+        kept = args.keep or Path(scratch)
         kept.mkdir(parents=True, exist_ok=True)
         for repository in repositories:
             file = kept / f"{repository.root.name}.pickle"

@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,3 +111,16 @@ def questions(root: Path, seed: int = 0) -> Iterator[str]:
         if names and len(words) >= 4:
             template = chance.choice(_QUESTIONS)
             yield template.format(*chance.sample(words, 4), name=chance.choice(names))
+
+
+def bug_reports(root: Path) -> Iterator[str]:
+    """Endless, each with a title, eight sentences, 25 lines of code, a frame and an error."""
+    chance, paths, asked = random.Random(1), source_files(root), questions(root, seed=1)
+    while True:
+        path = chance.choice(paths)
+        lines = (root / path).read_text(encoding="utf-8", errors="replace").splitlines()
+        title, error, *sentences = islice(asked, 10)
+        start = chance.randrange(len(lines) + 1)
+        code = "\n".join(lines[start : start + 25])
+        trace = f'  File "/srv/{path}", line {start + 1}\nValueError: {error}'
+        yield f"{title}\n{'. '.join(sentences)}\n```\n{code}\n```\n{trace}"

@@ -23,6 +23,7 @@ from benchmarks.measure import (
     MB,
     Row,
     at_most,
+    bug_reports,
     family,
     percentile,
     print_table,
@@ -118,6 +119,9 @@ def warm(corpus: Corpus) -> Iterator[Row]:
         times = [timed(server.command, "pi.explore", {"query": q}) for q in islice(asked, 320)]
         p95 = percentile(times[20:], 0.95)
         yield ratio(f"{name}: query over LSP, p95, against rg", p95, rg, corpus.query_ratio)
+        reports = islice(bug_reports(corpus.root), 40)
+        p95 = percentile([timed(server.command, "pi.explore", {"query": q}) for q in reports], 0.95)
+        yield ratio(f"{name}: a bug report over LSP, p95, against rg", p95, rg, 2)
         yield from outside_changes(corpus, server)
         processes = family(server.process.pid)
         used = resident_bytes(processes) / MB
@@ -261,8 +265,8 @@ def main() -> None:
     parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        django = args.django and Corpus("Django", args.django.resolve(), 3, 0.2, 5, 200, 400, 1)
-        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 600, 2000, 4)
+        django = args.django and Corpus("Django", args.django.resolve(), 3, 0.25, 5, 200, 400, 1)
+        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 500, 2000, 4)
         for corpus in filter(None, (django, linux)):
             corpus.cache = Path(scratch, corpus.name)
             corpus.cache.mkdir()

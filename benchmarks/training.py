@@ -14,6 +14,8 @@ SET_WEIGHTS = {"questions": 3.0, "tests": 2.0, "docs": 0.7, "plain": 2.0}
 """The other sets have 1."""
 SHRINKAGE = np.array([0.2, 0.8, 1.5, 1.5, 3.0, 1.2])
 """For each style: how hard its weights are pulled towards 0."""
+KNOWN_SHRINKAGE = 20.0
+LONGEST_STEP = 1.5
 PASSAGE_WEIGHT = 0.7
 """What the right passage within a file counts for, beside the right file."""
 HOPELESS = 0.01
@@ -39,48 +41,43 @@ class Trainer:
         self._examples = [example for example in examples if example.right_files.any()]
         first = self._examples[0].measured
         self._names = [PASSAGES, *first.files.names, *first.passages.names]
-        self._prior = np.zeros((len(STYLES), len(self._names)))
-        self._prior[0, 0] = 1
-        is_used = [name not in without for name in self._names]
-        self._is_free = np.tile(is_used, len(STYLES))
-        self._shrinkage = np.repeat(SHRINKAGE, len(self._names))
+        self._is_free = np.tile([name not in without for name in self._names], len(STYLES))
         self._styles = np.array([example.measured.styles for example in self._examples])
         self._repos = np.array([example.case.repo for example in self._examples])
 
-    def fit(self, start: Weights | None = None, steps: int = 16, leave_out: str = "") -> Weights:
-        weights = self._prior.copy() if start is None else self._matrix(start)
+    def fit(
+        self, start: Weights | None, steps: int, leave_out: str = "", known: Weights | None = None
+    ) -> Weights:
+        """Weights are pulled towards 0, or much harder towards those that are `known`."""
+        prior = self._matrix(known or {PASSAGES: [1.0, *[0.0] * (len(STYLES) - 1)]})
+        trust = [KNOWN_SHRINKAGE if known and name in known else 1.0 for name in self._names]
+        shrinkage = np.outer(SHRINKAGE, trust).ravel()
+        weights = prior.copy() if start is None else self._matrix(start)
         kept = np.flatnonzero(self._repos != leave_out)
         for step in range(steps):
             is_robust = start is not None or step >= steps // 2
-            weights += self._step(weights, kept, *self._derivatives(weights, kept, is_robust))
+            slope, curvature = self._derivatives(weights, kept, is_robust)
+            slope -= shrinkage * (weights - prior).ravel()
+            weights += self._step(slope, curvature + np.diag(shrinkage)).reshape(weights.shape)
         return self._table(weights)
 
-    def fit_without_each(self, fitted: Weights, steps: int = 5) -> dict[str, Weights]:
-        """For each repository, the weights that the others give. `fitted` is where to start."""
-        repos = dict.fromkeys(self._repos.tolist())
-        return {repo: self.fit(fitted, steps, leave_out=repo) for repo in repos}
-
     def _derivatives(self, weights: Array, kept: Array, is_robust: bool) -> tuple[Array, Array]:
-        pairs = [
-            _slope_and_curvature(self._examples[at], self._styles[at] @ weights, is_robust)
-            for at in kept
+        """Each example's are for its own mix of styles, and are spread over those styles."""
+        styles = self._styles[kept]
+        own = [
+            _slope_and_curvature(self._examples[at], mix, is_robust)
+            for at, mix in zip(kept, styles @ weights, strict=True)
         ]
-        return np.array([slope for slope, _ in pairs]), np.array(
-            [it for _, it in pairs], np.float32
-        )
+        slope = (styles.T @ np.array([slope for slope, _ in own])).ravel()
+        pairs = (styles[:, :, None] * styles[:, None, :]).reshape(len(kept), -1)
+        blocks = pairs.T @ np.array([curvature.ravel() for _, curvature in own])
+        blocks = blocks.reshape(len(STYLES), len(STYLES), len(self._names), len(self._names))
+        return slope, blocks.transpose(0, 2, 1, 3).reshape(len(slope), -1)
 
-    def _step(self, weights: Array, kept: Array, slopes: Array, curvatures: Array) -> Array:
-        styles, free = self._styles[kept], self._is_free
-        slope = (styles.T @ slopes).ravel() - self._shrinkage * (weights - self._prior).ravel()
-        pairs = (styles[:, :, None] * styles[:, None, :]).reshape(len(kept), -1).astype(np.float32)
-        blocks = (pairs.T @ curvatures.reshape(len(kept), -1)).astype(float)
-        curvature = blocks.reshape(len(STYLES), len(STYLES), *curvatures.shape[1:])
-        curvature = curvature.transpose(0, 2, 1, 3).reshape(len(slope), -1) + np.diag(
-            self._shrinkage
-        )
-        move = np.zeros(len(slope))
+    def _step(self, slope: Array, curvature: Array) -> Array:
+        move, free = np.zeros(len(slope)), self._is_free
         move[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
-        return move.reshape(weights.shape) / max(1.0, np.abs(move).max() / 1.5)
+        return move / max(1.0, np.abs(move).max() / LONGEST_STEP)
 
     def _matrix(self, weights: Weights) -> Array:
         matrix = np.array([weights.get(name, [0.0] * len(STYLES)) for name in self._names]).T

@@ -235,6 +235,8 @@ async def test_unsaved_text_ranks_as_it_will_once_saved(repo, editor, cli):
     queries = ("fold_envelope", "how are envelopes folded", "who uses with_backoff")
     session = await editor()
     session.open("shop/mail.py", typed)
+    while not (await session.run("pi.status"))["index"]["complete"]:
+        await asyncio.sleep(0.05)
     unsaved = [(await session.run("pi.explore", query))["files"] for query in queries]
     assert [(hits[0]["path"], hits[0]["line"], hits[0]["tier"]) for hits in unsaved[:2]] == [
         ("shop/mail.py", 7, "high")
@@ -246,3 +248,31 @@ async def test_unsaved_text_ranks_as_it_will_once_saved(repo, editor, cli):
     await session.stop()
     saved = [(await asyncio.to_thread(cli.json, "explore", query))["files"] for query in queries]
     assert saved == unsaved
+
+
+def test_places_are_definitions_and_a_file_may_have_several(ask):
+    ranking = ask("hash the password and check the token")
+    assert {(it.path, it.symbol, it.first, it.last, it.signature) for it in ranking.places[:2]} == {
+        ("shop/auth.py", "hash_password", 5, 6, "def hash_password(password):"),
+        ("shop/auth.py", "check_token", 9, 11, "def check_token(token):"),
+    }
+    assert ranking.hits[0].line == ranking.places[0].line
+    assert ask("Invoice.send").places[0].symbol == "Invoice.send"
+
+
+def test_a_type_stub_comes_after_its_implementation(repo):
+    stub, code = (
+        "export function addWeeks(weeks: number): Day\n",
+        "export function addWeeks(n) {}\n",
+    )
+    ask = Asker.of(repo, {"types/week.d.ts": stub, "src/plugins/week/index.js": code})
+    assert ask.paths("adding weeks") == ["src/plugins/week/index.js", "types/week.d.ts"]
+
+
+def test_a_partial_index_is_never_sure_and_calls_no_word_missing(ask):
+    query = "exponential retry backoff"
+    assert ask(query).hits[0].tier == ask("check_token").places[0].tier == "high"
+    ask.view.complete = False
+    for ranking in map(ask, (query, "check_token", "xyzzy")):
+        assert "high" not in {it.tier for it in (*ranking.hits, *ranking.places)}
+        assert ranking.warnings == []
