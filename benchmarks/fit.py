@@ -119,7 +119,7 @@ def with_meaning(examples: Sequence[Example]) -> list[Example]:
 
 
 def _shown(example: Example, signals: Weights) -> list[tuple[dict[str, Array], Array, Array]]:
-    """The evidence, labels and counts of the files shown, then of the places if they have labels."""
+    """The evidence, labels and counts of the files shown, then of any labelled places."""
     case, scores, levels = example.case, score(example.measured, signals), []
     rights = (example.right_files, example.right_passages)
     for level in range(bool(case.relevant) + bool(case.definitions)):
