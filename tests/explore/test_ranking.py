@@ -253,8 +253,8 @@ async def test_unsaved_text_ranks_as_it_will_once_saved(repo, editor, cli):
 def test_places_are_definitions_and_a_file_may_have_several(ask):
     ranking = ask("hash the password and check the token")
     assert {(it.path, it.symbol, it.first, it.last, it.signature) for it in ranking.places[:2]} == {
-        ("shop/auth.py", "hash_password", 5, 6, "def hash_password(password):"),
-        ("shop/auth.py", "check_token", 9, 11, "def check_token(token):"),
+        ("shop/auth.py", "hash_password", 5, 6, "def hash_password(password)"),
+        ("shop/auth.py", "check_token", 9, 11, "def check_token(token)"),
     }
     assert ranking.hits[0].line == ranking.places[0].line
     assert ask("Invoice.send").places[0].symbol == "Invoice.send"

@@ -21,8 +21,6 @@ MAX_PASTED_NAMES = 48
 QUESTION_WORDS = 40
 QUESTION_LINES = 3
 """A text with more words or lines than this is a paste."""
-REMARK_WORDS = 24
-"""With more of a person's words than this around it, a program's output is a bug report."""
 PROSE_EMPHASIS = 0.3
 CODE_EMPHASIS = 0.18
 """What a paste's words count for, beside those of its title."""
@@ -171,11 +169,7 @@ def _parse_paste(trace: Trace) -> ParsedQuery:
             searched[word] += emphasis * min(count, MOST_REPEATS) ** 0.5
         paths += _paths(tokens)
         spelled += code
-    is_output = (
-        bool(trace.frames or ERROR.search(report.title))
-        and not report.is_form
-        and report.remarks <= REMARK_WORDS
-    )
+    is_output = bool(trace.frames or ERROR.search(report.title)) and not report.is_written
     return ParsedQuery(
         title=one_line(report.title or report.prose or report.code)[:MESSAGE_CHARS],
         words=_strongest(searched, MAX_PASTED_WORDS, {word for name in names for word in name}),

@@ -9,6 +9,7 @@ from pi_lsp.explore.query.vocabulary import STOP_WORDS
 
 MOST_MESSAGES = 8
 MESSAGE_CHARS = 500
+REMARK_WORDS = 24
 
 ERROR = re.compile(
     r"(?:Error|Exception|Warning|\b(?i:error|warning|warn|fatal|panic|failed))(?:[:\]]| \()"
@@ -40,10 +41,8 @@ class Report(NamedTuple):
     code: str
     messages: list[str]
     """What a program may have printed."""
-    remarks: int
-    """How many words stand in what look like a person's sentences."""
-    is_form: bool
-    """Whether it has an issue's headings."""
+    is_written: bool
+    """Whether a person wrote it up, rather than paste a program's output with a remark at most."""
 
 
 def read_report(text: str) -> Report:
@@ -76,18 +75,14 @@ def read_report(text: str) -> Report:
         for line in (title, *errors[:2], *errors[-3:], *quoted, *after_errors, *prose[:2])
     )
     chosen = [message for message in dict.fromkeys(messages) if " " in message]
-    return Report(
-        title,
-        "\n".join(prose),
-        "\n".join(code),
-        chosen[:MOST_MESSAGES],
-        _remarks([title, *prose]),
-        bool(_HEADING.search(text)),
-    )
+    has_title = len(title.split()) > 3 and not ERROR.search(title)
+    remarks = _remarks([title, *prose]) - _remarks([title])
+    is_written = bool(_HEADING.search(text)) or remarks > (0 if has_title else REMARK_WORDS)
+    return Report(title, "\n".join(prose), "\n".join(code), chosen[:MOST_MESSAGES], is_written)
 
 
 def _remarks(lines: list[str]) -> int:
-    """The line after an error that ends in a colon is its message."""
+    """How many words stand in sentences. The line after an error's colon is its message."""
     sentences = [
         line.lower().split()
         for before, line in pairwise(["", *lines])

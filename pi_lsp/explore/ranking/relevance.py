@@ -17,6 +17,8 @@ FULL_COVERAGE_FLOOR = 0.2
 """What has all of the question is worth a mention, however much better another is."""
 MISSING_NAME_CEILING = 0.25
 """For what has only the parts of the one name asked for."""
+REPORT_CEILING = 0.55
+"""For a place. Even a bug report's frame or message is where the fix goes only half the time."""
 
 _FLOOR_REACH = 5
 """Among the first few, what has all of the question lifts those above it rather than sink."""
@@ -72,7 +74,10 @@ def support(candidates: Candidates) -> tuple[Support, Support]:
     if parsed.words and terms.unmatched == list(parsed.words):
         ceiling = np.where(is_pointed_at, ceiling, np.minimum(ceiling, MISSING_NAME_CEILING))
     by_file = (np.maximum.reduceat(values, passages.starts) for values in (coverage, ceiling))
-    return Support(*by_file), Support(coverage, ceiling)
+    is_report = parsed.is_paste and not parsed.is_output
+    return Support(*by_file), Support(
+        coverage, np.minimum(ceiling, REPORT_CEILING) if is_report else ceiling
+    )
 
 
 def evidence(scores: Array, coverage: Array, styles: Array) -> dict[str, Array]:
