@@ -97,8 +97,9 @@ def checkout(trees: Path, subject: Subject) -> Path:
 
 def measure(tree: Path, subject: Subject, server: Server, seed: int) -> tuple[int, list[str]]:
     """How many names were asked for, and a line for each that led elsewhere."""
-    files = tree.rglob(f"*{subject.suffix}")
-    paths = sorted(file.relative_to(tree).as_posix() for file in files if not file.is_symlink())
+    listing = ["rg", "--files", "--hidden", "--path-separator=/"]  # all but the ignored ones
+    files = subprocess.run(listing, cwd=tree, capture_output=True, text=True).stdout.splitlines()
+    paths = sorted(path for path in files if path.endswith(subject.suffix))
     definitions = list((by_ctags if subject.ctags else by_pattern)(tree, paths, subject))
     places = defaultdict(list)
     for definition in definitions:

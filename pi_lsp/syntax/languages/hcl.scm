@@ -19,7 +19,7 @@
     @definition))
 (block
   . (identifier) @_block
-  (body (attribute . (identifier) @variable) @definition)
+  (body (attribute . (identifier) @property) @definition)
   (#eq? @_block "locals") (#set! container "local"))
 
 (config_file

@@ -23,7 +23,7 @@ _NOT_CODE = re.compile(
 _NAME = r"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|[\w@#$\x80-\xff]++)"""
 _CREATE = re.compile(
     (
-        r"(?:^|(?<=;))[ \t]*+(?P<create>create)\s++(?:[\w=@`%.]++\s++){0,8}?"
+        r"(?:^|(?<=;))[ \t]*+(?P<create>create)\s++(?:(?!(?:for|on|as)\b)[\w=@`%.]++\s++){0,8}?"
         rf"(?P<kind>{'|'.join(_KINDS)})\s++(?:(?:concurrently|body|if\s+not\s+exists)\s++)*+"
         rf"(?!on\b)(?:(?P<owner>{_NAME})\.)*(?P<name>{_NAME})"
     ).encode(),
