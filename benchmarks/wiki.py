@@ -91,14 +91,15 @@ def main() -> None:
     def both(name: str) -> str:
         return f"{small[name] * 1000:,.1f} ms and {large[name] * 1000:,.1f} ms"
 
-    print("| Wiki of 1,000 and of 10,000 pages | Target | Measured |\n|---|---|---|")
+    print("| Wiki of 1,000 and of 10,000 pages | Measured |\n|---|---|")
     for name in ("lint", "index"):
         ratio = large[name] / small[name]
-        print(f"| Time to {name} | at most 12× | {ratio:.1f}× ({both(name)}) |")
-    print(f"| Warm keyword search | under one `rg` pass: {both('rg')} | {both('warm')} |")
-    print(f"| Search straight after a page is saved | | {both('edit')} |")
+        print(f"| Time to {name} | {ratio:.1f}× ({both(name)}) |")
+    print(f"| Warm keyword search | {both('warm')} |")
+    print(f"| One `rg` pass | {both('rg')} |")
+    print(f"| Search straight after a page is saved | {both('edit')} |")
     print(
-        f"| {KILLS} stashes under `kill -9` | none damaged | {tally['damaged']} damaged,"
+        f"| {KILLS} stashes under `kill -9` | {tally['damaged']} damaged,"
         f" {tally['whole page']} left a whole page, {tally['no page']} left none |"
     )
 
