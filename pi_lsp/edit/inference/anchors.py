@@ -113,6 +113,8 @@ class Anchors:
         if is_anchored and lost > _NEARBY and 3 * spared < lost:
             return WIDEST_MARGIN
         moved = keys[: other.head] if other.first != best.first else keys[len(keys) - other.tail :]
+        if len(moved) == 1 and lost and not spared:
+            return WIDE_MARGIN
         is_as_good = other.head + other.tail >= best.head + best.tail or (
             is_anchored and spared < lost
         )

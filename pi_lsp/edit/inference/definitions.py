@@ -118,14 +118,7 @@ class DefinitionMerge:
         is_renamed = is_open and any(
             self._file.text_of(it)[1:][: len(body)] == body for it in self._file.root.functions()
         )
-        if len(body) > _SHORT_BODY and any(
-            self._is_copy(item, it) for it in self._file.root.functions()
-        ):
-            raise Refusal(
-                f"The new `{item.qualified}` is nearly the same as a namesake elsewhere in"
-                f" {self._file.path}, which it may be meant to replace. Give it inside its own"
-                " container."
-            )
+        self._check_is_no_stray(item)
         is_statement = bool(snippet.gaps) and item.kind == "scope" and not item.functions()
         if snippet.gaps_in(item.start, item.stop) or is_renamed or is_statement:
             raise NotDefinitions(
@@ -133,11 +126,16 @@ class DefinitionMerge:
                 " of it. Give the definition whole."
             )
 
-    def _is_copy(self, item: Definition, other: Definition) -> bool:
-        if other.name != item.name or other.container == item.container:
-            return False
-        new, old = set(self._snippet.text_of(item)), set(self._file.text_of(other))
-        return len(new & old) > 0.8 * len(new | old)
+    def _check_is_no_stray(self, item: Definition) -> None:
+        """A method shown without its own class may seem to belong to the class above it."""
+        new = set(self._snippet.text_of(item))
+        for other in self._file.root.functions() if len(new) > _SHORT_BODY else ():
+            old = set(self._file.text_of(other)) if other.name == item.name else set()
+            if other.container != item.container and len(new & old) > 0.8 * len(new | old):
+                raise Refusal(
+                    f"`{item.qualified}` may be new, or replace `{other.qualified}` at line"
+                    f" {other.start + 1} of {self._file.path}. Give it inside its own container."
+                )
 
     def _update(self, item: Definition, twin: Definition) -> None:
         body = _ONE_LINE_BODY.search(self._snippet.lines[item.start])
@@ -203,6 +201,9 @@ class DefinitionMerge:
     def _is_complete(self, item: Definition, twin: Definition) -> bool:
         """Whether a class is given whole, rather than as a frame around what changes in it."""
         given, present = item.functions(), twin.functions()
+        for function in given:
+            if all(it.name != function.name for it in present):
+                self._check_is_no_stray(function)
         texts = [self._snippet.text_of(it) for it in given]
         repeated = sum(self._file.text_of(it) in texts for it in present)
         missing = Counter(it.name for it in present) - Counter(it.name for it in given)

@@ -42,6 +42,9 @@ def _has_the_frame(snippet: Source, file: Source) -> bool:
     heading = [row for row in _frame(file) if row < file.root.members[0].first]
     if heading and not own and not any(file.keys[row] in snippet.key_set for row in heading):
         return False
+    bare = {it.name for it in snippet.root.members if it.first == it.start}
+    if not own and any(it.first < it.start and it.name in bare for it in file.root.members):
+        return False  # as a definition, it keeps the comment and decorators that it leaves out
     lost = [row for row in frame if file.keys[row] not in snippet.key_set]
     if 2 * len(lost) <= len(frame) or not set(own) <= _import_rows(snippet):
         return True
