@@ -82,6 +82,12 @@ LANDS = {
         ("        c: 1\n", "        c: |2\n            ok\n"),
         None,
     ),
+    "a depth and a width that cancel out": (
+        "a.yaml",
+        "a:\n  b:\n    c: 1\n",
+        ("    c: 1\n", "    c:\n        d: 1\ne:\n    f: 1\n"),
+        None,
+    ),
     "a string that may have been rescaled": (
         "a.py",
         "def f():\n    g()\n",

@@ -113,9 +113,8 @@ def reindent(site: Site, new: Sequence[str]) -> list[str]:
             break
     if best is None:
         return list(new)
-    given = next(iter(outcomes.values()))
-    if given.as_given and not given.structure.faults and site.is_anchored:
-        return best.lines if best.structure.means_the_same(given.structure) else given.lines
+    if best.as_given and site.is_anchored:
+        return best.lines
     if rival := next((other for other in outcomes.values() if other.rivals(best)), None):
         raise _undecided(site, *sorted((best, rival), key=lambda it: not it.as_given))
     return best.lines
