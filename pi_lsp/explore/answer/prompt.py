@@ -56,7 +56,7 @@ _CODE_CHARS = 8_000
 _PLACE_SHARE = 0.4
 _FEWEST_PLACE_CHARS = 300
 _LEAD_IN_LINES = 20
-_PLACE_LEAD_IN_LINES = 5
+_USUAL_LINE_CHARS = 50
 
 
 @dataclass(frozen=True)
@@ -148,27 +148,28 @@ class Opening:
             yield "The index found nothing. Try search with other words, and grep."
 
     def _best_code(self) -> Iterator[str]:
-        """The best places get the most. Those in a file to read first are there already."""
+        """The best places get the most. One whose line the model has been given is left out."""
         room = self._share_of_window(_CODE_CHARS)
         if self.inquiry.files or self.known:
             room //= 2
+        given = {path: {*lines} for path, lines in self.known.items()}
         for place in self.inquiry.places:
             if room < _FEWEST_PLACE_CHARS:
                 return
-            if place.path in self.inquiry.files or place.line in self.known.get(place.path, ()):
+            if place.path in self.inquiry.files or place.line in given.get(place.path, ()):
                 continue
-            first, last = place.first, place.last
+            share = max(int(room * _PLACE_SHARE), _FEWEST_PLACE_CHARS)
+            lead_in = share // 2 // _USUAL_LINE_CHARS  # so that the place's own line is reached
+            first, last = max(place.first, place.line - lead_in), place.last
             if self.inquiry.lists_uses:
                 first = last = place.line
-            elif place.line - first > _PLACE_LEAD_IN_LINES:
-                first = place.line - _PLACE_LEAD_IN_LINES
-            share = max(int(room * _PLACE_SHARE), _FEWEST_PLACE_CHARS)
             try:
                 file = self.snapshot.read_public(place.path)
                 text = self.code.excerpt(file, first, last - first + 1, share)
             except Refusal:
                 continue
-            rows = (row for row in text.split("\n") if row[:1].isdigit())  # not how to read on
+            rows = [row for row in text.split("\n") if row[:1].isdigit()]  # not how to read on
+            given.setdefault(place.path, set()).update(range(first, first + len(rows)))
             section = "\n".join([f"# {_title(place)}", *rows])
             room -= len(section)
             yield section
