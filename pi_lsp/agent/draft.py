@@ -14,7 +14,8 @@ from contextlib import asynccontextmanager
 from pi_lsp.providers import Message, spoken
 
 _SHORTEST_PAUSE_SECONDS = 0.03
-_PAUSE_PER_WORK = 20  # so that a draft takes at most a twentieth of a core
+_PAUSE_PER_WORK = 40  # so that several drafts together leave the editor's requests alone
+_LONGEST_PAUSE_SECONDS = 2.0
 _LONGEST_MARKUP = 500
 _IN_A_WORD = string.ascii_letters + string.digits + string.punctuation
 
@@ -66,17 +67,17 @@ class Draft:
             self._changed.clear()
             pieces = self._pieces
             text, work = await asyncio.to_thread(self._finished, "".join(pieces), self._messages)
-            pause = work * _PAUSE_PER_WORK
+            pause = min(work * _PAUSE_PER_WORK, _LONGEST_PAUSE_SECONDS + work) if text else work
             if pieces is self._pieces and not self._shown.startswith(text):
                 self._update(text)
                 pause = max(pause, _SHORTEST_PAUSE_SECONDS)
             await asyncio.sleep(pause)
 
     def _finished(self, content: str, messages: Sequence[Message]) -> tuple[str, float]:
-        """The text to show, and the processor time that it took."""
-        started = time.thread_time()
+        """The text to show, and the time that it took, which a busy machine lengthens."""
+        started = time.perf_counter()
         text = self._finish(settled(spoken(content)).rstrip(), messages)
-        return text, time.thread_time() - started
+        return text, time.perf_counter() - started
 
     def _update(self, text: str) -> None:
         if not text.startswith(self._shown):

@@ -89,12 +89,14 @@ async def test_a_server_that_ignores_stream_still_answers(chat, services):
     assert services.chats[0].json["stream"]
 
 
+@pytest.mark.slow
 async def test_a_stream_that_breaks_off_is_asked_for_again(chat, services):
     services.chat(Stream([chunk("It is not ")]), says("It is here."))
     outcome = await run_with(chat_at(services, max_retries=1))
     assert (outcome.text, outcome.warnings) == ("It is here.", [])
 
 
+@pytest.mark.slow
 async def test_a_stream_times_out_by_its_silence_not_its_length(chat, services, pass_time):
     screen, gates = Screen(), [threading.Event() for _ in range(4)]
     services.chat(streams(*(piece for gate in gates for piece in ("so ", gate))))
@@ -111,6 +113,7 @@ async def test_a_stream_times_out_by_its_silence_not_its_length(chat, services, 
 
 
 @pytest.mark.parametrize(("overtime", "ending"), [(0, "timeout"), (600, "answered")])
+@pytest.mark.slow
 async def test_only_overtime_lets_a_model_write_on(chat, services, pass_time, overtime, ending):
     screen, gates = Screen(), [threading.Event(), threading.Event()]
     services.chat(streams("so ", gates[0], "slow ", gates[1], "it is."))
@@ -128,6 +131,7 @@ async def test_only_overtime_lets_a_model_write_on(chat, services, pass_time, ov
     assert (outcome.ending, outcome.text) == (ending, "so slow it is." if overtime else "so slow")
 
 
+@pytest.mark.slow
 async def test_cancelling_closes_the_stream(chat, services):
     screen = Screen()
     services.chat(streams("It is ", threading.Event()))
@@ -137,6 +141,7 @@ async def test_cancelling_closes_the_stream(chat, services):
     assert await asyncio.to_thread(services.chats[0].hung_up.wait, 30)
 
 
+@pytest.mark.slow
 async def test_an_endless_answer_is_cut_off(chat, services):
     services.chat(Stream(repeat(chunk("word " * 9000))))
     outcome = await run_with(chat)
@@ -145,12 +150,14 @@ async def test_an_endless_answer_is_cut_off(chat, services):
 
 
 @pytest.mark.parametrize("start", [b"data: ", b'{"choices": '])
+@pytest.mark.slow
 async def test_an_endless_event_or_body_is_refused(chat, services, start):
     services.chat(Stream(piece for it in ([start], repeat(b"x" * 2**20)) for piece in it))
     with pytest.raises(Refusal, match=f"{limits.REPLY_BYTES:,} bytes"):
         await run_with(chat)
 
 
+@pytest.mark.slow
 async def test_only_the_start_of_a_huge_error_is_read(chat, services):
     services.chat(Response("No. " * 2**22, 403))
     with pytest.raises(Refusal, match="403: No"):

@@ -10,6 +10,8 @@ from pi_lsp.errors import Refusal
 from tests.support.models import QUESTION, chat_at, run_with
 from tests.support.services import Response, call, calls, says, text_of
 
+pytestmark = pytest.mark.slow
+
 OPENING = [system("Answer from the code. " * 40), user(QUESTION, "A ranked place.\n" * 120)]
 
 

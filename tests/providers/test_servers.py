@@ -104,6 +104,7 @@ async def test_a_model_that_needs_the_responses_api_gets_it(services, refusals, 
     assert (meter.total.input_tokens, meter.total.cached_tokens, meter.total.turns) == (80, 32, 4)
 
 
+@pytest.mark.slow
 async def test_a_change_that_did_not_help_is_not_remembered(services):
     services.chat(invalid("Use /v1/responses."), says("Found."))
     with pytest.raises(Refusal, match="404"):
@@ -125,6 +126,7 @@ async def test_a_change_that_did_not_help_is_not_remembered(services):
         ("stream", invalid("Your organization must be verified to stream this model.", "stream")),
     ],
 )
+@pytest.mark.slow
 async def test_a_refused_field_is_left_out_from_then_on(services, field, refusal):
     services.chat(lambda request: refusal if field in request.json else says('{"ok": true}'))
     for _ in range(2):
@@ -175,6 +177,7 @@ async def test_mistral_never_gets_a_user_after_a_tool_again(services):
     ],
     ids=["Gemini", "xAI", "llama.cpp", "Anthropic through OpenRouter"],
 )
+@pytest.mark.slow
 async def test_the_window_in_a_refusal_is_kept_to_from_then_on(services, refusal):
     def long() -> str:
         return "a line of text\n" * 2400
@@ -191,6 +194,7 @@ async def test_the_window_in_a_refusal_is_kept_to_from_then_on(services, refusal
 
 
 @pytest.mark.parametrize(("is_byok", "cost"), [(True, 0.021), (False, 0.001)])
+@pytest.mark.slow
 async def test_openrouter_counts_the_spend_on_the_users_own_key(chat, services, is_byok, cost):
     usage = {**USAGE, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 0.02}}
     services.chat(says("Found.", usage=usage))
@@ -227,6 +231,7 @@ async def test_the_providers_own_reason_is_shown(chat, services):
         await run_with(chat)
 
 
+@pytest.mark.slow
 async def test_openrouters_word_on_retrying_outranks_the_status(chat, services):
     patient = chat_at(services, max_retries=2)
     services.chat(fails(404, availability={"retryable": True}), says("Found."))
@@ -261,6 +266,7 @@ async def test_streamed_calls_are_put_together(chat, services, fragments):
     assert '"index"' not in services.chats[1].text
 
 
+@pytest.mark.slow
 async def test_streamed_reasoning_goes_back_whole_with_its_signature(chat, services):
     block = {"type": "reasoning.text", "index": 0}
     thinking = [

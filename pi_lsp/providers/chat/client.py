@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,10 @@ from pi_lsp.usage import Meter
 
 OLLAMAS_WINDOW = 4_096
 """Ollama's smallest default, assumed until it has loaded the model and can say."""
+
+_FIRST_PIECES = 20
+_WAIT_SECONDS = 0.002
+_GATHER_SECONDS = 0.05
 
 
 async def complete(
@@ -42,7 +47,7 @@ async def complete(
         turn = Turn()
         try:
             async with client.stream(model, api.PATH, request) as (events, headers):
-                async for event in events:
+                async for event in _in_bursts(events, turn):
                     known = len(turn.pieces)
                     if event is not END_OF_STREAM:
                         api.read(event, turn)
@@ -64,6 +69,17 @@ async def complete(
                 raise
         finally:
             meter.add(turn.usage)
+
+
+async def _in_bursts(events: AsyncIterator[Any], turn: Turn) -> AsyncIterator[Any]:
+    """Once the first words are in, let events gather: waking for each costs more than its work."""
+    asked_at = time.monotonic()
+    async for event in events:
+        had_to_wait = time.monotonic() - asked_at > _WAIT_SECONDS
+        yield event
+        if had_to_wait and len(turn.pieces) > _FIRST_PIECES and not turn.is_finished:
+            await asyncio.sleep(_GATHER_SECONDS)
+        asked_at = time.monotonic()
 
 
 async def ask_window(client: providers.ApiClient, model: Model, profile: Profile) -> None:

@@ -227,6 +227,7 @@ noise = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map("".join)
 fuzz = settings(max_examples=300)
 
 
+@pytest.mark.slow
 @fuzz
 @given(noise)
 def test_ticking_any_step_of_any_text_changes_that_step_alone(text):
@@ -239,6 +240,7 @@ def test_ticking_any_step_of_any_text_changes_that_step_alone(text):
         ]
 
 
+@pytest.mark.slow
 @fuzz
 @given(noise, noise, noise, noise)
 def test_no_goal_question_or_reply_can_forge_a_step(goal, question, findings, step):
@@ -250,6 +252,7 @@ def test_no_goal_question_or_reply_can_forge_a_step(goal, question, findings, st
     assert len(plan.questions) == 1
 
 
+@pytest.mark.slow
 @fuzz
 @given(noise, noise)
 def test_adding_a_todo_to_any_text_adds_one_or_says_why_not(text, todo):
@@ -266,6 +269,7 @@ def test_adding_a_todo_to_any_text_adds_one_or_says_why_not(text, todo):
 
 
 @pytest.mark.parametrize("piece", [" ", "- ", "[", "plan ", "Plan:\n", "1. [ ] a\n", "> ", "*"])
+@pytest.mark.slow
 def test_repetitive_text_does_not_stall_a_parser(piece):
     text = "```\n```\n" + piece * (50_000 // len(piece))
     assert len(plan_of(text).steps) == text.count("[ ] a")

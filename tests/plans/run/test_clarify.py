@@ -4,6 +4,7 @@ import pytest
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
+from tests.support.editor import eventually
 from tests.support.services import says
 
 pytestmark = pytest.mark.slow
@@ -90,7 +91,9 @@ def test_in_plan_mode_questions_join_the_plan_and_warn_until_answered(cli, proje
 async def test_without_a_picker_the_plan_file_is_the_form(editor, repo, model):
     model.chat(asks(HOW), PLANNED)
     session = await editor("helix", delivery="report")
-    path = (await session.run("pi.clarify", "Make it robust"))["path"]
+    path = ".pi/plans/make-it-robust.md"
+    await session.run("pi.clarify", "Make it robust")  # a slow one responds before it is done
+    await eventually((repo.root / path).exists)
     session.open(path, language="markdown")
     [warning] = await session.diagnostics(path, until=bool)
     assert warning.severity == lsp.DiagnosticSeverity.Warning
@@ -100,5 +103,5 @@ async def test_without_a_picker_the_plan_file_is_the_form(editor, repo, model):
     await session.choose((await session.actions(path, option))["Choose this answer"])
     await session.diagnostics(path, until=lambda found: not found)
     await session.choose((await session.actions(path, 1))["Plan this with these answers"])
+    await eventually(lambda: session.text(path).endswith("## Steps\n\n1. [ ] Retry in net.py\n"))
     assert "How often?\n  Answer: Three times" in model.chats[1].prompt
-    assert session.text(path).endswith("## Steps\n\n1. [ ] Retry in net.py\n")
