@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -172,6 +174,7 @@ def _sdk_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
             timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
             http_client=openai.DefaultAsyncHttpxClient(
                 follow_redirects=False,
+                verify=_certificates(trust_env=not endpoint.is_local),
                 trust_env=not endpoint.is_local,
                 event_hooks={"request": hooks, "response": [_raise_for_status]},
             ),
@@ -181,6 +184,12 @@ def _sdk_client(endpoint: Endpoint) -> openai.AsyncOpenAI:
             f"Cannot connect to {endpoint.host}: {endpoint.quote(str(error))}."
             f" Check {endpoint.url_setting}, and any proxy or certificate variables."
         ) from error
+
+
+@cache
+def _certificates(*, trust_env: bool) -> ssl.SSLContext:
+    """Reading them takes longer than a local model needs for its first words."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
 
 
 async def _drop_inherited_headers(request: Any) -> None:
