@@ -41,7 +41,13 @@ def edges(workspace):
     [pytest.param("", "\n", marks=pytest.mark.slow), ("\ufeff", "\r\n")],
     ids=["lf", "crlf"],
 )
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(it, marks=() if "python" in it or "table" in it else pytest.mark.slow)
+        for it in CASES
+    ],
+)
 def test_imports_resolve_as_the_case_says(repo, edges, case, bom, ending):
     files = CASES[case]
     repo.write({path: bom + re.sub(r"(?: «.*)?\n", ending, text) for path, text in files.items()})

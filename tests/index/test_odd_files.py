@@ -8,6 +8,8 @@ import pytest
 
 from pi_lsp import limits
 
+pytestmark = pytest.mark.slow
+
 ORDINARY = {"ordinary.py": "def plain_function():\n    pass\n"}
 HOSTILE = {
     "quotes.md": ">" * 300 + " quoted\n",
@@ -23,7 +25,6 @@ HOSTILE = {
 WORDS = ["quoted", "listed", "level", "indented", "remarked", "unclosed", "minified"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("where", ["disk", "buffer"])
 def test_a_file_that_crashes_or_stalls_its_grammar_is_still_searchable(repo, start, where):
     repo.write(ORDINARY)

@@ -10,12 +10,12 @@ from pi_lsp.explore.query.parse import ParsedQuery, parse_query
 from pi_lsp.explore.ranking.names import module_of
 from pi_lsp.explore.ranking.pointers import neighbours
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, Definition
+from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, FileSymbol
 from pi_lsp.explore.usages.occurrences import lines_with
 from pi_lsp.explore.usages.question import Relation, UsageQuestion
 from pi_lsp.explore.usages.receivers import Receivers
 from pi_lsp.explore.usages.subtypes import find_subtypes
-from pi_lsp.explore.usages.targets import Target, find_targets, target_of
+from pi_lsp.explore.usages.targets import UsageTarget, find_targets, target_of
 from pi_lsp.explore.usages.uses import Use, UseFinder, Verdict
 from pi_lsp.index import View
 from pi_lsp.syntax import IMPORT_LINE
@@ -80,7 +80,7 @@ def answer_usages(
         files = [hit.path for hit in best_file(question.subject) if hit.tier == "high"]
     tests_first = Role.TEST in parsed.asks_for
     limit = min(limit, MOST_PLACES)
-    search = _Search(codebase, directory, neighbours(view, seeds), tests_first, limit)
+    search = _Collector(codebase, directory, neighbours(view, seeds), tests_first, limit)
     search.add_files(files, question.relation)
     for target in targets:
         search.add_target(target, question.relation)
@@ -91,7 +91,7 @@ def answer_usages(
 
 
 @dataclass
-class _Search:
+class _Collector:
     """The entries gathered so far, and the options that order them."""
 
     codebase: Codebase
@@ -116,7 +116,7 @@ class _Search:
         elif self._has_room():
             self._add_importers(users, TWO_HOPS, ", which uses it", "file")
 
-    def add_target(self, target: Target, relation: Relation) -> None:
+    def add_target(self, target: UsageTarget, relation: Relation) -> None:
         if relation is Relation.SUBTYPES:
             self._add_subtypes(target)
             return
@@ -155,7 +155,7 @@ class _Search:
         hits = sorted(map(self._hit, by_file.values()), key=lambda hit: (-hit.relevance, hit.path))
         return hits[: self.limit], [self._place(entry) for entry in shown]
 
-    def _uses(self, target: Target, wanted: int) -> list[Use]:
+    def _uses(self, target: UsageTarget, wanted: int) -> list[Use]:
         """Reads the likeliest files first, until they hold enough sure uses."""
         finder = UseFinder(self.codebase, self._receivers, target)
         counts = finder.candidates()
@@ -184,7 +184,7 @@ class _Search:
                 break
         return uses
 
-    def _add_subtypes(self, target: Target) -> None:
+    def _add_subtypes(self, target: UsageTarget) -> None:
         subtypes = (it for it in find_subtypes(self.codebase, target) if self._is_in_scope(it.path))
         for path, line, relevance, why, _ in islice(subtypes, self.limit):
             self._add(_Entry(path, line, relevance, target.name, why))
@@ -195,12 +195,12 @@ class _Search:
                 why = f"defines {target.name}"
                 self._add(_Entry(path, symbol.line, Verdict.DEFINITION.value, target.name, why))
 
-    def _add_further_callers(self, target: Target, uses: Sequence[Use]) -> None:
+    def _add_further_callers(self, target: UsageTarget, uses: Sequence[Use]) -> None:
         """The callers' callers, and the tests that reach the target in a few more steps."""
         seen, unread = set(target.definitions), self.unread
         chains = [(use, f"uses {target.name}") for use in uses]
         for step in range(_TEST_STEPS):
-            callers: dict[Definition, str] = {}
+            callers: dict[FileSymbol, str] = {}
             for use, chain in chains:
                 caller = self._caller(use)
                 if caller and caller not in seen and len(callers) < max(_FOLLOWED, self.limit // 8):
@@ -225,13 +225,13 @@ class _Search:
             for it in self.entries
         ]
 
-    def _caller(self, use: Use) -> Definition | None:
+    def _caller(self, use: Use) -> FileSymbol | None:
         """The definition that holds a use, if others could use that in turn."""
         if use.verdict not in _HIGH or role_of(use.path) is not Role.CODE:
             return None
         around = self.codebase.outline(use.path).around(use.line)
         functions = [symbol for symbol in around if symbol.kind in FUNCTION_KINDS]
-        return Definition(use.path, functions[0] if functions else around[-1]) if around else None
+        return FileSymbol(use.path, functions[0] if functions else around[-1]) if around else None
 
     def _add_importers(
         self, paths: Iterable[RelPath], relevance: float, note: str, group: str
@@ -250,7 +250,7 @@ class _Search:
             self._add(_Entry(path, line, relevance, "", f"imports {links[path]}{note}", group))
         return importers
 
-    def _warn_of_doubt(self, target: Target, uses: Sequence[Use]) -> None:
+    def _warn_of_doubt(self, target: UsageTarget, uses: Sequence[Use]) -> None:
         names = list(dict.fromkeys(it.symbol.qualified for it in target.definitions))
         if len(names) > 1:
             self.warnings.append(

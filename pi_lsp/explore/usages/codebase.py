@@ -29,7 +29,7 @@ _DEFAULT_EXPORT = re.compile(
 )
 
 
-class Definition(NamedTuple):
+class FileSymbol(NamedTuple):
     """A symbol, with its file."""
 
     path: RelPath
@@ -39,7 +39,7 @@ class Definition(NamedTuple):
 class Meaning(NamedTuple):
     """What a name stands for. Empty if nothing tells."""
 
-    definitions: tuple[Definition, ...] = ()
+    definitions: tuple[FileSymbol, ...] = ()
     modules: tuple[RelPath, ...] = ()
     is_foreign: bool = False
     """Whether it is imported from outside the workspace."""
@@ -93,7 +93,7 @@ class Codebase:
         match = _DEFAULT_EXPORT.search(self.text(path))
         return match[1] if match else ""
 
-    def is_member(self, definition: Definition) -> bool:
+    def is_member(self, definition: FileSymbol) -> bool:
         """Whether it is reached through a type or an object, as a method is."""
         path, symbol = definition
         if not symbol.container:
@@ -103,15 +103,15 @@ class Codebase:
             return symbol.kind == "method" or parents[-1].kind in TYPE_KINDS
         return symbol.kind == "method" or bool(self.types(path, symbol.container))
 
-    def owners(self, member: Definition) -> list[Definition]:
+    def owners(self, member: FileSymbol) -> list[FileSymbol]:
         """The type that a member belongs to, which in Go, Rust or C++ may be in another file."""
         path, symbol = member
         parents = self.outline(path).parents(symbol)
         if parents and parents[-1].name == symbol.container:
-            return [Definition(path, parents[-1])]
+            return [FileSymbol(path, parents[-1])]
         return self.types(path, symbol.container) if symbol.container else []
 
-    def types(self, path: RelPath, written: str) -> list[Definition]:
+    def types(self, path: RelPath, written: str) -> list[FileSymbol]:
         """The types that a name, perhaps dotted, may stand for in a file."""
         meaning = self.meaning(path, written)
         definitions = meaning.definitions
@@ -121,7 +121,7 @@ class Codebase:
             return types if len(types) == 1 and self.shares_language(path, types[0].path) else []
         return [it for it in definitions if it.symbol.kind in TYPE_KINDS]
 
-    def members(self, owner: Definition, name: str) -> list[Definition]:
+    def members(self, owner: FileSymbol, name: str) -> list[FileSymbol]:
         """A type's own definitions of a name."""
         return [
             member
@@ -159,15 +159,15 @@ class Codebase:
         language = self.language(path)
         return import_statements(language, self.text(path)) if language else []
 
-    def _definitions(self, name: str) -> list[Definition]:
+    def _definitions(self, name: str) -> list[FileSymbol]:
         """Every definition in code of exactly that name."""
         docs = sorted(self.view.defining(name).tolist())[:_MOST_DEFINERS]
         paths = map(self.view.paths.__getitem__, docs)
         return [definition for path in paths for definition in self.defined_in(path, name)]
 
-    def _defined_in(self, path: RelPath, name: str) -> list[Definition]:
+    def _defined_in(self, path: RelPath, name: str) -> list[FileSymbol]:
         return [
-            Definition(path, symbol)
+            FileSymbol(path, symbol)
             for symbol in self.outline(path).symbols
             if symbol.name == name and symbol.kind not in ("heading", "key")
         ]
@@ -194,7 +194,7 @@ class Codebase:
         nested = (member for owner in outer.definitions for member in self._inside(owner, name))
         return _union([*meanings, Meaning(tuple(nested), is_foreign=outer.is_foreign)])
 
-    def _inside(self, owner: Definition, name: str) -> list[Definition]:
+    def _inside(self, owner: FileSymbol, name: str) -> list[FileSymbol]:
         defined = self.defined_in(owner.path, name)
         return [it for it in defined if it.symbol.container == owner.symbol.name]
 
@@ -214,7 +214,7 @@ class Codebase:
             return _union(known)
         return Meaning(tuple(self._in_sight(path, name)))
 
-    def _in_sight(self, path: RelPath, name: str) -> Iterator[Definition]:
+    def _in_sight(self, path: RelPath, name: str) -> Iterator[FileSymbol]:
         """The definitions in the file's package, or in the files that it includes whole."""
         language = self.language(path)
         includes_whole = not (language and language.ecosystem)
@@ -250,7 +250,7 @@ class Codebase:
         modules = tuple(file for file in files if separator and _module_name(file) == name)
         return _union([*(self._lookup(it, name, hops - 1) for it in files), Meaning((), modules)])
 
-    def _lineage(self, derived: Definition) -> list[Definition]:
+    def _lineage(self, derived: FileSymbol) -> list[FileSymbol]:
         """A type, then those that it derives from, the nearest first."""
         lineage = [derived]
         for path, symbol in lineage:  # which grows meanwhile

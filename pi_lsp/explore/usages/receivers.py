@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, Definition
+from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, FileSymbol
 from pi_lsp.explore.usages.occurrences import lines_with
 from pi_lsp.index import Symbol
 from pi_lsp.text import RelPath
@@ -69,7 +69,7 @@ _BUILT_IN = frozenset(
 class Guess(NamedTuple):
     """The types that an expression may have. Empty if nothing tells."""
 
-    types: tuple[Definition, ...] = ()
+    types: tuple[FileSymbol, ...] = ()
     is_foreign: bool = False
     """Whether it is a literal, or of a type from outside the workspace."""
 
@@ -114,12 +114,12 @@ class Receivers:
             self._in_lines(path, range(1, len(self._lines(path)) + 1), name, "", steps) or Guess()
         )
 
-    def enclosing_type(self, path: RelPath, line: int) -> tuple[Definition, ...]:
+    def enclosing_type(self, path: RelPath, line: int) -> tuple[FileSymbol, ...]:
         for symbol in reversed(self._codebase.outline(path).around(line)):
             if symbol.kind in TYPE_KINDS:
-                return (Definition(path, symbol),)
+                return (FileSymbol(path, symbol),)
             if symbol.kind == "method" and symbol.container:
-                return tuple(self._codebase.owners(Definition(path, symbol)))
+                return tuple(self._codebase.owners(FileSymbol(path, symbol)))
         return ()
 
     def _declared(self, path: RelPath, line: int, name: str, steps: int) -> Guess | None:
@@ -134,7 +134,7 @@ class Receivers:
         return Guess() if guess is None and is_parameter else guess
 
     def _of_definitions(
-        self, definitions: Sequence[Definition], is_call: bool, steps: int
+        self, definitions: Sequence[FileSymbol], is_call: bool, steps: int
     ) -> Guess:
         if types := tuple(it for it in definitions if it.symbol.kind in TYPE_KINDS):
             return Guess(types)

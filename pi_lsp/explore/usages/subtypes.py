@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, Definition
-from pi_lsp.explore.usages.targets import Target
+from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, FileSymbol
+from pi_lsp.explore.usages.targets import UsageTarget
 from pi_lsp.index import Supertype
 from pi_lsp.text import RelPath
 
@@ -26,11 +26,11 @@ class Subtype(NamedTuple):
     line: int
     relevance: float
     why: str
-    definitions: list[Definition]
+    definitions: list[FileSymbol]
     """The type itself. Empty for an `impl` of a type from outside."""
 
 
-def find_subtypes(codebase: Codebase, target: Target) -> Iterator[Subtype]:
+def find_subtypes(codebase: Codebase, target: UsageTarget) -> Iterator[Subtype]:
     """The direct ones first, and within each step the code proper."""
     types = [it for it in target.definitions if it.symbol.kind in (*TYPE_KINDS, "module")]
     if types or not (target.owners or target.definitions):
@@ -44,7 +44,7 @@ def find_subtypes(codebase: Codebase, target: Target) -> Iterator[Subtype]:
                     yield subtype._replace(path=path, line=member.line, why=why)
 
 
-def _descendants(codebase: Codebase, name: str, roots: list[Definition]) -> Iterator[Subtype]:
+def _descendants(codebase: Codebase, name: str, roots: list[FileSymbol]) -> Iterator[Subtype]:
     seen: set[tuple[RelPath, int, str]] = set()
     queue = [(name, roots, DECLARED)]
     for base, bases, relevance in queue:  # which grows meanwhile
@@ -68,7 +68,7 @@ def _descendants(codebase: Codebase, name: str, roots: list[Definition]) -> Iter
 
 
 def _declarations(
-    codebase: Codebase, name: str, bases: list[Definition]
+    codebase: Codebase, name: str, bases: list[FileSymbol]
 ) -> Iterator[tuple[RelPath, Supertype, bool]]:
     """Each declaration that derives from one of `bases`, and whether that is sure."""
     holders = sorted(
@@ -89,14 +89,14 @@ def _declarations(
                     yield path, supertype, False
 
 
-def _declared_type(codebase: Codebase, path: RelPath, supertype: Supertype) -> list[Definition]:
+def _declared_type(codebase: Codebase, path: RelPath, supertype: Supertype) -> list[FileSymbol]:
     own = [
         it for it in codebase.defined_in(path, supertype.name) if it.symbol.line == supertype.line
     ]
     return own or codebase.types(path, supertype.name)
 
 
-def _structural(codebase: Codebase, interface: Definition) -> list[Definition]:
+def _structural(codebase: Codebase, interface: FileSymbol) -> list[FileSymbol]:
     path, symbol = interface
     is_go_interface = symbol.kind == "interface" and path.endswith(".go")
     if not (is_go_interface or "Protocol" in symbol.signature.partition("(")[2]):

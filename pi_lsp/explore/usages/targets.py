@@ -8,7 +8,7 @@ from pi_lsp.explore.query.parse import ParsedQuery
 from pi_lsp.explore.query.terms import whole_of
 from pi_lsp.explore.ranking.names import files_named, module_of
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, Definition
+from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, FileSymbol
 from pi_lsp.index import View
 from pi_lsp.search import identifier
 from pi_lsp.text import RelPath
@@ -21,19 +21,19 @@ _LOCATION = re.compile(r"`?(\S+\.\w+):(\d+)(?::\d+)?`?")
 _ODD_NAME = re.compile(r"`?((?:[\w$]+(?:\.|::|#))*)([\w$]+(?:-\w+)*[?!']?)(?:\(\))?`?")
 
 
-class Target(NamedTuple):
+class UsageTarget(NamedTuple):
     """A name whose uses are wanted."""
 
     name: str
-    definitions: tuple[Definition, ...]
+    definitions: tuple[FileSymbol, ...]
     """Empty for a name from outside the workspace, or for a field that no outline has."""
-    owners: tuple[Definition, ...] = ()
+    owners: tuple[FileSymbol, ...] = ()
     """The types that it is a member of."""
     qualifier: str = ""
     """What the question put before it: `path` in `os.path.join`."""
 
 
-def target_of(codebase: Codebase, definitions: Sequence[Definition]) -> Target:
+def target_of(codebase: Codebase, definitions: Sequence[FileSymbol]) -> UsageTarget:
     """For some definitions of one name. A constructor is used by its type's name."""
     members = [it for it in definitions if codebase.is_member(it)]
     owners = tuple(dict.fromkeys(owner for it in members for owner in codebase.owners(it)))
@@ -41,13 +41,13 @@ def target_of(codebase: Codebase, definitions: Sequence[Definition]) -> Target:
     language = codebase.language(definitions[0].path)
     own = _OWN_CONSTRUCTORS.get(language.name) if language else None
     if len(owners) == 1 and name in (*_CONSTRUCTORS, own, owners[0].symbol.name):
-        return Target(owners[0].symbol.name, owners)
-    return Target(name, tuple(definitions), owners)
+        return UsageTarget(owners[0].symbol.name, owners)
+    return UsageTarget(name, tuple(definitions), owners)
 
 
 def find_targets(
     codebase: Codebase, subject: str, parsed: ParsedQuery, seeds: Sequence[RelPath]
-) -> tuple[list[Target], list[RelPath]]:
+) -> tuple[list[UsageTarget], list[RelPath]]:
     """The names that `subject` holds, or else the files. Neither, if it is a description."""
     view = codebase.view
     if located := _at_location(codebase, subject):
@@ -68,17 +68,17 @@ def find_targets(
     return targets, []
 
 
-def _at_location(codebase: Codebase, subject: str) -> list[Definition]:
+def _at_location(codebase: Codebase, subject: str) -> list[FileSymbol]:
     """The definition around `path:line`."""
     if not (location := _LOCATION.fullmatch(subject)):
         return []
     docs, line = files_named(codebase.view, location[1]), int(location[2][:9])
     paths = sorted((codebase.view.paths[doc] for doc in docs), key=len)[:1]
-    around = [Definition(path, it) for path in paths for it in codebase.outline(path).around(line)]
+    around = [FileSymbol(path, it) for path in paths for it in codebase.outline(path).around(line)]
     return [it for it in around if it.symbol.line == line][:1] or around[-1:]
 
 
-def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPath]) -> Target:
+def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPath]) -> UsageTarget:
     """The definitions that fit a name best: by its qualifier, the given files, and their role."""
     *qualifiers, last = name
     definitions = codebase.definitions(last) or _in_other_spelling(codebase, last)
@@ -92,10 +92,10 @@ def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPat
     types = [it for it in definitions if it.symbol.kind in TYPE_KINDS]
     if types and not qualifiers:  # and not their constructors, or fields of that name
         definitions = [it for it in definitions if it in types or not codebase.is_member(it)]
-    return target_of(codebase, definitions) if definitions else Target(last, ())
+    return target_of(codebase, definitions) if definitions else UsageTarget(last, ())
 
 
-def _in_other_spelling(codebase: Codebase, name: str) -> list[Definition]:
+def _in_other_spelling(codebase: Codebase, name: str) -> list[FileSymbol]:
     view, wanted = codebase.view, identifier(name)
     symbols = (
         it for doc in sorted(view.defining(name).tolist()) for it in view.outline(doc).symbols
@@ -104,7 +104,7 @@ def _in_other_spelling(codebase: Codebase, name: str) -> list[Definition]:
     return next(filter(None, map(codebase.definitions, spellings)), [])
 
 
-def _is_qualified_by(definition: Definition, qualifiers: list[str]) -> bool:
+def _is_qualified_by(definition: FileSymbol, qualifiers: list[str]) -> bool:
     """Whether they name its container, its module or a package above it, in that order."""
     path, symbol = definition
     if symbol.container and identifier(symbol.container) == identifier(qualifiers[-1]):
@@ -114,7 +114,7 @@ def _is_qualified_by(definition: Definition, qualifiers: list[str]) -> bool:
     return qualifiers[-1] in module_of(path).split("/")
 
 
-def _through_qualifier(codebase: Codebase, qualifier: str, name: str) -> Target:
+def _through_qualifier(codebase: Codebase, qualifier: str, name: str) -> UsageTarget:
     """A member that a type inherits, or a field that is only assigned, or a library's name."""
     types = [it for it in codebase.definitions(qualifier) if it.symbol.kind in TYPE_KINDS]
     ancestors = (ancestor for it in types for ancestor in codebase.lineage(it))
@@ -123,7 +123,7 @@ def _through_qualifier(codebase: Codebase, qualifier: str, name: str) -> Target:
     # `oven.preheat` may name a variable, and `db.Model` a package that passes the name on.
     if not types and codebase.definitions(name) and not _is_library(codebase, qualifier, name):
         return _named(codebase, (name,), ())
-    return Target(name, (), tuple(types), qualifier)
+    return UsageTarget(name, (), tuple(types), qualifier)
 
 
 def _is_library(codebase: Codebase, qualifier: str, name: str) -> bool:
@@ -133,7 +133,7 @@ def _is_library(codebase: Codebase, qualifier: str, name: str) -> bool:
     return any(codebase.meaning(path, qualifier).is_foreign for path in written)
 
 
-def _is_definite(target: Target) -> bool:
+def _is_definite(target: UsageTarget) -> bool:
     """Whether it is more than a variable, which a module of that name would come before."""
     kinds = {definition.symbol.kind for definition in target.definitions}
     return bool(kinds - {"variable", "property", "declaration"})

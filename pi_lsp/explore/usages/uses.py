@@ -6,10 +6,10 @@ from enum import Enum
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pi_lsp.explore.usages.codebase import Codebase, Definition, Meaning
+from pi_lsp.explore.usages.codebase import Codebase, FileSymbol, Meaning
 from pi_lsp.explore.usages.occurrences import occurrences_in
 from pi_lsp.explore.usages.receivers import Guess, Receivers
-from pi_lsp.explore.usages.targets import Target
+from pi_lsp.explore.usages.targets import UsageTarget
 from pi_lsp.explore.usages.worker import Form, Occurrence
 from pi_lsp.syntax import IMPORT_LINE
 from pi_lsp.text import RelPath
@@ -69,7 +69,7 @@ class Use(NamedTuple):
 class UseFinder:
     """Finds one target's uses, a batch of files at a time."""
 
-    def __init__(self, codebase: Codebase, receivers: Receivers, target: Target) -> None:
+    def __init__(self, codebase: Codebase, receivers: Receivers, target: UsageTarget) -> None:
         self.target = target
         self._codebase = codebase
         self._receivers = receivers
@@ -110,7 +110,7 @@ class UseFinder:
         return {importer for home in homes for importer in self._codebase.importers(home)}
 
     @cached_property
-    def _rivals(self) -> list[Definition]:
+    def _rivals(self) -> list[FileSymbol]:
         """The other definitions of the name, but for the target's prototypes and relatives."""
         return [
             definition
@@ -143,7 +143,7 @@ class UseFinder:
         others = {alias for alias in aliases if alias not in ("", name, "default")}
         return [alias for alias in sorted(others) if self._by_name(path, alias) is not None]
 
-    def _defined_lines(self, path: RelPath) -> dict[int, Definition]:
+    def _defined_lines(self, path: RelPath) -> dict[int, FileSymbol]:
         return {it.symbol.line: it for it in self._codebase.defined_in(path, self.target.name)}
 
     def _import_lines(self, path: RelPath, names: Sequence[str]) -> set[int]:
@@ -159,7 +159,7 @@ class UseFinder:
             lines.update(n for n, it in numbered if names[0] in it and IMPORT_LINE.match(it[:300]))
         return lines
 
-    def _judge_definition(self, definition: Definition) -> Verdict | None:
+    def _judge_definition(self, definition: FileSymbol) -> Verdict | None:
         if definition in self.target.definitions:
             return Verdict.DEFINITION
         owners = self._codebase.owners(definition) if self._codebase.is_member(definition) else []
@@ -171,7 +171,7 @@ class UseFinder:
             return Verdict.IMPORT
         return None
 
-    def _is_relative(self, other: Definition) -> bool:
+    def _is_relative(self, other: FileSymbol) -> bool:
         """Whether a type's member of this name overrides the target, or the same one as it."""
         lineage = self._codebase.lineage
         shared = (
@@ -319,7 +319,7 @@ class UseFinder:
         is_near = not self._rivals or is_alike or (not verdicts and self._is_linked(path))
         return Verdict.POSSIBLE if is_near else Verdict.UNCERTAIN
 
-    def _judge_type(self, receiver: Definition) -> Verdict | None:
+    def _judge_type(self, receiver: FileSymbol) -> Verdict | None:
         """By which definition of the name a receiver of this type gets."""
         for ancestor in self._codebase.lineage(receiver):
             if ancestor in self.target.owners:

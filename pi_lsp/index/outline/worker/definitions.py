@@ -21,7 +21,7 @@ _BODY_OPENER = re.compile(r"(?:\s*(?:[{;,]|(?<!:):|(?<=\s)(?:=>?|do|where)))+$")
 _CALLABLE = {"function", "method", "declaration", "macro"}
 
 
-class Source:
+class SourceText:
     """A file's text, which completes each of its marked definitions into a symbol.
 
     `parsed` is what the marks' bytes count in. It has the same lines as `data`, some emptied.

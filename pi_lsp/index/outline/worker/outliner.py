@@ -8,7 +8,7 @@ from tree_sitter import Tree
 
 from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
 from pi_lsp.index.outline.worker.comments import leading_description, main_description
-from pi_lsp.index.outline.worker.definitions import Source
+from pi_lsp.index.outline.worker.definitions import SourceText
 from pi_lsp.index.outline.worker.headings import outline_markdown, outline_rst
 from pi_lsp.index.outline.worker.query import Mark, find_marks
 from pi_lsp.index.outline.worker.skeleton import c_skeleton, python_skeleton, tame_macros
@@ -66,7 +66,7 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
     around: list[Mark] = []
     parsed, tree = _parse(language, data)
     marks = find_marks(language, parsed, tree)
-    source = Source(language, data, parsed, marks)
+    source = SourceText(language, data, parsed, marks)
     if language.kind == "config":
         return Outline(_keys(source, marks), description=leading_description(language, data))
     for mark in marks:
@@ -118,7 +118,7 @@ def _parse(language: Language, data: bytes) -> tuple[bytes, Tree]:
     return data, parse(language, data)
 
 
-def _keys(source: Source, marks: list[Mark]) -> tuple[Symbol, ...]:
+def _keys(source: SourceText, marks: list[Mark]) -> tuple[Symbol, ...]:
     """A settings file's keys outside lists, the shallowest if there are many."""
     keys: list[tuple[int, Symbol]] = []
     around: list[Mark] = []

@@ -40,7 +40,7 @@ class Mark(NamedTuple):
     """The byte at which a definition's body starts, if the grammar tells."""
 
 
-class _Text(NamedTuple):
+class _ParsedText(NamedTuple):
     """A file, or code embedded in one at that byte, row and depth."""
 
     data: bytes
@@ -55,7 +55,7 @@ class _Text(NamedTuple):
         return self.data[start:end] if end - start <= NAME_CHARS else b""
 
 
-class _Program(NamedTuple):
+class _CompiledQuery(NamedTuple):
     """A language's compiled query, and what the comments in its files ask for."""
 
     query: Query
@@ -72,7 +72,7 @@ def find_marks(language: Language, data: bytes, tree: Tree) -> list[Mark]:
     """In the order of the text, each before those that it encloses."""
     _load(language)  # compiling is not this file's time
     deadline = time.thread_time() + DEADLINE_SECONDS
-    marks = _scan(language, _Text(data, tree), deadline)
+    marks = _scan(language, _ParsedText(data, tree), deadline)
     ordered = sorted(marks, key=lambda mark: (mark.start, -mark.end))
     return _merge_clauses(ordered) if "merged-clauses" in options_of(language) else ordered
 
@@ -89,7 +89,7 @@ def _merge_clauses(marks: list[Mark]) -> list[Mark]:
     return merged
 
 
-def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
+def _scan(language: Language, text: _ParsedText, deadline: float) -> Iterator[Mark]:
     program = _load(language)
     named: set[int] = set()
     matched = matches(program.query, text.tree.root_node, deadline - time.thread_time())
@@ -103,7 +103,7 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
                 inside = text.data[start + 1 : end - 1]
                 tree = parse(language, inside, deadline - time.thread_time())
                 place = text.offset + start + 1, text.row + node.start_point[0], text.depth + 1
-                yield from _scan(language, _Text(inside, tree, *place), deadline)
+                yield from _scan(language, _ParsedText(inside, tree, *place), deadline)
             elif kind in ("import", "export"):
                 written = _plain(text.data[start:end].decode(errors="replace"), kind)
                 yield Mark(text.offset + start, text.offset + end, kind, written)
@@ -125,12 +125,12 @@ def _scan(language: Language, text: _Text, deadline: float) -> Iterator[Mark]:
 
 
 def _definition(
-    text: _Text,
+    text: _ParsedText,
     kind: str,
     node: Node,
     whole: Node,
     body: Node | None,
-    program: _Program,
+    program: _CompiledQuery,
 ) -> Mark | None:
     if kind == "key":
         container, name = _split_key(node, text)
@@ -158,7 +158,7 @@ def _definition(
     )
 
 
-def _annotation(text: _Text, kind: str, node: Node) -> Mark:
+def _annotation(text: _ParsedText, kind: str, node: Node) -> Mark:
     """Something that defines no name, such as a decorator."""
     start, end = (text.offset + offset for offset in node.byte_range)
     first, last = text.row + node.start_point[0] + 1, text.row + _last_row(node) + 1
@@ -175,12 +175,12 @@ def _body_of(definition: Node) -> Node | None:
 
 
 @cache
-def _load(language: Language) -> _Program:
+def _load(language: Language) -> _CompiledQuery:
     source = outline_query(language)
     exported = re.search(r"^; exported: (.+)", source, re.MULTILINE)
     pattern = re.compile(exported[1].encode(), re.DOTALL) if exported else None
     options = " ".join(re.findall(r"^; options: (.+)", source, re.MULTILINE)).split()
-    return _Program(compile_query(language, source), pattern, options)
+    return _CompiledQuery(compile_query(language, source), pattern, options)
 
 
 def _declared(kind: str, node: Node) -> tuple[str, Node]:
@@ -208,7 +208,7 @@ def _split(written: bytes) -> tuple[str, str]:
     return containers[-1] if containers else "", _unquoted(parts[-1].strip())
 
 
-def _split_key(node: Node, text: _Text) -> tuple[str, str]:
+def _split_key(node: Node, text: _ParsedText) -> tuple[str, str]:
     """A dot divides TOML's `a.b`, and is part of the name in `"editor.tabSize"`."""
     parts: list[Node] = []
     while node.type == "dotted_key" and node.named_child_count > 1:

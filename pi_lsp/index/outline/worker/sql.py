@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pi_lsp.index.outline.symbols import NAME_CHARS, Outline
 from pi_lsp.index.outline.worker.comments import leading_description
-from pi_lsp.index.outline.worker.definitions import Source
+from pi_lsp.index.outline.worker.definitions import SourceText
 from pi_lsp.index.outline.worker.query import Mark
 from pi_lsp.syntax import LANGUAGES
 
@@ -47,7 +47,7 @@ _COLUMN = re.compile(
 _BLANKED = bytes(byte if byte == ord("\n") else ord("\t") for byte in range(256))
 
 
-class _Lines:
+class _LineCounter:
     """Numbers the lines of offsets, quickly if each is near the one before."""
 
     def __init__(self, data: bytes) -> None:
@@ -63,7 +63,7 @@ class _Lines:
 
 def outline_sql(text: str) -> Outline:
     language, data = LANGUAGES["sql"], text.encode()
-    source = Source(language, data, data, [])
+    source = SourceText(language, data, data, [])
     symbols = tuple(source.symbol(mark, mark.kind, mark.container) for mark in _marks(data))
     return Outline(symbols, description=leading_description(language, data))
 
@@ -72,7 +72,7 @@ def _marks(data: bytes) -> Iterator[Mark]:
     # MySQL's `$$` ends a statement, where PostgreSQL's quotes a body.
     plain = data.replace(b"$$", b"  ") if _DOLLAR_DELIMITER.search(data) else data
     code = _NOT_CODE.sub(lambda quoted: quoted[2] or quoted[0].translate(_BLANKED), plain)
-    lines = _Lines(data)
+    lines = _LineCounter(data)
 
     def mark(kind: str, name: re.Match[bytes], start: int, end: int, container: str) -> Mark:
         group = name.lastindex or 0
