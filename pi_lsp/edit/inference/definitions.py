@@ -27,6 +27,9 @@ from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
 _ONE_LINE_BODY = re.compile(r"\{([^{}]*)\}[,;]?\s*$")
+_NEW_SCOPE = re.compile(
+    r"(?:unsafe )?(?:impl|extension|namespace|extern)\b|(?:const|var|type) \($|\w+!$"
+)
 _SHORT_BODY = 20
 
 _Pairs = Sequence[tuple[Definition, Definition | None]]
@@ -119,8 +122,14 @@ class DefinitionMerge:
             self._file.text_of(it)[1:][: len(body)] == body for it in self._file.root.functions()
         )
         self._check_is_no_stray(item)
-        is_statement = bool(snippet.gaps) and item.kind == "scope" and not item.functions()
-        if snippet.gaps_in(item.start, item.stop) or is_renamed or is_statement:
+        is_statement = item.kind == "scope" and not _NEW_SCOPE.match(item.name)
+        if is_statement:
+            raise NotDefinitions(
+                f"`{shorten(item.name, 60)}` is no definition, and nothing shows where it goes in"
+                f" {self._file.path}. Give it between unchanged lines, with `... existing code ...`"
+                " comments for the rest."
+            )
+        if snippet.gaps_in(item.start, item.stop) or is_renamed:
             raise NotDefinitions(
                 f"{self._file.path} has no `{item.name}`, so a placeholder cannot stand for a part"
                 " of it. Give the definition whole."

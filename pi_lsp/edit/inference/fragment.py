@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
+from pi_lsp.edit.indent import scan
 from pi_lsp.edit.inference.source import WRAPPER, Definition, Source, margin
+from pi_lsp.syntax import IMPORT_LINE
 
 _CLASS = (f"class {WRAPPER} {{", "}")
 _OBJECT = ("({", "})")
@@ -21,6 +24,7 @@ _WRAPPERS = {
 }
 """What a member needs around it to parse on its own, where it needs anything."""
 
+_MOST_PARTS = 30
 _KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
 
 
@@ -45,23 +49,37 @@ class SnippetSource(Source):
         return row in self.gaps or super()._is_aside(row)
 
     def _definitions(self) -> list[Definition]:
-        """As it stands or inside a wrapper, whichever way they cover the most."""
-        lines = [self._parsable(row) for row in range(len(self.lines))]
-        code = {row for row in self.filled(range(len(lines))) if not self._is_aside(row)}
+        """A method beside a function parses in no one wrapper, so each is then read by itself."""
+        definitions, is_all = self._read(range(len(self.lines)))
+        if not is_all and self.language_name in _WRAPPERS:
+            syntax = scan(self.language_name, self.lines)
+            breaks = [
+                n for n, it in enumerate(syntax) if not (self.keys[n] or it.bracket or it.quote)
+            ]
+            parts = [range(*it) for it in pairwise([0, *breaks, len(self.lines)])]
+            parts = [rows for rows in parts if self.filled(rows)]
+            if 1 < len(parts) <= _MOST_PARTS:
+                definitions = [it for rows in parts for it in self._read(rows)[0]]
+        for definition in definitions:
+            self._take_in_gaps(definition)
+            self._give_up_strays(definition, definitions)
+        return definitions
+
+    def _read(self, rows: range) -> tuple[list[Definition], bool]:
+        """Bare or in a wrapper, whichever covers more of their code, and whether that is all."""
+        lines = [self._parsable(row) if row in rows else "" for row in range(rows.stop)]
+        code = {row for row in self.filled(rows) if not self._is_aside(row)}
         best: list[Definition] = []
         covered = -1
         for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
             wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
             definitions = [it for it in wrapped if WRAPPER not in head or self._is_member(it)]
-            rows = code & {row for it in definitions for row in range(it.decorated, it.stop)}
-            if len(rows) > covered:
-                best, covered = definitions, len(rows)
-            if rows == code:
-                break
-        for definition in best:
-            self._take_in_gaps(definition)
-            self._give_up_strays(definition, best)
-        return best
+            inside = code & {row for it in definitions for row in range(it.decorated, it.stop)}
+            if len(inside) > covered:
+                best, covered = definitions, len(inside)
+            if inside == code or (not head and all(IMPORT_LINE.match(lines[n]) for n in code)):
+                return best, True
+        return best, False
 
     def _is_member(self, definition: Definition) -> bool:
         """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pi_lsp.edit.inference.source import resemblance
 
 _DECORATOR = re.compile(r"\s*((?:@|#\[|\[)[\w.:]*)")
+_COMMENT = re.compile(r"\s*(?://|/?\*|#(?!\[))")
 _DOC_COMMENT = ("/**", "///", "---")
 
 
@@ -50,10 +51,15 @@ def _merged_decorators(new: Sequence[str], old: Sequence[str]) -> list[str]:
 
 
 def _split(lines: Sequence[str]) -> list[list[str]]:
+    """A comment that stands among them counts as one of them."""
     decorators: list[list[str]] = []
     for line in lines:
         above = "".join(decorators[-1]) if decorators else ""
-        if not decorators or sum(map(above.count, "([")) <= sum(map(above.count, ")]")):
+        if _COMMENT.match(above):
+            goes_on = _COMMENT.match(line) is not None
+        else:
+            goes_on = sum(map(above.count, "([")) > sum(map(above.count, ")]"))
+        if not goes_on:
             decorators.append([])
         decorators[-1].append(line)
     return decorators
@@ -64,5 +70,7 @@ def _text(decorator: Sequence[str]) -> str:
 
 
 def _name(decorator: Sequence[str]) -> str:
+    if _COMMENT.match(decorator[0]):
+        return "comment"
     match = _DECORATOR.match(decorator[0])
     return match[1] if match else _text(decorator)
