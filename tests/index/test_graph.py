@@ -43,10 +43,7 @@ def edges(workspace):
 )
 @pytest.mark.parametrize(
     "case",
-    [
-        pytest.param(it, marks=() if "python" in it or "table" in it else pytest.mark.slow)
-        for it in CASES
-    ],
+    [pytest.param(it, marks=() if "src layout" in it else pytest.mark.slow) for it in CASES],
 )
 def test_imports_resolve_as_the_case_says(repo, edges, case, bom, ending):
     files = CASES[case]
@@ -58,6 +55,7 @@ def test_imports_resolve_as_the_case_says(repo, edges, case, bom, ending):
     }
 
 
+@pytest.mark.slow
 def test_an_unchanged_importer_follows_files_that_come_and_go(repo, edges):
     repo.write({"main.py": "from app import db\n"})
     assert edges() == set()
@@ -69,6 +67,7 @@ def test_an_unchanged_importer_follows_files_that_come_and_go(repo, edges):
     assert edges() == {("main.py", "app/__init__.py")}
 
 
+@pytest.mark.slow
 def test_an_unchanged_importer_follows_its_config_saved_or_not(repo, workspace, edges):
     config = '{"compilerOptions": {"paths": {"db": ["./TARGET.ts"]}}}'
     repo.write({"main.ts": "import 'db'", "a.ts": "", "b.ts": "", "c.ts": ""})

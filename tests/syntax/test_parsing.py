@@ -31,6 +31,7 @@ def test_a_crashing_grammar_costs_one_call(worker, language, data):
     assert worker.call(jobs.captured, "python", b"sound = 1", NAMES) == ["sound"]
 
 
+@pytest.mark.slow
 def test_a_cancelled_parse_leaves_nothing_for_the_next(worker):
     pid = worker.call(os.getpid)
     with pytest.raises(ParseTimeout):
@@ -54,6 +55,7 @@ def test_a_quadratic_query_is_stopped(worker):
         worker.call(jobs.captured, "python", b"(" * 80_000, NAMES, 10, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "data", "root"),
     [
@@ -66,6 +68,7 @@ def test_deep_and_minified_files_parse(worker, language, data, root):
     assert worker.call(jobs.root_type, language, data, 20) == root
 
 
+@pytest.mark.slow
 def test_trees_are_not_kept(worker):
     data = b"def f(a):\n    return [a, 1]\n" * 1_000
     process = psutil.Process(worker.call(os.getpid))
