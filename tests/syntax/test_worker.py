@@ -13,12 +13,12 @@ import pytest
 from pi_lsp.syntax import Worker, WorkerClosed, WorkerCrashed, WorkerStalled
 from tests.syntax import jobs
 
+pytestmark = pytest.mark.slow
+
 PARENT = """
 import os, signal, sys, time
 from pi_lsp.syntax import Worker
 from tests.syntax import jobs
-
-pytestmark = pytest.mark.slow
 if hasattr(signal, "SIGIO"):
     signal.signal(signal.SIGIO, signal.SIG_IGN)  # as on macOS; the worker inherits it
 with Worker() as worker:
