@@ -13,7 +13,7 @@ REMARK_WORDS = 24
 
 ERROR = re.compile(
     r"(?:Error|Exception|Warning|\b(?i:error|warning|warn|fatal|panic|failed))(?:[:\]]| \()"
-    r"|^(?:INFO|DEBUG|E {3})|\b(?:ERROR|WARN|WARNING|FATAL|FAIL|Assertion|panicked)\b"
+    r"|^(?:INFO|DEBUG|E  )|\b(?:ERROR|WARN|WARNING|FATAL|FAIL|Assertion|panicked)\b"
     r"|\b\d\d:\d\d:\d\d|^\[[\w.:-]+\]:? "
 )
 """What marks a line as a program's output."""
@@ -30,6 +30,7 @@ _FORM_LINE = re.compile(
     r"|(?:[-*] +)?[\w .-]{1,30}(?::|==| |: )\s*v?\d+\.\d[\w.+-]*)\s*"
 )
 """The headings, tick boxes and lists of versions that an issue's template asks for."""
+_LONG_GAP = re.compile(r"\s{3,}")
 _HEADING = re.compile(r"(?m)^(?:#{2,6} \w.*|\*\*\w[^*\n]{1,60}\*\*:?|Description)\s*$")
 _CODE_LINE = re.compile(r"(?:\t| {2,})(?![-*] |\d\. )|>>> |\$ |(?:from \S+ )?import |.*[;{}]\s*$")
 _QUOTED_SENTENCE = re.compile(r"[\"`“]((?:[^\s\"`“”]+ ){3,}[^\s\"`“”]+)[\"`”]")
@@ -52,6 +53,7 @@ def read_report(text: str) -> Report:
     title, prose, errors = "", [], []
     code: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
+        line = _LONG_GAP.sub("  ", line)
         if not line.strip() or markdown.fence_opening(line):
             continue
         is_first = not (title or code)
