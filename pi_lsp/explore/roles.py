@@ -23,7 +23,8 @@ FOLDER_CHARS = 400
 
 _FOREIGN_FOLDER = re.compile(
     r"_?vendor(ed)?|third[-_]?party|3rd[-_]?party|node_modules|bower_components|site-packages"
-    r"|pods|dist|single_include|amalgamat(ed|ion)|_*generated_*|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
+    r"|pods|dist|single_include|amalgamat(ed|ion)|_*generated_*"
+    r"|__snapshots__|__fixtures__|fixtures?|test[-_]?data"
 )
 _FOREIGN_FILE = re.compile(
     r"[.-]min\.\w+$|[.-]lock\.\w+$|\.pb\.\w+$|_pb2\w*\.py$|[._](generated|[dD]esigner|g)\.\w+$"

@@ -276,3 +276,9 @@ def test_a_partial_index_is_never_sure_and_calls_no_word_missing(ask):
     for ranking in map(ask, (query, "check_token", "xyzzy")):
         assert "high" not in {it.tier for it in (*ranking.hits, *ranking.places)}
         assert ranking.warnings == []
+
+
+def test_a_package_that_ships_only_its_build_has_that_for_its_source(repo):
+    built = {f"dist/{name}.js": f"function {name}Request() {{}}\n" for name in ("retry", "send")}
+    ask = Asker.of(repo, built | {"README.md": "# Client\n\nIt will retry a request.\n"})
+    assert ask.paths("where is a request retried")[0] == "dist/retry.js"

@@ -139,7 +139,7 @@ def _describe_files(
     return CandidateFiles(
         docs,
         paths,
-        [role_of(path) for path in paths],
+        _roles(view, paths),
         {
             field: _matrix(terms, len(docs), matches.rows, columns[matches.docs], matches.counts)
             for field, matches in by_field.items()
@@ -154,6 +154,12 @@ def _describe_files(
         np.bincount(view.holders("description", _GENERATED)[1], minlength=len(view))[docs]
         == len(_GENERATED),
     )
+
+
+def _roles(view: View, paths: list[RelPath]) -> list[Role]:
+    """An installed package may ship little but its `dist`, which is then its source."""
+    is_built = 2 * len(view.under("dist")) > len(view)
+    return [role_of(path.removeprefix("dist/") if is_built else path) for path in paths]
 
 
 def _choose_passages(

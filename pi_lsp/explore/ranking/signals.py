@@ -277,15 +277,11 @@ def is_function(candidates: Candidates) -> Array:
     return np.asarray(candidates.passages.records["kind"] == PassageKind.FUNCTION)
 
 
-def is_prose(candidates: Candidates) -> Array:
-    return np.asarray(candidates.files.is_prose[candidates.passages.files])
-
-
 def is_file_head(candidates: Candidates) -> Array:
     """A source file's first lines: its licence, its description and its imports."""
     records = candidates.passages.records
     is_first = (records["kind"] == PassageKind.WINDOW) & (records["first"] <= _HEAD_LINES)
-    return np.asarray(is_first & ~is_prose(candidates))
+    return np.asarray(is_first & ~candidates.files.is_prose[candidates.passages.files])
 
 
 def is_inline_test(candidates: Candidates) -> Array:
