@@ -36,7 +36,10 @@ class Statement(NamedTuple):
 def imports_in(source: Source) -> list[Statement]:
     """Those that stand outside every definition."""
     statements: list[Statement] = []
-    inside = [it for it in source.root.members if it.family not in ("scope", "value")]
+    members = (it for it in source.root.members if it.family != "scope")
+    inside = [
+        it for it in members if it.family != "value" or not any(_statements_at(source, it.start))
+    ]
     starts = [0, *(definition.stop for definition in inside)]
     stops = [*(definition.start for definition in inside), len(source.lines)]
     for row, stop in zip(starts, stops, strict=True):

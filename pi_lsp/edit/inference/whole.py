@@ -64,9 +64,18 @@ def _has_the_definitions(snippet: Source, file: Source) -> bool:
     is_script = bool(set(framed) - _import_rows(file)) and snippet.keys[0].startswith("#!")
     if len(omitted) * (1 if framed else 3) <= repeated or is_script:
         return True
-    if any(not file.is_comment(row) and not file.is_closer(row) for row in framed):
-        raise _either(file, omitted)
-    return False
+    if all(file.is_comment(row) or file.is_closer(row) for row in framed):
+        return False
+    if all(_is_renamed(it, snippet, file) for it in omitted):
+        return True
+    raise _either(file, omitted)
+
+
+def _is_renamed(definition: Definition, snippet: Source, file: Source) -> bool:
+    """Whether most of the lines that only it has are still there."""
+    elsewhere = {*file.keys[: definition.start], *file.keys[definition.stop :]}
+    own = set(file.text_of(definition)[1:]) - elsewhere
+    return 2 * len(own & snippet.key_set) > len(own)
 
 
 def _either(file: Source, omitted: Sequence[Definition]) -> Refusal:
