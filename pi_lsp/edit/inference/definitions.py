@@ -30,6 +30,7 @@ _ONE_LINE_BODY = re.compile(r"\{([^{}]*)\}[,;]?\s*$")
 _NEW_SCOPE = re.compile(
     r"(?:unsafe )?(?:impl|extension|namespace|extern)\b|(?:const|var|type) \($|\w+!$"
 )
+_ANNOTATIONS = re.compile(r"\s*(?:@(?!interface\b)[\w.]+(?:\([^()]*\))? +)+(?=\w)")
 _SHORT_BODY = 20
 
 _Pairs = Sequence[tuple[Definition, Definition | None]]
@@ -165,10 +166,17 @@ class DefinitionMerge:
             self._fill_in(item, twin)
         else:
             self._check_is_no_excerpt(item, twin)
-            self._change(Change(twin.start, twin.stop, self._moved(item, item.start, twin)))
+            first, *rest = self._moved(item, item.start, twin)
+            self._change(Change(twin.start, twin.stop, [self._annotated(first, item, twin), *rest]))
         self._update_preamble(item, twin)
         if len(self.changes) > changes and len(self.replaced) + len(self.added) == named:
             self.replaced.append(twin.qualified)
+
+    def _annotated(self, line: str, item: Definition, twin: Definition) -> str:
+        """The item's first line, with the annotations that its twin has on that very line."""
+        old = _ANNOTATIONS.match(self._file.lines[twin.start])
+        has_own = item.decorated < item.start or "@" in line
+        return old[0] + line.lstrip() if old and not has_own else line
 
     def _update_list(self, item: Definition, twin: Definition) -> None:
         """A setting's list has no names to match by, so it is taken whole or not at all."""

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from pi_lsp.edit.inference.source import resemblance
 
-_DECORATOR = re.compile(r"\s*((?:@|#\[|\[)[\w.:]*)")
+_DECORATOR = re.compile(r"\s*((?:@|#\[|\[)[\w.:]*|\S+ ::)")
 _COMMENT = re.compile(r"\s*(?://|/?\*|#(?!\[))")
+_SIGNATURE = re.compile(r"\s*\S+ ::")
 _DOC_COMMENT = ("/**", "///", "---")
 
 
@@ -57,6 +58,8 @@ def _split(lines: Sequence[str]) -> list[list[str]]:
         above = "".join(decorators[-1]) if decorators else ""
         if _COMMENT.match(above):
             goes_on = _COMMENT.match(line) is not None
+        elif _SIGNATURE.match(above):
+            goes_on = not line.lstrip().startswith("{-#")
         else:
             goes_on = sum(map(above.count, "([")) > sum(map(above.count, ")]"))
         if not goes_on:

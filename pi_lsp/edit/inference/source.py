@@ -179,6 +179,10 @@ class Source:
     def is_closer(self, row: int) -> bool:
         return _CLOSER.match(self.lines[row]) is not None
 
+    def is_equation(self, row: int, name: str) -> bool:
+        """Whether it begins one of a Haskell function's equations."""
+        return re.match(rf"\s*{re.escape(name)}\b(?!\s*::)", self.lines[row]) is not None
+
     def is_closed(self, definition: Definition) -> bool:
         """Whether a line of its own ends it, as `}` or `end` does."""
         last = definition.stop - 1
@@ -244,6 +248,9 @@ class Source:
         stop = min(symbol.end_line - above, len(self.lines))
         while stop > start + 1 and not self.keys[stop - 1]:
             stop -= 1
+        if self.language_name == "haskell":  # its type signature is kept as a decorator is
+            equations = (n for n in range(start, stop) if self.is_equation(n, symbol.name))
+            start = next(equations, start)
         container = "" if symbol.container == WRAPPER else symbol.container
         return Definition(
             symbol.name, symbol.kind, first, decorated, start, stop, symbol.signature, container

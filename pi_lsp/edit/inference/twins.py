@@ -8,7 +8,7 @@ from pi_lsp.edit.inference.source import Definition, Source, resemblance
 from pi_lsp.errors import Refusal
 
 _OVERLOADING = ("java", "kotlin", "csharp", "cpp", "swift", "scala")
-_CLAUSES = ("elixir", "haskell", "julia")
+_CLAUSES = ("elixir", "julia")
 """Languages whose functions of one name differ by their patterns."""
 _RECEIVER = re.compile(r"\(\s*(?:&\s*(?:'\w+ )?)?(?:mut )?(?:self|cls)\b")
 _ROLE = re.compile(r"[@.](setter|deleter|overload|register\S*)(?: |$)")
@@ -144,6 +144,8 @@ class Twins:
         if self._overloads(item) and _types(item) != _types(twin):
             adds_one = any(it.name == item.name and not twins[it] for it in twins)
             is_doubtful = adds_one or bool(_ADDS.search(self._prose)) or likeness < 0.5
+        elif self._file.language_name == "haskell":  # one symbol holds all the equations
+            is_doubtful = _equations(self._snippet, item) < _equations(self._file, twin)
         elif self._file.language_name in _CLAUSES and not self._same_header(item, twin):
             is_doubtful = likeness < 0.5 or bool(_ADDS.search(self._prose))
         elif has_receiver(item) != has_receiver(twin):
@@ -197,6 +199,11 @@ def _role(source: Source, definition: Definition) -> str:
     decorators = " ".join(source.keys[definition.decorated : definition.start])
     role = _ROLE.search(decorators) or _ACCESSOR.search(definition.signature)
     return role[1] if role else ""
+
+
+def _equations(source: Source, definition: Definition) -> int:
+    rows = range(definition.start, definition.stop)
+    return sum(source.is_equation(row, definition.name) for row in rows)
 
 
 def _condition(source: Source, definition: Definition) -> str:
