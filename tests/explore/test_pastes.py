@@ -90,6 +90,14 @@ decimal.InvalidOperation"""
 
 TRACES = {
     PYTHON: ("oven/heat.py", 7),
+    f"""{PYTHON}
+
+The above exception was the direct cause of the following exception:
+
+Traceback (most recent call last):
+  File "/srv/oven/models.py", line 3, in describe
+    return oven.door_latch
+ValueError: Tray 7 is stuck at 12 cm""": ("oven/heat.py", 7),
     PYTHON.replace("/", "\\").replace("\n", "\r\n"): ("oven/heat.py", 7),
     PYTHON.replace("\n", " "): ("oven/heat.py", 7),
     "shop/test_a.py:4: in test_a\n    bake()\noven/heat.py:3: in preheat\nE   Boom": (
@@ -157,6 +165,8 @@ def first(ask, query):
 
 def test_a_trace_leads_to_its_innermost_frame_in_the_repository(ask):
     assert {trace: first(ask, trace) for trace in TRACES} == TRACES
+    assert all(parse_query(trace).is_output for trace in TRACES if "Traceback" in trace)
+    assert parse_query(PYTHON + "\nValueError: too hot").title != PYTHON.partition("\n")[0]
     places = ask(PYTHON).places
     assert [(it.symbol, it.line) for it in places[:2]] == [("Oven.check", 7), ("Oven.preheat", 3)]
     assert places[0].tier == "high"

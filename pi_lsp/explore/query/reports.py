@@ -24,12 +24,17 @@ _MARKUP = re.compile(
 )
 _FORM_LINE = re.compile(
     r"\s*(?:#{1,6} .{0,60}|\*\*[^*]{1,60}\*\*:?|[-*] \[[ xX]\].*|Description|_No response_"
-    r"|\(last modified by .*|Traceback \(most.*|stack (?:back)?trace\w*:|goroutine \d+ .*"
+    r"|\(last modified by .*"
     r"|(?:[-*] +)?(?i:[\w .+*()`/]{0,30}\b(?:version|os|system|browser|platform)\b"
     r"[^:]{0,30}:.{0,80})"
     r"|(?:[-*] +)?[\w .-]{1,30}(?::|==| |: )\s*v?\d+\.\d[\w.+-]*)\s*"
 )
 """The headings, tick boxes and lists of versions that an issue's template asks for."""
+_TRACE_LINE = re.compile(
+    r"\s*(?:Traceback \(most recent|stack (?:back)?trace\w*:|goroutine \d+ \[|[~^]+\s*$"
+    r"|The above exception was the direct cause|During handling of the above exception)"
+)
+"""What stands between a trace's frames."""
 _LONG_GAP = re.compile(r"\s{3,}")
 _HEADING = re.compile(r"(?m)^(?:#{2,6} \w.*|\*\*\w[^*\n]{1,60}\*\*:?|Description)\s*$")
 _CODE_LINE = re.compile(r"(?:\t| {2,})(?![-*] |\d\. )|>>> |\$ |(?:from \S+ )?import |.*[;{}]\s*$")
@@ -54,7 +59,7 @@ def read_report(text: str) -> Report:
     code: list[str] = []
     for number, line in enumerate(text.split("\n"), 1):
         line = _LONG_GAP.sub("  ", line)
-        if not line.strip() or markdown.fence_opening(line):
+        if not line.strip() or markdown.fence_opening(line) or _TRACE_LINE.match(line):
             continue
         is_first = not (title or code)
         if ERROR.search(line):

@@ -86,7 +86,9 @@ def read_trace(text: str) -> Trace:
         direction = -1 if is_reversed or pattern in _OUTERMOST_FIRST else 1
         frames = list(re.finditer(pattern, rest, re.MULTILINE))
         for match in frames:
-            cause = text.count("Caused by: ", 0, match.start())  # the last cause is the deepest
+            # The deepest cause is the last in Java, and the first in Python.
+            cause = text.count("Caused by: ", 0, match.start())
+            cause += text.count("was the direct cause of", match.start())
             ordered.append((-cause, direction * match.start(), _frame(match)))
         rest = _blanked(rest, frames)
     locations = [_frame(match) for pattern in _LOCATIONS for match in re.finditer(pattern, rest)]

@@ -36,7 +36,7 @@ PATTERN = 20.0
 NAMED_PROSE = 20.0
 """For a named file that is not code, which has its role's penalty to make up."""
 NAMED_LINE = 30.0
-"""For `path:line`, and the innermost frame of a trace."""
+"""For `path:line`, and a few times over for a trace's inner frames, which no message outweighs."""
 
 IN_TRACE = "in the trace"
 
@@ -103,7 +103,7 @@ class PointerFinder:
         for depth, (doc, line) in enumerate(spots):
             yield Pointer(doc, line, IN_TRACE, evidence="frame", strength=(1 + depth) ** -0.5)
             if self._parsed.is_output:
-                yield Pointer(doc, line, bonus=NAMED_LINE / 2 + NAMED_LINE / (1 + depth))
+                yield Pointer(doc, line, bonus=NAMED_LINE * (1 + 4 / (1 + depth)))
         for doc, line in spots[:1]:
             yield Pointer(doc, line, evidence="innermost_frame")
 
