@@ -23,7 +23,7 @@ from pi_lsp.app import App, Project
 from pi_lsp.assists import Document
 from pi_lsp.edit import check_syntax
 from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.inference import Reply, latest_paste, offers_in_source
+from pi_lsp.edit.inference import ChatReply, latest_paste, offers_in_source
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
 from pi_lsp.text import File, RelPath
@@ -43,7 +43,7 @@ def propose(project: Project, path: str, text: str, reply: str) -> str | None:
     snapshot = project.workspace.snapshot()
     files = PatchFiles(snapshot, partial(candidate_files, project, snapshot))
     try:
-        patch = Reply(project, files, reply, None).patch()
+        patch = ChatReply(project, files, reply, None).patch()
         check_syntax(project, patch.edits, inferred=True)
     except Refusal:
         return None

@@ -24,7 +24,7 @@ SHELL_COMMANDS = {
 _INTERRUPTED = 130
 
 
-class _Program(click.Group):
+class _TopLevel(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         match name:
             case "serve":
@@ -70,7 +70,7 @@ class _Program(click.Group):
 
 
 @click.group(
-    cls=_Program,
+    cls=_TopLevel,
     context_settings=CONTEXT_SETTINGS,
     params=[root_option(), json_option()],
     epilog=examples(

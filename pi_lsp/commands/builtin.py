@@ -85,16 +85,16 @@ async def status(ctx: Context, args: NoArgs) -> Status:
 
 
 @dataclass(frozen=True)
-class Report(Result):
+class SavedReport(Result):
     path: str
     text: str
 
 
-def _read_last_report(root: Path) -> Report:
+def _read_last_report(root: Path) -> SavedReport:
     location = last_report(root)
     if location is None:
         raise Refusal("There is no report yet. Run pi.explore or pi.librarian first.")
-    return Report(str(location), location.read_text("utf-8"))
+    return SavedReport(str(location), location.read_text("utf-8"))
 
 
 @command(
@@ -104,6 +104,6 @@ def _read_last_report(root: Path) -> Report:
     opens=attrgetter("path"),
     examples=("pi-lsp report",),
 )
-async def report(ctx: Context, args: NoArgs) -> Report:
+async def report(ctx: Context, args: NoArgs) -> SavedReport:
     """Show the last report for this repository again."""
     return await asyncio.to_thread(_read_last_report, ctx.project.root)

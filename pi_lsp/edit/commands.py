@@ -148,7 +148,7 @@ def _read(project: Project, files: PatchFiles, args: EditArgs) -> Patch:
         limits.check_length("The patch", args.patch, limits.PATCH_CHARS)
         if may_hold_patch(args.patch) and parse(args.patch):
             return read_patch(files, args.patch, args.path)
-        return inference.Reply(project, files, args.patch, args.path).patch()
+        return inference.ChatReply(project, files, args.patch, args.path).patch()
     given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
     limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
     pairs = [Pair(e.old, e.new) for e in given]

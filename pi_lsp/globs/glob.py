@@ -30,7 +30,7 @@ class BadGlob(ValueError):
     """A glob is past a limit. The message completes the sentence "This glob ..."."""
 
 
-class _Part(NamedTuple):
+class _GlobPart(NamedTuple):
     """A stretch of a glob, compiled."""
 
     step: Step
@@ -95,50 +95,50 @@ class _Parser:
         self._text = pattern
         self._groups = _find_groups(pattern)
 
-    def sequence(self, at: int, end: int, depth: int) -> _Part:
+    def sequence(self, at: int, end: int, depth: int) -> _GlobPart:
         if depth > MAX_NESTING:
             raise BadGlob(f"nests its groups more than {MAX_NESTING} deep, the limit")
         parts = []
         while at < end:
             part, after = self._part(at, end, depth)
             if _REPEATED.match(self._text, after - 1, end):
-                part, after = _Part(partial(matcher.repeat, part.step, after - at)), after + 1
+                part, after = _GlobPart(partial(matcher.repeat, part.step, after - at)), after + 1
             parts.append(part)
             at = after
         in_turn = [part.step for part in parts]
-        return _Part(partial(matcher.in_turn, in_turn), prod(part.patterns for part in parts))
+        return _GlobPart(partial(matcher.in_turn, in_turn), prod(part.patterns for part in parts))
 
-    def _part(self, at: int, end: int, depth: int) -> tuple[_Part, int]:
+    def _part(self, at: int, end: int, depth: int) -> tuple[_GlobPart, int]:
         text, char = self._text, self._text[at]
         if char in "?*+@!" and text.startswith("(", at + 1) and at + 1 in self._groups:
             return self._extended(char, at + 1, depth)
         if at in self._groups:
             return self._group(at, depth)
         if text[at:end] == "/**" and text[at - 1 : at] != "*":
-            return _Part(partial(matcher.any_of, [matcher.nothing, matcher.below])), end
+            return _GlobPart(partial(matcher.any_of, [matcher.nothing, matcher.below])), end
         if char == "*":
             return self._stars(at, end)
         if char == "?":
-            return _Part(matcher.one_character), at + 1
+            return _GlobPart(matcher.one_character), at + 1
         if match := _CLASS.match(text, at, end):
-            return _Part(_bracket(match)), match.end()
+            return _GlobPart(_bracket(match)), match.end()
         plain = _PLAIN.match(text, at, end)
         assert plain
-        return _Part(partial(matcher.literal, plain[0].removeprefix("\\") or "\\")), plain.end()
+        return _GlobPart(partial(matcher.literal, plain[0].removeprefix("\\") or "\\")), plain.end()
 
-    def _stars(self, at: int, end: int) -> tuple[_Part, int]:
+    def _stars(self, at: int, end: int) -> tuple[_GlobPart, int]:
         text = self._text
         after = end - len(text[at:end].lstrip("*"))
         if after in self._groups and text[after] == "(" and after > at + 1:
             after -= 1  # the last star opens `*(...)`
         if after - at == 2 and text[at - 1 : at] in "/{,(|":
             if text[after : min(after + 1, end)] == "/":
-                return _Part(matcher.folders), after + 1
+                return _GlobPart(matcher.folders), after + 1
             if after == end or text[after] in "{@":
-                return _Part(matcher.anything), after
-        return _Part(matcher.star), after
+                return _GlobPart(matcher.anything), after
+        return _GlobPart(matcher.star), after
 
-    def _choices(self, at: int, depth: int) -> _Part:
+    def _choices(self, at: int, depth: int) -> _GlobPart:
         marks = self._groups[at]
         parts = [
             self.sequence(start + 1, end, depth + 1)
@@ -146,13 +146,13 @@ class _Parser:
         ]
         counts = [part.patterns for part in parts]
         patterns = sum(counts) if self._text[at] == "{" else max(counts)
-        return _Part(partial(matcher.any_of, [part.step for part in parts]), patterns)
+        return _GlobPart(partial(matcher.any_of, [part.step for part in parts]), patterns)
 
-    def _group(self, at: int, depth: int) -> tuple[_Part, int]:
+    def _group(self, at: int, depth: int) -> tuple[_GlobPart, int]:
         text, after = self._text, self._groups[at][-1] + 1
         if match := _RANGE.fullmatch(text, at, after):
             words = _count_out(match)
-            return _Part(partial(matcher.any_word, words), len(words)), after
+            return _GlobPart(partial(matcher.any_word, words), len(words)), after
         inner = self._choices(at, depth)
         if len(self._groups[at]) == 1:
             around: list[Step] = [
@@ -160,22 +160,22 @@ class _Parser:
                 inner.step,
                 partial(matcher.literal, text[after - 1]),
             ]
-            return _Part(partial(matcher.in_turn, around), inner.patterns), after
+            return _GlobPart(partial(matcher.in_turn, around), inner.patterns), after
         return inner, after
 
-    def _extended(self, kind: str, at: int, depth: int) -> tuple[_Part, int]:
+    def _extended(self, kind: str, at: int, depth: int) -> tuple[_GlobPart, int]:
         step, patterns = self._choices(at, depth)
         after = self._groups[at][-1] + 1
         if kind == "!":
             if self._text.startswith("*", after):  # `!(a)*` means "does not start with a"
                 step = partial(matcher.in_turn, [step, matcher.star])
-                return _Part(partial(matcher.unless_ahead, step, after - at), patterns), after
+                return _GlobPart(partial(matcher.unless_ahead, step, after - at), patterns), after
             step = partial(matcher.other_than, step, after - at)
         if kind in "*+":
             step = partial(matcher.repeat, step, after - at)
         if kind in "*?":
             step = partial(matcher.any_of, [matcher.nothing, step])
-        return _Part(step, patterns), after
+        return _GlobPart(step, patterns), after
 
 
 def _find_groups(pattern: str) -> dict[int, list[int]]:

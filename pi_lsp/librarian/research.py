@@ -14,7 +14,7 @@ from pi_lsp.librarian.passages import quote_passages
 from pi_lsp.librarian.records import Focus, Pin, Question, Research
 from pi_lsp.librarian.sources.evidence import SourceLog, mark_invented
 from pi_lsp.librarian.sources.gather import gather
-from pi_lsp.librarian.sources.session import Sources
+from pi_lsp.librarian.sources.session import ResearchSources
 from pi_lsp.librarian.sources.tools import tools_for
 from pi_lsp.librarian.versions.pins import AskedLibrary
 from pi_lsp.markdown import make_safe
@@ -84,7 +84,7 @@ async def research_question(
     subject = await asyncio.to_thread(AskedLibrary, question, ctx.snapshot, ctx.settings)
     if subject.copy:
         ctx.caller.progress(f"Opening the installed {subject.copy}")
-    sources = await asyncio.to_thread(Sources, ctx, subject, evidence)
+    sources = await asyncio.to_thread(ResearchSources, ctx, subject, evidence)
     if follows and sources.installed:
         sources.installed.restore(follows.state)
     # A dependency that the query merely mentions is a guess, which a model can make better.
@@ -143,7 +143,7 @@ async def research_question(
     return await asyncio.to_thread(conclude)
 
 
-def _answer(question: Question, outcome: Outcome | None, sources: Sources) -> str:
+def _answer(question: Question, outcome: Outcome | None, sources: ResearchSources) -> str:
     """The model's words, safe to show. Unless it concluded, quoted passages come first."""
     written = _checked(outcome.text, outcome.messages, sources) if outcome else _Checked("")
     sources.evidence.add("installed", written.read)
@@ -172,7 +172,7 @@ class _Checked(NamedTuple):
     """What it read of the installed package."""
 
 
-def _checked(text: str, messages: Sequence[Message], sources: Sources) -> _Checked:
+def _checked(text: str, messages: Sequence[Message], sources: ResearchSources) -> _Checked:
     safe, installed = make_safe(mask(text, keys_in(sources.settings))), sources.installed
     if installed is None:
         marked, invented = mark_invented(safe, sources.evidence)

@@ -8,7 +8,7 @@ from pi_lsp import system
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.packages.installed import cargo, go, npm, python
-from pi_lsp.packages.installed.package import InstalledPackage, Whereabouts
+from pi_lsp.packages.installed.package import InstalledPackage, PackageSearch
 from pi_lsp.packages.names import name_key, split_version
 from pi_lsp.syntax import Ecosystem, language_of
 from pi_lsp.text import shorten
@@ -20,7 +20,7 @@ _NAME_AND_VERSION = re.compile(r"@?[\w./~-]{1,214}(?: [\w.+!-]{1,80})?", re.ASCI
 
 
 class _Finder(NamedTuple):
-    find: Callable[[str, Whereabouts], Iterator[InstalledPackage]]
+    find: Callable[[str, PackageSearch], Iterator[InstalledPackage]]
     manifests: tuple[str, ...]
     """The files that mark a folder as a project of this kind."""
     cure: str
@@ -50,7 +50,7 @@ class InstalledPackages:
         start, top = self._root / (near or ""), find_repository(self._root) or self._root
         above = [it for it in (start, *start.parents) if it.is_relative_to(top)]
         folders = dict.fromkeys([*above, *(self._root / folder for folder in below[:_FOLDERS])])
-        self._where = Whereabouts([*folders], settings)
+        self._where = PackageSearch([*folders], settings)
 
         language = language_of(near or "")
         self._only = language.ecosystem if language else None

@@ -13,7 +13,7 @@ from pi_lsp.text import File, Finding, Link, Replace, Severity, Span, shorten, w
 
 if TYPE_CHECKING:
     from pi_lsp.rules.loading.formats import RuleFormat
-    from pi_lsp.rules.scope import Scope
+    from pi_lsp.rules.scope import RuleScope
 
 Kind = Literal["forbid", "require", "query", "max-lines", "max-line-length", "no-edits"]
 Zone = Literal["code", "comments", "strings"]
@@ -87,10 +87,10 @@ class Rule:
     source: RuleSource
     content: File
     body_start: int
-    scope: Scope
+    scope: RuleScope
     checks: tuple[Check, ...] = ()
     problems: tuple[Violation, ...] = ()
-    check_scopes: Mapping[Check, Scope] = field(default_factory=dict)
+    check_scopes: Mapping[Check, RuleScope] = field(default_factory=dict)
     """For each check that has `paths` of its own, the part of the rule's files that it runs on."""
     has_checks_key: bool = False
     imports: tuple[str, ...] = ()

@@ -46,7 +46,7 @@ class ScopePattern(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class RuleScope:
     """The paths that a rule governs: all, those that its patterns take in, or none."""
 
     patterns: tuple[ScopePattern, ...] = ()
@@ -84,7 +84,7 @@ def _first_match(patterns: list[ScopePattern], subject: Subject) -> str | None:
 
 def compile_scope(
     globs: list[WrittenGlob], folder: str, style: GlobStyle
-) -> tuple[Scope, list[Violation]]:
+) -> tuple[RuleScope, list[Violation]]:
     """An invalid glob matches nothing, and the others still work."""
     patterns: list[ScopePattern] = []
     problems = []
@@ -105,7 +105,7 @@ def compile_scope(
         patterns.append(pattern)
     if problems and all(pattern.negated for pattern in patterns):
         patterns = []  # alone, they would take in nearly everything
-    return Scope(tuple(patterns)), problems
+    return RuleScope(tuple(patterns)), problems
 
 
 def compile_pattern(written: WrittenGlob, folder: str, style: GlobStyle) -> ScopePattern:

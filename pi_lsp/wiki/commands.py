@@ -64,7 +64,7 @@ async def search(ctx: Context, args: SearchArgs) -> Pages:
 
 
 @dataclass(frozen=True)
-class ReadArgs:
+class ReadPageArgs:
     page: str = arg("A page's path, name, title or alias.", minimum=1)
     line: int = arg("The line to start at, for a page that was cut short.", 1, minimum=1)
 
@@ -88,7 +88,7 @@ def _render_page(page: Page) -> str:
     report=True,
     mcp=True,
 )
-async def read(ctx: Context, args: ReadArgs) -> Page:
+async def read(ctx: Context, args: ReadPageArgs) -> Page:
     """Read one page of the user's wiki."""
 
     def work() -> Page:

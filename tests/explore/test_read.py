@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pi_lsp.errors import Refusal
-from pi_lsp.explore.places.lookup import Lookup
+from pi_lsp.explore.places.lookup import PlaceReader
 from pi_lsp.index import Index
 from pi_lsp.workspace import Buffers, Workspace
 from tests.support.mcp import agent
@@ -42,7 +42,7 @@ def kitchen(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(repo.root.parent / "cache"))
         index = Index(workspace)
     index.build()
-    yield lambda **options: Lookup(workspace.snapshot(), index, **options)
+    yield lambda **options: PlaceReader(workspace.snapshot(), index, **options)
     index.close()
 
 

@@ -11,7 +11,7 @@ import click
 
 from pi_lsp.app import App
 from pi_lsp.cli.doctor import editors, project, services
-from pi_lsp.cli.doctor.check import Check
+from pi_lsp.cli.doctor.check import Diagnosis
 from pi_lsp.cli.options import chosen_root, examples, json_option, root_option, wants_json
 from pi_lsp.commands import to_json
 
@@ -35,7 +35,7 @@ def doctor(online: bool, **_: object) -> None:
     sys.exit(1 if problems else 0)
 
 
-async def _examine(root: Path, online: bool) -> list[Check]:
+async def _examine(root: Path, online: bool) -> list[Diagnosis]:
     with closing(App()) as app:
         return [
             *project.checks(app, root),
@@ -44,7 +44,7 @@ async def _examine(root: Path, online: bool) -> list[Check]:
         ]
 
 
-def _print(checks: Sequence[Check]) -> None:
+def _print(checks: Sequence[Diagnosis]) -> None:
     width = max(len(check.topic) for check in checks)
     for check in checks:
         mark, colour = _MARKS[check.state]

@@ -5,7 +5,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Check:
+class Diagnosis:
     """A note is something optional that is off. A refusal's message already holds its cure."""
 
     topic: str

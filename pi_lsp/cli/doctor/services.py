@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pi_lsp.agent import Budget, run, tool, user
-from pi_lsp.cli.doctor.check import Check
+from pi_lsp.cli.doctor.check import Diagnosis
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import (
@@ -45,7 +45,7 @@ class _Service:
     seconds: float = _SECONDS
 
 
-async def checks(settings: Settings, online: bool) -> list[Check]:
+async def checks(settings: Settings, online: bool) -> list[Diagnosis]:
     finders: dict[str, Callable[[Settings], _Service | str]] = {
         "model": _cheap_model,
         "main model": _main_model,
@@ -60,23 +60,23 @@ async def checks(settings: Settings, online: bool) -> list[Check]:
     return [*await asyncio.gather(*pending), _wiki(settings)]
 
 
-async def _check(topic: str, find: Callable[[], _Service | str], online: bool) -> Check:
+async def _check(topic: str, find: Callable[[], _Service | str], online: bool) -> Diagnosis:
     """`find` gives the service or, when it is off, how to turn it on."""
     try:
         service = find()
         if isinstance(service, str):
-            return Check(topic, "note", "off", service)
+            return Diagnosis(topic, "note", "off", service)
         if not (online or service.local):
-            return Check(topic, "ok", service.summary)
+            return Diagnosis(topic, "ok", service.summary)
         try:
             learnt = await asyncio.wait_for(service.probe(), service.seconds)
         except TimeoutError:
             cure = "Check its URL and network."
-            return Check(topic, "problem", f"no reply in {service.seconds:g} s", cure)
+            return Diagnosis(topic, "problem", f"no reply in {service.seconds:g} s", cure)
         clauses = learnt.clauses if isinstance(learnt, _Findings) else []
-        return Check(topic, "ok", "; ".join([service.summary, *clauses, "it answers"]))
+        return Diagnosis(topic, "ok", "; ".join([service.summary, *clauses, "it answers"]))
     except Refusal as refusal:
-        return Check(topic, "problem", str(refusal))
+        return Diagnosis(topic, "problem", str(refusal))
 
 
 def _cheap_model(settings: Settings) -> _Service | str:
@@ -167,10 +167,10 @@ def _context7(settings: Settings) -> _Service | str:
     return _Service(_place(client.service.endpoint), partial(client.search, "python", "python"))
 
 
-def _wiki(settings: Settings) -> Check:
+def _wiki(settings: Settings) -> Diagnosis:
     if settings.wiki.is_dir():
-        return Check("wiki", "ok", str(settings.wiki))
-    return Check(
+        return Diagnosis("wiki", "ok", str(settings.wiki))
+    return Diagnosis(
         "wiki", "note", f"{settings.wiki} does not exist", "Create it, or set PI_LSP_WIKI."
     )
 

@@ -40,7 +40,7 @@ _FARTHEST_CHANGE = 40
 _FARTHEST_FENCE = 200
 
 
-class _Lines:
+class _DiffLines:
     """The patch without the margin that its first line has. Past the end, lines are empty."""
 
     def __init__(self, lines: Sequence[str], start: int, margin: str) -> None:
@@ -80,7 +80,7 @@ def _read(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
     """One file's part of a diff, unless it only looked like one, and the row after it."""
     if _DIFF_FENCE.match(lines[start]):
         return _read_bare_hunk(lines, start, in_source)
-    view, row = _Lines(lines, start, margin_of(lines[start])), start
+    view, row = _DiffLines(lines, start, margin_of(lines[start])), start
     if not (view[row].startswith("diff --git ") or view.names_files(row) or _is_hunk(view[row])):
         return None
     names, facts = ("", ""), {}
@@ -100,7 +100,7 @@ def _is_hunk(line: str) -> bool:
     return _HUNK.match(line) is not None
 
 
-def _read_hunks(view: _Lines, row: int, in_source: bool, named: bool) -> tuple[list[Pair], int]:
+def _read_hunks(view: _DiffLines, row: int, in_source: bool, named: bool) -> tuple[list[Pair], int]:
     pairs: list[Pair] = []
     stop = row
     while (row := view.after_blanks(stop)) < view.count:
@@ -131,7 +131,7 @@ def _read_hunks(view: _Lines, row: int, in_source: bool, named: bool) -> tuple[l
     return pairs, stop
 
 
-def _until_next_header(view: _Lines, first: int, in_source: bool) -> list[str]:
+def _until_next_header(view: _DiffLines, first: int, in_source: bool) -> list[str]:
     lines = []
     for row in range(first, view.count):
         line = view[row]
@@ -143,7 +143,7 @@ def _until_next_header(view: _Lines, first: int, in_source: bool) -> list[str]:
     return lines
 
 
-def _is_context(view: _Lines, row: int, in_source: bool) -> bool:
+def _is_context(view: _DiffLines, row: int, in_source: bool) -> bool:
     """Whether a fence is the file's own and lost its leading space, so that the hunk goes on."""
     if view.fence and not view.fence.is_closed_by(view[row]) and len(view.fence.marker) > 3:
         return True
@@ -158,7 +158,7 @@ def _is_context(view: _Lines, row: int, in_source: bool) -> bool:
 
 def _read_bare_hunk(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
     """A `diff` fence whose lines are one hunk, with no header of any kind."""
-    view = _Lines(lines, start + 1, margin_of(lines[start]))
+    view = _DiffLines(lines, start + 1, margin_of(lines[start]))
     body = _until_next_header(view, start + 1, in_source)
     stop = start + 1 + len(body)
     if not has_changes(body) or not (view.fence and view.fence.is_closed_by(view[stop])):

@@ -16,6 +16,6 @@ if TYPE_CHECKING:
         offers_in_source as offers_in_source,
     )
     from pi_lsp.edit.inference.pasted import latest_paste as latest_paste
-    from pi_lsp.edit.inference.proposals import Reply as Reply
+    from pi_lsp.edit.inference.proposals import ChatReply as ChatReply
 else:
     __getattr__ = lazy.exports(__name__)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, Definition, Source, margin
+from pi_lsp.edit.inference.source import Change, CodeDefinition, ParsedCode, margin
 from pi_lsp.edit.inference.twins import has_receiver, is_accessor, is_named
 from pi_lsp.errors import Refusal
 
@@ -19,11 +19,14 @@ _VISIBILITY = re.compile(r"(?:private|protected|public|override)\b")
 class Additions:
     """Places the definitions that a file lacks, helped by the reply's `prose`."""
 
-    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
         self._snippet, self._file, self._prose = snippet, file, prose
 
     def add(
-        self, n: int, pairs: Sequence[tuple[Definition, Definition | None]], scope: Definition
+        self,
+        n: int,
+        pairs: Sequence[tuple[CodeDefinition, CodeDefinition | None]],
+        scope: CodeDefinition,
     ) -> tuple[str, Change]:
         """The qualified name and the change for the nth of some siblings, each with its twin."""
         item = pairs[n][0]
@@ -50,8 +53,8 @@ class Additions:
         return name, Change(row, row, lines)
 
     def _neighbour(
-        self, item: Definition, outwards: Iterable[tuple[Definition, Definition | None]]
-    ) -> Definition | None:
+        self, item: CodeDefinition, outwards: Iterable[tuple[CodeDefinition, CodeDefinition | None]]
+    ) -> CodeDefinition | None:
         """The nearest twin, unless a placeholder or a change of depth parts the two."""
         other, twin = next(((it, twin) for it, twin in outwards if twin), (item, None))
         is_level = self._snippet.depth(other.start) == self._snippet.depth(item.start)
@@ -60,8 +63,8 @@ class Additions:
         return twin if is_level and is_alike and not self._snippet.gaps_in(*rows) else None
 
     def _container(
-        self, item: Definition, scope: Definition, twins: Iterable[Definition | None]
-    ) -> Definition:
+        self, item: CodeDefinition, scope: CodeDefinition, twins: Iterable[CodeDefinition | None]
+    ) -> CodeDefinition:
         if scope.parent or item.owner:
             return scope
         holders = [
@@ -89,7 +92,7 @@ class Additions:
             )
         return choices[0] if choices else scope
 
-    def _first_place(self, home: Definition) -> tuple[int, str]:
+    def _first_place(self, home: CodeDefinition) -> tuple[int, str]:
         """The row and the indentation for a container's first member."""
         file = self._file
         if not home.parent:
@@ -97,13 +100,13 @@ class Additions:
         unit = file.unit_near(home.start) or "    "
         return home.stop - file.is_closed(home), margin(file.lines[home.start]) + unit
 
-    def _lines(self, item: Definition, row: int, indent: str) -> list[str]:
+    def _lines(self, item: CodeDefinition, row: int, indent: str) -> list[str]:
         first = self._snippet.first_row(item)
         lines = self._snippet.lines[first : item.stop]
         return restyle(lines, self._file, range(row, row), item.start - first, indent)
 
     def _spacing(
-        self, above: Definition | None, below: Definition, beside: Definition
+        self, above: CodeDefinition | None, below: CodeDefinition, beside: CodeDefinition
     ) -> list[str]:
         """The blank lines between two definitions: the snippet's, or else the file's usual."""
         if above and not any(self._snippet.keys[above.stop : below.first]):
@@ -120,7 +123,7 @@ class Additions:
         return [""] * max(usual, key=usual.__getitem__, default=default)
 
 
-def _last_member(home: Definition, item: Definition) -> Definition | None:
+def _last_member(home: CodeDefinition, item: CodeDefinition) -> CodeDefinition | None:
     """A value follows the values. Anything else stays above the statements that end a script."""
     values = [it for it in home.members if it.family == "value"]
     others = [it for it in home.members if it.family not in ("value", "scope")]

@@ -16,7 +16,7 @@ from math import log1p
 from typing import NamedTuple
 
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.source import Source, resemblance
+from pi_lsp.edit.inference.source import ParsedCode, resemblance
 
 # Fitted on four of the benchmark's repositories.
 ANCHOR = 3.0
@@ -48,7 +48,7 @@ _NOT_CODE = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\]){1,2}'|//.*|^\s*(?:
 
 
 @dataclass(frozen=True)
-class Segment:
+class SnippetPart:
     """The rows of a snippet between two placeholders, without the blank ones."""
 
     rows: list[int]
@@ -57,7 +57,7 @@ class Segment:
     at_end: bool = False
 
 
-class Fit(NamedTuple):
+class Alignment(NamedTuple):
     """A segment laid over the stretch's lines from `first` up to `stop`."""
 
     score: float
@@ -68,9 +68,9 @@ class Fit(NamedTuple):
     tail: int = 0
 
 
-def segments_of(snippet: SnippetSource, rows: range) -> list[Segment]:
+def segments_of(snippet: SnippetSource, rows: range) -> list[SnippetPart]:
     runs = groupby(snippet.filled(rows), key=snippet.gaps.__contains__)
-    return [Segment(list(run)) for is_gap, run in runs if not is_gap]
+    return [SnippetPart(list(run)) for is_gap, run in runs if not is_gap]
 
 
 def is_weak(key: str) -> bool:
@@ -86,7 +86,7 @@ def brackets(lines: Sequence[str]) -> int:
 class Stretch:
     """Some rows of a file without the blank ones, numbered from 0, to lay a snippet over."""
 
-    def __init__(self, snippet: SnippetSource, file: Source, rows: range) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode, rows: range) -> None:
         self._snippet, self._file = snippet, file
         self.rows = file.filled(rows)
         self.keys = [file.keys[row] for row in self.rows]
@@ -112,12 +112,12 @@ class Stretch:
                 return n
         return len(rows)
 
-    def fits(self, segment: Segment) -> list[Fit]:
+    def fits(self, segment: SnippetPart) -> list[Alignment]:
         """The likeliest. None if the file lacks its first or its last line."""
         rough = nlargest(_MOST_FITS, self._rough_fits(segment))
         return [fit._replace(score=fit.score + self._inner_score(segment, fit)) for fit in rough]
 
-    def changed(self, segment: Segment, fit: Fit) -> tuple[list[str], list[str]]:
+    def changed(self, segment: SnippetPart, fit: Alignment) -> tuple[list[str], list[str]]:
         """The lines that it would drop, and those that it would add."""
         old = range(fit.first + fit.head, fit.stop - fit.tail)
         new = segment.rows[fit.head : len(segment.rows) - fit.tail]
@@ -127,7 +127,7 @@ class Stretch:
             [self._snippet.lines[row] for row in new if self._snippet.keys[row] not in old_keys],
         )
 
-    def _rough_fits(self, segment: Segment) -> Iterator[Fit]:
+    def _rough_fits(self, segment: SnippetPart) -> Iterator[Alignment]:
         """Scored by their ends, and by the fewest lines that they can drop."""
         rows, count = segment.rows, len(segment.rows)
         keys = [self._snippet.keys[row] for row in rows]
@@ -150,9 +150,9 @@ class Stretch:
             }
             score, head, tail = max((_ends(gains, *split), *split) for split in splits)
             score -= DROP * log1p(max(0, length - count))
-            yield Fit(score, first, last + 1, head, tail)
+            yield Alignment(score, first, last + 1, head, tail)
 
-    def _inner_score(self, segment: Segment, fit: Fit) -> float:
+    def _inner_score(self, segment: SnippetPart, fit: Alignment) -> float:
         rows, length = segment.rows, fit.stop - fit.first
         dropped, added = self.changed(segment, fit)
         likeness = resemblance(dropped, added)

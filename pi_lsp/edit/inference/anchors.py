@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from pi_lsp.edit.inference.alignment import Fit, Segment, Stretch, is_weak
+from pi_lsp.edit.inference.alignment import Alignment, SnippetPart, Stretch, is_weak
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, Source, margin, resemblance
+from pi_lsp.edit.inference.source import Change, ParsedCode, margin, resemblance
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
@@ -37,11 +37,11 @@ class Unanchored(Refusal):
 class Anchors:
     """Lays the segments of a snippet over some rows of a file."""
 
-    def __init__(self, snippet: SnippetSource, file: Source, rows: range) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode, rows: range) -> None:
         self._snippet, self._file = snippet, file
         self._stretch = Stretch(snippet, file, rows)
 
-    def place(self, segments: Sequence[Segment], lenient: bool = False) -> list[Change]:
+    def place(self, segments: Sequence[SnippetPart], lenient: bool = False) -> list[Change]:
         """One change for each segment. With `lenient`, new lines may stand beside a placeholder."""
         cores = [self._core(segment) for segment in segments] if lenient else segments
         fits = self._choose(cores, [self._fits(core) for core in cores])
@@ -53,7 +53,7 @@ class Anchors:
         rooms = map(range, floors, ceilings)
         return list(map(self._change, segments, cores, fits, rooms))
 
-    def _core(self, segment: Segment) -> Segment:
+    def _core(self, segment: SnippetPart) -> SnippetPart:
         """The segment without the new lines at its open ends."""
         stretch, rows = self._stretch, segment.rows
         if stretch.fits(segment):
@@ -70,21 +70,23 @@ class Anchors:
             raise self._unanchored(rows[0])
         return replace(segment, rows=rows[first:stop])
 
-    def _fits(self, segment: Segment) -> list[Fit]:
+    def _fits(self, segment: SnippetPart) -> list[Alignment]:
         if not segment.rows:
             edge = 0 if segment.at_start else len(self._stretch.rows)
-            return [Fit(0, edge, edge)]
+            return [Alignment(0, edge, edge)]
         if fits := self._stretch.fits(segment):
             return fits
         is_headed = segment.at_start or self._snippet.keys[segment.rows[0]] in self._stretch.places
         raise self._unanchored(segment.rows[-1 if is_headed else 0])
 
-    def _choose(self, segments: Sequence[Segment], fits: list[list[Fit]]) -> list[Fit]:
+    def _choose(
+        self, segments: Sequence[SnippetPart], fits: list[list[Alignment]]
+    ) -> list[Alignment]:
         """The best fit of each segment, such that they keep their order."""
         forward = _best_totals(fits)
         mirrored = [[it._replace(first=-it.stop, stop=-it.first) for it in row] for row in fits]
         backward = _best_totals(mirrored[::-1])[::-1]
-        chosen: list[Fit] = []
+        chosen: list[Alignment] = []
         for segment, options, ahead, behind in zip(segments, fits, forward, backward, strict=True):
             floor = chosen[-1].stop if chosen else 0
             totals = {
@@ -104,7 +106,7 @@ class Anchors:
             chosen.append(best)
         return chosen
 
-    def _margin(self, segment: Segment, other: Fit, best: Fit) -> float:
+    def _margin(self, segment: SnippetPart, other: Alignment, best: Alignment) -> float:
         keys = [self._snippet.keys[row] for row in segment.rows]
         if self._stretch.keys[best.first : best.stop] == keys:
             return WIDE_MARGIN if other.head + other.tail + 1 >= len(keys) else MARGIN
@@ -120,14 +122,14 @@ class Anchors:
         )
         return WIDE_MARGIN if is_as_good and not all(map(is_weak, moved)) else MARGIN
 
-    def _differ(self, segment: Segment, one: Fit, other: Fit) -> bool:
+    def _differ(self, segment: SnippetPart, one: Alignment, other: Alignment) -> bool:
         """Whether two fits give different texts."""
         old, new = self._stretch.keys, [self._snippet.keys[row] for row in segment.rows]
         low, high = min(one.first, other.first), max(one.stop, other.stop)
         texts = [[*old[low : it.first], *new, *old[it.stop : high]] for it in (one, other)]
         return texts[0] != texts[1]
 
-    def _check_dropped(self, segment: Segment, fit: Fit, is_loose: bool) -> None:
+    def _check_dropped(self, segment: SnippetPart, fit: Alignment, is_loose: bool) -> None:
         """A new line may stand in the file by chance, so one line is too little to delete by."""
         keys = [self._snippet.keys[row] for row in segment.rows]
         ends = [] if segment.at_start else [keys[: fit.head]]
@@ -142,7 +144,9 @@ class Anchors:
                 f" or replace those up to line {self._number(fit.stop - 1)}. {_MORE_CONTEXT}"
             )
 
-    def _change(self, segment: Segment, core: Segment, fit: Fit, room: range) -> Change:
+    def _change(
+        self, segment: SnippetPart, core: SnippetPart, fit: Alignment, room: range
+    ) -> Change:
         stretch, rows = self._stretch, segment.rows
         above = [row for row in rows if not core.rows or row < core.rows[0]]
         below = [row for row in rows if not core.rows or row > core.rows[-1]]
@@ -204,7 +208,7 @@ class Anchors:
             " Give one on each side of the change."
         )
 
-    def _ambiguous(self, segment: Segment, fits: Sequence[Fit]) -> Refusal:
+    def _ambiguous(self, segment: SnippetPart, fits: Sequence[Alignment]) -> Refusal:
         places = sorted({(self._number(it.first), self._number(it.stop - 1)) for it in fits})
         choices = " or ".join(f"{first}-{last}" for first, last in places[:10])
         anchor = segment.rows[0 if places[0][0] != places[-1][0] else -1]
@@ -220,7 +224,7 @@ class Anchors:
         return self._stretch.rows[n] + 1
 
 
-def _best_totals(fits: Sequence[Sequence[Fit]]) -> list[list[float]]:
+def _best_totals(fits: Sequence[Sequence[Alignment]]) -> list[list[float]]:
     """For each fit, its score with the best that the segments before it can add."""
     totals = [[fit.score for fit in fits[0]]]
     for earlier, options in pairwise(fits):

@@ -17,8 +17,8 @@ from pi_lsp.edit.inference.restyle import restyle
 from pi_lsp.edit.inference.source import (
     KEEP_IT,
     Change,
-    Definition,
-    Source,
+    CodeDefinition,
+    ParsedCode,
     margin,
     resemblance,
 )
@@ -33,7 +33,7 @@ _NEW_SCOPE = re.compile(
 _ANNOTATIONS = re.compile(r"\s*(?:@(?!interface\b)[\w.]+(?:\([^()]*\))? +)+(?=\w)")
 _SHORT_BODY = 20
 
-_Pairs = Sequence[tuple[Definition, Definition | None]]
+_Pairs = Sequence[tuple[CodeDefinition, CodeDefinition | None]]
 """Each definition of the snippet, with its twin in the file or None."""
 
 
@@ -44,19 +44,21 @@ class NotDefinitions(Refusal):
 class DefinitionMerge:
     """The `changes` that a snippet's definitions come to, and the names `replaced` and `added`."""
 
-    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
         self._snippet, self._file = snippet, file
         self._twins = Twins(snippet, file, prose)
         self._additions = Additions(snippet, file, prose)
         self.replaced: list[str] = []
         self.added: list[str] = []
-        self.matched: list[Definition] = []
+        self.matched: list[CodeDefinition] = []
         """The file's definitions that the snippet has, changed or not."""
         self.changes = list(join_imports(snippet, file))
         imported = {row for it in imports_in(snippet) for row in range(it.first, it.stop)}
         self._merge_members(snippet.root, file.root, imported)
 
-    def _merge_members(self, given: Definition, scope: Definition, placed: set[int]) -> None:
+    def _merge_members(
+        self, given: CodeDefinition, scope: CodeDefinition, placed: set[int]
+    ) -> None:
         """`placed` are the rows of `given`, outside its members, that are already dealt with."""
         items = [item for item in given.members if item.start not in placed]
         self._check_loose_rows(given, scope, placed)
@@ -72,7 +74,9 @@ class DefinitionMerge:
                 self.added.append(name)
                 self.changes.append(change)
 
-    def _check_loose_rows(self, given: Definition, scope: Definition, placed: set[int]) -> None:
+    def _check_loose_rows(
+        self, given: CodeDefinition, scope: CodeDefinition, placed: set[int]
+    ) -> None:
         """What stands between its definitions must be in the file already, as their frame."""
         snippet = self._snippet
         taken = placed | {row for it in given.members for row in range(it.first, it.stop)}
@@ -109,12 +113,12 @@ class DefinitionMerge:
                     f" or only leave them out. {KEEP_IT}"
                 )
 
-    def _only_repeats(self, item: Definition, twin: Definition) -> bool:
+    def _only_repeats(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
         rows = self._snippet.filled(range(item.start, item.stop))
         text = [self._snippet.keys[row] for row in rows if row not in self._snippet.gaps]
         return text == self._file.text_of(twin)[: len(text)]
 
-    def _check_is_new(self, item: Definition) -> None:
+    def _check_is_new(self, item: CodeDefinition) -> None:
         """Before a placeholder, the first lines of a renamed definition look like a new one."""
         snippet = self._snippet
         body = snippet.text_of(item)[1:]
@@ -136,7 +140,7 @@ class DefinitionMerge:
                 " of it. Give the definition whole."
             )
 
-    def _check_is_no_stray(self, item: Definition) -> None:
+    def _check_is_no_stray(self, item: CodeDefinition) -> None:
         """A method shown without its own class may seem to belong to the class above it."""
         new = set(self._snippet.text_of(item))
         for other in self._file.root.functions() if len(new) > _SHORT_BODY else ():
@@ -147,7 +151,7 @@ class DefinitionMerge:
                     f" {other.start + 1} of {self._file.path}. Give it inside its own container."
                 )
 
-    def _update(self, item: Definition, twin: Definition) -> None:
+    def _update(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         body = _ONE_LINE_BODY.search(self._snippet.lines[item.start])
         is_elided = body and (is_placeholder(body[1]) or is_ellipsis(body[1]))
         if is_elided and item.signature == twin.signature:
@@ -172,13 +176,13 @@ class DefinitionMerge:
         if len(self.changes) > changes and len(self.replaced) + len(self.added) == named:
             self.replaced.append(twin.qualified)
 
-    def _annotated(self, line: str, item: Definition, twin: Definition) -> str:
+    def _annotated(self, line: str, item: CodeDefinition, twin: CodeDefinition) -> str:
         """The item's first line, with the annotations that its twin has on that very line."""
         old = _ANNOTATIONS.match(self._file.lines[twin.start])
         has_own = item.decorated < item.start or "@" in line
         return old[0] + line.lstrip() if old and not has_own else line
 
-    def _update_list(self, item: Definition, twin: Definition) -> None:
+    def _update_list(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         """A setting's list has no names to match by, so it is taken whole or not at all."""
         if item.members and not _is_list_item(self._snippet.lines[item.members[0].start]):
             self._merge_container(item, twin)
@@ -192,7 +196,7 @@ class DefinitionMerge:
             )
         self._change(Change(twin.start, twin.stop, self._moved(item, item.start, twin)))
 
-    def _update_preamble(self, item: Definition, twin: Definition) -> None:
+    def _update_preamble(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         first = self._snippet.first_row(item)
         if first == item.start:
             return
@@ -205,7 +209,7 @@ class DefinitionMerge:
         merged = merge_preamble(comment, decorators, old_comment, old[twin.decorated : twin.start])
         self._change(Change(twin.first, twin.start, merged))
 
-    def _moved(self, item: Definition, first: int, twin: Definition) -> list[str]:
+    def _moved(self, item: CodeDefinition, first: int, twin: CodeDefinition) -> list[str]:
         """The item's lines from `first` on, as they would stand in the place of its twin."""
         rows = range(twin.start if first == item.start else twin.first, twin.stop)
         lines, indent = self._snippet.lines[first : item.stop], margin(self._file.lines[twin.start])
@@ -215,7 +219,7 @@ class DefinitionMerge:
         if change.lines != self._file.lines[change.first : change.stop]:
             self.changes.append(change)
 
-    def _is_complete(self, item: Definition, twin: Definition) -> bool:
+    def _is_complete(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
         """Whether a class is given whole, rather than as a frame around what changes in it."""
         given, present = item.functions(), twin.functions()
         for function in given:
@@ -243,12 +247,12 @@ class DefinitionMerge:
         kept = [self._file.keys[row] in self._snippet.key_set for row in rest if row not in frames]
         return repeated >= 2 or 2 * sum(kept) >= len(kept)
 
-    def _resembles(self, item: Definition, other: Definition) -> bool:
+    def _resembles(self, item: CodeDefinition, other: CodeDefinition) -> bool:
         new = self._snippet.lines[item.start + 1 : item.stop]
         is_new = all(it.name != item.name for it in self._file.root.descendants())
         return is_new and resemblance(new, self._file.lines[other.start + 1 : other.stop]) > 0.8
 
-    def _merge_container(self, item: Definition, twin: Definition) -> None:
+    def _merge_container(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         header, old_header = self._snippet.header(item), self._file.header(twin)
         words = _words(self._snippet.lines[header.start : header.stop])
         # A frame often leaves out the bases, so only a header that says more is a change.
@@ -257,18 +261,18 @@ class DefinitionMerge:
             self._change(Change(old_header.start, old_header.stop, lines))
         self._merge_members(item, twin, set(header))
 
-    def _precedes_gap(self, item: Definition) -> bool:
+    def _precedes_gap(self, item: CodeDefinition) -> bool:
         following = next((row for row in self._snippet.rows if row >= item.stop), None)
         return following in self._snippet.gaps
 
-    def _stops_short(self, item: Definition, twin: Definition) -> bool:
+    def _stops_short(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
         """Whether the placeholder after it stands for the rest of its body too."""
         if not self._precedes_gap(item) or self._snippet.is_closed(item):
             return False
         last, old = self._snippet.keys[item.stop - 1], self._file.text_of(twin)
         return last != old[-1] and (last in old or self._file.is_closed(twin))
 
-    def _fill_in(self, item: Definition, twin: Definition) -> None:
+    def _fill_in(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         """A definition with placeholders in it is a lazy snippet for its twin alone."""
         segments = segments_of(self._snippet, range(item.start, item.stop))
         segments[0] = replace(segments[0], at_start=True)
@@ -282,7 +286,7 @@ class DefinitionMerge:
         for change in changes:
             self._change(change)
 
-    def _check_is_no_excerpt(self, item: Definition, twin: Definition) -> None:
+    def _check_is_no_excerpt(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         """Such as `def on(self): ...` beside the method that changes, or a struct of one field."""
         new, old = self._snippet.text_of(item), self._file.text_of(twin)
         is_alone = len(self._snippet.root.functions()) == 1

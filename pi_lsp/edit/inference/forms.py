@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.alignment import Segment, brackets, segments_of
+from pi_lsp.edit.inference.alignment import SnippetPart, brackets, segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
 from pi_lsp.edit.inference.definitions import DefinitionMerge, NotDefinitions
 from pi_lsp.edit.inference.fragment import SnippetSource
@@ -17,7 +17,7 @@ from pi_lsp.edit.inference.restyle import restyle, with_first_indent
 from pi_lsp.edit.inference.source import (
     KEEP_IT,
     Change,
-    Source,
+    ParsedCode,
     depth_of,
     margin,
     resemblance,
@@ -51,7 +51,7 @@ class NoEdit(Refusal):
     """Nothing ties the snippet to a file, so it is left alone."""
 
 
-def read_snippet(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Reading:
+def read_snippet(lines: Sequence[str], file: ParsedCode, prose: str, labelled: bool) -> Reading:
     """`labelled` says that it stands under the file's path, as a whole file would."""
     reading = _read(lines, file, prose, labelled)
     for change in reading.changes:
@@ -59,7 +59,7 @@ def read_snippet(lines: Sequence[str], file: Source, prose: str, labelled: bool)
     return reading
 
 
-def _read(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Reading:
+def _read(lines: Sequence[str], file: ParsedCode, prose: str, labelled: bool) -> Reading:
     gaps = placeholder_rows(lines, file)
     as_written = SnippetSource(file, lines, gaps)
     if not gaps and is_whole_file(as_written, file, prose, labelled):
@@ -78,7 +78,7 @@ def _read(lines: Sequence[str], file: Source, prose: str, labelled: bool) -> Rea
         raise
 
 
-def read_definitions(snippet: SnippetSource, file: Source, prose: str) -> Reading:
+def read_definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Reading:
     if not snippet.root.members and not imports_in(snippet):
         raise NoEdit(
             "It holds no definition. To place it, give it between unchanged lines, with"
@@ -98,12 +98,12 @@ def read_definitions(snippet: SnippetSource, file: Source, prose: str) -> Readin
     return Reading(title, merge.changes, bool(merge.matched))
 
 
-def placeholder_rows(lines: Sequence[str], file: Source) -> frozenset[int]:
+def placeholder_rows(lines: Sequence[str], file: ParsedCode) -> frozenset[int]:
     """Not those that the file has too, beside the same line, nor Python's own `...`."""
     suspects = {n for n, line in enumerate(lines) if is_ellipsis(line) or is_placeholder(line)}
     if not suspects:
         return frozenset()
-    snippet = Source(file.path, ["", *lines, ""], file.outliner)
+    snippet = ParsedCode(file.path, ["", *lines, ""], file.outliner)
     keys, rows = snippet.keys, [0, *snippet.rows, len(lines) + 1]
     is_in_file = not file.key_set.isdisjoint(keys[n + 1] for n in suspects)
     neighbours = set(pairwise(filter(None, file.keys))) if is_in_file else set()
@@ -125,7 +125,7 @@ def placeholder_rows(lines: Sequence[str], file: Source) -> frozenset[int]:
     return frozenset(it[1] - 1 for it in triples if it[1] - 1 in suspects and not is_code(*it))
 
 
-def _whole(snippet: Source, file: Source) -> Reading:
+def _whole(snippet: ParsedCode, file: ParsedCode) -> Reading:
     lines = list(snippet.lines)
     if snippet.keys != file.keys:  # or else its indentation is the very change
         first = snippet.rows[0]
@@ -134,7 +134,7 @@ def _whole(snippet: Source, file: Source) -> Reading:
     return Reading(f"Replace all of {file.path}", changes)
 
 
-def _lazy(snippet: SnippetSource, file: Source, prose: str) -> Reading:
+def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Reading:
     """By its anchors if they settle it. Else it may be whole definitions between placeholders."""
     segments = segments_of(snippet, range(len(snippet.lines)))
     if not segments:
@@ -171,7 +171,9 @@ def _is_well_formed(snippet: SnippetSource) -> bool:
     return any(it.family != "value" or it.kind == "constant" for it in members)
 
 
-def _drops_alike(anchors: Anchors, segment: Segment, reading: Reading, file: Source) -> bool:
+def _drops_alike(
+    anchors: Anchors, segment: SnippetPart, reading: Reading, file: ParsedCode
+) -> bool:
     """Whether `reading` also changes the lines that the segment's own anchors would drop."""
     try:
         [change] = anchors.place([segment])
@@ -184,7 +186,9 @@ def _drops_alike(anchors: Anchors, segment: Segment, reading: Reading, file: Sou
     return all(any(it.first <= row < it.stop for it in reading.changes) for row in dropped)
 
 
-def _pinned(segments: list[Segment], snippet: SnippetSource, file: Source) -> list[Segment]:
+def _pinned(
+    segments: list[SnippetPart], snippet: SnippetSource, file: ParsedCode
+) -> list[SnippetPart]:
     """With no placeholder beyond it, a changed line like the file's outermost ones is outermost."""
 
     def is_outermost(row: int, edge: int, rows: Sequence[int]) -> bool:
@@ -199,7 +203,9 @@ def _pinned(segments: list[Segment], snippet: SnippetSource, file: Source) -> li
     return pinned
 
 
-def _check_replaces_no_other(changes: Sequence[Change], snippet: Source, file: Source) -> None:
+def _check_replaces_no_other(
+    changes: Sequence[Change], snippet: ParsedCode, file: ParsedCode
+) -> None:
     """A new definition may begin and end as an old one does, and must not be taken for it."""
     for change in changes:
         old = file.lines[change.first : change.stop]
@@ -216,7 +222,7 @@ def _check_replaces_no_other(changes: Sequence[Change], snippet: Source, file: S
                 )
 
 
-def _check_omits_nothing(change: Change, file: Source) -> None:
+def _check_omits_nothing(change: Change, file: ParsedCode) -> None:
     """A placeholder in unusual words, or inside a line, must not delete what it stands for."""
     old = list(filter(None, file.keys[change.first : change.stop]))
     new = [line for line in change.lines if line.strip()]
@@ -229,7 +235,7 @@ def _check_omits_nothing(change: Change, file: Source) -> None:
             )
 
 
-def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Source) -> None:
+def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: ParsedCode) -> None:
     """Unchanged lines with no placeholder beyond them may mean that the file now ends there."""
     top, bottom = changes[0], changes[-1]
     opens = top.stop < len(file.lines) and len(changes) > 1 and _opens(top, file)
@@ -245,7 +251,7 @@ def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Source
             )
 
 
-def _opens(change: Change, file: Source) -> bool:
+def _opens(change: Change, file: ParsedCode) -> bool:
     """Whether it is the head of a block, shown to say where the rest of the snippet is."""
     return file.block_stop(change.first, len(file.lines)) > change.stop
 

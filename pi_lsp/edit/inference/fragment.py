@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.source import WRAPPER, Definition, Source, margin
+from pi_lsp.edit.inference.source import WRAPPER, CodeDefinition, ParsedCode, margin
 from pi_lsp.syntax import IMPORT_LINE
 
 _CLASS = (f"class {WRAPPER} {{", "}")
@@ -28,10 +28,10 @@ _MOST_PARTS = 30
 _KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
 
 
-class SnippetSource(Source):
+class SnippetSource(ParsedCode):
     """A snippet, whose members may lack their container. `gaps` are its placeholders' rows."""
 
-    def __init__(self, file: Source, lines: Sequence[str], gaps: frozenset[int]) -> None:
+    def __init__(self, file: ParsedCode, lines: Sequence[str], gaps: frozenset[int]) -> None:
         super().__init__(file.path, lines, file.outliner)
         self.language, self.language_name = file.language, file.language_name
         self.gaps = gaps
@@ -41,14 +41,14 @@ class SnippetSource(Source):
         """Whether a placeholder stands between two rows."""
         return any(above < gap < below for gap in self.gaps)
 
-    def first_row(self, definition: Definition) -> int:
+    def first_row(self, definition: CodeDefinition) -> int:
         """Where its comment begins. A placeholder above it is no part of that."""
         return max([definition.first, *(gap + 1 for gap in self.gaps if gap < definition.start)])
 
     def _is_aside(self, row: int) -> bool:
         return row in self.gaps or super()._is_aside(row)
 
-    def _definitions(self) -> list[Definition]:
+    def _definitions(self) -> list[CodeDefinition]:
         """A method beside a function parses in no one wrapper, so each is then read by itself."""
         definitions, is_all = self._read(range(len(self.lines)))
         if not is_all and self.language_name in _WRAPPERS:
@@ -65,11 +65,11 @@ class SnippetSource(Source):
             self._give_up_strays(definition, definitions)
         return definitions
 
-    def _read(self, rows: range) -> tuple[list[Definition], bool]:
+    def _read(self, rows: range) -> tuple[list[CodeDefinition], bool]:
         """Bare or in a wrapper, whichever covers more of their code, and whether that is all."""
         lines = [self._parsable(row) if row in rows else "" for row in range(rows.stop)]
         code = {row for row in self.filled(rows) if not self._is_aside(row)}
-        best: list[Definition] = []
+        best: list[CodeDefinition] = []
         covered = -1
         for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
             wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
@@ -81,7 +81,7 @@ class SnippetSource(Source):
                 return best, True
         return best, False
 
-    def _is_member(self, definition: Definition) -> bool:
+    def _is_member(self, definition: CodeDefinition) -> bool:
         """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""
         is_statement = definition.family == "value" and re.match(
             r"\w+ *=", self.lines[definition.start]
@@ -98,7 +98,7 @@ class SnippetSource(Source):
         is_python = self.language_name == "python"
         return f"{margin(self.lines[above])} pass" if is_python and is_empty else ""
 
-    def _give_up_strays(self, definition: Definition, others: Sequence[Definition]) -> None:
+    def _give_up_strays(self, definition: CodeDefinition, others: Sequence[CodeDefinition]) -> None:
         """An indented method below a function that no line closes only seems to be inside it."""
         inner = [it for it in others if definition.start < it.start < definition.stop]
         if definition.family != "function" or not inner or inner[-1].stop != definition.stop:
@@ -109,7 +109,7 @@ class SnippetSource(Source):
         if stray and not self.is_closed(definition):
             definition.stop = self.filled(range(definition.start, stray.first))[-1] + 1
 
-    def _take_in_gaps(self, definition: Definition) -> None:
+    def _take_in_gaps(self, definition: CodeDefinition) -> None:
         """With no closing line, a definition ends before the placeholder that ends its body."""
         for row in range(definition.stop, len(self.lines)):
             if self.keys[row]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.edit.inference.source import Change, Source, margin
+from pi_lsp.edit.inference.source import Change, ParsedCode, margin
 from pi_lsp.syntax import IMPORT_LINE, read_imports
 from pi_lsp.text import shared_start
 
@@ -33,7 +33,7 @@ class Statement(NamedTuple):
         return re.sub(r"""^import\b|[\s,;()'"]""", "", self.text.strip())
 
 
-def imports_in(source: Source) -> list[Statement]:
+def imports_in(source: ParsedCode) -> list[Statement]:
     """Those that stand outside every definition."""
     statements: list[Statement] = []
     members = (it for it in source.root.members if it.family != "scope")
@@ -56,7 +56,7 @@ def is_frame(line: str) -> bool:
     return bool(_GO_LIST.match(line.strip()) or _PACKAGE.match(line.strip()))
 
 
-def join_imports(snippet: Source, file: Source) -> Iterator[Change]:
+def join_imports(snippet: ParsedCode, file: ParsedCode) -> Iterator[Change]:
     """Each goes beside its neighbour in the snippet, or else among those most like it."""
     given = imports_in(snippet)
     present = imports_in(file) if given else []
@@ -87,7 +87,7 @@ def join_imports(snippet: Source, file: Source) -> Iterator[Change]:
         yield _first_imports(file, added)
 
 
-def _statements_at(source: Source, row: int) -> Iterator[Statement]:
+def _statements_at(source: ParsedCode, row: int) -> Iterator[Statement]:
     line = source.lines[row]
     if is_frame(line) and not _GO_LIST.match(line):
         return
@@ -109,11 +109,11 @@ def _is_open(text: str) -> bool:
     return unclosed or text.endswith("\\")
 
 
-def _names(file: Source, statement: Statement) -> set[tuple[str, str, str]]:
+def _names(file: ParsedCode, statement: Statement) -> set[tuple[str, str, str]]:
     return set(read_imports(file.language, statement.text)) if file.language else set()
 
 
-def _without(lines: list[str], file: Source, known: set[tuple[str, str, str]]) -> list[str]:
+def _without(lines: list[str], file: ParsedCode, known: set[tuple[str, str, str]]) -> list[str]:
     """The statement without the names that the file imports already."""
     parts = _LIST.fullmatch("\n".join(lines))
     if _names(file, Statement(0, 0, "\n".join(lines))) <= known:
@@ -172,7 +172,9 @@ def _dedented(lines: Sequence[str]) -> list[str]:
     return [line.removeprefix(margin(lines[0])) for line in lines]
 
 
-def _in_style(lines: list[str], new: Statement, neighbour: Statement, file: Source) -> list[str]:
+def _in_style(
+    lines: list[str], new: Statement, neighbour: Statement, file: ParsedCode
+) -> list[str]:
     """Indented as its neighbour is, and in Go listed or not as that is."""
     if neighbour.listed != new.listed:
         lines = [f"import {lines[0]}" if new.listed else lines[0].removeprefix("import ")]
@@ -183,7 +185,7 @@ def _in_style(lines: list[str], new: Statement, neighbour: Statement, file: Sour
     return [margin(neighbour.text) + line for line in lines]
 
 
-def _first_imports(file: Source, lines: list[str]) -> Change:
+def _first_imports(file: ParsedCode, lines: list[str]) -> Change:
     """Below the file's opening comment, docstring and package line."""
     row = 0
     limit = min((it.first for it in file.root.members), default=len(file.lines))

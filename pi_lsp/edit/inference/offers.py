@@ -11,8 +11,8 @@ from pi_lsp.edit.files import PatchFiles, candidate_files
 from pi_lsp.edit.formats import parse
 from pi_lsp.edit.inference.forms import NoEdit, placeholder_rows, read_snippet
 from pi_lsp.edit.inference.pasted import PastedCode, fence_at, may_be_second_copy, second_copy
-from pi_lsp.edit.inference.proposals import Reply, edit_of, source_of
-from pi_lsp.edit.inference.source import Source, depth_of
+from pi_lsp.edit.inference.proposals import ChatReply, edit_of, source_of
+from pi_lsp.edit.inference.source import ParsedCode, depth_of
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import find_fences
@@ -35,7 +35,7 @@ def offers_in_reply(document: Document, span: Span) -> Iterator[Offer]:
     """One for each fence that touches `span` of a document of prose, which keeps its fences."""
     lines = document.file.lines
     first, last = lines.line_at(span.start) - 1, lines.line_at(span.end) - 1
-    reply = Reply(document.project, _files(document), document.file.text, None)
+    reply = ChatReply(document.project, _files(document), document.file.text, None)
     touched = [it for it in reply.snippets if it.rows.start <= last + 1 and first <= it.rows.stop]
     inside = [it for it in touched if it.rows.start <= last and first < it.rows.stop]
     for snippet in (inside or touched)[:_MOST_FENCES]:
@@ -77,7 +77,7 @@ def offers_for_paste(document: Document, pasted: PastedCode) -> Iterator[Offer]:
 
 
 def _fenced_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
-    return Reply(document.project, _files(document), pasted.text, own.file.path, own).patch()
+    return ChatReply(document.project, _files(document), pasted.text, own.file.path, own).patch()
 
 
 def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
@@ -95,7 +95,7 @@ def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patc
     return Patch([edit_of(own, reading.changes)], [], inferences=[reading.title])
 
 
-def _may_share_a_block(file: Source, changed: int, row: int, depth: int) -> bool:
+def _may_share_a_block(file: ParsedCode, changed: int, row: int, depth: int) -> bool:
     """False for a paste into another class than the one that it would change: an override."""
     above = max((it for it in file.rows if it < row), default=0)
     holders = [it for it in file.root.descendants() if it.start <= above < it.stop]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.source import Source, depth_of, margin
+from pi_lsp.edit.inference.source import ParsedCode, depth_of, margin
 from pi_lsp.markdown import find_fences
 from pi_lsp.text import Span, shared_start, split_lines
 
@@ -92,7 +92,7 @@ def _has_sibling(text: str, start: int, header: str) -> bool:
     return any(not margin(header) or not outer.search(text, *pair) for pair in pairs)
 
 
-def second_copy(file: Source, text: str, row: int) -> PastedCode | None:
+def second_copy(file: ParsedCode, text: str, row: int) -> PastedCode | None:
     """The later of two sibling definitions of one name, if either holds `row`."""
     for definition in file.root.descendants():
         if not definition.first <= row < definition.stop or not definition.parent:

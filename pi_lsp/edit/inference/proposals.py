@@ -12,7 +12,7 @@ from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, Label, is_placeholder
 from pi_lsp.edit.inference.forms import NoEdit, read_snippet
 from pi_lsp.edit.inference.snippets import Snippet, read_snippets
-from pi_lsp.edit.inference.source import Change, Source
+from pi_lsp.edit.inference.source import Change, ParsedCode
 from pi_lsp.edit.inference.targets import find_target, suits
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch, locate, replace_rows
 from pi_lsp.edit.request import Pair
@@ -36,7 +36,7 @@ class _Proposal:
     creates: str | None = None
 
 
-class Reply:
+class ChatReply:
     """A chat reply. `path` is for snippets that name no file, and `own` is that file's text."""
 
     def __init__(
@@ -48,7 +48,7 @@ class Reply:
         own: EditTarget | None = None,
     ) -> None:
         self._project, self._files, self._path, self._own = project, files, path, own
-        self._sources: dict[RelPath, Source] = {}
+        self._sources: dict[RelPath, ParsedCode] = {}
         self._text = text
         self.snippets = read_snippets(text)
 
@@ -161,15 +161,15 @@ class Reply:
     def _target(self, path: RelPath) -> EditTarget:
         return self._own if self._own and path == self._own.file.path else self._files.target(path)
 
-    def _source(self, path: RelPath) -> Source:
+    def _source(self, path: RelPath) -> ParsedCode:
         if path not in self._sources:
             self._sources[path] = source_of(self._project, self._target(path), self._text)
         return self._sources[path]
 
 
-def source_of(project: Project, target: EditTarget, reply: str = "") -> Source:
+def source_of(project: Project, target: EditTarget, reply: str = "") -> ParsedCode:
     lines = target.lines[:-1] if target.lines[-1] == "" else target.lines
-    return Source(target.file.path, lines, project.index.outline, reply)
+    return ParsedCode(target.file.path, lines, project.index.outline, reply)
 
 
 def edit_of(

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from pi_lsp.edit.indent import IndentStyle, LineSyntax, scan
-from pi_lsp.edit.inference.source import Source, depth_of, margin
+from pi_lsp.edit.inference.source import ParsedCode, depth_of, margin
 from pi_lsp.text import shared_lines
 
 _UNITS = (4, 2, 8, 3)
@@ -41,7 +41,9 @@ class _Shift:
         return self.to + self.step * levels + " " * rest
 
 
-def restyle(new: Sequence[str], file: Source, rows: range, anchor: int, indent: str) -> list[str]:
+def restyle(
+    new: Sequence[str], file: ParsedCode, rows: range, anchor: int, indent: str
+) -> list[str]:
     """`new` as it should stand in place of those rows, with its line `anchor` at `indent`."""
     keys = ["".join(line.split()) for line in new]
     shared = list(shared_lines(file.keys[rows.start : rows.stop], keys))

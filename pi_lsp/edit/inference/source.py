@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 
 @dataclass(eq=False)
-class Definition:
+class CodeDefinition:
     """A symbol of the outline, or a `scope`: a nameless block, such as Rust's `impl`, around some.
 
     Its comment begins on row `first`, its decorators on `decorated`, and itself on `start`.
@@ -63,8 +63,8 @@ class Definition:
     stop: int
     signature: str = ""
     container: str = ""
-    parent: Definition | None = None
-    members: list[Definition] = field(default_factory=list)
+    parent: CodeDefinition | None = None
+    members: list[CodeDefinition] = field(default_factory=list)
 
     @property
     def family(self) -> str:
@@ -101,12 +101,12 @@ class Definition:
             self.parent.family == "function" or self.parent.is_local
         )
 
-    def descendants(self) -> Iterator[Definition]:
+    def descendants(self) -> Iterator[CodeDefinition]:
         for member in self.members:
             yield member
             yield from member.descendants()
 
-    def functions(self) -> list[Definition]:
+    def functions(self) -> list[CodeDefinition]:
         """Those that it holds, however deep, but not the ones inside them."""
         return [
             function
@@ -115,7 +115,7 @@ class Definition:
         ]
 
 
-class Source:
+class ParsedCode:
     """Some lines in the language of `path`. The outline is made when it is first needed.
 
     Given the `reply` that is laid over them, it may lack what lies in functions that this ignores.
@@ -147,9 +147,9 @@ class Source:
         return frozenset(self.keys)
 
     @cached_property
-    def root(self) -> Definition:
+    def root(self) -> CodeDefinition:
         """Holds the outermost definitions."""
-        root = Definition("", "file", 0, 0, 0, len(self.lines))
+        root = CodeDefinition("", "file", 0, 0, 0, len(self.lines))
         around = [root]
         for definition in sorted(self._definitions(), key=lambda it: (it.start, -it.stop)):
             while around[-1].stop <= definition.start:
@@ -166,7 +166,7 @@ class Source:
     def filled(self, rows: Iterable[int]) -> list[int]:
         return [row for row in rows if self.keys[row]]
 
-    def text_of(self, definition: Definition) -> list[str]:
+    def text_of(self, definition: CodeDefinition) -> list[str]:
         """Its keys, without its comment and decorators."""
         return list(filter(None, self.keys[definition.start : definition.stop]))
 
@@ -183,13 +183,13 @@ class Source:
         """Whether it begins one of a Haskell function's equations."""
         return re.match(rf"\s*{re.escape(name)}\b(?!\s*::)", self.lines[row]) is not None
 
-    def is_closed(self, definition: Definition) -> bool:
+    def is_closed(self, definition: CodeDefinition) -> bool:
         """Whether a line of its own ends it, as `}` or `end` does."""
         last = definition.stop - 1
         is_level = last > definition.start and self.depth(last) == self.depth(definition.start)
         return is_level and self.is_closer(last)
 
-    def header(self, definition: Definition) -> range:
+    def header(self, definition: CodeDefinition) -> range:
         """Its rows up to the one that opens its body."""
         limit = min((it.first for it in definition.members), default=definition.stop)
         rows = takewhile(self.keys.__getitem__, range(definition.start, limit))
@@ -220,7 +220,7 @@ class Source:
         """A comment or a directive, which may stand at any depth."""
         return self.keys[row].startswith("#") or self.is_comment(row)
 
-    def _definitions(self) -> list[Definition]:
+    def _definitions(self) -> list[CodeDefinition]:
         if self.language_name != "python" or not self._reply:
             return self._outlined(self.lines)
         # The outline parses each body that defines anything, and in tests that is most of them.
@@ -235,14 +235,14 @@ class Source:
 
         return self._outlined(_PYTHON_FUNCTION.sub(emptied, "\n".join(self.lines)).split("\n"))
 
-    def _outlined(self, lines: Sequence[str], above: int = 0) -> list[Definition]:
+    def _outlined(self, lines: Sequence[str], above: int = 0) -> list[CodeDefinition]:
         """The first `above` of `lines` are not its own."""
         outline = self.outliner(File(RelPath(self.path), "\n".join(lines) + "\n"))
         is_component = self.language_name in ("vue", "svelte")  # its first symbol is the file
         symbols = outline.symbols[1:] if is_component else outline.symbols
         return [self._definition(it, above) for it in symbols if it.start_line > above]
 
-    def _definition(self, symbol: Symbol, above: int) -> Definition:
+    def _definition(self, symbol: Symbol, above: int) -> CodeDefinition:
         lines = symbol.first_line, symbol.decorated_line, symbol.start_line
         first, decorated, start = (max(0, line - 1 - above) for line in lines)
         stop = min(symbol.end_line - above, len(self.lines))
@@ -252,11 +252,11 @@ class Source:
             equations = (n for n in range(start, stop) if self.is_equation(n, symbol.name))
             start = next(equations, start)
         container = "" if symbol.container == WRAPPER else symbol.container
-        return Definition(
+        return CodeDefinition(
             symbol.name, symbol.kind, first, decorated, start, stop, symbol.signature, container
         )
 
-    def _adopt(self, parent: Definition, definition: Definition) -> list[Definition]:
+    def _adopt(self, parent: CodeDefinition, definition: CodeDefinition) -> list[CodeDefinition]:
         """Puts it under `parent`, inside the scopes that open between them. Returns all these."""
         chain = [definition]
         floor = parent.members[-1].stop if parent.members else parent.start + bool(parent.parent)
@@ -277,20 +277,20 @@ class Source:
             parent = member
         return chain
 
-    def _opens(self, row: int, inner: Definition, least: int) -> bool:
+    def _opens(self, row: int, inner: CodeDefinition, least: int) -> bool:
         if not self.keys[row] or not least <= self.depth(row) < self.depth(inner.start):
             return False
         line = self.lines[row]
         is_statement = line.rstrip().endswith(";") or IMPORT_LINE.match(line) or self.is_closer(row)
         return not (is_statement or self._is_aside(row) or _HEADER_GOES_ON.match(line))
 
-    def _scope(self, row: int, stop: int, floor: int) -> Definition:
+    def _scope(self, row: int, stop: int, floor: int) -> CodeDefinition:
         first = row
         while first > floor and self.keys[first - 1] and self._is_aside(first - 1):
             first -= 1
         decorated = next(above for above in range(first, row + 1) if not self.is_comment(above))
         name = " ".join(self.lines[row].split()).removesuffix("{").strip()
-        return Definition(name, "scope", first, decorated, row, stop, name)
+        return CodeDefinition(name, "scope", first, decorated, row, stop, name)
 
 
 def margin(line: str) -> str:

@@ -11,7 +11,7 @@ from pi_lsp.edit.inference.forms import NoEdit
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import with_first_indent
 from pi_lsp.edit.inference.snippets import Snippet
-from pi_lsp.edit.inference.source import Source, resemblance
+from pi_lsp.edit.inference.source import ParsedCode, resemblance
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath, with_line_ending
@@ -97,7 +97,7 @@ def _score(
         lines = with_line_ending(snapshot.peek(path).text).split("\n")
     except Refusal:
         return 0, 0
-    file = Source(path, lines, project.index.outline)
+    file = ParsedCode(path, lines, project.index.outline)
     gaps = frozenset(n for n, line in enumerate(snippet.lines) if is_placeholder(line))
     given = SnippetSource(file, with_first_indent(snippet.lines, file.language_name), gaps)
     shared = len({key for key in given.key_set & file.key_set if len(key) > 8})

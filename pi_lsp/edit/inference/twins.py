@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.source import Definition, Source, resemblance
+from pi_lsp.edit.inference.source import CodeDefinition, ParsedCode, resemblance
 from pi_lsp.errors import Refusal
 
 _OVERLOADING = ("java", "kotlin", "csharp", "cpp", "swift", "scala")
@@ -21,16 +21,18 @@ _CLEAR_LEAD = 3
 class Twins:
     """Matches the definitions of a snippet to those of a file, helped by the reply's `prose`."""
 
-    def __init__(self, snippet: SnippetSource, file: Source, prose: str) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
         self._snippet, self._file, self._prose = snippet, file, prose
 
-    def match(self, items: Sequence[Definition], scope: Definition) -> list[Definition | None]:
+    def match(
+        self, items: Sequence[CodeDefinition], scope: CodeDefinition
+    ) -> list[CodeDefinition | None]:
         """The twin of each item, or None for a new one. Refuses where two are plausible."""
         names = {item.name for item in items}
         pool = scope.members if scope.parent else scope.descendants()
         named = [definition for definition in pool if definition.name in names]
         options = {item: self._candidates(item, named) for item in items}
-        twins: dict[Definition, Definition | None] = {}
+        twins: dict[CodeDefinition, CodeDefinition | None] = {}
         # The sure ones first: they take a twin from the others, and show which container is meant.
         for item in sorted(items, key=lambda it: self._doubt(it, options[it])):
             free = [it for it in options[item] if it not in twins.values()]
@@ -50,7 +52,9 @@ class Twins:
                 self._check_is_same(item, twin, twins)
         return [twins[item] for item in items]
 
-    def _candidates(self, item: Definition, named: Sequence[Definition]) -> list[Definition]:
+    def _candidates(
+        self, item: CodeDefinition, named: Sequence[CodeDefinition]
+    ) -> list[CodeDefinition]:
         role = _role(self._snippet, item)
         alike = [
             it
@@ -63,18 +67,20 @@ class Twins:
         families = {"value", "function", "type"}  # as when a `const` becomes a function
         return [it for it in alike if not it.is_nested and {it.family, item.family} <= families]
 
-    def _doubt(self, item: Definition, options: Sequence[Definition]) -> tuple[bool, bool, int]:
+    def _doubt(
+        self, item: CodeDefinition, options: Sequence[CodeDefinition]
+    ) -> tuple[bool, bool, int]:
         text = self._snippet.text_of(item)
         is_changed = all(self._file.text_of(it) != text for it in options)
         return not any(self._same_header(item, it) for it in options), is_changed, len(options)
 
     def _choose(
         self,
-        item: Definition,
-        choices: list[Definition],
-        namesakes: list[Definition],
-        homes: set[Definition | None],
-    ) -> Definition | None:
+        item: CodeDefinition,
+        choices: list[CodeDefinition],
+        namesakes: list[CodeDefinition],
+        homes: set[CodeDefinition | None],
+    ) -> CodeDefinition | None:
         """`namesakes` are the unmatched items of its name; `homes` hold the twins so far."""
         options = choices
         for passes in self._clues(item):
@@ -95,11 +101,11 @@ class Twins:
             raise self._several(item, choices)
         return options[0]
 
-    def _clues(self, item: Definition) -> list[Callable[[Definition], bool]]:
+    def _clues(self, item: CodeDefinition) -> list[Callable[[CodeDefinition], bool]]:
         """Each narrows the choice, if any candidate passes it."""
         own = self._snippet.keys[item.decorated : item.start]
 
-        def decorators(definition: Definition) -> list[str]:
+        def decorators(definition: CodeDefinition) -> list[str]:
             return self._file.keys[definition.decorated : definition.start]
 
         return [
@@ -114,11 +120,11 @@ class Twins:
             lambda it: _role(self._file, it) != "overload" or "@overload" in own,
         ]
 
-    def _mentions(self, definition: Definition) -> bool:
+    def _mentions(self, definition: CodeDefinition) -> bool:
         words = map(re.escape, (definition.container, definition.name))
         return re.search(r"(?<!\w){}(?:\.|::?|#){}(?!\w)".format(*words), self._prose) is not None
 
-    def _by_body(self, item: Definition, options: list[Definition]) -> list[Definition]:
+    def _by_body(self, item: CodeDefinition, options: list[CodeDefinition]) -> list[CodeDefinition]:
         """The one that shares far more lines with the item than the others do, or else all."""
         text = set(self._snippet.text_of(item))
         ranked = sorted(options, key=lambda it: -len(text & set(self._file.text_of(it))))
@@ -127,13 +133,18 @@ class Twins:
         is_clear = lead >= _CLEAR_LEAD and 2 * len(text & first) >= len(first)
         return ranked[:1] if is_clear else options
 
-    def _closest(self, item: Definition, options: Sequence[Definition]) -> Definition | None:
+    def _closest(
+        self, item: CodeDefinition, options: Sequence[CodeDefinition]
+    ) -> CodeDefinition | None:
         text = set(self._snippet.text_of(item))
         shared = [len(text & set(self._file.text_of(it)[1:])) for it in options]
         return options[shared.index(max(shared))] if shared.count(max(shared)) == 1 else None
 
     def _check_is_same(
-        self, item: Definition, twin: Definition, twins: Mapping[Definition, Definition | None]
+        self,
+        item: CodeDefinition,
+        twin: CodeDefinition,
+        twins: Mapping[CodeDefinition, CodeDefinition | None],
     ) -> None:
         """It may be a new overload, or new in its neighbours' container, and only share a name."""
         if item.family != "function":
@@ -162,14 +173,14 @@ class Twins:
                 " lines, or quote the lines to replace."
             )
 
-    def _overloads(self, item: Definition) -> bool:
+    def _overloads(self, item: CodeDefinition) -> bool:
         language = self._file.language
         return item.family == "function" and bool(language and language.name in _OVERLOADING)
 
-    def _same_header(self, item: Definition, other: Definition) -> bool:
+    def _same_header(self, item: CodeDefinition, other: CodeDefinition) -> bool:
         return item.signature.replace(" ", "") == other.signature.replace(" ", "")
 
-    def _several(self, item: Definition, options: Sequence[Definition]) -> Refusal:
+    def _several(self, item: CodeDefinition, options: Sequence[CodeDefinition]) -> Refusal:
         choices = " or ".join(f"`{it.qualified}` at line {it.start + 1}" for it in options[:10])
         return Refusal(
             f"In {self._file.path}, `{item.name}` may be {choices}. Name its container, or give it"
@@ -177,7 +188,7 @@ class Twins:
         )
 
 
-def is_named(container: Definition, prose: str) -> bool:
+def is_named(container: CodeDefinition, prose: str) -> bool:
     """Whether the prose names it. An `impl` block goes by the name of its type."""
     names = {container.name, *(member.container for member in container.members[:1])}
     return any(
@@ -186,27 +197,27 @@ def is_named(container: Definition, prose: str) -> bool:
     )
 
 
-def has_receiver(definition: Definition) -> bool:
+def has_receiver(definition: CodeDefinition) -> bool:
     return _RECEIVER.search(definition.signature) is not None
 
 
-def is_accessor(source: Source, definition: Definition) -> bool:
+def is_accessor(source: ParsedCode, definition: CodeDefinition) -> bool:
     return _role(source, definition) in ("setter", "deleter", "set")
 
 
-def _role(source: Source, definition: Definition) -> str:
+def _role(source: ParsedCode, definition: CodeDefinition) -> str:
     """What tells it from others that may rightly have its name, as a setter has its getter's."""
     decorators = " ".join(source.keys[definition.decorated : definition.start])
     role = _ROLE.search(decorators) or _ACCESSOR.search(definition.signature)
     return role[1] if role else ""
 
 
-def _equations(source: Source, definition: Definition) -> int:
+def _equations(source: ParsedCode, definition: CodeDefinition) -> int:
     rows = range(definition.start, definition.stop)
     return sum(source.is_equation(row, definition.name) for row in rows)
 
 
-def _condition(source: Source, definition: Definition) -> str:
+def _condition(source: ParsedCode, definition: CodeDefinition) -> str:
     """Rust's `#[cfg(...)]`, of which each may have its own version."""
     return "".join(
         key
@@ -215,7 +226,7 @@ def _condition(source: Source, definition: Definition) -> str:
     )
 
 
-def _types(definition: Definition) -> str:
+def _types(definition: CodeDefinition) -> str:
     """Its parameters without their names, or with only their types where those follow a colon."""
     parameters = definition.signature.partition(definition.name + "(")[2].rpartition(")")[0]
     name = r"\w+\s*:(?!:)" if re.search(r"\w\s*:(?!:)", parameters) else r"\w+\s*(?=,(?![^<]*>)|$)"

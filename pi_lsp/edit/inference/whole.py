@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from pi_lsp.edit.inference.imports import imports_in
-from pi_lsp.edit.inference.source import KEEP_IT, Definition, Source
+from pi_lsp.edit.inference.source import KEEP_IT, CodeDefinition, ParsedCode
 from pi_lsp.errors import Refusal
 
 _SAYS_WHOLE = re.compile(
@@ -18,7 +18,7 @@ _SAYS_WHOLE = re.compile(
 _SAYS_ADDED = re.compile(r"\b(?:add|append|insert)\b", re.IGNORECASE)
 
 
-def is_whole_file(snippet: Source, file: Source, prose: str, labelled: bool) -> bool:
+def is_whole_file(snippet: ParsedCode, file: ParsedCode, prose: str, labelled: bool) -> bool:
     """Refuses one that may be either. With under half the file's lines, it is a fragment."""
     if not file.rows or 2 * len(snippet.rows) < len(file.rows):
         return not file.rows
@@ -35,7 +35,7 @@ def is_whole_file(snippet: Source, file: Source, prose: str, labelled: bool) -> 
     return len(snippet.rows) >= len(file.rows) or ends_alike or repeated >= 0.8
 
 
-def _has_the_frame(snippet: Source, file: Source) -> bool:
+def _has_the_frame(snippet: ParsedCode, file: ParsedCode) -> bool:
     """Whether it has what stands around the file's definitions, or has no more use for that."""
     frame = [row for row in _frame(file) if not file.is_comment(row) and not file.is_closer(row)]
     own = [row for row in _frame(snippet) if not snippet.is_comment(row)]
@@ -53,7 +53,7 @@ def _has_the_frame(snippet: Source, file: Source) -> bool:
     return set(lost) <= _import_rows(file) and imported.isdisjoint(used)
 
 
-def _has_the_definitions(snippet: Source, file: Source) -> bool:
+def _has_the_definitions(snippet: ParsedCode, file: ParsedCode) -> bool:
     """A model that repeats unchanged definitions is writing the file out, less what it drops."""
     given = {(it.name, it.family) for it in snippet.root.descendants()}
     texts = {tuple(snippet.text_of(it)) for it in snippet.root.descendants()}
@@ -71,26 +71,26 @@ def _has_the_definitions(snippet: Source, file: Source) -> bool:
     raise _either(file, omitted)
 
 
-def _is_renamed(definition: Definition, snippet: Source, file: Source) -> bool:
+def _is_renamed(definition: CodeDefinition, snippet: ParsedCode, file: ParsedCode) -> bool:
     """Whether most of the lines that only it has are still there."""
     elsewhere = {*file.keys[: definition.start], *file.keys[definition.stop :]}
     own = set(file.text_of(definition)[1:]) - elsewhere
     return 2 * len(own & snippet.key_set) > len(own)
 
 
-def _either(file: Source, omitted: Sequence[Definition]) -> Refusal:
+def _either(file: ParsedCode, omitted: Sequence[CodeDefinition]) -> Refusal:
     return Refusal(
         f"It may be all of {file.path}, and drop `{omitted[0].qualified}`, or only a fragment."
         f' {KEEP_IT} To drop it, say "the whole file" on the line above.'
     )
 
 
-def _frame(source: Source) -> list[int]:
+def _frame(source: ParsedCode) -> list[int]:
     """The rows outside its definitions: a licence, imports, a script's statements."""
     members = (it for it in source.root.members if it.family != "scope")
     inside = {row for it in members for row in range(it.first, it.stop)}
     return [row for row in source.rows if row not in inside]
 
 
-def _import_rows(source: Source) -> set[int]:
+def _import_rows(source: ParsedCode) -> set[int]:
     return {row for it in imports_in(source) for row in range(it.first, it.stop)}

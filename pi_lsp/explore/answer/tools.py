@@ -14,7 +14,7 @@ from pi_lsp import limits
 from pi_lsp.agent import Message, Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Hit, Place
-from pi_lsp.explore.places.lookup import Lookup
+from pi_lsp.explore.places.lookup import PlaceReader
 from pi_lsp.explore.search import search_code
 from pi_lsp.globs import BadGlob, Glob, TooCostly
 from pi_lsp.index import Index
@@ -90,7 +90,7 @@ class CodeTools:
     ) -> str:
         """Read a whole definition, with line numbers. A file gives its outline."""
         limits.check_length("The target", target, limits.NAME_CHARS)
-        lookup = Lookup(self._snapshot, self._index, partial(mask, keys=self._keys))
+        lookup = PlaceReader(self._snapshot, self._index, partial(mask, keys=self._keys))
         places = lookup.places(target)
         parts = [self._quoted(place, _PAGE_CHARS // len(places)) for place in places]
         return "\n".join([*parts, *lookup.warnings])

@@ -71,7 +71,7 @@ class ExploreArgs:
 
 
 @dataclass(frozen=True)
-class IndexState:
+class SearchedIndex:
     files: int
     complete: bool
 
@@ -87,12 +87,12 @@ class Exploration(Result):
     answer: str | None = None
     citations: Sequence[Citation] = ()
     cited: Sequence[Place] = ()
-    index: IndexState
+    index: SearchedIndex
     usage: Usage | None = None
 
 
 @dataclass(frozen=True)
-class _Search:
+class _LocalSearch:
     """Where a question was asked, and what the index alone says."""
 
     scope: Scope
@@ -171,7 +171,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         places=await asyncio.to_thread(_shown, ctx, args, scope, ranking),
         folder=scope.folder,
         files=ranking.hits[: args.limit],
-        index=IndexState(view.files, view.complete),
+        index=SearchedIndex(view.files, view.complete),
         usage=ctx.meter.spent(),
         warnings=[*scope.warnings, *view.warnings, *ranking.warnings],
     )
@@ -186,7 +186,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     return result
 
 
-def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _Search:
+def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _LocalSearch:
     scope = Scope.of(ctx, args.library)
     directory, seeds = scope.directory(args.directory), scope.seeds(args.files)
     view = scope.index.view(scope.snapshot)
@@ -204,7 +204,7 @@ def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _Search:
         similarity.embed_the_rest(view)
     more = similarity.warnings if similarity else _hint(ctx, view, ranking)
     ranking = replace(ranking, warnings=[*ranking.warnings, *more])
-    return _Search(scope, directory, seeds, view, ranking)
+    return _LocalSearch(scope, directory, seeds, view, ranking)
 
 
 def hint_marker() -> Path:
@@ -255,7 +255,7 @@ async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) ->
 async def _answered(
     ctx: Context,
     args: ExploreArgs,
-    search: _Search,
+    search: _LocalSearch,
     ranked: Exploration,
     follows: "agent.Thread | None",
     started: float,

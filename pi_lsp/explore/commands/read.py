@@ -9,7 +9,7 @@ from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import masker_for
-from pi_lsp.explore.places.lookup import Lookup
+from pi_lsp.explore.places.lookup import PlaceReader
 from pi_lsp.explore.places.render import as_markdown, as_rows
 
 _NOTHING = "No definitions."
@@ -28,16 +28,16 @@ class ReadArgs:
 
 
 @dataclass(frozen=True)
-class Reading(Result):
+class ReadResult(Result):
     places: Sequence[Place]
     folder: str | None
 
 
-def _report(result: Reading) -> str:
+def _report(result: ReadResult) -> str:
     return as_markdown(result.places, result.folder) or _NOTHING
 
 
-def _screen(result: Reading) -> Sequence[str | Row]:
+def _screen(result: ReadResult) -> Sequence[str | Row]:
     rows = as_rows(result.places, result.folder)
     return [replace(row, is_excerpt=False) for row in rows] or [_NOTHING]
 
@@ -56,7 +56,7 @@ def _screen(result: Reading) -> Sequence[str | Row]:
     advice="Use read to open one definition, not a whole file.",
     examples=("pi-lsp read Oven.preheat", "pi-lsp read src/oven.py:42", "pi-lsp read src/oven.py"),
 )
-async def read(ctx: Context, args: ReadArgs) -> Reading:
+async def read(ctx: Context, args: ReadArgs) -> ReadResult:
     """Read a whole definition, by its name or a line in it, or a file's outline.
 
     It sees unsaved text. A name with several definitions lists them.
@@ -64,9 +64,9 @@ async def read(ctx: Context, args: ReadArgs) -> Reading:
     return await asyncio.to_thread(_read, ctx, args)
 
 
-def _read(ctx: Context, args: ReadArgs) -> Reading:
+def _read(ctx: Context, args: ReadArgs) -> ReadResult:
     chars = limits.PAGE_CHARS if ctx.caller.is_model else None
     scope = Scope.of(ctx, args.library)
-    lookup = Lookup(scope.snapshot, scope.index, masker_for(ctx), chars)
+    lookup = PlaceReader(scope.snapshot, scope.index, masker_for(ctx), chars)
     places = lookup.places(args.target)
-    return Reading(places, scope.folder, warnings=[*scope.warnings, *lookup.warnings])
+    return ReadResult(places, scope.folder, warnings=[*scope.warnings, *lookup.warnings])

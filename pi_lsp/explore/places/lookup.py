@@ -25,7 +25,7 @@ _QUALIFIER = re.compile(r"::|->|[.:#]")
 
 
 @dataclass
-class Lookup:
+class PlaceReader:
     """One reading of a workspace. `hide` masks the code, and `chars` caps it. It may block."""
 
     snapshot: Snapshot

@@ -9,7 +9,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.librarian.records import Pin, Question
 from pi_lsp.librarian.sources.context7 import Documentation
 from pi_lsp.librarian.sources.evidence import typed_urls
-from pi_lsp.librarian.sources.session import Sources
+from pi_lsp.librarian.sources.session import ResearchSources
 from pi_lsp.librarian.sources.tools import URLS
 from pi_lsp.markdown import split_frontmatter
 from pi_lsp.providers import Passage, ServiceError, keys_in, mask
@@ -22,7 +22,7 @@ _WIKI_PAGES = 3
 async def gather(
     question: Question,
     pin: Pin | None,
-    sources: Sources,
+    sources: ResearchSources,
     seconds: float,
     progress: Callable[[str], None],
 ) -> None:
@@ -55,7 +55,9 @@ async def gather(
     await asyncio.gather(*(bounded(name, job) for name, job in jobs.items()))
 
 
-async def _docs(sources: Sources, context7: Documentation, library: str | None, query: str) -> None:
+async def _docs(
+    sources: ResearchSources, context7: Documentation, library: str | None, query: str
+) -> None:
     if library and library.startswith("/"):
         await sources.read_docs(context7, library, query)
         return
@@ -74,7 +76,7 @@ async def _docs(sources: Sources, context7: Documentation, library: str | None, 
         return
 
 
-async def _wiki(sources: Sources, wiki: Wiki, query: str) -> None:
+async def _wiki(sources: ResearchSources, wiki: Wiki, query: str) -> None:
     def text_of(path: str) -> str:
         text = read_page(wiki.vault(), path).text
         body = text[split_frontmatter(text).body_start :]

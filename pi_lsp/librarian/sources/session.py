@@ -17,7 +17,7 @@ from pi_lsp.usage import Meter
 from pi_lsp.wiki import wiki_of
 
 
-class Sources:
+class ResearchSources:
     """The sources of one run. A failure is warned of, then raised.
 
     `installed`, `docs`, `exa` and `wiki` are None when they are not set up.

@@ -9,7 +9,7 @@ from pi_lsp import limits
 from pi_lsp.agent import Tool, tool
 from pi_lsp.errors import Refusal
 from pi_lsp.librarian.sources.context7 import Documentation
-from pi_lsp.librarian.sources.session import Sources
+from pi_lsp.librarian.sources.session import ResearchSources
 from pi_lsp.providers import SITE, Exa, Library, Passage
 from pi_lsp.wiki import WikiTools
 
@@ -20,7 +20,7 @@ _VERSIONS = 8
 _DESCRIPTION_CHARS = 300
 
 
-def tools_for(sources: Sources) -> list[Tool]:
+def tools_for(sources: ResearchSources) -> list[Tool]:
     tools: list[Tool] = []
     if sources.docs:
         docs = _Docs(sources, sources.docs)
@@ -38,7 +38,7 @@ def tools_for(sources: Sources) -> list[Tool]:
 
 @dataclass(frozen=True)
 class _Web:
-    sources: Sources
+    sources: ResearchSources
     exa: Exa
 
     async def web_search(self, query: str) -> str:
@@ -57,7 +57,7 @@ class _Web:
 
 @dataclass(frozen=True)
 class _Docs:
-    sources: Sources
+    sources: ResearchSources
     docs: Documentation
 
     async def context7_search(
@@ -96,7 +96,7 @@ class _Docs:
         return "\n".join(filter(None, lines))
 
 
-def _recorded(inner: Tool, wiki: WikiTools, sources: Sources) -> Tool:
+def _recorded(inner: Tool, wiki: WikiTools, sources: ResearchSources) -> Tool:
     """A wiki tool whose pages become evidence."""
 
     async def call(**arguments: object) -> str:

@@ -10,7 +10,7 @@ import tomli
 
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
-    Whereabouts,
+    PackageSearch,
     files_below,
     names_in,
     resolved,
@@ -22,7 +22,7 @@ _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 _SERIES = re.compile(r"[\^~= ]*((?:0\.)?\d+)")
 
 
-def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
+def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     """`library` may be a path, such as `tokio_util::codec`. Direct dependencies come first."""
     wanted, series = _renamed(name_key(library.partition("::")[0]), where)
     home = resolved(where.settings.cargo_home or Path.home() / ".cargo")
@@ -45,7 +45,7 @@ def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
                 )
 
 
-def _renamed(key: str, where: Whereabouts) -> tuple[str, str]:
+def _renamed(key: str, where: PackageSearch) -> tuple[str, str]:
     """The crate behind `old = { package = "rand", version = "0.7" }`, and its series: `0.7.`."""
     for folder in where.folders:
         for name, entry in _dependencies(_toml(folder / "Cargo.toml")):

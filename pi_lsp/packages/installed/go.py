@@ -12,7 +12,7 @@ import platformdirs
 from pi_lsp.config import Settings
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
-    Whereabouts,
+    PackageSearch,
     files_below,
     resolved,
     text_of,
@@ -46,7 +46,7 @@ def required_modules(go_mod: str) -> list[GoModule]:
     return modules
 
 
-def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
+def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     """`library` is a module, a package in one, or what people call it."""
     for folder in where.folders:
         record = folder / "go.mod"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
-    Whereabouts,
+    PackageSearch,
     files_below,
     names_in,
     resolved,
@@ -20,7 +20,7 @@ from pi_lsp.packages.installed.package import (
 _NAME = re.compile(r"(?:npm:)?((?:@\w[\w.-]*/)?\w[\w.-]*)(?:/.*)?")
 
 
-def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
+def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     """`library` may be an import, such as `next/router`, or a name in prose, such as Next.js."""
     written = _NAME.fullmatch(library)
     if written is None:

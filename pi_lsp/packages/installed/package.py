@@ -34,7 +34,7 @@ class InstalledPackage:
 
 
 @dataclass(frozen=True)
-class Whereabouts:
+class PackageSearch:
     """Where a project's packages are looked for."""
 
     folders: Sequence[Path]

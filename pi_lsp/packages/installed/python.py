@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
-    Whereabouts,
+    PackageSearch,
     files_below,
     names_in,
     resolved,
@@ -24,7 +24,7 @@ _SITE_PACKAGES = ("lib/*/site-packages", "Lib/site-packages")
 _COMPILED = (".pyc", ".pth", ".so", ".pyd", ".dll", ".dylib", ".mo")
 
 
-def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
+def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     """By the distribution's name, else by that of a module that it installs."""
     for site in _sites(where):
         infos = {name_key(it[1]): site / it[0] for it in map(_INFO.fullmatch, names_in(site)) if it}
@@ -32,14 +32,14 @@ def find(library: str, where: Whereabouts) -> Iterator[InstalledPackage]:
             yield _package(info, infos)
 
 
-def _sites(where: Whereabouts) -> Iterator[Path]:
+def _sites(where: PackageSearch) -> Iterator[Path]:
     for environment in dict.fromkeys(_environments(where)):
         sites = [site for pattern in _SITE_PACKAGES for site in environment.glob(pattern)]
         # A link that a repository ships must not pass some other folder off as one.
         yield from sorted({it for it in map(resolved, sites) if it.name == "site-packages"})
 
 
-def _environments(where: Whereabouts) -> Iterator[Path]:
+def _environments(where: PackageSearch) -> Iterator[Path]:
     """The project's own, then the active one."""
     for folder in where.folders:
         yield from (folder / name for name in (".venv", "venv", ".pixi/envs/default"))

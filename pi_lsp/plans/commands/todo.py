@@ -41,7 +41,7 @@ class ToggleArgs(IdArgs):
 
 
 @dataclass(frozen=True)
-class EditArgs(IdArgs):
+class RewordArgs(IdArgs):
     text: str = arg("The new wording.", maximum=limits.QUERY_CHARS)
 
 
@@ -103,7 +103,7 @@ async def toggle(ctx: Context, args: ToggleArgs) -> TodoList:
     mcp=True,
     examples=('pi-lsp todo edit 2 --text "Retry on 429 too"',),
 )
-async def edit(ctx: Context, args: EditArgs) -> TodoList:
+async def edit(ctx: Context, args: RewordArgs) -> TodoList:
     """Reword a todo."""
     return await _change(ctx, lambda file: todos.reword(file, args.id, args.text))
 

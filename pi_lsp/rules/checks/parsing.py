@@ -27,7 +27,7 @@ from pi_lsp.rules.records import (
     advice,
     problem,
 )
-from pi_lsp.rules.scope import GlobStyle, Scope, compile_scope
+from pi_lsp.rules.scope import GlobStyle, RuleScope, compile_scope
 from pi_lsp.text import File, Replace, Severity, Span, shorten
 
 MAX_CHECKS = 200
@@ -59,7 +59,7 @@ def with_checks(rule: Rule, block: YamlBlock) -> Rule:
     """`rule` with the checks of its frontmatter, and with what is wrong in them."""
     file = rule.content
     checks: list[Check] = []
-    scopes: dict[Check, Scope] = {}
+    scopes: dict[Check, RuleScope] = {}
     problems = list(rule.problems)
     items: list[Span] = []
     for field in block.fields:
@@ -123,7 +123,7 @@ class _Item:
             span=main.span,
         )
 
-    def scope(self, folder: str) -> Scope | None:
+    def scope(self, folder: str) -> RuleScope | None:
         """The files that the check is limited to, if it has `paths`."""
         if not (field := self._options.get("paths")):
             return None

@@ -29,7 +29,7 @@ _FLOW_LIST = re.compile(
 _ANCHOR = re.compile(r"(?:&\w++\s++)?")
 
 
-class _Loader(yaml.BaseLoader):
+class _YamlLoader(yaml.BaseLoader):
     """A loader that refuses deep brackets, since PyYAML's time for each token grows with them."""
 
     def fetch_flow_collection_start(self, token_class: Any) -> None:
@@ -156,7 +156,7 @@ def _compose(file: File, span: Span) -> tuple[yaml.Node | YamlError | None, int]
     base = line.start if span.end > line.end else span.start  # later lines align with the first
     source = " " * (span.start - base) + file.text[span.start : span.end]
     try:
-        return yaml.compose(source, _Loader), base
+        return yaml.compose(source, _YamlLoader), base
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
         offset = base + mark.index if mark else span.start

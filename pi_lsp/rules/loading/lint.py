@@ -13,7 +13,7 @@ from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.loading.frontmatter import quote
 from pi_lsp.rules.loading.stale import MAX_PATH_CHARS, is_unlisted, stale_references
 from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, problem
-from pi_lsp.rules.scope import Scope, ScopePattern, compile_pattern
+from pi_lsp.rules.scope import RuleScope, ScopePattern, compile_pattern
 from pi_lsp.syntax import Language, language_of
 from pi_lsp.text import Replace
 from pi_lsp.workspace import IgnoreRules, Snapshot
@@ -147,7 +147,7 @@ def _rewrite(rule: Rule, pattern: ScopePattern, better: str) -> Fix:
     return Fix(f"Change to `{better}`", (Replace(written.span, text),))
 
 
-def _languages(scope: Scope, paths: Sequence[str]) -> list[Language]:
+def _languages(scope: RuleScope, paths: Sequence[str]) -> list[Language]:
     """Those that the globs name, and those of the files that they take in."""
     named = (
         language_of(f"name.{extension}")

@@ -18,7 +18,7 @@ from pi_lsp.rules.loading.frontmatter import (
 )
 from pi_lsp.rules.loading.references import find_imports, pointed_to
 from pi_lsp.rules.records import Fix, Rule, RuleSource, Violation, problem
-from pi_lsp.rules.scope import GlobStyle, Scope, compile_scope
+from pi_lsp.rules.scope import GlobStyle, RuleScope, compile_scope
 from pi_lsp.text import File, FileEdit, Replace, Span, line_ending
 
 MAX_FRONTMATTER_CHARS = 64_000
@@ -43,7 +43,7 @@ def read_rule(source: RuleSource, file: File) -> Rule:
 
 def _read_plain(source: RuleSource, file: File) -> Rule:
     """A format without frontmatter. Its text may open with `---` for any reason."""
-    rule = Rule(source, file, 0, Scope(activation="always"))
+    rule = Rule(source, file, 0, RuleScope(activation="always"))
     parts = split_frontmatter(file.text)
     if not parts.frontmatter or parts.frontmatter.end > MAX_FRONTMATTER_CHARS:
         return rule
@@ -61,7 +61,7 @@ def _read_scoped(source: RuleSource, file: File) -> Rule:
             " so the rule governs nothing. Split the rule."
         )
         too_long = problem(_line(file, 0), message, "error")
-        return Rule(source, file, body_start, Scope(), problems=(too_long,))
+        return Rule(source, file, body_start, RuleScope(), problems=(too_long,))
     block = read_block(file, span)
     scopes = [field for field in block.fields if field.key in SCOPE_KEYS]
     if not scopes and block.error and (block.strays or _LOOKS_SCOPED.search(file.text, *span)):
@@ -69,7 +69,10 @@ def _read_scoped(source: RuleSource, file: File) -> Rule:
             f"The frontmatter cannot be read ({block.error.reason}), so the rule governs nothing."
             f" Write `{source.format.scope_key}:` and a list of quoted globs."
         )
-        scope, scope_problems = Scope(), [problem(_line(file, block.error[0]), message, "error")]
+        scope, scope_problems = (
+            RuleScope(),
+            [problem(_line(file, block.error[0]), message, "error")],
+        )
     else:
         scope, scope_problems = _read_scope(source, file, block, scopes)
         problems += _yaml_problems(source, file, span, block, scopes)
@@ -107,18 +110,18 @@ def _find_frontmatter(file: File) -> tuple[Span, int, list[Violation]]:
 
 def _read_scope(
     source: RuleSource, file: File, block: YamlBlock, scopes: list[Field]
-) -> tuple[Scope, list[Violation]]:
+) -> tuple[RuleScope, list[Violation]]:
     globs = [glob for field in scopes for glob in written_globs(file, field)]
     values = {field.key: (field.text or "").strip() for field in block.fields}
     activation = source.format.activation(values, bool(globs))
     if activation != "globs":
-        return Scope(activation=activation), []
+        return RuleScope(activation=activation), []
     if source.format.globs is GlobStyle.ANY_DEPTH and [glob.text for glob in globs] == ["**"]:
-        return Scope(activation="always"), []
+        return RuleScope(activation="always"), []
     if not globs:
         key = scopes[0].name if scopes else source.format.scope_key
         message = f"`{key}` is empty, so the rule governs nothing. Add a glob."
-        return Scope(), [problem((scopes or block.fields)[0].name_span, message, "warning")]
+        return RuleScope(), [problem((scopes or block.fields)[0].name_span, message, "warning")]
     scope, problems = compile_scope(globs, source.folder, source.format.globs)
     return scope, problems + _key_problems(source, scopes)
 

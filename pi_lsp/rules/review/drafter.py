@@ -59,7 +59,7 @@ _Kind = Literal["forbid", "require", "query", "max-lines", "max-line-length"]
 
 
 @dataclass(frozen=True)
-class _Proposal:
+class _ProposedCheck:
     """A check as the model is asked to give it."""
 
     sentence: str
@@ -77,13 +77,13 @@ class _Proposal:
 class _Proposals:
     """The model's whole answer."""
 
-    checks: list[_Proposal]
+    checks: list[_ProposedCheck]
 
 
 class _Proven(NamedTuple):
     """A check that passed its examples, as the only check of a rule, and the files it covers."""
 
-    draft: drafts.Draft
+    draft: drafts.RuleDraft
     rule: Rule
     paths: frozenset[RelPath]
 
@@ -229,7 +229,7 @@ class Drafter:
             raise _Disproven("it misses its own bad example")
         if self._lines_reported(File(path, good), rule):
             raise _Disproven("it reports its own good example")
-        draft = drafts.Draft(yaml, sentence, check.kind, check.argument, check.message)
+        draft = drafts.RuleDraft(yaml, sentence, check.kind, check.argument, check.message)
         return _Proven(draft, rule, frozenset(paths))
 
     def _count(self, paths: Sequence[RelPath], hits: list[list[Sample]]) -> None:

@@ -15,12 +15,12 @@ from pi_lsp.rules import loading
 from pi_lsp.rules.loading.formats import CLAUDE_RULES
 from pi_lsp.rules.records import Check, Rule, RuleSource
 from pi_lsp.rules.review.excerpts import find_sentence
-from pi_lsp.rules.scope import Scope
+from pi_lsp.rules.scope import RuleScope
 from pi_lsp.text import File, FileEdit, RelPath, Replace, Span, line_ending, with_line_ending
 from pi_lsp.workspace import Snapshot, replace_file, state_folder, state_refusal
 
 
-class Draft(NamedTuple):
+class RuleDraft(NamedTuple):
     """A proven check, as an item of `checks:`, and the sentence that it enforces."""
 
     yaml: str
@@ -34,7 +34,7 @@ class Draft(NamedTuple):
         return self.kind, self.argument
 
 
-def save(root: Path, rule: Rule, drafts: Sequence[Draft]) -> None:
+def save(root: Path, rule: Rule, drafts: Sequence[RuleDraft]) -> None:
     """Replace the rule's earlier drafts."""
     try:
         replace_file(_store(root, rule), json.dumps([it._asdict() for it in drafts]).encode())
@@ -42,10 +42,10 @@ def save(root: Path, rule: Rule, drafts: Sequence[Draft]) -> None:
         raise state_refusal(error) from error
 
 
-def waiting(snapshot: Snapshot, rule: Rule) -> dict[int, Draft]:
+def waiting(snapshot: Snapshot, rule: Rule) -> dict[int, RuleDraft]:
     """The drafts that are not yet accepted and whose sentence still stands, by their numbers."""
     try:
-        drafts = [Draft(**it) for it in json.loads(_store(snapshot.root, rule).read_bytes())]
+        drafts = [RuleDraft(**it) for it in json.loads(_store(snapshot.root, rule).read_bytes())]
     except (OSError, ValueError, TypeError):
         return {}
     accepted = {(check.kind, check.argument) for check in current_checks(snapshot, rule)}
@@ -65,9 +65,9 @@ def destination(snapshot: Snapshot, rule: Rule) -> RelPath:
     return snapshot.confine(f"{rule.source.folder}{CLAUDE_RULES.place}/{stem}-checks.md")
 
 
-def scope_of_checks(rule: Rule) -> Scope:
+def scope_of_checks(rule: Rule) -> RuleScope:
     """A rule that is attached on request or by hand has no globs, so its checks need their own."""
-    return rule.scope if rule.scope.activation == "globs" else Scope(activation="always")
+    return rule.scope if rule.scope.activation == "globs" else RuleScope(activation="always")
 
 
 def current_checks(snapshot: Snapshot, rule: Rule) -> tuple[Check, ...]:
@@ -83,7 +83,7 @@ def as_rule(rule: Rule, yaml: str) -> Rule:
     return loading.read_rule(_claude_source(rule), file)
 
 
-def accepting(snapshot: Snapshot, rule: Rule, drafts: Sequence[Draft]) -> FileEdit:
+def accepting(snapshot: Snapshot, rule: Rule, drafts: Sequence[RuleDraft]) -> FileEdit:
     """The edit that adds `drafts`. It is read back first, and refused unless only they are new."""
     path = destination(snapshot, rule)
     items = "".join(f"{draft.yaml}\n" for draft in drafts)

@@ -10,7 +10,7 @@ import pytest
 from pi_lsp.app import App
 from pi_lsp.edit.checks import check_patch
 from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.inference import Reply
+from pi_lsp.edit.inference import ChatReply
 from pi_lsp.errors import Refusal
 from tests.support.repo import parse_files
 
@@ -28,7 +28,7 @@ def infer(repo):
             project = app.project(repo.root)
             snapshot = project.workspace.snapshot()
             files = PatchFiles(snapshot, partial(candidate_files, project, snapshot))
-            patch = Reply(project, files, reply, path).patch()
+            patch = ChatReply(project, files, reply, path).patch()
             check_patch(project, snapshot, patch)
             return patch.inferences, {edit.path: edit.after for edit in patch.edits}
 

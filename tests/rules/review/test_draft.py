@@ -28,7 +28,9 @@ SHORT = PRINT | {
     "bad": "301",
     "good": "300",
 }
-DRAFT = drafts.Draft("- forbid: 'new'\n  message: 'No'", PRINT["sentence"], "forbid", "new", "No")
+DRAFT = drafts.RuleDraft(
+    "- forbid: 'new'\n  message: 'No'", PRINT["sentence"], "forbid", "new", "No"
+)
 
 
 @pytest.fixture(autouse=True)

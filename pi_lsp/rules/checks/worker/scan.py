@@ -51,7 +51,7 @@ def scan(
     A `no-edits` check reports any file that it is meant for: the caller knows if it was edited.
     The process dies once the work, parsing apart, has taken `seconds` of processor time.
     """
-    source = _Text(path, text, language, checks)
+    source = _ScannedText(path, text, language, checks)
     with system.processor_time(seconds):
         ranked = [
             (SEVERITIES.index(check.severity), turn, index, place)
@@ -119,7 +119,7 @@ class _Place(NamedTuple):
     match: Match | None = None
 
 
-class _Text:
+class _ScannedText:
     """The text as RE2 and tree-sitter see it: UTF-8, with every line ending a line feed."""
 
     def __init__(
