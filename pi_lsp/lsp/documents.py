@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pi_lsp import limits, system
 from pi_lsp.app import root_of_report
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, RelPath, shared_start, with_line_ending
+from pi_lsp.text import File, RelPath, line_ending, shared_start, with_line_ending
 from pi_lsp.workspace import Buffers, find_repository, is_too_wide, read_bytes
 
 BOM = "\ufeff"
@@ -144,7 +144,13 @@ class Documents:
         file = _with_text(blank.at(location) if location else blank, text, version)
         if location:
             self.unshared.pop(location, None)
-        return self._used(OpenDocument(uri, language, location, root, is_report, file), on_disk)
+        document = OpenDocument(uri, language, location, root, is_report, file)
+        # An editor reports a buffer some time after it loads it, and a paste may come first.
+        if on_disk and on_disk != _plain(file.text):
+            last_ending = "\n" if file.text.endswith(("\n", "\r")) else ""
+            loaded = with_line_ending(on_disk + last_ending, line_ending(file.text))
+            document = replace(document, pastes=((loaded, file.text),))
+        return self._used(document, on_disk)
 
     async def update(self, uri: str, text: str, version: int) -> OpenDocument:
         self.edits += 1

@@ -40,7 +40,7 @@ def test_root_may_stand_before_or_after_the_command(cli, repo, home):
         (["exploer", "retry"], 2, "exploer"),
         (["todo", "toggle", "first"], 2, "`id`"),
         (["explore", "retry", "--directory", ".."], 1, "outside"),
-        (["explore", "x" * 4001], 1, "4,000"),
+        (["wiki", "search", "x" * 4001], 1, "4,000"),
         (["todo", "add", "caf\udce9"], 2, "`text` is not UTF-8"),
     ],
 )

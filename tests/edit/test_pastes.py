@@ -68,6 +68,16 @@ async def test_any_paste_anywhere_in_its_file_leaves_no_trace(repo, editor):
                 assert ed.text("src/app.py") == expected, text
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_a_paste_made_before_the_buffer_was_reported_leaves_no_trace(repo, editor, ending):
+    repo.write({"app.py": APP.replace("\n", ending)})
+    ed = await editor()
+    text = APP.replace("setup()", f"setup()app.py\n```py\n{block()}```")
+    [found] = await shown(ed, "app.py", text.replace("\n", ending))
+    await choose(ed, "app.py", found)
+    assert ed.text("app.py") == AFTER.replace("\n", ending)
+
+
 async def test_the_code_above_a_paste_is_not_taken_for_its_path(repo, editor):
     repo.write({"app.py": "", "other.py": "return 1\n"})
     ed = await editor()

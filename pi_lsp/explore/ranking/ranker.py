@@ -1,9 +1,12 @@
 """Ranking definitions and their files: the answer to every query but "who uses X"."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
-from pi_lsp.explore.hits import Hit, Place
+from pi_lsp.explore.hits import Hit, Place, tier_of
 from pi_lsp.explore.ranking import meaning, relevance, weights
+from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.gather import Search, gather_candidates
 from pi_lsp.explore.ranking.model import score
 from pi_lsp.explore.ranking.places import Describer
@@ -36,7 +39,7 @@ def rank(
     describer = Describer(sources, candidates)
     places = [
         describer.place(passage).with_relevance(chance)
-        for passage, chance in passages.best(search.limit)
+        for passage, chance in _without_bystanders(candidates, passages.best(search.limit))
     ]
     hits = []
     for file, chance in files.best(search.limit):
@@ -44,3 +47,17 @@ def rank(
         path, line = candidates.files.paths[file], describer.place(own[0]).line
         hits.append(Hit.of(path, line, chance, describer.symbols(own), describer.reasons(file)))
     return hits, places
+
+
+def _without_bystanders(
+    candidates: Candidates, ranked: Iterable[tuple[int, float]]
+) -> Iterator[tuple[int, float]]:
+    """After a sure hit, its file's other passages are listed only if they match by themselves."""
+    passages, pointed = candidates.passages, {target.passage for target in candidates.targets}
+    settled = set()
+    for passage, chance in ranked:
+        file = int(passages.files[passage])
+        if file not in settled or passage in pointed or passages.counts["body"][:, passage].any():
+            yield passage, chance
+        if tier_of(chance) == "high":
+            settled.add(file)
