@@ -265,6 +265,7 @@ def test_a_slow_answer_leaves_the_focus_and_its_locations_can_be_followed(code, 
     code.press("Escape")
     code.lose(TAB, "retry.py")
     code.open("app.py")
+    code.press("Control+Home")  # the window is shared, and remembers an earlier selection
     finish.set()
     code.see(ALL_LINES, "It sleeps.")
     code.insert("still_here ")

@@ -108,7 +108,8 @@ def test_every_setting_in_the_config_holds(cli, repo, home, services, monkeypatc
     assert cli.json("wiki", "read", "jitter")["folder"] == str(home.resolve() / "vault")
     cli.json("explore", "where is upload")
     cli.json("wiki", "search", "why retries need jitter")
-    first = {request.path.split("/")[1]: request for request in reversed(services.requests)}
+    posts = [request for request in services.requests if request.method == "POST"]
+    first = {request.path.split("/")[1]: request for request in reversed(posts)}
     for service, model in {"model": "cheap", "rerank": "rerank", "embed": "embed"}.items():
         request = first[service]
         assert request.json["model"] == f"file/{model}"
