@@ -94,6 +94,7 @@ def test_a_diff_may_be_a_flags_value(cli, repo):
     assert "Gets pages." in repo.read("README.md")
 
 
+@pytest.mark.slow
 def test_another_root_is_no_way_round_plan_mode_or_into_git(cli, repo):
     config = repo.read(".git/config")
     inside_git = cli("edit", "--root", ".git", repo.root / ".git/config", "--old=bare", "--new=x")

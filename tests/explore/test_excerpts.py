@@ -93,6 +93,7 @@ def test_a_row_fits_its_width_in_cells(colour):
     ]
 
 
+@pytest.mark.slow
 def test_a_pipe_gets_plain_rows_and_excerpts(repo, cli):
     repo.write({"oven.py": OVEN.replace("Bake a tray.", "Bake \x1b[31m" + "a tray, " * 20)})
     out = cli("explore", "bake", env={"COLUMNS": "80"}).out

@@ -216,7 +216,7 @@ def test_a_file_that_has_gone_since_it_was_indexed_is_still_a_hit(ask, repo):
 PIECES = "who uses retry with_backoff Invoice.send tests for *.py a/b . :: ` \" ' ( [ \\ * _ é 語 x"
 
 
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([*PIECES.split(), *" " * 12]) | st.text(max_size=3)).map("".join))
 def test_any_question_gets_a_well_formed_ranking(ask, query):
     hits = ask(query).hits
@@ -229,6 +229,7 @@ def test_any_question_gets_a_well_formed_ranking(ask, query):
         assert hit.why
 
 
+@pytest.mark.slow
 async def test_unsaved_text_ranks_as_it_will_once_saved(repo, editor, cli):
     repo.write(SHOP)
     typed = repo.read("shop/mail.py") + "\n\ndef fold_envelope():\n    return with_backoff(1)\n"

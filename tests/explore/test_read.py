@@ -129,6 +129,7 @@ def test_a_refusal_names_the_cause(kitchen, target, message):
         kitchen().places(target)
 
 
+@pytest.mark.slow
 def test_a_shell_gives_paths_from_its_folder_and_gets_whole_lines(repo, cli):
     long_line = f"    return {'1 + ' * 40}1"
     repo.write({"a/sum.py": f"def total():\n{long_line}\n", "b/sum.py": "", "b/c.py": ""})

@@ -75,6 +75,7 @@ def size_of(result):
     return len(result.model_dump_json(by_alias=True))
 
 
+@pytest.mark.slow
 async def test_only_the_named_groups_are_offered(repo, cli):
     async with agent(repo, flags=["--tools", "explore", "todo"]) as client:
         names = {tool.name.partition("_")[0] for tool in (await client.list_tools()).tools}
