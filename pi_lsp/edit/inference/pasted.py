@@ -56,7 +56,8 @@ def fence_at(text: str, offset: int, language: str) -> PastedCode | None:
     """The fence around `offset`, unless it is in a string or a comment."""
     for block in find_fences(text):
         if block.closed and block.span.start <= offset <= block.span.end:
-            above = [*text[: block.span.start].splitlines(), ""]
+            lines = split_lines(text[: block.span.start])
+            above = [*(line.rstrip("\r\n") for line in lines), ""]
             if not scan(language, above)[-1].quote and not block.fence.quoted:
                 return _cut(text, block.span)
     return None
