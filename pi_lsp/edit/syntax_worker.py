@@ -125,10 +125,10 @@ def _reparse(language: syntax.Language, tree: Tree, data: bytes, other: bytes) -
     kept = shared_start(data[start:][::-1], other[start:][::-1])
     old_end, new_end = len(data) - kept, len(other) - kept
     edited = tree.copy()
-    points = _point(data, start), _point(data, old_end), _point(other, new_end)
+    points = (
+        syntax.point_at(data, start),
+        syntax.point_at(data, old_end),
+        syntax.point_at(other, new_end),
+    )
     edited.edit(start, old_end, new_end, *points)
     return syntax.parse(language, other, old=edited)
-
-
-def _point(data: bytes, offset: int) -> tuple[int, int]:
-    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1

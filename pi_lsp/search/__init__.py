@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from pi_lsp.search.tokens import (
         STEMMER_VERSION as STEMMER_VERSION,
+        common_start as common_start,
         identifier,
         key_of as key_of,
         terms,

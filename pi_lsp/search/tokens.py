@@ -122,3 +122,8 @@ def _with_whole(parts: list[str]) -> list[str]:
     if len(parts) > 1:
         parts.append("".join(parts))
     return [stem(part) if part.isascii() else part for part in parts if len(part) > 1]
+
+
+def common_start(term: str) -> str:
+    """What every form of a term starts with: the stemmer makes "queri" of "query"."""
+    return term[:-1] if len(term) > 3 and term[-1] in "ie" else term

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
         deadline as deadline,
         matches as matches,
         parse as parse,
+        point_at as point_at,
     )
     from pi_lsp.syntax.worker import Worker
 else:

@@ -85,3 +85,8 @@ def _query_deadline(seconds: float) -> Iterator[Callable[..., bool]]:
     yield overdue
     if overdue():  # a cancelled query returns what it had, without a word
         raise ParseTimeout(f"A query took over {seconds:g} s.")
+
+
+def point_at(data: bytes, offset: int) -> tuple[int, int]:
+    """The row and the column in bytes, by which tree-sitter locates an edit."""
+    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1

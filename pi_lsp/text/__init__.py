@@ -20,6 +20,7 @@ from pi_lsp.text.lines import (
 from pi_lsp.text.locations import Location, cite, find_locations
 from pi_lsp.text.prose import (
     counted as counted,
+    join_surrogates as join_surrogates,
     one_line as one_line,
     shorten as shorten,
     without_controls as without_controls,

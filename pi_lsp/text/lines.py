@@ -17,6 +17,10 @@ class Span(NamedTuple):
     def touches(self, other: Span) -> bool:
         return self.start <= other.end and other.start <= self.end
 
+    def overlaps(self, other: Span) -> bool:
+        """Unlike `touches`, false for spans that only meet."""
+        return self.start < other.end and other.start < self.end
+
 
 def split_lines(text: str) -> list[str]:
     """The lines with their endings. Use this, never `str.splitlines`."""

@@ -27,3 +27,8 @@ def without_controls(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """As in "1 file" and "1,200 files"."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def join_surrogates(text: str) -> str:
+    """Mends an emoji that two JSON escapes, or two chunks of a stream, left in halves."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -12,7 +12,7 @@ from pi_lsp.edit.matching.refusals import AlreadyAdded, AlreadyApplied, Ambiguou
 from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.request import Pair
 from pi_lsp.errors import Refusal
-from pi_lsp.text import File, FileEdit, RelPath, Replace, Span
+from pi_lsp.text import File, FileEdit, RelPath, Replace
 
 _MOST_PLACES = 20
 
@@ -142,14 +142,10 @@ def settle(file: File, outcomes: Sequence[Landing | Refusal]) -> dict[int, Landi
     for n, outcome in enumerate(outcomes):
         if isinstance(outcome, AlreadyAdded):
             changes = (change for _, landing in placed for change in landing.changes)
-            inside = (change for change in changes if _overlaps(change.span, outcome.span))
+            inside = (change for change in changes if change.span.overlaps(outcome.span))
             if any(not resembles(file.text[slice(*c.span)], c.text) for c in inside):
                 settled[n] = outcome.landing
     return settled
-
-
-def _overlaps(one: Span, other: Span) -> bool:
-    return one.start < other.end and other.start < one.end
 
 
 def _settle_group(
@@ -162,7 +158,7 @@ def _settle_group(
     for place in range(len(first.lines)):
         span = first.land(place).span
         changers = [
-            n for n, landing in placed if any(_overlaps(c.span, span) for c in landing.changes)
+            n for n, landing in placed if any(c.span.overlaps(span) for c in landing.changes)
         ]
         if not changers:
             free.append(place)

@@ -42,7 +42,7 @@ def untangle(document: File, earlier: Sequence[tuple[str, str]]) -> Untangled:
     for after, before in {after: before for before, after in earlier}.items():
         undo = _undo_of(before, after)
         span = undo and _follow(undo.span, after, text)
-        if undo and span and not any(_overlap(span, other.span) for other in undos):
+        if undo and span and not any(span.overlaps(other.span) for other in undos):
             undos.append(Replace(span, undo.text))
     out, pastes = "", []
     position = 0
@@ -65,10 +65,6 @@ def untangle(document: File, earlier: Sequence[tuple[str, str]]) -> Untangled:
         following = numbers[-1] if numbers else 0
         numbers.append(min(real.get(row, following) + 1, len(document.lines)))
     return Untangled(file, pastes, numbers)
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one.start < other.end and other.start < one.end
 
 
 def _on_own_lines(pasted: str, head: str, ending: str) -> str:

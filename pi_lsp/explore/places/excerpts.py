@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
-from pi_lsp import providers
+from pi_lsp import providers, search
 from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
@@ -138,16 +138,11 @@ def _matching(numbers: range, lines: Sequence[str], terms: Mapping[str, float]) 
     folded = [lines[number - 1][: 4 * _LINE_CHARS].lower() for number in numbers]
     scores: Counter[int] = Counter()
     for term, weight in terms.items():
-        start = _spelling(term)
+        start = search.common_start(term)
         holders = [number for number, line in zip(numbers, folded, strict=True) if start in line]
         for number in holders:
             scores[number] += round(1000 * weight / len(holders) ** 0.5)
     return [number for number, _ in scores.most_common()]
-
-
-def _spelling(term: str) -> str:
-    """What every form of a term starts with: the stemmer makes "queri" of "query"."""
-    return term[:-1] if len(term) > 3 and term[-1] in "ie" else term
 
 
 def _clipped(line: str, terms: Mapping[str, float]) -> str:
@@ -155,7 +150,8 @@ def _clipped(line: str, terms: Mapping[str, float]) -> str:
     if len(line) <= _LINE_CHARS:
         return line.rstrip()
     folded = line.lower()
-    columns = (folded.find(_spelling(term)) for term in sorted(terms, key=lambda t: -terms[t]))
+    starts = map(search.common_start, sorted(terms, key=lambda t: -terms[t]))
+    columns = map(folded.find, starts)
     column = next((column for column in columns if column >= 0), 0)
     if column < _LINE_CHARS * 3 // 4:
         return line[:_LINE_CHARS] + GAP

@@ -15,7 +15,7 @@ from pi_lsp.explore.ranking.pointers import Pointer
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role
 from pi_lsp.index import Outline, PassageKind, Symbol
-from pi_lsp.search import Array, words
+from pi_lsp.search import Array, common_start, words
 from pi_lsp.syntax import IMPORT_LINE
 from pi_lsp.text import RelPath, one_line, shorten
 
@@ -157,7 +157,7 @@ class Describer:
         scores: defaultdict[int, float] = defaultdict(float)
         heaviest = sorted(enumerate(weights.tolist()), key=lambda it: -it[1])[:_LINE_TERMS]
         for row, weight in heaviest:
-            for at in _lines_with(text, _common_start(terms[row].text)) if weight else ():
+            for at in _lines_with(text, common_start(terms[row].text)) if weight else ():
                 scores[at] += weight
         most = max(scores.values(), default=0)
         for at, score in scores.items():
@@ -213,8 +213,3 @@ def _lines_with(text: str, part: str) -> Iterator[int]:
         end = text.find("\n", start)
         if end < 0:
             return
-
-
-def _common_start(term: str) -> str:
-    """What every form of a term starts with: the stemmer makes "queri" of "query"."""
-    return term[:-1] if len(term) > 3 and term[-1] in "ie" else term

@@ -12,6 +12,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.providers.chat.quirks import Profile
 from pi_lsp.providers.endpoints import Model, model_endpoint
 from pi_lsp.providers.replies import dig, printable
+from pi_lsp.text import join_surrogates
 from pi_lsp.usage import Usage
 
 Message = dict[str, Any]
@@ -95,9 +96,9 @@ class Turn:
         self.size += len(text)
 
     def reply(self, model: str) -> Reply:
-        content = _whole_characters("".join(self.pieces))
+        content = join_surrogates("".join(self.pieces))
         message: Message = {"role": "assistant", "content": content or None, "model": model}
-        message |= {key: _whole_characters("".join(it)) for key, it in self.thoughts.items()}
+        message |= {key: join_surrogates("".join(it)) for key, it in self.thoughts.items()}
         message |= self.extras
         calls: list[ToolCall] = []
         for raw in self.calls:
@@ -134,13 +135,8 @@ def chat_for(settings: Settings, *, main: bool = False) -> Chat:
 
 def spoken(content: str) -> str:
     """What a model says to the user: no control characters, and none of its thinking."""
-    text = printable(_whole_characters(content)).lstrip()
+    text = printable(join_surrogates(content)).lstrip()
     return text.partition("</think>")[2].lstrip() if text.startswith("<think>") else text
-
-
-def _whole_characters(text: str) -> str:
-    """A stream may split an emoji between two chunks, as a pair of surrogates."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _tool_call(raw: dict[str, Any], earlier: Sequence[ToolCall]) -> tuple[ToolCall, Message]:

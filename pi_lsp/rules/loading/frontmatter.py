@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from pi_lsp.rules.scope import WrittenGlob
-from pi_lsp.text import File, Span
+from pi_lsp.text import File, Span, join_surrogates
 
 _MAX_BRACKET_DEPTH = 10
 _KEY = re.compile(r"""(["']?)([A-Za-z][\w-]*+)\1[ \t]*+:[ \t]*+""")
@@ -135,7 +135,7 @@ def unquote(written: str) -> str:
         return written[1:-1].replace("''", "'")
     if "\\" in written:
         try:
-            return _join_surrogates(yaml.load(written, yaml.BaseLoader))
+            return join_surrogates(yaml.load(written, yaml.BaseLoader))
         except (yaml.YAMLError, ValueError, OverflowError):
             pass
     return written[1:-1]
@@ -178,13 +178,8 @@ def _field(file: File, key: yaml.Node, value: yaml.Node, base: int) -> Field:
     span = _strip(file, _span(value, base))
     if not value.tag.startswith("tag:yaml.org"):  # `!important` was meant as text
         return Field(key.value, _span(key, base), span, file.text[slice(*span)], valid=False)
-    text = _join_surrogates(value.value) if isinstance(value, yaml.ScalarNode) else None
+    text = join_surrogates(value.value) if isinstance(value, yaml.ScalarNode) else None
     return Field(key.value, _span(key, base), span, text)
-
-
-def _join_surrogates(text: str) -> str:
-    """JSON writes an emoji as two escapes, which PyYAML leaves apart."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _split_entries(file: File, span: Span) -> tuple[list[Span], list[Span]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Tree
 
 from pi_lsp.rules.records import Zone
-from pi_lsp.syntax import Language, parse
+from pi_lsp.syntax import Language, parse, point_at
 
 _KEPT_TREES = 3  # a tree takes about 28 times its source
 
@@ -101,9 +101,6 @@ def _record_edit(tree: Tree, old: bytes, new: bytes) -> tuple[int, int]:
     head = bisect_left(lengths, True, key=lambda n: old[:n] != new[:n])
     tail = bisect_left(lengths[: len(lengths) - head], True, key=lambda n: old[-n:] != new[-n:])
     old_end, new_end = len(old) - tail, len(new) - tail
-    tree.edit(head, old_end, new_end, _point(old, head), _point(old, old_end), _point(new, new_end))
+    points = point_at(old, head), point_at(old, old_end), point_at(new, new_end)
+    tree.edit(head, old_end, new_end, *points)
     return head, new_end
-
-
-def _point(data: bytes, offset: int) -> tuple[int, int]:
-    return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1
