@@ -35,7 +35,9 @@ class Row(NamedTuple):
 
 
 def at_most(figure: str, value: float, limit: float, unit: str, detail: str = "") -> Row:
-    measured = f"{value:,.{0 if value >= 20 else 2}f}{unit}" + f" ({detail})" * bool(detail)
+    measured = f"{value:,.{0 if value >= 20 else 2}f}{unit}"
+    if detail:
+        measured += f" ({detail})"
     return Row(figure, f"≤ {limit:,g}{unit}", measured, value <= limit)
 
 
@@ -49,13 +51,16 @@ def duration(seconds: float) -> str:
 
 
 def print_table(rows: Iterable[Row]) -> bool:
-    """Prints each row as it is measured, and tells whether every target was met."""
-    print("| Figure | Target | Measured | Met |\n|---|---|---|---|")
-    met = True
+    """Prints each row as it is measured, then the targets missed. True if there are none."""
+    print("| Figure | Measured |\n|---|---|")
+    missed = []
     for row in rows:
-        print(f"| {' | '.join(row[:3])} | {'yes' if row.met else '**no**'} |", flush=True)
-        met &= row.met
-    return met
+        print(f"| {row.figure} | {row.measured} |", flush=True)
+        if not row.met:
+            missed.append(row)
+    for row in missed:
+        print(f"\nMissed: {row.figure} should be {row.target}.")
+    return not missed
 
 
 def timed(action: Callable[..., object], *arguments: object) -> float:
