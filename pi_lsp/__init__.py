@@ -1,3 +1,3 @@
 """A language server that gives an editor what a good coding agent has."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
