@@ -16,7 +16,7 @@ from pi_lsp.edit.indent import IndentStyle
 from pi_lsp.index import Symbol, outline_of
 from pi_lsp.markdown import fenced
 from pi_lsp.syntax import IMPORT_LINE, language_of
-from pi_lsp.text import shared_start
+from pi_lsp.text import shared_ends
 
 MOST_BYTES = 200_000
 MOST_CHANGED_LINES = 150
@@ -53,8 +53,7 @@ class Commit:
     @cached_property
     def hunks(self) -> list[tuple[range, range]]:
         """The rows that differ, before and after. The diff is not the one that pi-lsp uses."""
-        top = shared_start(self.old, self.new)
-        bottom = shared_start(self.old[top:][::-1], self.new[top:][::-1])
+        top, bottom = shared_ends(self.old, self.new)
         old, new = self.old[top : len(self.old) - bottom], self.new[top : len(self.new) - bottom]
         return [
             (range(top + i1, top + i2), range(top + j1, top + j2))

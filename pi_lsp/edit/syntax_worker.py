@@ -1,15 +1,16 @@
 """Runs in a worker process: finds the syntax error that an edit brings into a file.
 
-A result that is sound costs one parse. Only one with errors is compared with other versions.
+It parses the result once at most. Of other versions it parses only the part that differs.
 """
 
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp import syntax
-from pi_lsp.text import shared_start
+from pi_lsp.text import shared_ends, shared_start
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
@@ -31,31 +32,35 @@ def find_breakage(
     language: syntax.Language, before: str, after: str, as_given: str | None
 ) -> Breakage | None:
     """`as_given` is `after` without re-indenting, if there was any. Raises `ParseTimeout`."""
-    if language.name == "python":
-        # The grammar overlooks most faults of indentation, and the compiler knows no newer syntax.
-        error = None if _compiles_where_changed(before, after) else _compile_error(after)
-        if error is None:
-            return None
-        if _compile_error(before) is None:
-            by_reshaping = as_given is not None and _is_reshaped_into(error, as_given)
-            return Breakage(error.lineno or 1, error.msg, by_reshaping)
-    return _tree_breakage(language, before, after, as_given)
+    if language.name != "python":
+        return _tree_breakage(language, before, after, as_given)
+    # The grammar overlooks most faults of indentation, and the compiler knows no newer syntax.
+    part = _changed_part(before, [after, as_given or after])
+    error = _compile_error(part(after))
+    if error is None:
+        return None
+    if _compile_error(part(before)):
+        return _tree_breakage(language, before, after, as_given)
+    by_reshaping = as_given is not None and _is_reshaped_into(error, part(as_given))
+    return Breakage(error.lineno or 1, error.msg, by_reshaping)
 
 
-def _compiles_where_changed(before: str, after: str) -> bool:
-    """Whether the outermost definitions around the change compile by themselves, then and now.
+def _changed_part(before: str, versions: Sequence[str]) -> Callable[[str], str]:
+    """A function that cuts any of these texts down to the outermost definitions that differ.
 
-    That settles it for the file, and compiling all of a long one takes as long as three parses.
+    Those compile by themselves if the file does. Their lines keep their numbers.
     """
-    start = shared_start(before, after)
-    kept = shared_start(before[start:][::-1], after[start:][::-1])
+    start, kept = map(min, zip(*(shared_ends(before, it) for it in versions), strict=True))
     first = max(before.rfind(opening, 0, start) for opening in _OUTERMOST) + 1
     ends = (before.find(opening, len(before) - kept) for opening in _OUTERMOST)
     rest = len(before) - min((end for end in ends if end >= 0), default=len(before))
-    old, new = (text[first : len(text) - rest] for text in (before, after))
-    is_alike = all(old.count(it) == new.count(it) for it in ('"""', "'''", "__future__"))
-    is_part = bool(first or rest) and is_alike
-    return is_part and _compile_error(new) is None and _compile_error(old) is None
+    texts = [before[:first], *(it[first : len(it) - rest] for it in (before, *versions))]
+    cuts_a_string = any(text.count(quote) % 2 for text in texts for quote in ('"""', "'''"))
+    if cuts_a_string or any("__future__" in text for text in texts[1:]):
+        return str
+    above = "\n" * before.count("\n", 0, first)
+    below = "\ndef _(): pass" if rest else ""  # for a decorator that the part ends with
+    return lambda text: above + text[first : len(text) - rest] + below
 
 
 def _compile_error(source: str) -> SyntaxError | None:
@@ -121,14 +126,6 @@ def _errors(tree: Tree) -> list[Node]:
 
 def _reparse(language: syntax.Language, tree: Tree, data: bytes, other: bytes) -> Tree:
     """The tree of `other`, parsing only where it differs from the `data` of `tree`."""
-    start = shared_start(data, other)
-    kept = shared_start(data[start:][::-1], other[start:][::-1])
-    old_end, new_end = len(data) - kept, len(other) - kept
     edited = tree.copy()
-    points = (
-        syntax.point_at(data, start),
-        syntax.point_at(data, old_end),
-        syntax.point_at(other, new_end),
-    )
-    edited.edit(start, old_end, new_end, *points)
+    syntax.record_edit(edited, data, other)
     return syntax.parse(language, other, old=edited)

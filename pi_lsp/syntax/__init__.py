@@ -40,7 +40,7 @@ if TYPE_CHECKING:
         deadline as deadline,
         matches as matches,
         parse as parse,
-        point_at as point_at,
+        record_edit as record_edit,
     )
     from pi_lsp.syntax.worker import Worker
 else:

@@ -12,6 +12,7 @@ from tree_sitter_language_pack import SupportedLanguage, get_language
 
 from pi_lsp.syntax.failures import BadQuery, ParseTimeout
 from pi_lsp.syntax.languages import Language
+from pi_lsp.text import shared_ends
 
 DEADLINE_SECONDS = 2.0
 """Of processor time, so a busy machine gives the same results. A sane megabyte needs under 1 s."""
@@ -87,6 +88,15 @@ def _query_deadline(seconds: float) -> Iterator[Callable[..., bool]]:
         raise ParseTimeout(f"A query took over {seconds:g} s.")
 
 
-def point_at(data: bytes, offset: int) -> tuple[int, int]:
-    """The row and the column in bytes, by which tree-sitter locates an edit."""
+def record_edit(tree: Tree, old: bytes, new: bytes) -> tuple[int, int]:
+    """Makes the tree of `old` fit to parse `new` with. Returns the bytes of `new` that differ."""
+    start, kept = shared_ends(old, new)
+    old_end, new_end = len(old) - kept, len(new) - kept
+    points = _point_at(old, start), _point_at(old, old_end), _point_at(new, new_end)
+    tree.edit(start, old_end, new_end, *points)
+    return start, new_end
+
+
+def _point_at(data: bytes, offset: int) -> tuple[int, int]:
+    """The row and the column in bytes."""
     return data.count(b"\n", 0, offset), offset - data.rfind(b"\n", 0, offset) - 1

@@ -5,6 +5,7 @@ Offsets count code points and lines count from 1. Nothing here touches a disk or
 
 from pi_lsp.text.diff import (
     differences as differences,
+    shared_ends as shared_ends,
     shared_lines as shared_lines,
     shared_start as shared_start,
 )

@@ -79,8 +79,7 @@ def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _between(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
+    head, tail = shared_ends(old, new)
     yield from ((n, n) for n in range(head))
     middle = _myers(old[head : len(old) - tail], new[head : len(new) - tail])
     yield from ((head + x, head + y) for x, y in middle)
@@ -97,6 +96,12 @@ def shared_start(old: Sequence[object], new: Sequence[object]) -> int:
         else:
             stop = middle - 1
     return start
+
+
+def shared_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """The lengths of their common prefix, and of the common suffix of what follows it."""
+    head = shared_start(old, new)
+    return head, shared_start(old[head:][::-1], new[head:][::-1])
 
 
 class _Path(NamedTuple):

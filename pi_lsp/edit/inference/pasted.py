@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pi_lsp.edit.indent import scan
 from pi_lsp.edit.inference.source import ParsedCode, depth_of, margin
 from pi_lsp.markdown import find_fences
-from pi_lsp.text import Span, shared_start, split_lines
+from pi_lsp.text import Span, shared_ends, split_lines
 
 _MOST_LINES_UP = 400
 _HEADER = re.compile(
@@ -31,8 +31,7 @@ def latest_paste(text: str, earlier: Sequence[tuple[str, str]]) -> PastedCode | 
         return None
     before = earlier[0][0]
     old, new = split_lines(before), split_lines(text)
-    first = shared_start(old, new)
-    kept = shared_start(old[first:][::-1], new[first:][::-1])
+    first, kept = shared_ends(old, new)
     stop = len(new) - kept
     if "".join(old[first : len(old) - kept]).strip() or not "".join(new[first:stop]).strip():
         return None

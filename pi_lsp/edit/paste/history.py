@@ -17,8 +17,8 @@ from pi_lsp.text import (
     Replace,
     Span,
     line_ending,
+    shared_ends,
     shared_lines,
-    shared_start,
     split_lines,
 )
 
@@ -77,8 +77,7 @@ def _on_own_lines(pasted: str, head: str, ending: str) -> str:
 @lru_cache(maxsize=8)
 def _undo_of(before: str, after: str) -> Replace | None:
     """The change that takes a pasted patch out of `after`; None if the change was no such thing."""
-    start = shared_start(before, after)
-    kept = shared_start(before[start:][::-1], after[start:][::-1])
+    start, kept = shared_ends(before, after)
     replaced = before[start : len(before) - kept]
     around = after[max(0, start - _MOST_SHIFTS) : len(after) - kept + _MOST_SHIFTS]
     if not may_hold_patch(around) or may_hold_patch(replaced):
@@ -129,8 +128,8 @@ def _count_lines(text: str, in_source: bool) -> tuple[int, int]:
 
 def _follow(span: Span, then: str, now: str) -> Span | None:
     """Where the text that stood in `span` stands now, if the changes since let one tell."""
-    start = shared_start(then, now)
-    end = len(then) - shared_start(then[start:][::-1], now[start:][::-1])
+    start, kept = shared_ends(then, now)
+    end = len(then) - kept
     growth = len(now) - len(then)
     if start >= span.end:
         return span

@@ -1,7 +1,6 @@
 """Syntax trees that follow typing, and what kind of text lies at a place."""
 
 import re
-from bisect import bisect_left
 from collections import OrderedDict
 from functools import cache
 from itertools import count
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Tree
 
 from pi_lsp.rules.records import Zone
-from pi_lsp.syntax import Language, parse, point_at
+from pi_lsp.syntax import Language, parse, record_edit
 
 _KEPT_TREES = 3  # a tree takes about 28 times its source
 
@@ -59,7 +58,7 @@ def parse_again(path: str, language: Language, data: bytes) -> Parsed:
         data, parse(language, data), next(_serials)
     )
     if parsed.data != data:
-        start, end = _record_edit(parsed.tree, parsed.data, data)
+        start, end = record_edit(parsed.tree, parsed.data, data)
         tree = parse(language, data, old=parsed.tree)
         for changed in parsed.tree.changed_ranges(tree):
             start, end = min(start, changed.start_byte), max(end, changed.end_byte)
@@ -93,14 +92,3 @@ def zone_at(tree: Tree, offset: int) -> tuple[Zone, Node | None]:
 @cache
 def _zone_of(node_type: str) -> Zone | None:
     return next((zone for zone, types in _ZONES.items() if types.fullmatch(node_type)), None)
-
-
-def _record_edit(tree: Tree, old: bytes, new: bytes) -> tuple[int, int]:
-    """Returns the bytes of `new` that differ."""
-    lengths = range(1, min(len(old), len(new)) + 1)
-    head = bisect_left(lengths, True, key=lambda n: old[:n] != new[:n])
-    tail = bisect_left(lengths[: len(lengths) - head], True, key=lambda n: old[-n:] != new[-n:])
-    old_end, new_end = len(old) - tail, len(new) - tail
-    points = point_at(old, head), point_at(old, old_end), point_at(new, new_end)
-    tree.edit(head, old_end, new_end, *points)
-    return head, new_end
