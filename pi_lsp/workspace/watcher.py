@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from pi_lsp import system
 
@@ -22,11 +22,6 @@ _RESCAN_SECONDS = 10
 _RESCAN_SHARE = 0.002
 """Timed rescans, for what no event reports, may take this share of an idle server's time."""
 _IGNORE_FILES = ("/.gitignore", "/.ignore", "/.git/info/exclude")
-
-
-class Event(NamedTuple):
-    location: str
-    is_folder: bool
 
 
 class EventSource(Protocol):
@@ -122,8 +117,9 @@ class Watcher:
                 with closing(system.FileEvents(self._root)) as source:
                     self._listen(source)
             except Exception as error:
-                # The system's limit on watches, or a name that watchfiles cannot decode.
+                # No watch is left, the root has gone, or watchfiles cannot decode a name.
                 logger.info("Watching %s failed: %s", self._root, error)
+                self._announce()
             # Meanwhile each request rescans for itself, and subscribers rely on the timer.
             retry = time.monotonic() + pause
             pause = min(2 * pause, longest_pause)
@@ -172,19 +168,19 @@ class Watcher:
             # No event tells that the root was deleted while it is some process's current folder.
             if inode != self._root_inode:
                 self._root_inode = inode
-                self._record(Event(str(self._root), is_folder=True))
-            for event in self._source.read() if self._source else ():
-                self._record(Event(*event))
+                self._record(str(self._root), is_folder=True)
+            for location, is_folder in self._source.read() if self._source else ():
+                self._record(location, is_folder)
 
-    def _record(self, event: Event) -> None:
-        location, prefix = event.location.replace(os.sep, "/"), f"{self._root.as_posix()}/"
-        if {event.location, os.path.dirname(event.location)} & self._nearest_included:
+    def _record(self, location: str, is_folder: bool) -> None:
+        if {location, os.path.dirname(location)} & self._nearest_included:
             self._heard_included = True
-        self._must_follow |= event.is_folder
+        self._must_follow |= is_folder
+        location, prefix = location.replace(os.sep, "/"), f"{self._root.as_posix()}/"
         if not f"{location}/".startswith(prefix):
             return
         self._heard_inside = True
-        if event.is_folder or location.endswith(_IGNORE_FILES):
+        if is_folder or location.endswith(_IGNORE_FILES):
             self._tree_version += 1
             self._changed, self._covers_tree, self._must_follow = None, False, True
         elif self._changed is not None:

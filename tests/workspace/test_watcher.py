@@ -12,6 +12,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import watchfiles
+from watchfiles import Change
 
 from pi_lsp import system
 from pi_lsp.system.recursive_watch import RecursiveWatch
@@ -185,3 +187,23 @@ async def test_no_included_folder_is_lost_between_threads(workspace, source, tmp
     assert workspace._watcher._included == set(folders)
     workspace.subscribe(lambda: heard.append(True))
     await eventually(lambda: (folders[0] / "rule.md").touch() or heard)
+
+
+def test_one_recursive_watch_serves_the_tree_and_a_save_is_no_folders_change(repo, monkeypatch):
+    """As Windows reports a save: the file's folder is modified too."""
+    root, source = str(repo.root), str(repo.root / "src")
+    save = {(Change.modified, source), (Change.modified, os.path.join(source, "a.py"))}
+    watched = []
+
+    def watch(*folders, recursive, **_):
+        watched.append((folders, recursive))
+        yield from (set(), save)
+
+    monkeypatch.setattr(watchfiles, "watch", watch)
+    with closing(RecursiveWatch(repo.root)) as events:
+        assert events.follow([root], [])
+        assert events.follow([root, source], [])
+        assert not events.follow([root, source], [])
+        events.wait(0)
+        assert events.read() == [(os.path.join(source, "a.py"), False)]
+    assert watched == [((root,), True)]
