@@ -1,10 +1,11 @@
 """Turns each declared command into a click command."""
 
 import asyncio
+import glob
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
@@ -160,7 +161,7 @@ def _arguments(command: AnyCommand, given: dict[str, Any], root: Path) -> dict[s
         is_local = value is not None and parameter.about.rooted_by not in given
         if is_local and parameter.about.path:
             place = partial(_from_current_folder, root)
-            value = [*map(place, value)] if parameter.item else place(value)
+            value = [*map(place, _expanded(value))] if parameter.item else place(value)
         if is_local and parameter.about.location and os.path.isfile(value.partition(":")[0]):
             value = _from_current_folder(root, value)
         raw[parameter.key] = value
@@ -185,6 +186,13 @@ def _read_stdin(parameter: Parameter) -> str | None:
             " Send it in parts."
         )
     return text or None
+
+
+def _expanded(paths: Sequence[str]) -> Iterator[str]:
+    """Windows' shells leave `*` and `?` to the program."""
+    for path in paths:
+        is_pattern = ("*" in path or "?" in path) and not os.path.lexists(path)
+        yield from (is_pattern and sorted(glob.glob(path.replace("[", "[[]")))) or [path]
 
 
 def _from_current_folder(root: Path, path: str) -> str:

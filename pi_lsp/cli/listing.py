@@ -16,11 +16,11 @@ _SHORTEST_LABEL = 16
 def lay_out(row: Row, path: str, width: int, colour: bool) -> str:
     """A line that starts with the rank and `path`, which is never cut, and then the code."""
     location = cite(path, row.line)
-    room = width - _width(f"{row.rank}. {location} ")
+    room = width - width_of(f"{row.rank}. {location} ")
     note = row.note.replace("`", "")
-    if _width(f"{row.label} {note}") > room and room - _width(note) <= _SHORTEST_LABEL:
+    if width_of(f"{row.label} {note}") > room and room - width_of(note) <= _SHORTEST_LABEL:
         note = ""
-    label = _fitted(row.label, room - _width(note) - 1 if note else room)
+    label = _fitted(row.label, room - width_of(note) - 1 if note else room)
     paint: Callable[..., str] = click.style if colour else lambda text, **_: text
     words = [f"{row.rank}.", paint(location, fg="cyan")]
     words += [paint(label, bold=bool(row.code))] if label else []
@@ -36,15 +36,15 @@ def lay_out(row: Row, path: str, width: int, colour: bool) -> str:
 
 
 def _fitted(text: str, room: int) -> str:
-    if _width(text) <= room:
+    if width_of(text) <= room:
         return text
     text = text[: max(room - 1, 0)]
-    while text and _width(text) >= room:
+    while text and width_of(text) >= room:
         text = text[:-1]
     return f"{text}…" if text else ""
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     """In a terminal's cells."""
     if text.isascii():
         return len(text)

@@ -18,7 +18,8 @@ def main() -> None:
     collect_later.daemon = True
     collect_later.start()
     try:
-        cli.program(prog_name="pi-lsp")
+        # On Windows click would expand `$NAME`, `%NAME%`, `~` and `*`, even in an edit's text.
+        cli.program(prog_name="pi-lsp", windows_expand_args=False)
     finally:
         gc.freeze()  # and so does the collection on exit
 

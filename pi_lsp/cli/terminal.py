@@ -6,14 +6,14 @@ import os
 import re
 import shutil
 import sys
-import unicodedata
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from pi_lsp.cli.listing import lay_out
+from pi_lsp import system
+from pi_lsp.cli.listing import lay_out, width_of
 from pi_lsp.cli.options import current_folder, is_run_inside
 from pi_lsp.commands import Caller, Result, Row, to_json
 from pi_lsp.errors import NeedsConsent, Refusal
@@ -111,7 +111,7 @@ class Terminal(Caller):
         """What has scrolled off the screen cannot be erased, so then a rule marks its end."""
         columns, height = shutil.get_terminal_size()
         lines = self._drafted.expandtabs().split("\n")
-        rows = sum(max(1, math.ceil(_width(line) / columns)) for line in lines)
+        rows = sum(max(1, math.ceil(width_of(line) / columns)) for line in lines)
         if self._draft and rows <= height:
             click.echo(f"\r\x1b[{rows - 1}A\x1b[J", nl=False)
         elif self._draft:
@@ -155,22 +155,21 @@ class Terminal(Caller):
         """Each location in colour and, inside the workspace, relative to the current folder."""
         pieces, position = [], 0
         for location in find_locations(text):
-            if os.path.isfile(self._root / location.path):
+            if self._is_file(location.path):
                 start, end = location.span
                 shown = self._near(location.path) + text[start + len(location.path) : end]
                 pieces += [text[position:start], click.style(shown, fg="cyan")]
                 position = end
         return "".join([*pieces, text[position:]])
 
+    def _is_file(self, path: str) -> bool:
+        """A model may have written `path`."""
+        return not system.is_unsafe_spelling(path, self._root) and os.path.isfile(self._root / path)
+
     def _near(self, path: str) -> str:
         if is_run_inside(self._root) and (self._root / path).is_relative_to(self._root):
             return Path(os.path.relpath(self._root / path, current_folder())).as_posix()
         return path
-
-
-def _width(line: str) -> int:
-    wide = sum(unicodedata.east_asian_width(char) in "WF" for char in line)
-    return len(line) + wide - sum(bool(unicodedata.combining(char)) for char in line)
 
 
 def _wants_colour() -> bool:

@@ -17,7 +17,7 @@ SHELL_COMMANDS = {
     "mcp": "Run the MCP server on standard input and output.",
     "index": "Build the whole index now.",
     "doctor": "Check the installation, and say how to cure each problem.",
-    "setup": "Print or write an editor's configuration.",
+    "setup": "Set up an editor, or search by meaning.",
 }
 """The commands that only a shell has."""
 

@@ -21,6 +21,16 @@ def test_paths_start_at_the_current_folder(cli, repo):
     assert [hit["path"] for hit in hits] == ["net/client.py"]
 
 
+def test_wildcards_are_expanded_in_paths_and_nothing_in_text(cli, repo):
+    """Windows' shells leave both to the program."""
+    text = "~ $PATH %PATH% *.md"
+    cli.json("edit", "README.md", "--old", "Fetches", "--new", text)
+    assert text in repo.read("README.md")
+    repo.write({".claude/rules/all.md": "---\nchecks: [{max-lines: 1}]\n---\nBe brief.\n"})
+    found = cli.json("rules", "check", "*/cache.p?", code=1)["findings"]
+    assert [finding["path"] for finding in found] == ["store/cache.py"]
+
+
 @pytest.mark.slow
 def test_root_may_stand_before_or_after_the_command(cli, repo, home):
     after = cli.json("explore", "evict_oldest", "--root", repo.root, cwd=home)
