@@ -1,5 +1,7 @@
 import pytest
 
+from pi_lsp import system
+from pi_lsp.system.paths import misleads_windows
 from tests.support.repo import Repo
 
 
@@ -10,3 +12,11 @@ def vault(home, tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("PI_LSP_WIKI", str(folder))
     return Repo(folder)
+
+
+@pytest.fixture
+def as_on_windows(monkeypatch):
+    """The names that Windows refuses are refused on any system."""
+    monkeypatch.setattr(
+        system, "is_unsafe_spelling", lambda raw, root: misleads_windows(raw, str(root))
+    )

@@ -9,6 +9,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import Wiki
 from pi_lsp.wiki.search.tools import WikiTools
+from pi_lsp.wiki.stash import Clipping, stash_text
 from pi_lsp.wiki.vault.read import read_page
 from pi_lsp.workspace import Buffers
 
@@ -105,3 +106,15 @@ async def test_the_tools_record_what_they_gave_and_mask_keys(wiki, vault):
     assert shown.count("on Fridays") == 2 and token not in shown
     assert "Add jitter." in await read.call({"path": "backoff"})
     assert run.returned == {"deploy.md": "Deploy", "concepts/retry-policy.md": "Trying again"}
+
+
+def test_a_title_need_not_be_a_possible_path(vault, as_on_windows):
+    vault.write({"retries.md": "# Retries: why jitter?\n"})
+    pages = Wiki(vault.root, Buffers(), watch=False).vault()
+    assert read_page(pages, "Retries: why jitter?").path == "retries.md"
+
+
+async def test_a_stashed_page_is_not_named_as_a_device(vault, as_on_windows):
+    wiki, clipping = Wiki(vault.root, Buffers(), watch=False), Clipping("# Aux\n", "", "")
+    stashed = await stash_text(wiki, load_settings()[0], Meter(), clipping, print)
+    assert read_page(wiki.vault(), "aux").path == stashed.path == "aux-2.md"

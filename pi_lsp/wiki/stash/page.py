@@ -12,6 +12,7 @@ from pathlib import Path
 
 import yaml
 
+from pi_lsp import system
 from pi_lsp.app import gate
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
@@ -139,7 +140,7 @@ def _plain_title(text: str) -> str:
 def _folder(vault: Vault, kind: str) -> str:
     """The original layout's folder for that kind of page, if it is there; else the pages' own."""
     location = vault.layout.folder / kind
-    usable = vault.layout.original and os.path.isdir(location) and not os.path.islink(location)
+    usable = vault.layout.original and os.path.isdir(location) and not system.is_link(str(location))
     return f"{vault.layout.prefix}{kind}/" if usable else vault.layout.prefix
 
 
@@ -155,7 +156,7 @@ def _create(vault: Vault, folder: str, title: str, text: str) -> RelPath:
     while True:
         file = f"{name}-{number}.md" if number > 1 else f"{name}.md"
         number += 1
-        if taken.resolve(file, []):
+        if taken.resolve(file, []) or system.is_unsafe_spelling(file, vault.layout.root):
             continue
         path = RelPath(folder + file)
         try:

@@ -27,7 +27,7 @@ class VaultLayout:
         root = system.real_path(configured)
         if not os.path.isdir(root / "wiki"):
             return VaultLayout(root, "", original=False)
-        if os.path.islink(root / "wiki"):
+        if system.is_link(str(root / "wiki")):
             return VaultLayout(system.real_path(root / "wiki"), "", original=True)
         return VaultLayout(root, "wiki/", original=True)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, LineIndex, RelPath
 from pi_lsp.wiki.vault.names import fold, slug, stem
@@ -65,9 +65,10 @@ def _find_page(vault: Vault, page: str) -> RelPath:
 def _candidates(vault: Vault, name: str) -> Iterator[Sequence[RelPath]]:
     layout = vault.layout
     for written in dict.fromkeys([name, name.partition("#")[0].strip()]):
-        for suffix in ("", ".md"):
-            inside = confine(layout.folder, os.path.expanduser(written + suffix))
-            yield [RelPath(layout.prefix + inside)]
+        for path in map(os.path.expanduser, (written, f"{written}.md")):
+            # A title may hold what Windows allows in no path, such as a colon.
+            if not system.is_unsafe_spelling(path, layout.folder):
+                yield [RelPath(layout.prefix + confine(layout.folder, path))]
         yield vault.names.resolve(written, [layout.prefix])
     if wanted := slug(name):
         yield [path for path in vault.pages if slug(stem(path)) == wanted]
