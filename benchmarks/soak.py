@@ -62,7 +62,7 @@ class User(Server):
         super().__init__(root, env)
 
     def sit(self) -> Iterator[float]:
-        """Type and ask in one file, get an answer and an edit, and save. Gives each query's time."""
+        """Type and ask in one file, get an answer and an edit, and save. Yields queries' times."""
         path = self._open_a_file()
         process = psutil.Process(self.process.pid)
         for _ in range(QUERIES):

@@ -105,6 +105,8 @@ def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) ->
     links = []
     for cited in find_locations(report.file.text.replace("\0", " ")):
         for home in homes:
+            if system.is_unsafe_spelling(cited.path, home):
+                continue
             target = system.real_path(home / cited.path)
             if target.is_relative_to(home) and (target in open_files or os.path.isfile(target)):
                 links.append(_ReportLink(cited, target))

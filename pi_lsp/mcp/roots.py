@@ -11,7 +11,8 @@ from mcp.server.context import ServerRequestContext
 
 from pi_lsp import system
 from pi_lsp.commands import AnyCommand, parameters
-from pi_lsp.workspace import find_repository
+from pi_lsp.errors import Refusal
+from pi_lsp.workspace import confine, find_repository
 
 _REQUEST = "roots"
 _REPLY_SECONDS = 5
@@ -47,9 +48,16 @@ def choose(
     folders = map(system.real_path, filter(None, map(system.path_of_uri, uris)))
     roots = [find_repository(folder) or folder for folder in folders if folder.is_dir()]
     for path in _absolute_paths(command, arguments):
-        if around := [root for root in roots if path.is_relative_to(root)]:
+        if around := [root for root in roots if _holds(root, path)]:
             return max(around)
     return started_in if started_in in roots or not roots else roots[0]
+
+
+def _holds(root: Path, path: str) -> bool:
+    with suppress(Refusal):
+        confine(root, path)
+        return True
+    return False
 
 
 def _has_roots(ctx: ServerRequestContext) -> bool:
@@ -57,9 +65,9 @@ def _has_roots(ctx: ServerRequestContext) -> bool:
     return capabilities is not None and capabilities.roots is not None
 
 
-def _absolute_paths(command: AnyCommand, arguments: Mapping[str, object]) -> Iterator[Path]:
+def _absolute_paths(command: AnyCommand, arguments: Mapping[str, object]) -> Iterator[str]:
     for parameter in parameters(command.args):
         given = arguments.get(parameter.key) if parameter.about.path else None
         for path in given if isinstance(given, list) else [given]:
             if isinstance(path, str) and os.path.isabs(path) and path.isprintable():
-                yield Path(os.path.abspath(path))
+                yield path

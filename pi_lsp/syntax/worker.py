@@ -95,7 +95,7 @@ class _Child:
         # Isolated: neither the current folder, PYTHON* variables nor .pth files add any code.
         python = [sys.executable, "-I", "-S", "-X", f"utf8={sys.flags.utf8_mode}"]
         env = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
-        self._child = system.ChildProcess([*python, _PROGRAM, *_module_folders()], env, nice)
+        self._child = system.ChildProcess([*python, _PROGRAM, *_module_folders()], env)
         self.process = self._child.process
         self.first_request = pickle.dumps((system.settle_in, (self._child.lifeline, nice)))
         self._stalled = False

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from pi_lsp.system.in_worker import processor_time as processor_time, settle_in as settle_in
     from pi_lsp.system.paths import (
         as_listed as as_listed,
+        folded as folded,
+        folds_case as folds_case,
         is_link as is_link,
         is_plain_folder as is_plain_folder,
         is_unsafe_spelling as is_unsafe_spelling,

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 if sys.platform == "win32":
-    import psutil
     import win32api
     import win32con
     import win32job
@@ -21,7 +20,7 @@ class ChildProcess:
     Its first act must be `settle_in(lifeline, nice)`.
     """
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str], nice: int) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
         self.lifeline: int | None = None
         streams = subprocess.PIPE
         if sys.platform == "win32":
@@ -35,8 +34,6 @@ class ChildProcess:
                 creationflags=flags,
             )
             self._job = _job_holding(self.process.pid)
-            if nice:
-                psutil.Process(self.process.pid).nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
             self.lifeline, self._held_end = os.pipe()
             try:

@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 if sys.platform == "win32":
-    import tempfile
-
     from filelock import FileLock
+
+    from pi_lsp.system.folders import state_dir
 
     _PATIENCE_SECONDS = 2
 
@@ -43,8 +43,8 @@ if sys.platform == "win32":
     @contextmanager
     def locked(folder: Path) -> Iterator[None]:
         """One process at a time for each folder. A kill releases it."""
-        name = f"pi-lsp-{zlib.crc32(os.fsencode(folder)):08x}.lock"
-        with FileLock(Path(tempfile.gettempdir(), name)):
+        # Not in the temporary folder, which differs between an editor, a shell and an agent.
+        with FileLock(state_dir() / "locks" / f"{zlib.crc32(os.fsencode(folder)):08x}.lock"):
             yield
 
     def map_file(descriptor: int, size: int) -> bytes | mmap.mmap:

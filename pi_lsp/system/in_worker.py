@@ -1,5 +1,6 @@
 """What a worker process does to itself: it ends with its parent, and when its time is up."""
 
+import ctypes
 import math
 import os
 import signal
@@ -10,12 +11,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 if sys.platform == "win32":
+    _BELOW_NORMAL_PRIORITY = 0x4000
     _POLL_SECONDS = 0.05
     _deadline = math.inf
     _limited = threading.Event()
 
     def settle_in(lifeline: int | None, nice: int) -> None:
-        """The parent has already seen to this process's end and its priority."""
+        """The parent's job object ends this process.
+
+        The priority is set here, since in a virtual environment the parent holds only a launcher.
+        """
+        if nice:
+            kernel = ctypes.windll.kernel32
+            this_process = ctypes.c_void_p(kernel.GetCurrentProcess())
+            kernel.SetPriorityClass(this_process, _BELOW_NORMAL_PRIORITY)
         threading.Thread(target=_enforce_deadline, daemon=True).start()
 
     @contextmanager
@@ -39,7 +48,6 @@ if sys.platform == "win32":
             time.sleep(_POLL_SECONDS)
 
 else:
-    import ctypes
     import fcntl
 
     def settle_in(lifeline: int | None, nice: int) -> None:

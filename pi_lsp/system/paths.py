@@ -24,14 +24,13 @@ def real_path(path: str | Path, below: Path | None = None) -> Path:
     known = below if below and resolved.is_relative_to(below) else Path(resolved.anchor)
     spelled = str(known)
     for name in resolved.parts[len(known.parts) :]:
-        spelled = os.path.join(spelled, listed_name(spelled, name))
+        spelled = os.path.join(spelled, _listed_name(spelled, name))
     return Path(spelled)
 
 
 def as_listed(top: str, paths: Sequence[str]) -> list[str]:
     """These relative paths as the disk spells them. Git keeps the spelling that it first saw."""
-    probes = (path.partition("/")[0] for path in (".git", *paths[:3]))
-    folds_case = any(answers_to_other_spellings(top, name) for name in probes)
+    folds = folds_case(top, [".git", *(path.partition("/")[0] for path in paths[:3])])
 
     @cache
     def names_in(folder: str) -> frozenset[str]:
@@ -44,15 +43,20 @@ def as_listed(top: str, paths: Sequence[str]) -> list[str]:
         parent, slash, name = path.rpartition("/")
         parent = spelled(parent) if parent else ""
         if name and name not in names_in(parent):
-            name = listed_name(os.path.join(top, parent), name)
+            name = _listed_name(os.path.join(top, parent), name)
         return parent + slash + name
 
-    return [spelled(path) if folds_case or not path.isascii() else path for path in paths]
+    return [spelled(path) if folds or not path.isascii() else path for path in paths]
 
 
-def listed_name(folder: str, name: str) -> str:
+def folds_case(folder: str, names: Sequence[str]) -> bool:
+    """Whether the disk ignores letter case, as far as these names in `folder` show."""
+    return any(_answers_to_other_spellings(folder, name) for name in names)
+
+
+def _listed_name(folder: str, name: str) -> str:
     """The entry of `folder` that `name` opens: itself, unless the disk folds names."""
-    if not answers_to_other_spellings(folder, name):
+    if not _answers_to_other_spellings(folder, name):
         return name
     with suppress(OSError):
         names = os.listdir(folder)
@@ -61,7 +65,7 @@ def listed_name(folder: str, name: str) -> str:
     return name
 
 
-def answers_to_other_spellings(folder: str, name: str) -> bool:
+def _answers_to_other_spellings(folder: str, name: str) -> bool:
     """Whether `name` also exists in another letter case or Unicode form. If not, it is exact."""
     others = {name.swapcase()}
     if not name.isascii():

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from pi_lsp.system.paths import real_path
+
 if sys.platform == "win32":
     import psutil
 
@@ -21,10 +23,10 @@ def find_program(name: str, *, outside: Path | None = None, scripts: bool = Fals
     suffixes = [""]
     if sys.platform == "win32":
         suffixes = [".exe", ".cmd", ".bat"] if scripts else [".exe"]
-    for folder in filter(os.path.isabs, os.get_exec_path()):
+    for folder in filter(os.path.isabs, (entry.strip('"') for entry in os.get_exec_path())):
         for program in (Path(folder, name + suffix) for suffix in suffixes):
             if os.path.isfile(program) and os.access(program, os.X_OK):
-                places = (program.parent.resolve(), program.resolve())
+                places = (real_path(program.parent), real_path(program))
                 if not (outside and any(place.is_relative_to(outside) for place in places)):
                     return str(program)
     return None

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from pi_lsp.workspace.disk import read_bytes
@@ -50,6 +51,9 @@ class IgnoreRules:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._specs: dict[str, GitIgnoreSpec] = {}
+        # Git ignores letter case where the disk does.
+        folds_case = system.folds_case(str(root), [".git", ".gitignore"])
+        self._spelled: Callable[[str], str] = str.lower if folds_case else str
 
     def excludes(self, path: str) -> bool:
         """Whether the file at `path`, or a folder above it, is ignored."""
@@ -64,14 +68,14 @@ class IgnoreRules:
         entry = "/".join(parts) + (_FOLDER_END if entry.endswith("/") else _FILE_END)
         for depth in reversed(range(len(parts))):
             folder = "".join(f"{part}/" for part in parts[:depth])
-            verdict = self._spec(folder).check_file(entry[len(folder) :]).include
+            verdict = self._spec(folder).check_file(self._spelled(entry[len(folder) :])).include
             if verdict is not None:
                 return verdict
         return False
 
     def _spec(self, folder: str) -> GitIgnoreSpec:
         if folder not in self._specs:
-            self._specs[folder] = _compile(tuple(self._patterns(folder)))
+            self._specs[folder] = _compile(tuple(map(self._spelled, self._patterns(folder))))
         return self._specs[folder]
 
     def _patterns(self, folder: str) -> list[str]:

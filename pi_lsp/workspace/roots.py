@@ -63,7 +63,7 @@ def confine(root: Path, raw: str | Path) -> RelPath:
     if not resolved.is_relative_to(root):
         raise Refusal(f"{raw} is outside {root}. Give a path inside it.")
     parts = resolved.relative_to(root).parts
-    if any(part.lower() == ".git" for part in parts):
+    if any(system.folded(part) == ".git" for part in parts):
         raise Refusal(f"{raw} is inside .git, which pi-lsp leaves alone. Give another path.")
     return RelPath("/".join(parts))
 

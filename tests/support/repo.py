@@ -37,7 +37,7 @@ class Repo:
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         command = ["git", *identity, "-c", "protocol.file.allow=always", *arguments]
         return subprocess.run(
-            command, cwd=self.root, check=True, capture_output=True, text=True
+            command, cwd=self.root, check=True, capture_output=True, encoding="utf-8"
         ).stdout
 
     def commit(self, message="Change"):

@@ -9,7 +9,7 @@ import pytest
 from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.system.paths import folded, misleads_windows
-from pi_lsp.workspace import confine, is_secret
+from pi_lsp.workspace import IgnoreRules, confine, is_secret
 
 NFC, NFD = (unicodedata.normalize(form, "한글é.py") for form in ("NFC", "NFD"))
 
@@ -62,8 +62,8 @@ def test_a_short_name_does_not_get_into_git(repo, monkeypatch):
 @pytest.fixture
 def folding(repo, monkeypatch):
     """The repository as a Mac's disk answers for it: any case or form opens the one entry."""
-    repo.write({"Src/App.py": "", f"Src/{NFD}": ""})
-    stored = {folded(str(path)) for path in repo.root.rglob("*")}
+    repo.write({"Src/App.py": "", f"Src/{NFD}": "", ".gitignore": "Private/\n"})
+    stored = {folded(str(path)) for path in (repo.root, *repo.root.rglob("*"))}
 
     def exists(path, *_):
         return folded(os.path.normpath(path)) in stored
@@ -91,6 +91,12 @@ def test_a_file_has_one_identity_on_a_disk_that_folds_names(folding, raw, path):
 def test_an_invisible_mark_does_not_get_into_git(folding):
     with pytest.raises(Refusal, match=r"inside \.git"):
         confine(folding, ".g\u200cit/config")
+    with pytest.raises(Refusal, match=r"inside \.git"):
+        confine(folding, "new/.g\u200cit/config")
+
+
+def test_an_ignore_file_folds_case_where_the_disk_does(folding):
+    assert IgnoreRules(folding).excludes("PRIVATE/unsaved.txt")
 
 
 def test_a_uri_is_read_as_editors_write_it(tmp_path):
@@ -111,3 +117,12 @@ def test_no_program_is_found_in_the_repository(repo, cli, tmp_path):
     path = os.pathsep.join([".", "bin", str(repo.root / "bin"), os.environ["PATH"]])
     result = cli.json("index", env={"PATH": path})
     assert (result["index"]["files"], result["warnings"]) == (5, [])
+
+
+def test_no_program_is_found_in_the_repository_by_another_spelling(folding, monkeypatch):
+    monkeypatch.setenv("PATH", str(folding.with_name("REPO") / "Src"))
+    monkeypatch.setattr(os.path, "isfile", lambda _: True)
+    exists = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: mode == os.X_OK or exists(path))
+    assert system.find_program("git")
+    assert system.find_program("git", outside=folding) is None

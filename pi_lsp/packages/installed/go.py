@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import platformdirs
 
+from pi_lsp import system
 from pi_lsp.config import Settings
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
@@ -54,7 +55,8 @@ def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
         if (module := _named(library, modules)) is None:
             continue
         if module.version is None:
-            if module.source != module.imported_as:
+            is_safe = not system.is_unsafe_spelling(module.source, folder)
+            if module.source != module.imported_as and is_safe:
                 own = resolved(folder / module.source)
                 yield InstalledPackage("go", module.imported_as, "", own, record)
         elif source := _vendored(module, folder) or _cached(module, where.settings):
