@@ -189,6 +189,7 @@ def test_questions_in_other_scripts(repo):
         assert ranking.warnings == []
 
 
+@pytest.mark.posix  # Windows refuses so long a path
 def test_a_file_in_hundreds_of_nested_folders(repo):
     path = "d/" * 450 + "deep.py"
     assert Asker.of(repo, {path: "needle = 1\n"}).paths("needle") == [path]
