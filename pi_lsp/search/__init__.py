@@ -14,7 +14,6 @@ if TYPE_CHECKING:
         Table,
         best_of as best_of,
         count_lines,
-        forget_words as forget_words,
         invert,
         invert_exact,
         locate as locate,
@@ -26,8 +25,10 @@ if TYPE_CHECKING:
     from pi_lsp.search.tokens import (
         STEMMER_VERSION as STEMMER_VERSION,
         common_start as common_start,
+        forget_words as forget_words,
         identifier,
         key_of as key_of,
+        term_keys as term_keys,
         terms,
         words,
     )

@@ -1,25 +1,19 @@
 """One field's postings for a set of documents, as flat arrays: making them and merging them."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
-from itertools import count
-from typing import Any, NamedTuple, TypeVar
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_lsp.search.tokens import blank, key_of, run_terms, stem
+from pi_lsp.search.tokens import forget_words, key_of, term_keys
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 
 WINDOWS = 32
 _SHORTEST_WINDOW = 25
-
-_Word = TypeVar("_Word", bytes, str)
-_term_key = lru_cache(1 << 15)(key_of)
 
 
 class Table(NamedTuple):
@@ -47,70 +41,46 @@ def count_lines(text: bytes) -> int:
 
 def invert(texts: Sequence[bytes], *, windows: bool = False) -> Table:
     """The table of `terms` for UTF-8 texts. Windows need lines to end in LF or CRLF."""
-    blanked = [blank(text) for text in texts]
-    placed = np.concatenate([*map(_word_windows, texts, blanked)]) if windows and texts else None
-    return _tabulate(map(bytes.split, blanked), _run_keys, placed)
+    forget_words()
+    if not windows:
+        return _tabulate([term_keys(text) for text in texts])
+    return _tabulate([term_keys(window) for text in texts for window in _windows(text)], WINDOWS)
 
 
 def invert_exact(documents: Iterable[Sequence[str]], key: Callable[[str], int] = key_of) -> Table:
     """The table for documents whose terms are given."""
-    return _tabulate(documents, lambda term: array("Q", [key(term)]).tobytes(), None)
+    return _tabulate([struct.pack(f"<{len(terms)}Q", *map(key, terms)) for terms in documents])
 
 
-def forget_words(beyond: int) -> None:
-    """Empty the caches that speed up inverting, if they hold more words than that."""
-    if _run_keys.cache_info().currsize > beyond:
-        for cached in (_run_keys, _term_key, stem):
-            cached.cache_clear()
+def _windows(text: bytes) -> Iterator[bytes]:
+    """Always `WINDOWS` of them."""
+    lines, height = text.split(b"\n"), window_height(count_lines(text))
+    return (b" ".join(lines[top : top + height]) for top in range(0, WINDOWS * height, height))
 
 
-@lru_cache(1 << 16)
-def _run_keys(run: bytes) -> bytes:
-    return array("Q", map(_term_key, run_terms(run))).tobytes()
-
-
-def _word_windows(text: bytes, blanked: bytes) -> Array:
-    """The window of each word."""
-    inside = np.frombuffer(b" " + blanked, np.uint8) != ord(" ")
-    words = np.flatnonzero(inside[1:] > inside[:-1])
-    height = window_height(count_lines(text))
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))[height - 1 :: height]
-    return np.searchsorted(ends, words).astype(np.uint8)
-
-
-def _tabulate(
-    documents: Iterable[Sequence[_Word]], keys_of: Callable[[_Word], bytes], windows: Array | None
-) -> Table:
-    """Python sees each distinct word once, and numpy does the rest."""
-    numbers: defaultdict[_Word, int] = defaultdict(count().__next__)
-    numbered: list[int] = []
-    sizes = []
-    for words in documents:
-        numbered += map(numbers.__getitem__, words)
-        sizes.append(len(words))
-    word = np.fromiter(numbered, np.intp, len(numbered))
-
-    packed = list(map(keys_of, numbers))
-    widths = np.fromiter(map(len, packed), np.intp, len(packed)) // 8
-    keys, ranks = np.unique(np.frombuffer(b"".join(packed), np.uint64), return_inverse=True)
+def _tabulate(pieces: Sequence[bytes], per_document: int = 1) -> Table:
+    """From the packed keys of each document, or of each of its windows."""
+    sizes = np.fromiter(map(len, pieces), np.intp, len(pieces)) // 8
+    occurrences = np.frombuffer(b"".join(pieces), "<u8")
+    order = occurrences.argsort()
+    ordered = occurrences[order]
+    terms = run_starts(ordered)
 
     # One number for each occurrence of a term, which sorts by term, document and window.
-    place = np.repeat(np.arange(len(sizes)) << 5, sizes)
-    width = widths[word]
-    entries: Array = np.repeat(place if windows is None else place | windows, width)
-    lengths = np.bincount(entries >> 5, minlength=len(sizes))
-    entries |= (ranks << 32)[spans((np.cumsum(widths) - widths)[word], width)]
+    entries = np.repeat(np.arange(len(terms)) << 32, np.diff(terms, append=len(order)))
+    entries |= np.repeat(np.arange(len(pieces)) * (WINDOWS // per_document), sizes)[order]
     entries.sort()
 
+    lengths = sizes.reshape(-1, per_document).sum(axis=1)
     postings = run_starts(entries >> 5)
     firsts = entries[postings]
     masks = np.empty(0, np.uint32)
-    if windows is not None:
+    if per_document > 1:
         masks = np.bitwise_or.reduceat(np.uint32(1) << (entries & 31).astype(np.uint32), postings)
     return Table(
-        keys,
+        ordered[terms],
         np.append(run_starts(firsts >> 32), len(postings)).astype(np.uint32),
-        ((firsts & 0xFFFFFFFF) >> 5).astype(np.min_scalar_type(len(sizes))),
+        ((firsts & 0xFFFFFFFF) >> 5).astype(np.min_scalar_type(len(lengths))),
         np.minimum(np.diff(postings, append=len(entries)), 255).astype(np.uint8),
         masks,
         lengths.astype(np.uint32),

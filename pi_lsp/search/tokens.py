@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
-from functools import lru_cache
-from hashlib import blake2b
-from string import ascii_lowercase
+from collections.abc import Callable
+from typing import TypeVar
 
 import Stemmer
 
@@ -17,6 +16,7 @@ _BLANKS = bytes(
 )
 # A run of capitals keeps its plural (URLs), but yields its last letter to a word (HTTPResponse).
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_UNCASED_PARTS = re.compile(r"[a-z]+|[0-9]+")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where a word or its stem ends.
 _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -24,10 +24,22 @@ _UNSPACED = re.compile(
 )
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 # Without its cache, a stemmer's call never lets go of the GIL, so threads can share it.
-stem = lru_cache(1 << 15)(Stemmer.Stemmer("english", 0).stemWord)
-_SPELLED = 12
-_HASHED = 1 << 63
-_DIGITS = bytes.maketrans(ascii_lowercase.encode(), b"123456789abcdefghijklmnopq")
+_stem_english = Stemmer.Stemmer("english", 0).stemWord
+_PRIME = 0x9E3779B97F4A7C55
+_REMEMBERED_WORDS = 1 << 17
+
+_Word = TypeVar("_Word", bytes, str)
+
+
+class _Memo(dict[_Word, bytes]):
+    """A function's results. A hit costs a fraction of what it does in `lru_cache`."""
+
+    def __init__(self, function: Callable[[_Word], bytes]) -> None:
+        self._function: Callable[[_Word], bytes] = function
+
+    def __missing__(self, word: _Word) -> bytes:
+        self[word] = result = self._function(word)
+        return result
 
 
 class _Letters(dict[int, str]):
@@ -47,25 +59,29 @@ class _Letters(dict[int, str]):
 _LETTERS = _Letters()
 
 
-def blank(data: bytes) -> bytes:
-    """UTF-8 `data` with a space for each ASCII byte that cannot be part of a word."""
-    return data.translate(_BLANKS)
-
-
 def words(text: str) -> list[str]:
     """The words and identifiers of `text`, in their own letter case, without accents."""
+    if text.isascii():
+        return text.encode().translate(_BLANKS).decode().split()
     plain = unicodedata.normalize("NFKD", text).translate(_LETTERS)
     return unicodedata.normalize("NFC", plain).split()
 
 
 def terms(text: str) -> list[str]:
     """What `text` is indexed under, in order, with repeats."""
-    return [term for word in words(text) for term in _word_terms(word)]
+    return [_stem(part) for word in words(text) for part in _word_parts(word)]
 
 
-def run_terms(run: bytes) -> list[str]:
-    """As `terms`, for one of the runs that `blank` leaves."""
-    return _ascii_terms(run.decode()) if run.isascii() else terms(run.decode(errors="replace"))
+def term_keys(text: bytes) -> bytes:
+    """The keys of the `terms` of UTF-8 `text`, each as 8 little-endian bytes."""
+    return b"".join(map(_RUN_KEYS.__getitem__, text.translate(_BLANKS).split()))
+
+
+def forget_words(beyond: int = _REMEMBERED_WORDS) -> None:
+    """Empty the caches that speed up `term_keys`, if they hold more words than that."""
+    if len(_RUN_KEYS) > beyond:
+        _RUN_KEYS.clear()
+        _PART_KEYS.clear()
 
 
 def identifier(name: str) -> str:
@@ -75,42 +91,58 @@ def identifier(name: str) -> str:
 
 
 def key_of(term: str) -> int:
-    """A term as one 64-bit number, so that numpy can sort, merge and search a vocabulary.
-
-    Up to 12 letters are spelled out in base 32, which is quick. Any other term is hashed.
-    """
-    data = term.encode(errors="surrogatepass")
-    if len(data) <= _SPELLED and data.isalpha() and data.islower():
-        return int(data.translate(_DIGITS).ljust(_SPELLED, b"0"), 32)
-    return int.from_bytes(blake2b(data, digest_size=8).digest()) | _HASHED
+    """A term as one 64-bit number, so that numpy can sort, merge and search a vocabulary."""
+    return int.from_bytes(term.encode(errors="surrogatepass")) % _PRIME
 
 
-def _word_terms(word: str) -> list[str]:
+def _run_keys(run: bytes) -> bytes:
+    """For a run of ASCII letters, digits and underscores, and of any other characters."""
+    if run.isascii():
+        parts = _ascii_parts(run.decode())
+    else:
+        parts = [part for word in words(run.decode(errors="replace")) for part in _word_parts(word)]
+    whole = _part_key(parts.pop()) if parts else b""  # which is seldom met again as a part
+    return b"".join(map(_PART_KEYS.__getitem__, parts)) + whole if parts else whole
+
+
+def _part_key(part: str) -> bytes:
+    return key_of(_stem(part)).to_bytes(8, "little")
+
+
+_RUN_KEYS = _Memo(_run_keys)
+_PART_KEYS = _Memo(_part_key)
+
+
+def _stem(part: str) -> str:
+    return _stem_english(part) if part.isascii() and not part.startswith("0x") else part
+
+
+def _word_parts(word: str) -> list[str]:
     if word.isascii():
-        return _ascii_terms(word)
+        return _ascii_parts(word)
     spaced, *rest = _UNSPACED.split(word)
     if not rest:
         return _with_whole(_cased_parts(word))
-    parts = _word_terms(spaced)
+    parts = _word_parts(spaced)
     for run, spaced in zip(rest[::2], rest[1::2], strict=True):
         parts += [run[at : at + 2] for at in range(len(run) - 1)]
         parts += _HAN.findall(run) if len(run) > 1 else [run]
-        parts += _word_terms(spaced)
+        parts += _word_parts(spaced)
     return parts
 
 
-def _ascii_terms(word: str) -> list[str]:
+def _ascii_parts(word: str) -> list[str]:
     if not 1 < len(word) <= LONGEST_WORD:
         return []
-    if word.isalpha() and word.islower():
-        return [stem(word)]
-    if word.startswith(("0x", "0X")):
+    if (word.isalpha() and word.islower()) or word.startswith(("0x", "0X")):
         return [word.lower()]
+    if word.islower() or word.isupper():
+        return _with_whole(_UNCASED_PARTS.findall(word.lower()))
     return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
 
 
 def _cased_parts(word: str) -> list[str]:
-    if not word[1:].islower():
+    if word[1:] != word[1:].lower():
         word = "".join(
             f" {letter}" if before.islower() and letter.isupper() else letter
             for before, letter in zip(" " + word, word, strict=False)
@@ -119,9 +151,9 @@ def _cased_parts(word: str) -> list[str]:
 
 
 def _with_whole(parts: list[str]) -> list[str]:
-    if len(parts) > 1:
-        parts.append("".join(parts))
-    return [stem(part) if part.isascii() else part for part in parts if len(part) > 1]
+    if len(parts) == 1:
+        return parts if len(parts[0]) > 1 else []
+    return [part for part in (*parts, "".join(parts)) if len(part) > 1]
 
 
 def common_start(term: str) -> str:

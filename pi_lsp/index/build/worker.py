@@ -1,6 +1,7 @@
 """From files to a segment. It parses, so it runs only inside a `Worker`."""
 
 import codecs
+import gc
 import os
 import sys
 import time
@@ -16,19 +17,15 @@ from pi_lsp.index.build.cutting import invert_passages
 from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Job
 from pi_lsp.index.storage.segment import Segment, State, pack_outline
-from pi_lsp.search import (
-    Dictionary,
-    Strings,
-    count_lines,
-    forget_words,
-    invert,
-)
+from pi_lsp.search import Dictionary, Strings, count_lines, forget_words, invert
 from pi_lsp.syntax import ParseTimeout, language_of
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Stamp, is_binary, read_bytes, stamp_of
 
 _CLOCK_TICK_SECONDS = 0.011
 _TYPED_WORDS = 6_000
+_OBJECTS_PER_COLLECTION = 200_000
+"""A batch makes many small objects and no cycles, so looking for them is wasted."""
 
 
 class _Document(NamedTuple):
@@ -44,6 +41,7 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     """Files are parsed only if `state` is `WHOLE`. One that is gone from the disk is left out."""
     if len(jobs) == 1:  # typing, whose half-written words would pile up all day
         forget_words(beyond=_TYPED_WORDS)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     loaded = (_load(root, job) for job in jobs)
     documents = [_analyse(document, state) for document in loaded if document]
     places = [document.path.rpartition("/") for document in documents]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from pi_lsp.index.outline.symbols import SIGNATURE_CHARS, Symbol
 from pi_lsp.index.outline.worker.comments import comment_text, is_legal
@@ -17,6 +18,7 @@ _MODIFIERS = re.compile(rb"[\w \t$?@]*+(?:<[^;{}]*>[\w \t?]*+)?")
 _DOCSTRING = re.compile(rb"""\s*[rRuU]?(\"\"\"|'''|"|')(.*?)(?:\1|\Z)""", re.DOTALL)
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _LIST_PADDING = re.compile(r"(?<=[(\[<])\n\s*|,?\s*\n\s*(?=[)\]>])")
+_BODY_OPENERS = ("{", ";", ",", ":", "=", ">", "do", "where")
 _BODY_OPENER = re.compile(r"(?:\s*(?:[{;,]|(?<!:):|(?<=\s)(?:=>?|do|where)))+$")
 _CALLABLE = {"function", "method", "declaration", "macro"}
 
@@ -42,29 +44,36 @@ class SourceText:
         self._docs = {it.end_line: it.line for it in marks if it.kind == "doc"}
 
     def symbol(self, mark: Mark, kind: str, container: str) -> Symbol:
-        line_start = mark.start - mark.column
-        owns_line = mark.column <= _MODIFIER_BYTES and bool(
-            _MODIFIERS.fullmatch(self._parsed, line_start, mark.start)
-        )
-        start = self._below_decorators(mark)
-        offset = line_start if owns_line else mark.start
-        for _ in range(start - mark.start_line):
-            offset = self._parsed.find(b"\n", offset) + 1
+        _, _, _, name, _, line, end_line, _, start, column, body = mark
+        first = decorated = start
+        offset = mark.start
+        if not column or self._owns_line(offset, column):
+            offset -= column
+            if self._decorator_starts:
+                first = decorated = self._first_decorator(start)
+            if self._lines[first - 1]:
+                first = self._first_comment(first)
+        if start < line:
+            start = self._below_decorators(mark)
+            for _ in range(start - mark.start_line):
+                offset = self._parsed.find(b"\n", offset) + 1
+        if self._is_indented and end_line > line:
+            end_line = self._last_line(mark)
         head = self._head(mark, offset, start)
-        first = decorated = mark.start_line
-        if owns_line:
-            decorated = self._first_decorator(mark.start_line)
-            first = self._first_comment(decorated)
         comment = ""
-        if self._language.name == "python" and mark.body:
+        if body and self._language.name == "python":
             comment = self._docstring(start + head.rstrip().count(b"\n") + 1)
         if not comment and first < start:
             comment = self._comment(first, start)
         signature = self._signature(head)
         return Symbol(
-            mark.name, kind, mark.line, self._last_line(mark), container,
-            first, decorated, start, signature, comment,
-        )  # fmt: skip
+            name, kind, line, end_line, container, first, decorated, start, signature, comment
+        )
+
+    def _owns_line(self, start: int, column: int) -> bool:
+        """Whether nothing but modifiers stand before a definition."""
+        is_near = column <= _MODIFIER_BYTES
+        return is_near and bool(_MODIFIERS.fullmatch(self._parsed, start - column, start))
 
     def text_of(self, docstring: Mark) -> str:
         return comment_text(self._parsed[docstring.start : docstring.end])
@@ -72,7 +81,7 @@ class SourceText:
     def _last_line(self, mark: Mark) -> int:
         """Where indentation ends a definition, grammars count in the comments that follow it."""
         line = mark.end_line
-        while self._is_indented and line > mark.line:
+        while line > mark.line:
             above, text = self._comment_ending_at(line), self._lines[line]
             if not text.strip():
                 line -= 1
@@ -101,7 +110,7 @@ class SourceText:
     def _first_decorator(self, line: int) -> int:
         """Blank lines and comments may stand between decorators."""
         above = line - 1
-        while self._decorator_starts and above > max(0, line - _COMMENT_LINES):
+        while above > max(0, line - _COMMENT_LINES):
             if above in self._decorator_starts:
                 line = above = self._decorator_starts[above]
             elif not self._is_blank_or_comment(above):
@@ -156,6 +165,8 @@ class SourceText:
         if mark.body > offset:
             return self._parsed[offset : min(mark.body, offset + _HEAD_BYTES)]
         lines = self._parsed[offset : min(mark.end, offset + _HEAD_BYTES)].split(b"\n")
+        if len(lines) == 1:
+            return lines[0]
         count = mark.line - start_line + 1
         if count > 3:  # as in `typedef struct { ... } name;`
             return b"%s ... %s" % (lines[0], self._lines[mark.line][:_HEAD_BYTES])
@@ -169,14 +180,20 @@ class SourceText:
     def _signature(self, head: bytes) -> str:
         text = head.decode(errors="replace").strip()
         if self._opener in head:
-            comment = rf"({_STRING})|(?:^|\s){re.escape(self._opener.decode())}.*"
-            text = re.sub(comment, r"\1", text)
+            text = _trailing_comment(self._opener).sub(r"\1", text)
         if "\n" in text:
             text = _LIST_PADDING.sub("", text)
         text = " ".join(text.replace("\0", " ").split())
         if len(text) > SIGNATURE_CHARS:
             return text[: SIGNATURE_CHARS - 1] + "…"
+        if not text.endswith(_BODY_OPENERS):
+            return text
         return text[:-8] + _BODY_OPENER.sub("", text[-8:])
+
+
+@cache
+def _trailing_comment(opener: bytes) -> re.Pattern[str]:
+    return re.compile(rf"({_STRING})|(?:^|\s){re.escape(opener.decode())}.*")
 
 
 def _indent(line: bytes) -> int:

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from pi_lsp.syntax import DEADLINE_SECONDS, Language, compile_query, matches, ou
 
 _EMBEDDING_DEPTH = 3
 _HEAD_BYTES = 300
+_ANNOTATIONS = {"import", "export", "base", "decorator", "doc", "docstring", "data", "embedded"}
 _CLAUSES = {"function", "method", "variable"}
 _WITH_BODY = {"function", "method", "class", "struct", "enum", "interface", "trait", "module"}
 _QUALIFIER = re.compile(r"::|[.:\\]")
@@ -61,6 +61,8 @@ class _CompiledQuery(NamedTuple):
     query: Query
     exported: re.Pattern[bytes] | None
     options: list[str]
+    fixed: list[str | None]
+    """For each pattern, the container that it sets."""
 
 
 def options_of(language: Language) -> list[str]:
@@ -89,39 +91,26 @@ def _merge_clauses(marks: list[Mark]) -> list[Mark]:
     return merged
 
 
-def _scan(language: Language, text: _ParsedText, deadline: float) -> Iterator[Mark]:
+def _scan(language: Language, text: _ParsedText, deadline: float) -> list[Mark]:
     program = _load(language)
+    marks: list[Mark] = []
     named: set[int] = set()
     matched = matches(program.query, text.tree.root_node, deadline - time.thread_time())
     for pattern, captures in sorted(matched, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
         body = captures.pop("body", None)
-        for kind, (node, *_) in captures.items():
-            start, end = node.byte_range
-            if kind == "embedded" and text.depth < _EMBEDDING_DEPTH:
-                inside = text.data[start + 1 : end - 1]
-                tree = parse(language, inside, deadline - time.thread_time())
-                place = text.offset + start + 1, text.row + node.start_point[0], text.depth + 1
-                yield from _scan(language, _ParsedText(inside, tree, *place), deadline)
-            elif kind in ("import", "export"):
-                written = _plain(text.data[start:end].decode(errors="replace"), kind)
-                yield Mark(text.offset + start, text.offset + end, kind, written)
-            elif kind == "base":
-                if base := _BASE.match(text.data[start:end][:NAME_CHARS].decode(errors="replace")):
-                    yield _annotation(text, kind, node)._replace(name=_QUALIFIER.sub(".", base[1]))
-            elif kind in ("decorator", "doc", "docstring", "data"):
-                yield _annotation(text, kind, node)
-            elif whole and kind[0] != "_" and start not in named:
-                named.add(start)  # the first pattern to name it wins
-                kind, node = _declared(kind, node)
-                mark = _definition(text, kind, node, whole[0], body[0] if body else None, program)
-                if mark and owner:
-                    mark = mark._replace(container=_split(text.of(owner[0]))[1])
-                elif mark and (fixed := program.query.pattern_settings(pattern).get("container")):
-                    mark = mark._replace(container=fixed)
-                if mark:
-                    yield mark
+        for kind, nodes in captures.items():
+            node = nodes[0]
+            if kind in _ANNOTATIONS:
+                marks += _annotations(language, text, kind, node, deadline)
+            elif whole and kind[0] != "_" and node.start_byte not in named:
+                named.add(node.start_byte)  # the first pattern to name it wins
+                inside = body[0] if body else None
+                if mark := _definition(text, kind, node, whole[0], inside, program):
+                    container = _split(text.of(owner[0]))[1] if owner else program.fixed[pattern]
+                    marks.append(mark if container is None else mark._replace(container=container))
+    return marks
 
 
 def _definition(
@@ -132,6 +121,8 @@ def _definition(
     body: Node | None,
     program: _CompiledQuery,
 ) -> Mark | None:
+    if node.type.endswith("_declarator"):
+        kind, node = _declared(kind, node)
     if kind == "key":
         container, name = _split_key(node, text)
     elif "whole-names" in program.options:
@@ -140,29 +131,50 @@ def _definition(
         container, name = _split(text.of(node))
     if not name:
         return None
-    head = text.data[max(whole.start_byte, node.end_byte - _HEAD_BYTES) : node.end_byte]
+    data, _, offset, row, _ = text
+    start, name_end, (start_row, column) = whole.start_byte, node.end_byte, whole.start_point
+    head = data[max(start, name_end - _HEAD_BYTES) : name_end]
     last = body if body and body.end_byte > whole.end_byte else whole
     body = body or (_body_of(whole) if kind in _WITH_BODY else None)
     return Mark(
-        text.offset + whole.start_byte,
-        text.offset + last.end_byte,
+        offset + start,
+        offset + last.end_byte,
         kind,
         name,
         container,
-        text.row + _last_row(node) + 1,
-        text.row + _last_row(last) + 1,
+        row + _last_row(node) + 1,
+        row + _last_row(last) + 1,
         bool(program.exported and program.exported.search(head)),
-        text.row + whole.start_point[0] + 1,
-        whole.start_point[1],
-        text.offset + body.start_byte if body else 0,
+        row + start_row + 1,
+        column,
+        offset + body.start_byte if body else 0,
     )
 
 
-def _annotation(text: _ParsedText, kind: str, node: Node) -> Mark:
-    """Something that defines no name, such as a decorator."""
-    start, end = (text.offset + offset for offset in node.byte_range)
-    first, last = text.row + node.start_point[0] + 1, text.row + _last_row(node) + 1
-    return Mark(start, end, kind, "", line=first, end_line=last, start_line=first)
+def _annotations(
+    language: Language, text: _ParsedText, kind: str, node: Node, deadline: float
+) -> list[Mark]:
+    """For a capture that defines no name, such as a decorator or an import."""
+    start, end = node.byte_range
+    first, name = text.row + node.start_point[0], ""
+    if kind == "embedded":
+        if text.depth == _EMBEDDING_DEPTH:
+            return []
+        inside = text.data[start + 1 : end - 1]
+        tree = parse(language, inside, deadline - time.thread_time())
+        embedded = _ParsedText(inside, tree, text.offset + start + 1, first, text.depth + 1)
+        return _scan(language, embedded, deadline)
+    if kind == "import":  # with its lines, which may hold comments
+        name = text.data[start:end].decode(errors="replace")
+    elif kind == "export":
+        written = _BLANKS.sub(" ", text.data[start:end].decode(errors="replace"))
+        name = written.strip("'\" ")[:NAME_CHARS]
+    elif kind == "base":
+        if not (base := _BASE.match(text.data[start:end][:NAME_CHARS].decode(errors="replace"))):
+            return []
+        name = _QUALIFIER.sub(".", base[1])
+    last = text.row + _last_row(node)
+    return [Mark(text.offset + start, text.offset + end, kind, name, "", first + 1, last + 1)]
 
 
 def _body_of(definition: Node) -> Node | None:
@@ -180,7 +192,9 @@ def _load(language: Language) -> _CompiledQuery:
     exported = re.search(r"^; exported: (.+)", source, re.MULTILINE)
     pattern = re.compile(exported[1].encode(), re.DOTALL) if exported else None
     options = " ".join(re.findall(r"^; options: (.+)", source, re.MULTILINE)).split()
-    return _CompiledQuery(compile_query(language, source), pattern, options)
+    query = compile_query(language, source)
+    fixed = [query.pattern_settings(it).get("container") for it in range(query.pattern_count)]
+    return _CompiledQuery(query, pattern, options, fixed)
 
 
 def _declared(kind: str, node: Node) -> tuple[str, Node]:
@@ -225,13 +239,7 @@ def _unquoted(name: str) -> str:
     return _BLANKS.sub(" ", name).strip()
 
 
-def _plain(text: str, kind: str) -> str:
-    """An exported name without quotes. An import keeps its lines, which may hold comments."""
-    return text if kind == "import" else _BLANKS.sub(" ", text).strip("'\" ")[:NAME_CHARS]
-
-
 def _last_row(node: Node) -> int:
+    """A `#define` takes its line ending with it, and that is no line more."""
     row, column = node.end_point
-    return (
-        row if column else max(row - 1, node.start_point[0])
-    )  # a `#define` takes its line ending with it
+    return row if column else max(row - 1, node.start_point[0])
