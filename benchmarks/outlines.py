@@ -21,8 +21,8 @@ NAMES = 100
 
 
 class Subject(NamedTuple):
-    repository: str
-    commit: str
+    repositories: str
+    """Each as `owner/name@commit`, between spaces."""
     suffix: str
     ctags: str = ""
     """Ctags's name for the language, and the kinds that are asked for."""
@@ -30,31 +30,33 @@ class Subject(NamedTuple):
 
 
 SUBJECTS = {
-    "zig": Subject("zigtools/zls", "113f79a1", ".zig",
+    "zig": Subject("zigtools/zls@113f79a1 karlseguin/http.zig@86a44b6", ".zig",
                    pattern=r"\bfn (\w+)\(|\bconst (\w+) = (?:\w+ )?(?:struct|enum|union)\b"),
-    "elixir": Subject("elixir-plug/plug", "a898c454", ".ex",
+    "elixir": Subject("elixir-plug/plug@a898c454 wojtekmach/req@a9d6ac2", ".ex",
                       "Elixir protocol module function delegate guard macro callback type"),
-    "nix": Subject("LnL7/nix-darwin", "53d0f0e", ".nix",
+    "nix": Subject("LnL7/nix-darwin@53d0f0e nix-community/disko@878ec37", ".nix",
                    pattern=r"^ *(?:[\w.-]+\.)?([\w-]+) = (?:(?:lib\.)?mk\w*Option\b|\w+: )"),
-    "terraform": Subject("terraform-aws-modules/terraform-aws-eks", "bef29c4d", ".tf",
+    "terraform": Subject("terraform-aws-modules/terraform-aws-eks@bef29c4d"
+                         " terraform-google-modules/terraform-google-network@3012d98", ".tf",
                          pattern=r'^(?:variable|output|module|(?:resource|data) "\w+") "([\w-]+)"'),
-    "haskell": Subject("koalaman/shellcheck", "764802b", ".hs",
+    "haskell": Subject("koalaman/shellcheck@764802b pcapriotti/optparse-applicative@c3d0807", ".hs",
                        pattern=r"^(\w+) ::|^(?:data|newtype|type) (\w+)|^([a-z]\w*) [^=]*= "),
-    "ocaml": Subject("ocsigen/lwt", "a735b669c", ".ml",
+    "ocaml": Subject("ocsigen/lwt@a735b669c mirage/alcotest@b26e58f", ".ml",
                      pattern=r"^(?:let|and|external|exception|class|module(?: type)?) "
                      r"(?:rec )?(\w+)|^type (?:\S*'.*? )?(\w+)|^  let (?:rec )?(\w+) [^=]+=$"),
-    "scala": Subject("com-lihaoyi/os-lib", "e237000", ".scala",
+    "scala": Subject("com-lihaoyi/os-lib@e237000 typelevel/cats-parse@e04c061", ".scala",
                      pattern=r"^[\w \[\]]*?\b(?:def|class|trait|object) (\w+)"),
-    "dart": Subject("dart-lang/shelf", "fb3f931", ".dart",
+    "dart": Subject("dart-lang/shelf@fb3f931 cfug/dio@6ad2f90a", ".dart",
                     pattern=r"^(?:\w+ )*(?:class|mixin|enum) (\w+)"
                     r"|^(?:  )?(?!return|await|throw|Function)(?:\w[\w<>?, ]*? get (\w+)"
                     r"|\w[\w<>?, ]*? (?!Function)(\w+)\(|(?:\w+ )?[A-Z]\w+\.(\w+)\((?=.*this\.))"),
-    "julia": Subject("JuliaWeb/HTTP.jl", "444b92b5", ".jl",
+    "julia": Subject("JuliaWeb/HTTP.jl@444b92b5 JuliaCollections/DataStructures.jl@80de06b", ".jl",
                      "Julia constant function macro struct type"),
-    "r": Subject("r-lib/httr2", "bdfff989", ".R", pattern=r"^([\w.]+) <- "),
-    "protobuf": Subject("temporalio/api", "f53963d4", ".proto",
-                        "Protobuf message enum enumerator service rpc"),
-    "sql": Subject("pgpartman/pg_partman", "83c22e3", ".sql",
+    "r": Subject("r-lib/httr2@bdfff989 r-lib/withr@d82e4bc", ".R",
+                 pattern=r"^([\w.]+) <- "),
+    "protobuf": Subject("temporalio/api@f53963d4 open-telemetry/opentelemetry-proto@ac2c4b5",
+                        ".proto", "Protobuf message enum enumerator service rpc"),
+    "sql": Subject("pgpartman/pg_partman@83c22e3 jOOQ/sakila@e089a5b", ".sql",
                    pattern=r"(?i)^create (?:or replace |unique |unlogged )?"
                    r"(?:table|function|procedure|view|type|index) (?:if not exists )?"
                    r"(?:\S+\.)?(?!on\b)(\w+)"),
@@ -85,13 +87,13 @@ def by_pattern(tree: Path, paths: list[str], subject: Subject) -> Iterator[Defin
                 yield Definition(match[match.lastindex or 0], path, number)
 
 
-def checkout(trees: Path, subject: Subject) -> Path:
-    owner, name = subject.repository.split("/")
+def checkout(trees: Path, repository: str, commit: str) -> Path:
+    owner, name = repository.split("/")
     for tree in (trees / f"{owner}-{name}", trees / name):
         if tree.exists():
             return tree
-    subprocess.run(["git", "clone", f"https://github.com/{subject.repository}", tree], check=True)
-    subprocess.run(["git", "checkout", subject.commit], cwd=tree, check=True)
+    subprocess.run(["git", "clone", f"https://github.com/{repository}", tree], check=True)
+    subprocess.run(["git", "checkout", commit], cwd=tree, check=True)
     return tree
 
 
@@ -126,18 +128,17 @@ def main() -> None:
     print("| Language | Repository | Judge | Names | Right |\n|---|---|---|---|---|")
     for language in options.languages:
         subject = SUBJECTS[language]
-        tree = checkout(options.trees, subject)
-        with tempfile.TemporaryDirectory() as scratch:
-            env = keyless(Path(scratch)) | {"XDG_CACHE_HOME": scratch}
-            with Server(tree, env, [options.program, "serve"]) as server:
-                server.wait_for_index()
-                asked, misses = measure(tree, subject, server, options.seed)
-        judge, right = "ctags" if subject.ctags else "pattern", 1 - len(misses) / asked
-        print(
-            f"| {language} | {subject.repository} | {judge} | {asked} | {right:.0%} |", flush=True
-        )
-        if options.misses:
-            print("".join(f"    {miss}\n" for miss in misses), end="")
+        for repository, commit in (it.split("@") for it in subject.repositories.split()):
+            tree = checkout(options.trees, repository, commit)
+            with tempfile.TemporaryDirectory() as scratch:
+                env = keyless(Path(scratch)) | {"XDG_CACHE_HOME": scratch}
+                with Server(tree, env, [options.program, "serve"]) as server:
+                    server.wait_for_index()
+                    asked, misses = measure(tree, subject, server, options.seed)
+            judge, right = "ctags" if subject.ctags else "pattern", 1 - len(misses) / asked
+            print(f"| {language} | {repository} | {judge} | {asked} | {right:.0%} |", flush=True)
+            if options.misses:
+                print("".join(f"    {miss}\n" for miss in misses), end="")
 
 
 if __name__ == "__main__":
