@@ -1,6 +1,5 @@
 """One workspace's index: what the rest of the program asks for a view."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -81,8 +80,10 @@ class Index:
         return self._status(listing)
 
     def view(self, snapshot: Snapshot, wait: float = WAIT_SECONDS) -> View:
-        """The index, at least as fresh as `snapshot`, or as much of it as `wait` seconds give."""
-        deadline = time.monotonic() + wait
+        """The index, at least as fresh as `snapshot`, or as much of it as `wait` seconds give.
+
+        To get all the text of any but a very large workspace, it may wait some times longer.
+        """
         self._builder.set_listing(snapshot.listing)
         if self._store.coverage().pending.any():
             self._builder.start()
@@ -92,7 +93,7 @@ class Index:
         except WorkerError as error:
             raise Refusal(f"The open files could not be indexed. {error} Try again.") from error
         # A one-shot command is the only thing that moves its build along, so it waits in any case.
-        disk = self._builder.wait(deadline, for_long_parse=not self._serving)
+        disk = self._builder.wait(wait, for_long_parse=not self._serving)
         warnings = self._warnings(snapshot.listing, disk)
         paths = []
         if self._latest:

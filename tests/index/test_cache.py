@@ -237,7 +237,8 @@ def test_a_query_that_cannot_wait_warns_and_the_next_process_gets_further(start,
 
 
 def test_in_a_large_repository_the_text_goes_ahead_of_the_outlines(start, gate, monkeypatch):
-    monkeypatch.setattr(builder, "_TEXT_FIRST_BYTES", 100)
+    monkeypatch.setattr(builder, "_SMALL_BYTES", 100)
+    monkeypatch.setattr(builder, "_LARGE_BYTES", 100)
     process, reports = start(), []
     process.index.start(lambda *report: reports.append(report))
     gate.release(3)
@@ -249,6 +250,15 @@ def test_in_a_large_repository_the_text_goes_ahead_of_the_outlines(start, gate, 
     process.index.close()
     assert reports == sorted(reports)
     assert [report for report in reports if report[0] == report[1]] == [(30, 30)]
+
+
+def test_a_slow_start_does_not_cost_a_query_the_text(start, gate, monkeypatch):
+    monkeypatch.setattr(builder, "_SMALL_BYTES", 100)
+    monkeypatch.setattr(builder, "_OVERTIME", 100_000)
+    gate.release(3)
+    view = start().view(wait=0.001)
+    assert (view.files, view.complete) == (30, False)
+    gate.release(3)
 
 
 def test_a_file_that_is_away_when_its_turn_comes_is_read_on_its_return(repo, start, gate):

@@ -30,8 +30,12 @@ Progress = Callable[[int, int], None]
 _BATCH_BYTES = 768 << 10
 _BATCH_FILES = 256
 _BATCHES_PER_SAVE = 96
-_TEXT_FIRST_BYTES = 48 << 20
-"""With more than this to parse, nobody should wait for it, so all the text goes ahead."""
+_SMALL_BYTES = 4 << 20
+"""This much is parsed in a moment. Of more, all the text goes ahead of the outlines."""
+_LARGE_BYTES = 64 << 20
+"""Nobody should wait for more than this to be parsed, or for long for its text."""
+_OVERTIME = 6
+"""How many times its seconds a wait may take, to get a small build or all the text."""
 _MOST_WORKERS = 4
 _CATCH_UP_SECONDS = 0.5
 """How long changes on disk gather before they are read, unless a query needs them sooner."""
@@ -96,24 +100,18 @@ class Builder:
         """Ask for a build of what has changed on disk."""
         self.start(_CATCH_UP_SECONDS, rescan=True)
 
-    def wait(self, deadline: float, *, for_long_parse: bool) -> Coverage:
-        """The coverage, once nothing is pending or can be done, or at the monotonic `deadline`."""
+    def wait(self, seconds: float, *, for_long_parse: bool) -> Coverage:
+        """The coverage, once nothing is pending or can be done, or is worth more waiting."""
+        started = time.monotonic()
         with self._changed:
             while True:
                 coverage = self._store.coverage()
-                sizes = coverage.wanted.stamps[coverage.pending, 0]
-                is_worthwhile = (
-                    for_long_parse
-                    or coverage.count(State.MISSING)
-                    or sizes.sum() <= _TEXT_FIRST_BYTES
-                )
-                if not (len(sizes) and is_worthwhile) or self._has_stopped:
-                    return coverage
-                if time.monotonic() >= deadline:
+                left = started + seconds * _patience(coverage, for_long_parse) - time.monotonic()
+                if left <= 0 or self._has_stopped:
                     return coverage
                 if self._build_pool is None:
                     self.start()
-                self._changed.wait(deadline - time.monotonic())
+                self._changed.wait(left)
 
     def join(self) -> None:
         """Wait until the work has ended and is saved."""
@@ -200,7 +198,7 @@ class Builder:
         waiting[[slot for slot in running if slot is not None]] = False
         missing = waiting & (coverage.states == State.MISSING)
         slots = np.flatnonzero(missing if missing.any() else waiting)
-        ahead = self.text_first and wanted.stamps[missing, 0].sum() > _TEXT_FIRST_BYTES
+        ahead = self.text_first and wanted.stamps[missing, 0].sum() > _SMALL_BYTES
         return deque(_batches(wanted.jobs(slots), State.UNPARSED if ahead else State.WHOLE))
 
     def _extract(self, pool: WorkerPool, batch: _Batch) -> Segment:
@@ -257,6 +255,17 @@ class ProgressReporter:
         if self._progress and self._total:
             self._progress(self._total, self._total)
         self._done = self._total = 0
+
+
+def _patience(coverage: Coverage, for_long_parse: bool) -> int:
+    """How many times its seconds a wait may take for what is pending."""
+    sizes = coverage.wanted.stamps[coverage.pending, 0]
+    if not len(sizes):
+        return 0
+    lacks_text = coverage.count(State.MISSING) > 0
+    if sizes.sum() > _LARGE_BYTES:
+        return int(lacks_text or for_long_parse)
+    return _OVERTIME if lacks_text or sizes.sum() <= _SMALL_BYTES else 1
 
 
 def _batches(jobs: list[Job], state: State) -> Iterator[_Batch]:
