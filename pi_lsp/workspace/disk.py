@@ -52,7 +52,7 @@ def read_bytes(location: str | Path, name: str, limit: int) -> bytes:
                 raise IsADirectoryError
             if status.st_size > limit:
                 raise Refusal(f"{name} has {status.st_size:,} bytes; the limit is {limit:,}.")
-            with open(descriptor, "rb", closefd=False) as stream:
+            with open(descriptor, "rb", buffering=0, closefd=False) as stream:
                 return stream.read()
         finally:
             os.close(descriptor)

@@ -85,4 +85,5 @@ class Snapshot:
         return file
 
     def _from_disk(self, path: RelPath, errors: str) -> File:
-        return decode_file(path, read_bytes(self.root / path, path, limits.FILE_BYTES), errors)
+        data = read_bytes(os.path.join(self.root, path), path, limits.FILE_BYTES)
+        return decode_file(path, data, errors)

@@ -109,9 +109,9 @@ def _by_worth(
     for number in matches[:3]:
         yield from (number, number + 1)
     yield from range(header.stop, header.stop + 2)  # where a docstring says what it is for
+    centres = (max(place.line, header.stop), *matches[:6])
     for distance in range(len(near)):
-        for number in (max(place.line, header.stop), *matches[:6]):
-            yield from (it for it in (number + distance, number - distance) if it in near)
+        yield from [it for at in centres for it in (at + distance, at - distance) if it in near]
     yield from header
     yield from reversed(range(place.first, header.start))
 

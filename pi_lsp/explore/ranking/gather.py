@@ -91,7 +91,9 @@ def _rough_passage_scores(view: View, lookup: Lookup) -> Array:
         body.passages, weights[body.rows] * body.counts / (body.counts + dilution), size
     )
     in_names = weights[symbols.rows] * 2 / (3 + symbols.lengths)
-    return _scaled(scores + np.bincount(symbols.passages, in_names, size))
+    scores = scores.astype(float, copy=False)  # `bincount` of nothing gives integers
+    np.add.at(scores, symbols.passages, in_names)
+    return _scale(scores)
 
 
 def _rough_file_scores(view: View, lookup: Lookup, passage_scores: Array) -> Array:
@@ -103,7 +105,7 @@ def _rough_file_scores(view: View, lookup: Lookup, passage_scores: Array) -> Arr
     for field, boost in _PATH_BOOSTS.items():
         rows, docs = view.holders(field, [term.text for term in terms.all])
         scores += np.bincount(docs, terms.weights[rows] * boost, len(view))
-    return np.asarray(_scaled(scores) + 0.7 * view.passages.best_by_file(passage_scores)).round(6)
+    return np.asarray(_scale(scores) + 0.7 * view.passages.best_by_file(passage_scores)).round(6)
 
 
 def _shortlist(view: View, search: Search, scores: Array, pool: Array) -> list[int]:
@@ -174,8 +176,7 @@ def _choose_passages(
     favoured = (own + 0.5 * best + 0.15 * size) * np.repeat(
         _role_factors(search.parsed, files.roles), sizes
     )
-    is_chosen = np.zeros(len(passages), bool)
-    is_chosen[_columns(passages, len(view.passages))[[at for at in pointed if at >= 0]]] = True
+    is_chosen = np.isin(passages, pointed)
     is_chosen[best_of(favoured, np.flatnonzero(best), max(PASSAGES, search.limit))] = True
     firsts = np.flatnonzero(own == best)
     is_chosen[firsts[firsts.searchsorted(starts)]] = True
@@ -248,5 +249,7 @@ def _relative(lengths: Array) -> Array:
     return np.asarray(lengths / (lengths.sum() / max(np.count_nonzero(lengths), 1) or 1))
 
 
-def _scaled(scores: Array) -> Array:
-    return np.asarray(scores / (scores.max(initial=0) or 1)).round(6)
+def _scale(scores: Array) -> Array:
+    """In place, as a large repository has millions of them."""
+    scores *= 1 / (scores.max(initial=0) or 1)
+    return scores

@@ -2,22 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import cached_property
-from itertools import compress, islice, takewhile
+from itertools import compress, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.explore.hits import Place
+from pi_lsp.explore.hits import Hit, Place, tier_of
 from pi_lsp.explore.query.terms import parts_of
 from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.pointers import Pointer
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role
-from pi_lsp.index import Outline, PassageKind, Symbol
+from pi_lsp.index import PassageKind, Symbol
 from pi_lsp.search import Array, common_start, words
 from pi_lsp.syntax import IMPORT_LINE
-from pi_lsp.text import RelPath, one_line, shorten
+from pi_lsp.text import one_line, shorten
 
 WINDOW_REACH = 3
 """How many lines a place has on each side of a line that is in no definition."""
@@ -34,13 +34,25 @@ _INNER_KINDS = ("function", "method", "class", "heading")
 _SHOWN_WORDS = 5
 
 
-class Describer:
-    """Makes the places and reasons of one query's candidates, which are given by column."""
+class _Spot(NamedTuple):
+    doc: int
+    line: int
+    symbol: Symbol | None
 
-    def __init__(self, sources: Sources, candidates: Candidates) -> None:
+
+class Describer:
+    """Makes the places and hits of one query's candidates, which are given by column.
+
+    Only the `leading` definitions are read for their best line, since reading costs more than
+    ranking. The others are placed at their names.
+    """
+
+    def __init__(self, sources: Sources, candidates: Candidates, leading: Collection[int]) -> None:
         self._sources = sources
         self._candidates = candidates
-        self._places: dict[int, Place] = {}
+        self._leading = leading
+        self._has_matching_name: Array = candidates.passages.counts["symbols"].sum(axis=0) > 0
+        self._spots: dict[int, _Spot] = {}
         self._by_file: defaultdict[int, list[Pointer]] = defaultdict(list)
         self._by_passage: defaultdict[int, list[Pointer]] = defaultdict(list)
         for pointer, file, passage in sorted(
@@ -49,31 +61,36 @@ class Describer:
             self._by_file[file].append(pointer)
             self._by_passage[passage].append(pointer)
 
-    def place(self, passage: int) -> Place:
-        if passage not in self._places:
-            self._places[passage] = self._place(passage)
-        return self._places[passage]
+    def place(self, passage: int, relevance: float) -> Place:
+        doc, line, symbol = self._spot(passage)
+        path, relevance = self._sources.view.paths[doc], round(relevance, 3)
+        if symbol:
+            span = symbol.first_line, symbol.end_line
+            names = symbol.qualified, symbol.kind, symbol.signature
+            return Place(path, line, *span, *names, None, relevance, tier_of(relevance))
+        last = min(line + WINDOW_REACH, int(self._sources.view.line_counts[doc]))
+        span = max(1, line - WINDOW_REACH), max(line, last)
+        text = shorten(one_line(self._sources.line(doc, line)[:_LINE_CHARS]), _SIGNATURE_CHARS)
+        return Place(path, line, *span, None, None, text, None, relevance, tier_of(relevance))
 
-    def symbols(self, passages: list[int]) -> list[str]:
-        """The names that match in one file, from its passages in rank order."""
-        files, own = self._candidates.files, self._candidates.passages
-        outline = self._sources.outline(int(files.docs[own.files[passages[0]]]))
-        matching = compress(passages, own.counts["symbols"][:, passages].sum(axis=0).tolist())
-        terms = self._candidates.terms.rows
-        best = self.place(passages[0])
-        names = [
-            it.name
-            for it in outline.symbols
-            if it.first_line == best.first and it.qualified == best.symbol
-        ][:1]
-        for passage in islice(matching, SHOWN_SYMBOLS):
-            if (position := own.records["symbol"][passage]) >= 0:
-                names.append(outline.symbols[position].name)
-        return [name for name in dict.fromkeys(names) if terms.keys() & parts_of(name)][
+    def hit(self, file: int, passages: Array, relevance: float) -> Hit:
+        """`passages` are the file's own, best first."""
+        best = self._spot(int(passages[0]))
+        path = self._candidates.files.paths[file]
+        return Hit.of(path, best.line, relevance, self._names(best, passages), self._reasons(file))
+
+    def _names(self, best: _Spot, passages: Array) -> list[str]:
+        """The names in a file that match, in the order of their passages."""
+        own, terms = self._candidates.passages, self._candidates.terms.rows
+        matching = passages[self._has_matching_name[passages]][:SHOWN_SYMBOLS]
+        positions = own.records["symbol"][matching].tolist()
+        symbols = [best.symbol, *(self._sources.symbol(best.doc, at) for at in positions)]
+        names = dict.fromkeys(symbol.name for symbol in symbols if symbol)
+        return [name for name in names if not terms.keys().isdisjoint(parts_of(name))][
             :SHOWN_SYMBOLS
         ]
 
-    def reasons(self, file: int) -> list[str]:
+    def _reasons(self, file: int) -> list[str]:
         """The strongest first. A word is credited once, to the best place that has it."""
         files, terms = self._candidates.files, self._candidates.terms.all
         pointed = dict.fromkeys(pointer.reason for pointer in self._by_file[file] if pointer.reason)
@@ -114,29 +131,41 @@ class Describer:
         )
         return list(dict.fromkeys(spelled))
 
-    def _place(self, passage: int) -> Place:
+    def _spot(self, passage: int) -> _Spot:
+        if passage not in self._spots:
+            self._spots[passage] = self._find_spot(passage)
+        return self._spots[passage]
+
+    def _find_spot(self, passage: int) -> _Spot:
         """At the line that the query points at, else at the one that holds most of it."""
-        candidates, view = self._candidates, self._sources.view
+        candidates, sources = self._candidates, self._sources
         doc = int(candidates.files.docs[candidates.passages.files[passage]])
-        first, last, position = candidates.passages.records[passage].item()[:3]
-        symbol = self._sources.outline(doc).symbols[position] if position >= 0 else None
+        _, last, position, line, kind = candidates.passages.records[passage].item()[:5]
+        symbol = sources.symbol(doc, position)
         if pointer := next((it for it in self._by_passage[passage] if it.is_firm), None):
             if pointer.evidence == "defines" or symbol is None:
-                return _place_around(self._sources, doc, pointer.line)
-            return _place_of(view.paths[doc], pointer.line, symbol)
-        weights, line = self._weights[:, passage], symbol.line if symbol else first
-        in_name = weights @ (candidates.passages.counts["symbols"][:, passage] > 0)
-        if symbol and in_name * NAME_PREFERENCE >= weights.sum() and not self._seeks_a_use(passage):
-            return _place_of(view.paths[doc], line, symbol)  # no line can beat it, so none is read
-        if symbol and candidates.passages.records["kind"][passage] != PassageKind.FUNCTION:
-            last = _end_of_head(self._sources.outline(doc), position)
-        scores = self._line_scores(weights, self._sources.lines(doc, line, last))
+                return _spot_at(sources, doc, pointer.line)
+            return _Spot(doc, pointer.line, symbol)
+        seeks_a_use = self._seeks_a_use(passage)
+        if symbol and not seeks_a_use and not self._may_beat_its_name(passage):
+            return _Spot(doc, line, symbol)
+        if symbol and kind != PassageKind.FUNCTION:
+            last = _end_of_head(sources.view.symbols_from(doc, position))
+        scores = self._line_scores(self._weights[:, passage], sources.lines(doc, line, last))
         best = min(scores, key=lambda at: (-scores[at], at), default=0)
         if symbol is None:
-            return _place_around(self._sources, doc, line + best)
-        if scores[best] > scores[0] * NAME_PREFERENCE or self._seeks_a_use(passage):
+            return _spot_at(sources, doc, line + best)
+        if seeks_a_use or scores[best] > scores[0] * NAME_PREFERENCE:
             line += best
-        return _place_of(view.paths[doc], line, symbol)
+        return _Spot(doc, line, symbol)
+
+    def _may_beat_its_name(self, passage: int) -> bool:
+        """Whether a definition is worth reading for a better line than its first."""
+        if passage not in self._leading:
+            return False
+        weights = self._weights[:, passage]
+        in_name = weights @ (self._candidates.passages.counts["symbols"][:, passage] > 0)
+        return bool(in_name * NAME_PREFERENCE < weights.sum())
 
     def _seeks_a_use(self, passage: int) -> bool:
         """Whether the query is one identifier, which the passage has but does not define."""
@@ -166,27 +195,18 @@ class Describer:
         return scores
 
 
-def _place_around(sources: Sources, doc: int, line: int) -> Place:
-    view = sources.view
+def _spot_at(sources: Sources, doc: int, line: int) -> _Spot:
+    """In the definition that is named on a line, or else in the innermost one around it."""
     around = sources.outline(doc).around(line)
-    if symbols := [it for it in around if it.line == line] or [
-        it for it in around if it.kind != "module"
-    ]:
-        return _place_of(view.paths[doc], line, symbols[-1])
-    first, last = max(1, line - WINDOW_REACH), min(line + WINDOW_REACH, int(view.line_counts[doc]))
-    text = shorten(one_line(sources.line(doc, line)[:_LINE_CHARS]), _SIGNATURE_CHARS)
-    return Place(view.paths[doc], line, first, max(line, last), None, None, text)
+    named_here = [symbol for symbol in around if symbol.line == line]
+    symbols = named_here or [symbol for symbol in around if symbol.kind != "module"]
+    return _Spot(doc, line, symbols[-1] if symbols else None)
 
 
-def _place_of(path: RelPath, line: int, symbol: Symbol) -> Place:
-    return replace(Place.of(path, symbol), line=line)
-
-
-def _end_of_head(outline: Outline, position: int) -> int:
-    """The last line of a class or a section before the first passage inside it."""
-    own = outline.symbols[position]
-    later = islice(outline.symbols, position + 1, None)
-    inside = takewhile(lambda symbol: symbol.line <= own.end_line, later)
+def _end_of_head(symbols: Iterator[Symbol]) -> int:
+    """The last line of the first symbol, a class or a section, before any passage inside it."""
+    own = next(symbols)
+    inside = takewhile(lambda symbol: symbol.line <= own.end_line, symbols)
     starts = (
         it.first_line for it in inside if it.kind in _INNER_KINDS and it.first_line > own.line
     )

@@ -15,6 +15,8 @@ from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.index import View
 from pi_lsp.workspace import Snapshot
 
+_READ_PLACES = 5
+
 
 def rank(
     view: View, snapshot: Snapshot, search: Search, similarity: meaning.Similarity | None = None
@@ -36,16 +38,16 @@ def rank(
         scores, relevance.support(candidates), measured.styles, fitted
     )
 
-    describer = Describer(sources, candidates)
+    describer = Describer(sources, candidates, passages.order[:_READ_PLACES].tolist())
     places = [
-        describer.place(passage).with_relevance(chance)
+        describer.place(passage, chance)
         for passage, chance in _without_bystanders(candidates, passages.best(search.limit))
     ]
-    hits = []
-    for file, chance in files.best(search.limit):
-        own = passages.order[measured.owners[passages.order] == file].tolist()
-        path, line = candidates.files.paths[file], describer.place(own[0]).line
-        hits.append(Hit.of(path, line, chance, describer.symbols(own), describer.reasons(file)))
+    owners = measured.owners[passages.order]
+    hits = [
+        describer.hit(file, passages.order[owners == file], chance)
+        for file, chance in files.best(search.limit)
+    ]
     return hits, places
 
 

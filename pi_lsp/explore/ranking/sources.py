@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pi_lsp.errors import Refusal
-from pi_lsp.index import Outline, View
+from pi_lsp.index import Outline, Symbol, View
 from pi_lsp.text import RelPath, with_line_ending
 from pi_lsp.workspace import Snapshot
 
@@ -32,11 +32,18 @@ class Sources:
             self._outlines[doc] = self.view.outline(doc)
         return self._outlines[doc]
 
+    def symbol(self, doc: int, position: int) -> Symbol | None:
+        """That of a passage, whose `position` is -1 if it has none."""
+        return next(self.view.symbols_from(doc, position)) if position >= 0 else None
+
     def lines(self, doc: int, first: int, last: int) -> list[str]:
         if doc not in self._lines:
             text = text_of(self.snapshot, self.view.paths[doc])
-            self._lines[doc] = (self.hide(text) if self.hide else text).split("\n")
-        return self._lines[doc][max(first, 1) - 1 : last]
+            self._lines[doc] = [self.hide(text) if self.hide else text]
+        lines = self._lines[doc]  # the last item is the rest of the text, which is split on demand
+        if len(lines) <= last:
+            lines += lines.pop().split("\n", last - len(lines))
+        return lines[max(first, 1) - 1 : last]
 
     def line(self, doc: int, number: int) -> str:
         """Empty if there is no such line."""

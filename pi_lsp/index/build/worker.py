@@ -16,7 +16,8 @@ from pi_lsp.index import imports, outline
 from pi_lsp.index.build.cutting import invert_passages
 from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Job
-from pi_lsp.index.storage.segment import Segment, State, pack_outline
+from pi_lsp.index.storage.outlines import pack_outline
+from pi_lsp.index.storage.segment import Segment, State
 from pi_lsp.search import Dictionary, Strings, count_lines, forget_words, invert
 from pi_lsp.syntax import ParseTimeout, language_of
 from pi_lsp.text import RelPath

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import json
 import mmap
-import sys
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property, lru_cache, partial
-from itertools import chain, compress, repeat, starmap
+from functools import cached_property, partial
+from itertools import chain, compress
 
 import numpy as np
 
-from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
+from pi_lsp import system
 from pi_lsp.index.storage.passages import PASSAGE_FIELDS, RECORD, StoredPassages
 from pi_lsp.search import Array, Dictionary, Mask, Strings, Table, merge
 from pi_lsp.text import RelPath
@@ -23,8 +21,6 @@ from pi_lsp.workspace import Stamp
 _ALIGNMENT = 8
 _BULK = (".docs", ".counts", "outlines.data", "passage_records")
 """These arrays are packed last. Each query reads other parts of them, so their pages are let go."""
-_RECALLED_BYTES = 16 << 10
-"""Large files recur as hits, so their outlines are kept decoded, up to this packed size."""
 
 
 class State(IntEnum):
@@ -76,10 +72,6 @@ class Segment:
         """In bytes, paths aside."""
         return sum(array.nbytes for _, array in self._columns())
 
-    def outline(self, doc: int) -> Outline:
-        packed = self.outlines[doc]
-        return (_recall_outline if len(packed) <= _RECALLED_BYTES else _unpack_outline)(packed)
-
     def pack(self) -> list[bytes | memoryview]:
         """A line of JSON that lists the arrays, then the arrays, aligned to be used as they lie."""
         paths = np.frombuffer("\0".join(self.paths).encode(errors="surrogatepass"), np.uint8)
@@ -100,10 +92,9 @@ class Segment:
             offset += array.nbytes + -array.nbytes % _ALIGNMENT
             bulk = bulk if name.endswith(_BULK) else offset
         segment = Segment._from_arrays(arrays)
-        if isinstance(content, bytes) or sys.platform == "win32":
+        if isinstance(content, bytes):
             return segment
-        unmap = partial(content.madvise, mmap.MADV_DONTNEED, bulk - bulk % mmap.PAGESIZE)
-        return replace(segment, release=unmap)
+        return replace(segment, release=partial(system.release_pages, content, bulk))
 
     @staticmethod
     def _from_arrays(arrays: Mapping[str, Array]) -> Segment:
@@ -149,30 +140,6 @@ class Segment:
         for name, table in tables.items():
             for column, array in table._asdict().items():
                 yield f"{name}.{column}", array
-
-
-def pack_outline(outline: Outline) -> bytes:
-    if not any(outline):
-        return b""
-    columns = list(zip(*outline.symbols, strict=True))
-    return zlib.compress(json.dumps([columns, *outline[1:]], separators=(",", ":")).encode(), 1)
-
-
-def _unpack_outline(packed: bytes) -> Outline:
-    if not packed:
-        return Outline()
-    columns, exports, imports, description, supertypes = json.loads(zlib.decompress(packed))
-    symbols = map(tuple.__new__, repeat(Symbol), zip(*columns, strict=True))
-    return Outline(
-        tuple(symbols),
-        tuple(exports),
-        tuple(imports),
-        description,
-        tuple(starmap(Supertype, supertypes)),
-    )
-
-
-_recall_outline = lru_cache(256)(_unpack_outline)
 
 
 def merge_segments(parts: Sequence[tuple[Segment, Mask]]) -> Segment:
