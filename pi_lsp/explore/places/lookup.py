@@ -10,6 +10,7 @@ from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import GAP, Masker, source_lines
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import Index, Outline, View
+from pi_lsp.syntax import suffix_kind
 from pi_lsp.text import RelPath, cite, counted, shorten
 from pi_lsp.workspace import Snapshot, is_secret
 
@@ -62,8 +63,8 @@ class PlaceReader:
             if is_secret(raw) or not self.snapshot.is_public(path):
                 raise Refusal(f"{raw} is ignored, secret or not a regular file, so it is not read.")
             return path
-        if "." not in raw:
-            return None
+        if "." not in raw or not suffix_kind(raw.rpartition(".")[2].lower()):
+            return None  # as `Oven.preheat` is, for which no listing need be searched
         ending = f"/{path}"
         files = (*self.snapshot.listing.files, *self.snapshot.public_buffers)
         alike = sorted({other for other in files if other.endswith(ending)})
