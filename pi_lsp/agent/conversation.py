@@ -24,7 +24,7 @@ from pi_lsp.providers import (
     complete,
     connect,
     retrying,
-    spoken,
+    visible_text,
 )
 from pi_lsp.usage import Meter
 
@@ -125,7 +125,7 @@ class Conversation:
     @property
     def unfinished(self) -> str:
         """The most that the model wrote of a reply that never came whole."""
-        return spoken(max(self._longest_attempt, "".join(self._pieces), key=len)).strip()
+        return visible_text(max(self._longest_attempt, "".join(self._pieces), key=len)).strip()
 
     def say(self, text: str) -> None:
         self.messages.append(user(text))
@@ -205,7 +205,9 @@ class Conversation:
         if self._draft:
             self._draft.begin(self.messages)
         profile = self._window.profile
-        return await complete(self._client, self._model, profile, prompt, self._meter, self._heard)
+        return await complete(
+            self._client, self._model, profile, prompt, self._meter, self._on_text
+        )
 
     def _fitted(self) -> Prompt:
         messages = self._window.fitted()
@@ -250,7 +252,7 @@ class Conversation:
         is_known = self._window_is_proven or profile.window_is_stated
         remember(self._model, profile, with_window=is_known and not self._chat.window)
 
-    def _heard(self, text: str) -> None:
+    def _on_text(self, text: str) -> None:
         """A model that is still writing pushes the deadline on, as far as the overtime goes."""
         if text:
             self._pieces.append(text)

@@ -11,7 +11,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 
-from pi_lsp.providers import Message, spoken
+from pi_lsp.providers import Message, visible_text
 
 _SHORTEST_PAUSE_SECONDS = 0.03
 _PAUSE_PER_WORK = 40  # so that several drafts together leave the editor's requests alone
@@ -76,7 +76,7 @@ class Draft:
     def _finished(self, content: str, messages: Sequence[Message]) -> tuple[str, float]:
         """The text to show, and the time that it took, which a busy machine lengthens."""
         started = time.perf_counter()
-        text = self._finish(settled(spoken(content)).rstrip(), messages)
+        text = self._finish(stable_prefix(visible_text(content)).rstrip(), messages)
         return text, time.perf_counter() - started
 
     def _update(self, text: str) -> None:
@@ -87,7 +87,7 @@ class Draft:
         self._shown = text
 
 
-def settled(text: str) -> str:
+def stable_prefix(text: str) -> str:
     """Without the end that what follows could still turn into a secret, a link or a citation."""
     if _FIRST_WORD.fullmatch(text):
         return text

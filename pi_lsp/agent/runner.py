@@ -27,7 +27,7 @@ _LOOP_WARNING = (
     "Warning: you are repeating the same tool calls in a loop, and their results will not change."
     " Do something different, or give your final answer."
 )
-_TOLD = {
+_WHY_TO_CONCLUDE = {
     "budget": "The tool-call budget is used up.",
     "timeout": "Time is nearly up.",
     "loop": "You are still repeating yourself.",
@@ -126,7 +126,9 @@ class _Run:
             await self._take_turn(reply.calls)
             if self.ending != "answered" and grace:
                 self.progress("Concluding")
-                self.conversation.say(f"{_TOLD[self.ending]} Call no more tools. {wrap_up}")
+                self.conversation.say(
+                    f"{_WHY_TO_CONCLUDE[self.ending]} Call no more tools. {wrap_up}"
+                )
 
     async def _take_turn(self, calls: Sequence[ToolCall]) -> None:
         looping = self._loops.is_looping(calls)

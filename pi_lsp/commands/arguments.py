@@ -23,7 +23,7 @@ _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
 
 @dataclass(frozen=True)
-class About:
+class ArgumentSpec:
     """What `arg` says of an argument, beside its type and default."""
 
     doc: str
@@ -57,7 +57,7 @@ def arg(
     With `stdin_unless`, the CLI reads a missing value from standard input unless one of the named
     arguments was given. `minimum` and `maximum` bound a number, or the length of a string.
     """
-    about = About(doc, path, location, rooted_by, stdin_unless, minimum, maximum)
+    about = ArgumentSpec(doc, path, location, rooted_by, stdin_unless, minimum, maximum)
     return field(default=default, metadata={"about": about})
 
 
@@ -73,7 +73,7 @@ class Parameter:
     name: str
     type: Any
     default: Any
-    about: About
+    about: ArgumentSpec
 
     @property
     def key(self) -> str:

@@ -145,7 +145,7 @@ async def research_question(
 
 def _answer(question: Question, outcome: Outcome | None, sources: ResearchSources) -> str:
     """The model's words, safe to show. Unless it concluded, quoted passages come first."""
-    written = _checked(outcome.text, outcome.messages, sources) if outcome else _Checked("")
+    written = _checked(outcome.text, outcome.messages, sources) if outcome else _CheckedText("")
     sources.evidence.add("installed", written.read)
     if written.invented:
         sources.warn(
@@ -163,7 +163,7 @@ def _answer(question: Question, outcome: Outcome | None, sources: ResearchSource
     return make_safe("\n\n".join(parts))
 
 
-class _Checked(NamedTuple):
+class _CheckedText(NamedTuple):
     """A model's text, safe to show, with how many of its links and locations it invented."""
 
     text: str
@@ -172,14 +172,14 @@ class _Checked(NamedTuple):
     """What it read of the installed package."""
 
 
-def _checked(text: str, messages: Sequence[Message], sources: ResearchSources) -> _Checked:
+def _checked(text: str, messages: Sequence[Message], sources: ResearchSources) -> _CheckedText:
     safe, installed = make_safe(mask(text, keys_in(sources.settings))), sources.installed
     if installed is None:
         marked, invented = mark_invented(safe, sources.evidence)
-        return _Checked(make_safe(marked), invented)
+        return _CheckedText(make_safe(marked), invented)
     marked, invented = mark_invented(safe, sources.evidence, installed.has_location)
     marked, read, unread = installed.check(marked, messages)
-    return _Checked(make_safe(marked), invented + unread, read)
+    return _CheckedText(make_safe(marked), invented + unread, read)
 
 
 def _system_prompt(tools: Sequence[Tool]) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         Reply,
         ToolCall,
         chat_for,
-        spoken as spoken,
+        visible_text as visible_text,
     )
     from pi_lsp.providers.chat.quirks import Profile as Profile, Quirk as Quirk
     from pi_lsp.providers.cohere_api import RerankClient as RerankClient
@@ -55,7 +55,11 @@ if TYPE_CHECKING:
         context7_for as context7_for,
         split_id as split_id,
     )
-    from pi_lsp.providers.sources.exa import Exa as Exa, Fetched as Fetched, exa_for as exa_for
+    from pi_lsp.providers.sources.exa import (
+        Exa as Exa,
+        FetchedPages as FetchedPages,
+        exa_for as exa_for,
+    )
     from pi_lsp.providers.sources.rest import Passage as Passage
 else:
     __getattr__ = lazy.exports(__name__)

@@ -73,12 +73,12 @@ class ApiClient:
 
         Leaving the block hangs up.
         """
-        patience = None if self._endpoint.is_self_hosted else FIRST_BYTE_SECONDS
+        timeout = None if self._endpoint.is_self_hosted else FIRST_BYTE_SECONDS
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 request = {"model": model.name, **body}
                 reply = await self._sdk.post(path, body=request, cast_to=_RAW, options=_UNREAD)
-            async with aclosing(reply.http_response), aclosing(_values(reply, patience)) as values:
+            async with aclosing(reply.http_response), aclosing(_values(reply, timeout)) as values:
                 yield values, reply.headers
         except _Refused as refused:
             raise model.failure(refused.status, refused.body, refused.headers) from None
@@ -119,14 +119,14 @@ class _Refused(openai.OpenAIError):
 
 
 async def _values(
-    reply: openai.AsyncAPIResponse[bytes], patience: float | None
+    reply: openai.AsyncAPIResponse[bytes], timeout: float | None
 ) -> AsyncGenerator[Any, None]:
     """Servers label streams carelessly, so the first bytes decide whether this is one."""
     pending = bytearray()
     is_stream = None
     async with aclosing(reply.http_response.aiter_bytes()) as chunks:
         while True:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout):
                 chunk = await anext(chunks, b"")
             pending += chunk
             if len(pending) > limits.REPLY_BYTES:
@@ -137,7 +137,7 @@ async def _values(
                 *lines, pending = pending.split(b"\n") if chunk else (pending, bytearray())
                 for line in lines:
                     if line.startswith(b"data:") and (data := line[5:].strip()):
-                        patience = SILENCE_SECONDS
+                        timeout = SILENCE_SECONDS
                         yield END_OF_STREAM if data == b"[DONE]" else _parsed(data)
             if not chunk:
                 break

@@ -21,7 +21,7 @@ _NAMED_IN_NOTICE = 8
 _OPENED_AT_TOP = 20
 
 
-class _Verdict(NamedTuple):
+class _Analysis(NamedTuple):
     """The rules that govern a document, and all that is wrong in it."""
 
     rules: Sequence[Rule]
@@ -31,7 +31,7 @@ class _Verdict(NamedTuple):
 
 
 def findings(document: Document) -> Iterator[Finding]:
-    rules, violations, _ = _judge(document)
+    rules, violations, _ = _analyse(document)
     if notice := _notice(document, rules):
         yield notice
     yield from (violation.finding for violation in violations)
@@ -41,7 +41,7 @@ def actions(document: Document, selection: Span) -> list[Action]:
     """The actions for all of the selected lines, since a cursor is seldom on a finding itself."""
     if document.is_report:
         return list(_in_report(document))
-    rules, violations, own = _judge(document)
+    rules, violations, own = _analyse(document)
     lines = document.file.lines
     first, last = lines.line_at(selection.start), lines.line_at(selection.end)
     selected = Span(lines.span(first).start, lines.span(last).end)
@@ -56,24 +56,24 @@ def actions(document: Document, selection: Span) -> list[Action]:
     return list(by_title.values())
 
 
-def _judge(document: Document) -> _Verdict:
+def _analyse(document: Document) -> _Analysis:
     if document.location is None or document.is_report:
-        return _Verdict((), ())
+        return _Analysis((), ())
     book, file = document.project.part(RuleBook), document.file
     rule_set = book.rule_set(document.snapshot)
     try:
         rules = [rule for rule, _ in rule_set.governing(file.path)] if document.inside else []
         committed = partial(Baseline(document.snapshot.root).version_of, file)
         violations = book.checker.run(file, rules, committed)
-        violations += book.review_findings.standing(file, rules)
+        violations += book.review_findings.still_valid(file, rules)
         own = rule_set.rule_at(document.location)
     except Refusal as refusal:
-        return _Verdict((), [Violation(Finding(_TOP, shorten(str(refusal)), "warning", "rules"))])
+        return _Analysis((), [Violation(Finding(_TOP, shorten(str(refusal)), "warning", "rules"))])
     if own and own.content.text == file.text:
         violations += loading.lint_rule(document.snapshot, own, book.checker)
     elif reason := rule_set.not_loaded.get(document.location):
         violations.append(Violation(Finding(_TOP, reason, "warning", "rule-file")))
-    return _Verdict(rules, violations, own)
+    return _Analysis(rules, violations, own)
 
 
 def _notice(document: Document, rules: Sequence[Rule]) -> Finding | None:

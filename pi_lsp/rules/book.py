@@ -10,7 +10,7 @@ from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.checks.selection import Baseline
-from pi_lsp.rules.loading.files import Loaded
+from pi_lsp.rules.loading.files import FolderRules
 from pi_lsp.rules.loading.ruleset import RuleSet
 from pi_lsp.rules.records import Governing, Rule, RuleSource, Violation
 from pi_lsp.rules.review.findings import ReviewFindings
@@ -41,7 +41,7 @@ class RuleBook:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._loaded: dict[str | None, Loaded] = {}
+        self._loaded: dict[str | None, FolderRules] = {}
         self.checker = Checker()
         self.review_findings = ReviewFindings()
         self.remarks = self.review_findings  # the released name

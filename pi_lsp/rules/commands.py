@@ -10,15 +10,15 @@ from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.globs import Subject
 from pi_lsp.rules import review
 from pi_lsp.rules.book import RuleBook, is_public
-from pi_lsp.rules.checks.audit import Audit
+from pi_lsp.rules.checks.run import CheckRun
 from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.records import Rule
 from pi_lsp.rules.results import (
-    Accepted,
-    Checked,
-    Drafted,
-    Listed,
-    Reviewed,
+    AcceptResult,
+    CheckResult,
+    DraftResult,
+    ListedRule,
+    ReviewResult,
     RuleList,
     render_accepted,
     render_draft,
@@ -91,8 +91,8 @@ def _list(ctx: Context, args: ListArgs) -> RuleList:
     )
 
 
-def _listed(rule: Rule, glob: str | None, why: str) -> Listed:
-    return Listed(rule.name, rule.source.file, rule.text, glob, why)
+def _listed(rule: Rule, glob: str | None, why: str) -> ListedRule:
+    return ListedRule(rule.name, rule.source.file, rule.text, glob, why)
 
 
 def _why(rule: Rule, glob: str | None = None) -> str:
@@ -140,27 +140,27 @@ class CheckArgs:
     formats=_FORMATS,
     examples=("pi-lsp rules check", "pi-lsp rules check --since origin/main --format github"),
 )
-async def check(ctx: Context, args: CheckArgs) -> Checked:
+async def check(ctx: Context, args: CheckArgs) -> CheckResult:
     """Run the checks that the project's rules carry. No model is involved.
 
     The CLI exits 1 on a warning or an error.
     """
 
-    def begin() -> Audit:
+    def begin() -> CheckRun:
         selection = Selection(ctx.snapshot, args.paths, args.staged, args.since)
-        return Audit(ctx.project.part(RuleBook), selection, public_only=ctx.caller.is_model)
+        return CheckRun(ctx.project.part(RuleBook), selection, public_only=ctx.caller.is_model)
 
     def start_worker() -> None:
         if args.staged:  # a commit waits for this, and has few files to share the cost
             ctx.project.part(RuleBook).checker.start()
 
-    audit, _ = await asyncio.gather(asyncio.to_thread(begin), asyncio.to_thread(start_worker))
-    for start in range(0, len(audit.paths), _BATCH):
+    run, _ = await asyncio.gather(asyncio.to_thread(begin), asyncio.to_thread(start_worker))
+    for start in range(0, len(run.paths), _BATCH):
         if start:
-            ctx.caller.progress(f"Checking file {start:,} of {len(audit.paths):,}")
-        await asyncio.to_thread(audit.check, audit.paths[start : start + _BATCH])
-    await asyncio.to_thread(audit.finish)
-    return Checked(audit.findings, audit.checked, warnings=audit.warnings)
+            ctx.caller.progress(f"Checking file {start:,} of {len(run.paths):,}")
+        await asyncio.to_thread(run.check, run.paths[start : start + _BATCH])
+    await asyncio.to_thread(run.finish)
+    return CheckResult(run.findings, run.checked, warnings=run.warnings)
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ class ReviewArgs:
     formats=_FORMATS,
     examples=("pi-lsp rules review src/app.py", "pi-lsp rules review --staged"),
 )
-async def review_files(ctx: Context, args: ReviewArgs) -> Reviewed:
+async def review_files(ctx: Context, args: ReviewArgs) -> ReviewResult:
     """Have the model check files against the prose of their rules.
 
     A finding is kept only if it quotes a real sentence of a rule and real code. In an editor it
@@ -212,7 +212,7 @@ async def review_files(ctx: Context, args: ReviewArgs) -> Reviewed:
         await reviewer.run()
     finally:
         ctx.project.workspace.notify()
-    return Reviewed(
+    return ReviewResult(
         reviewer.findings, reviewer.reviewed, ctx.meter.spent(), warnings=reviewer.warnings
     )
 
@@ -230,7 +230,7 @@ class DraftArgs:
     online=True,
     examples=("pi-lsp rules draft AGENTS.md", "pi-lsp rules draft typescript"),
 )
-async def draft(ctx: Context, args: DraftArgs) -> Drafted:
+async def draft(ctx: Context, args: DraftArgs) -> DraftResult:
     """Have the model propose checks for a rule's prose, and try them on this repository.
 
     A check is kept only if it compiles, reports the model's own bad example and passes its good
@@ -247,7 +247,7 @@ async def draft(ctx: Context, args: DraftArgs) -> Drafted:
     drafter, file = await asyncio.to_thread(begin)
     checks = await drafter.run()
     rule_file = drafter.rule.source.file
-    return Drafted(rule_file, file, checks, ctx.meter.spent(), warnings=drafter.warnings)
+    return DraftResult(rule_file, file, checks, ctx.meter.spent(), warnings=drafter.warnings)
 
 
 @dataclass(frozen=True)
@@ -263,13 +263,13 @@ class AcceptArgs:
     opens=lambda result: result.file,
     examples=("pi-lsp rules accept AGENTS.md", "pi-lsp rules accept typescript --only 1 --only 3"),
 )
-async def accept(ctx: Context, args: AcceptArgs) -> Accepted:
+async def accept(ctx: Context, args: AcceptArgs) -> AcceptResult:
     """Write the checks that were last drafted for a rule. No model is involved.
 
     They join the rule's frontmatter. Those for a file such as AGENTS.md go under .claude/rules.
     """
 
-    def prepare(snapshot: Snapshot) -> tuple[Sequence[FileEdit], Accepted]:
+    def prepare(snapshot: Snapshot) -> tuple[Sequence[FileEdit], AcceptResult]:
         rule = ctx.project.part(RuleBook).rule_set(snapshot).named(args.rule)
         waiting = review.drafts.waiting(snapshot, rule)
         if not waiting:
@@ -281,6 +281,6 @@ async def accept(ctx: Context, args: AcceptArgs) -> Accepted:
         edit = review.drafts.accepting(snapshot, rule, chosen)
         ignored = f"git ignores {edit.path}, so these checks will run on this machine alone."
         warnings = [] if snapshot.is_public(edit.path) else [ignored]
-        return [edit], Accepted(edit.path, len(chosen), [edit.diff()], warnings=warnings)
+        return [edit], AcceptResult(edit.path, len(chosen), [edit.diff()], warnings=warnings)
 
     return await ctx.apply_fresh("Accept drafted checks", prepare)

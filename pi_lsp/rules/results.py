@@ -23,7 +23,7 @@ _ACCEPT_LINE = re.compile(r"^To accept them all: `pi-lsp rules accept (.+)`\r?$"
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedRule:
     """A rule as a command's result has it."""
 
     name: str
@@ -34,7 +34,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Reported:
+class ReportedFinding:
     """A finding in a command's result. Lines and columns count from 1; the end is excluded."""
 
     path: str
@@ -51,9 +51,9 @@ class Reported:
         return self.severity in _FAILING
 
     @staticmethod
-    def of(file: File, finding: Finding, rule: str) -> Reported:
+    def of(file: File, finding: Finding, rule: str) -> ReportedFinding:
         start, end = (_position(file, offset) for offset in finding.span)
-        return Reported(file.path, *start, *end, rule, finding.severity, finding.message)
+        return ReportedFinding(file.path, *start, *end, rule, finding.severity, finding.message)
 
 
 def _position(file: File, offset: int) -> tuple[int, int]:
@@ -66,8 +66,8 @@ class RuleList(Result):
     """The rules that govern a path, or all of them."""
 
     path: str | None
-    rules: Sequence[Listed]
-    others: Sequence[Listed] = ()
+    rules: Sequence[ListedRule]
+    others: Sequence[ListedRule] = ()
 
 
 def render_list(result: RuleList) -> str:
@@ -83,27 +83,27 @@ def render_list(result: RuleList) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _one_rule(rule: Listed) -> str:
+def _one_rule(rule: ListedRule) -> str:
     return f"- {rule.name} ({_place(rule.file, 1)}): {rule.why}"
 
 
 @dataclass(frozen=True)
-class Checked(Result):
+class CheckResult(Result):
     """What the checks found."""
 
-    findings: Sequence[Reported]
+    findings: Sequence[ReportedFinding]
     checked: int
     """How many files were looked at: those that no rule applies to are not."""
 
 
 @dataclass(frozen=True)
-class Reviewed(Checked):
+class ReviewResult(CheckResult):
     """What a model found."""
 
     usage: Usage | None
 
 
-def render_findings(result: Checked) -> str:
+def render_findings(result: CheckResult) -> str:
     lines = [
         f"- {_place(it.path, it.line)}: {it.severity}: {it.message} [{it.rule}]"
         for it in result.findings
@@ -111,16 +111,16 @@ def render_findings(result: Checked) -> str:
     return "\n".join([_summary(result), "", *lines]) if lines else _summary(result)
 
 
-def render_review(result: Reviewed) -> str:
+def render_review(result: ReviewResult) -> str:
     return render_findings(result) + (f"\n\n{result.usage}" if result.usage else "")
 
 
-def render_for_github(result: Checked) -> str:
+def render_for_github(result: CheckResult) -> str:
     """Workflow commands, which GitHub shows on the lines of a pull request."""
     return "\n".join([*map(_annotation, result.findings), _summary(result)])
 
 
-def _annotation(finding: Reported) -> str:
+def _annotation(finding: ReportedFinding) -> str:
     properties = {"file": finding.path, "line": finding.line, "endLine": finding.end_line}
     if finding.line == finding.end_line:
         properties |= {
@@ -137,7 +137,7 @@ def _escape(text: str, more: str = "") -> str:
     return re.sub(f"[%\r\n{more}]", lambda match: f"%{ord(match[0]):02X}", text)
 
 
-def render_sarif(result: Checked) -> str:
+def render_sarif(result: CheckResult) -> str:
     """SARIF 2.1.0, for code scanning. Warnings become notifications of the run."""
     rules = list(dict.fromkeys(finding.rule for finding in result.findings))
     driver = {"name": "pi-lsp", "version": __version__, "rules": [{"id": rule} for rule in rules]}
@@ -153,7 +153,7 @@ def render_sarif(result: Checked) -> str:
     return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _sarif_result(finding: Reported, rule_index: int) -> dict[str, object]:
+def _sarif_result(finding: ReportedFinding, rule_index: int) -> dict[str, object]:
     uri = quote(finding.path, errors="surrogateescape")
     region = {
         "startLine": finding.line,
@@ -171,7 +171,7 @@ def _sarif_result(finding: Reported, rule_index: int) -> dict[str, object]:
     }
 
 
-def _summary(result: Checked) -> str:
+def _summary(result: CheckResult) -> str:
     return f"{counted(len(result.findings), 'finding')}; {counted(result.checked, 'file')} checked."
 
 
@@ -195,7 +195,7 @@ class DraftedCheck:
 
 
 @dataclass(frozen=True)
-class Drafted(Result):
+class DraftResult(Result):
     """The checks drafted for the rule in the file `rule`. Accepting them writes to `file`."""
 
     rule: str
@@ -204,7 +204,7 @@ class Drafted(Result):
     usage: Usage | None
 
 
-def render_draft(result: Drafted) -> str:
+def render_draft(result: DraftResult) -> str:
     rule = shorten(result.rule)
     parts = [f"{counted(len(result.checks), 'check')} drafted for {rule}. Nothing is written yet."]
     for number, check in enumerate(result.checks, 1):
@@ -232,7 +232,7 @@ def rule_of_draft(report: str) -> str | None:
 
 
 @dataclass(frozen=True)
-class Accepted(Result):
+class AcceptResult(Result):
     """How many drafted checks were added to `file`."""
 
     file: str
@@ -240,7 +240,7 @@ class Accepted(Result):
     diffs: Sequence[FileDiff]
 
 
-def render_accepted(result: Accepted) -> str:
+def render_accepted(result: AcceptResult) -> str:
     return f"Added {counted(result.added, 'check')} to {shorten(result.file)}."
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from pi_lsp import limits
 from pi_lsp.agent import Budget, Draft, tool
-from pi_lsp.agent.draft import settled
+from pi_lsp.agent.draft import stable_prefix
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import make_safe
-from pi_lsp.providers import mask, spoken
+from pi_lsp.providers import mask, visible_text
 from tests.support.editor import eventually
 from tests.support.models import chat_at, run_with
 from tests.support.services import Response, Stream, call, calls, chunk, says, streams
@@ -56,17 +56,17 @@ UNSAFE = [
 @pytest.mark.parametrize("answer", UNSAFE, ids=range(len(UNSAFE)))
 def test_no_border_between_chunks_lets_anything_through(answer):
     for end in range(len(answer) + 1):
-        assert "CANARY" not in make_safe(mask(settled(spoken(answer[:end]))))
-    assert "here." in settled(answer + " ")
+        assert "CANARY" not in make_safe(mask(stable_prefix(visible_text(answer[:end]))))
+    assert "here." in stable_prefix(answer + " ")
 
 
 def test_what_is_shown_of_a_plain_answer_only_grows():
     answer = (
         "## Summary\n\nIt is `a < b` in x[0], see [the guide](docs/a.md).\n\n署名はここ 😀 ok\n"
     )
-    shown = [make_safe(settled(answer[:end])) for end in range(len(answer) + 1)]
+    shown = [make_safe(stable_prefix(answer[:end])) for end in range(len(answer) + 1)]
     assert shown == sorted(shown, key=len) and all(map(answer.startswith, shown))
-    assert settled("署名はここ") == "署名はここ"
+    assert stable_prefix("署名はここ") == "署名はここ"
 
 
 async def test_escapes_and_characters_that_are_split_between_chunks(chat, services):

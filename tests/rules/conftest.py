@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from pi_lsp.app import Project
-from pi_lsp.rules.checks.audit import Audit
 from pi_lsp.rules.checks.checker import Checker
+from pi_lsp.rules.checks.run import CheckRun
 from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.loading.lint import lint_rule
 from pi_lsp.text import File, FileEdit
@@ -46,10 +46,10 @@ class Rules:
     def check(self, *given, **options):
         """As `rules check` does it."""
         selection = Selection(self.project.workspace.snapshot(), given, **options)
-        audit = Audit(self.project.rules, selection)
-        audit.check(audit.paths)
-        audit.finish()
-        return audit
+        run = CheckRun(self.project.rules, selection)
+        run.check(run.paths)
+        run.finish()
+        return run
 
     def fix(self, violation, path=RULE):
         file = File(path, self.repo.read(path))

@@ -80,7 +80,7 @@ def best_of_each_tier(places: Sequence[Place]) -> list[Place]:
 
 
 @dataclass(frozen=True)
-class Opening:
+class QuestionMessage:
     """Writes the message that asks a question.
 
     In a follow-up, `known` are the lines that the model has read and that still hold.

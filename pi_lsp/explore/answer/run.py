@@ -13,7 +13,7 @@ from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.answer import prompt
 from pi_lsp.explore.answer.citations import CHANGED, UNVERIFIED, Citation, Evidence, check_citations
-from pi_lsp.explore.answer.prompt import Inquiry, Opening
+from pi_lsp.explore.answer.prompt import Inquiry, QuestionMessage
 from pi_lsp.explore.answer.tools import CodeTools
 from pi_lsp.explore.commands.scope import Scope
 from pi_lsp.explore.hits import Place
@@ -105,7 +105,7 @@ class _Exchange:
             path: lines.keys() - self._stale.get(path, set())
             for path, lines in self._earlier.items()
         }
-        opening = Opening(inquiry, self._scope.snapshot, self.code, self._window, known)
+        opening = QuestionMessage(inquiry, self._scope.snapshot, self.code, self._window, known)
         if opening.is_query_cut():
             self.warnings.append("The question is too long for the model, so its middle was cut.")
         message = opening.message(budget.tool_calls, self._rules(inquiry), sorted(self._stale))

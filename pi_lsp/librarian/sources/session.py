@@ -12,7 +12,16 @@ from pi_lsp.librarian.sources.evidence import SourceLog
 from pi_lsp.librarian.sources.installed import InstalledSource
 from pi_lsp.librarian.versions.pins import AskedLibrary
 from pi_lsp.packages import open_package
-from pi_lsp.providers import Docs, Exa, Fetched, Library, Passage, context7_for, exa_for, keys_in
+from pi_lsp.providers import (
+    Docs,
+    Exa,
+    FetchedPages,
+    Library,
+    Passage,
+    context7_for,
+    exa_for,
+    keys_in,
+)
 from pi_lsp.usage import Meter
 from pi_lsp.wiki import wiki_of
 
@@ -69,7 +78,7 @@ class ResearchSources:
         await self.record("web", pages)
         return pages
 
-    async def fetch(self, exa: Exa, urls: Sequence[str]) -> Fetched:
+    async def fetch(self, exa: Exa, urls: Sequence[str]) -> FetchedPages:
         """A URL that neither the user nor a source supplied is never sent."""
         allowed = [*dict.fromkeys(filter(None, map(self.evidence.supplied, urls)))]
         refused = [url for url in urls if self.evidence.supplied(url) is None]
@@ -79,12 +88,12 @@ class ResearchSources:
             refused, "refused, since neither the user nor a source supplied it. Search first"
         )
         if not allowed:
-            return Fetched([], failures)
+            return FetchedPages([], failures)
         with self.reported():
             fetched = await exa.fetch(allowed, self.search_meter)
         await self.record("web", fetched.pages)
         self.warn(*(f"Exa could not read {url}: {why}." for url, why in fetched.failures.items()))
-        return Fetched(fetched.pages, fetched.failures | failures)
+        return FetchedPages(fetched.pages, fetched.failures | failures)
 
     @contextmanager
     def reported(self) -> Iterator[None]:

@@ -7,9 +7,9 @@ from pi_lsp.plans.document.items import insert_after, last_text_line
 from pi_lsp.plans.document.plan import (
     FORMAT,
     TEST_WRITTEN,
-    Asked,
     Plan,
     PlanQuestion,
+    QuestionBlock,
     Step,
     read_plan,
 )
@@ -107,7 +107,7 @@ def _question_lines(question: PlanQuestion) -> list[str]:
     ]
 
 
-def _answering(file: File, asked: Asked, answer: str) -> list[Replace]:
+def _answering(file: File, asked: QuestionBlock, answer: str) -> list[Replace]:
     changes = [option.mark(option.text == answer) for option in asked.options]
     if answer not in asked.question.options:
         indent = " " * (asked.options[0].indent if asked.options else 2)

@@ -59,7 +59,7 @@ class PlanQuestion(ClarifyingQuestion):
 
 
 @dataclass(frozen=True)
-class Asked:
+class QuestionBlock:
     """A question with the lines that it takes up."""
 
     question: PlanQuestion
@@ -74,7 +74,7 @@ class Plan:
     file: File
     goal: str
     steps: Mapping[Step, ListItem]
-    asked: Sequence[Asked]
+    asked: Sequence[QuestionBlock]
     steps_heading: int | None
     step_marker: str | None = None
     """What opens a step, such as `## ` or `**`, in a plan whose steps are headings."""
@@ -204,7 +204,7 @@ def _lists(blocks: Sequence[ListItem | Prose]) -> list[_ItemGroup]:
     return lists
 
 
-def _questions(group: _ItemGroup) -> Iterator[Asked]:
+def _questions(group: _ItemGroup) -> Iterator[QuestionBlock]:
     """Options lie beneath their question, or follow a line that ends in a question mark."""
     if group.lead and group.items and _bare(group.lead.text).endswith("?"):
         yield _asked(group.lead.text, group.lead.line, group.items, group.items[-1].last_line)
@@ -212,12 +212,12 @@ def _questions(group: _ItemGroup) -> Iterator[Asked]:
     for item in group.items:
         if item.boxed and not item.children and item.text.endswith("?"):
             answer = "Yes" if item.done else None
-            yield Asked(PlanQuestion(item.text, (), answer, item.line), (), item.last_line)
+            yield QuestionBlock(PlanQuestion(item.text, (), answer, item.line), (), item.last_line)
         elif item.children or not item.boxed:
             yield _asked(item.text, item.line, item.children, item.last_line)
 
 
-def _asked(text: str, line: int, items: Sequence[ListItem], last_line: int) -> Asked:
+def _asked(text: str, line: int, items: Sequence[ListItem], last_line: int) -> QuestionBlock:
     """Whatever is typed after "Other:" or "Answer:" counts, ticked or not."""
     options = [item for item in items if item.boxed and not _FREE_TEXT.match(item.text)]
     typed = [
@@ -230,7 +230,7 @@ def _asked(text: str, line: int, items: Sequence[ListItem], last_line: int) -> A
     if text.startswith("**") and text.endswith("**"):
         text = text[2:-2]
     question = PlanQuestion(text, tuple(item.text for item in options), answer or None, line)
-    return Asked(question, options, last_line)
+    return QuestionBlock(question, options, last_line)
 
 
 def _checkbox_steps(lists: Sequence[_ItemGroup]) -> list[ListItem]:

@@ -21,8 +21,8 @@ _OPTIONS = 5
 async def ask(ctx: Context, text: str) -> tuple[list[ClarifyingQuestion], list[str]]:
     """The questions, and warnings."""
     session = await asyncio.to_thread(PlanSession, ctx, main=False)
-    leads = await asyncio.to_thread(session.leads, text)
-    task = prompts.sections(("Files that a search finds", describe(leads)), ("Text", text))
+    search_hits = await asyncio.to_thread(session.search_hits, text)
+    task = prompts.sections(("Files that a search finds", describe(search_hits)), ("Text", text))
     value, warnings = await ask_json(
         session.chat,
         [system(prompts.CLARIFY), user(task)],

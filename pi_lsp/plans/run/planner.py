@@ -123,13 +123,13 @@ def _answers_left_behind(snapshot: Snapshot, brief: _Brief) -> list[str]:
 
 def _task(session: PlanSession, brief: _Brief) -> str:
     answered = " ".join(question.answer or "" for question in brief.questions)
-    leads = session.leads(f"{brief.goal} {answered}")
-    paths = [*session.paths_named(brief.goal), *(hit.path for hit in leads)]
+    search_hits = session.search_hits(f"{brief.goal} {answered}")
+    paths = [*session.paths_named(brief.goal), *(hit.path for hit in search_hits)]
     again = brief.plan is not None and bool(brief.plan.steps)
     so_far = session.excerpt(brief.plan.file.text) if brief.plan else ""
     return prompts.sections(
         ("Rules", session.new_rules(paths)),
-        ("Files that a search suggests", describe(leads)),
+        ("Files that a search suggests", describe(search_hits)),
         ("The plan file so far", so_far),
         ("Goal", brief.goal),
         ("Questions put to the user", prompts.answers(brief.questions)),

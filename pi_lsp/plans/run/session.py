@@ -16,7 +16,7 @@ from pi_lsp.rules import Briefer, RuleBook
 from pi_lsp.text import RelPath
 
 _BUDGET = Budget(tool_calls=120, seconds=600, overtime=1200)
-_LEADS = 10
+_SEARCH_HITS = 10
 _PATH_LIKE = re.compile(r"[\w./@+\[\]-]{1,300}")
 
 
@@ -55,11 +55,11 @@ class PlanSession:
             )
         return replace(outcome, messages=outcome.messages[1 + len(context) :])
 
-    def leads(self, text: str) -> list[Hit]:
+    def search_hits(self, text: str) -> list[Hit]:
         """The files that the local index finds for `text`."""
         view = self._index.view(self.snapshot)
         self.warn(view.warnings)
-        return search_code(view, self.snapshot, text[: limits.QUERY_CHARS], limit=_LEADS).hits
+        return search_code(view, self.snapshot, text[: limits.QUERY_CHARS], limit=_SEARCH_HITS).hits
 
     def new_rules(self, paths: Iterable[RelPath]) -> str:
         """The rules that govern `paths` and that the model has not been given in this run."""

@@ -107,7 +107,7 @@ class Turn:
             message.setdefault("tool_calls", []).append(stored)
         cut_off = self.cut_off or self.size > limits.REPLY_CHARS
         sent, written = self.usage.input_tokens, self.usage.output_tokens
-        return Reply(message, spoken(content).rstrip(), tuple(calls), cut_off, sent, written)
+        return Reply(message, visible_text(content).rstrip(), tuple(calls), cut_off, sent, written)
 
 
 def chat_for(settings: Settings, *, main: bool = False) -> Chat:
@@ -133,7 +133,7 @@ def chat_for(settings: Settings, *, main: bool = False) -> Chat:
     )
 
 
-def spoken(content: str) -> str:
+def visible_text(content: str) -> str:
     """What a model says to the user: no control characters, and none of its thinking."""
     text = printable(join_surrogates(content)).lstrip()
     return text.partition("</think>")[2].lstrip() if text.startswith("<think>") else text

@@ -12,7 +12,7 @@ from pi_lsp.markdown import fenced
 from pi_lsp.providers.endpoints import Endpoint
 from pi_lsp.providers.masking import keys_in
 from pi_lsp.providers.replies import amount, dig, rows
-from pi_lsp.providers.sources.rest import Passage, Received, Service
+from pi_lsp.providers.sources.rest import HttpReply, Passage, Service
 
 PARAMETER_CHARS = 500
 SITE = "https://context7.com"
@@ -67,32 +67,30 @@ class Context7:
 
     async def search(self, name: str, query: str) -> list[Library]:
         """The libraries that may be meant, best first."""
-        received = await self._get("/v2/libs/search", libraryName=name, query=query.strip() or name)
-        if _is_empty(received):
+        reply = await self._get("/v2/libs/search", libraryName=name, query=query.strip() or name)
+        if _is_empty(reply):
             return []
-        self._check(received)
-        if not isinstance(received.json, dict):
+        self._check(reply)
+        if not isinstance(reply.json, dict):
             raise Refusal(self.service.unusable("it is not a JSON object"))
-        return await asyncio.to_thread(list, self._libraries(received.json))
+        return await asyncio.to_thread(list, self._libraries(reply.json))
 
     async def docs(self, library_id: str, query: str) -> Docs:
         query = query.strip() or "overview"
         for _ in range(1 + _REDIRECTS):
-            received = await self._get(
-                "/v2/context", libraryId=library_id, query=query, type="json"
-            )
-            moved = self.service.string(received.json, "redirectUrl").removeprefix(SITE)
-            if received.status != 301 or not _ID.fullmatch(moved) or moved == library_id:
+            reply = await self._get("/v2/context", libraryId=library_id, query=query, type="json")
+            moved = self.service.string(reply.json, "redirectUrl").removeprefix(SITE)
+            if reply.status != 301 or not _ID.fullmatch(moved) or moved == library_id:
                 break
             library_id = moved
-        if _is_empty(received):
+        if _is_empty(reply):
             return Docs(library_id, [])
-        if received.status == 404 and dig(received.json, "error") == "tag_not_found":
-            raise NoSuchVersion(str(self.service.failure(received, "Leave the version out.")))
-        self._check(received)
-        return Docs(library_id, await asyncio.to_thread(self._passages, received, library_id))
+        if reply.status == 404 and dig(reply.json, "error") == "tag_not_found":
+            raise NoSuchVersion(str(self.service.failure(reply, "Leave the version out.")))
+        self._check(reply)
+        return Docs(library_id, await asyncio.to_thread(self._passages, reply, library_id))
 
-    async def _get(self, path: str, **parameters: str) -> Received:
+    async def _get(self, path: str, **parameters: str) -> HttpReply:
         key = self.service.endpoint.key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         sent = await asyncio.to_thread(lambda: {k: self._fit(v) for k, v in parameters.items()})
@@ -103,11 +101,11 @@ class Context7:
         units = self.service.endpoint.mask(value).strip().encode("utf-16-le")
         return units[: 2 * PARAMETER_CHARS].decode("utf-16-le", "ignore")
 
-    def _check(self, received: Received) -> None:
-        if received.status != 200 or dig(received.json, "error"):
-            missing = dig(received.json, "error") == "library_not_found"
-            cure = _OTHER_SOURCE if missing else _CURES.get(received.status)
-            raise self.service.failure(received, cure)
+    def _check(self, reply: HttpReply) -> None:
+        if reply.status != 200 or dig(reply.json, "error"):
+            missing = dig(reply.json, "error") == "library_not_found"
+            cure = _OTHER_SOURCE if missing else _CURES.get(reply.status)
+            raise self.service.failure(reply, cure)
 
     def _libraries(self, body: object) -> Iterator[Library]:
         string = self.service.string
@@ -123,15 +121,15 @@ class Context7:
                     [*filter(None, map(string, rows(row, "versions")))],
                 )
 
-    def _passages(self, received: Received, library_id: str) -> list[Passage]:
-        if isinstance(received.json, dict):
-            passages = self._from_json(received.json)
-        elif received.json is not None or re.match(
-            r"\s*(\{|<!doctype|<html)", received.text, re.IGNORECASE
+    def _passages(self, reply: HttpReply, library_id: str) -> list[Passage]:
+        if isinstance(reply.json, dict):
+            passages = self._from_json(reply.json)
+        elif reply.json is not None or re.match(
+            r"\s*(\{|<!doctype|<html)", reply.text, re.IGNORECASE
         ):
             raise Refusal(self.service.unusable("it is not documentation"))
         else:
-            passages = _from_text(self.service.string(received.text))
+            passages = _from_text(self.service.string(reply.text))
         page = SITE + quote(library_id, "/@")
         return [
             Passage(it.title or library_id, self.service.url(it.url) or page, it.text)
@@ -162,10 +160,10 @@ def _from_text(text: str) -> Iterator[Passage]:
         yield Passage(title[1].strip() if title else "", source[1] if source else "", body)
 
 
-def _is_empty(received: Received) -> bool:
-    if received.status == 404:
-        return dig(received.json, "error") in _EMPTY
-    return received.status == 200 and not received.text.strip()
+def _is_empty(reply: HttpReply) -> bool:
+    if reply.status == 404:
+        return dig(reply.json, "error") in _EMPTY
+    return reply.status == 200 and not reply.text.strip()
 
 
 def context7_for(settings: Settings) -> Context7 | None:

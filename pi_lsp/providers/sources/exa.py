@@ -20,7 +20,7 @@ PAGE_CHARS = 9_000
 
 
 @dataclass(frozen=True)
-class Fetched:
+class FetchedPages:
     pages: list[Passage]
     failures: dict[str, str]
     """Why each of the other URLs could not be read."""
@@ -41,20 +41,20 @@ class Exa:
         body = await self._post("/search", request, meter)
         return await asyncio.to_thread(self._pages, body, HIGHLIGHT_CHARS)
 
-    async def fetch(self, urls: Sequence[str], meter: Meter) -> Fetched:
+    async def fetch(self, urls: Sequence[str], meter: Meter) -> FetchedPages:
         sent = await asyncio.to_thread(lambda: [*map(self.service.endpoint.mask, urls)])
         request = {"urls": sent, "text": {"maxCharacters": PAGE_CHARS}}
         body = await self._post("/contents", request, meter)
         pages = await asyncio.to_thread(self._pages, body, PAGE_CHARS)
-        return Fetched(pages, await asyncio.to_thread(self._failures, body, sent))
+        return FetchedPages(pages, await asyncio.to_thread(self._failures, body, sent))
 
     async def _post(self, path: str, request: Mapping[str, object], meter: Meter) -> Any:
         headers = {"x-api-key": self.service.endpoint.key}
-        received = await self.service.send("POST", path, json=request, headers=headers)
-        body = received.json
+        reply = await self.service.send("POST", path, json=request, headers=headers)
+        body = reply.json
         meter.add(Usage(cost=amount(body, "costDollars", "total")))
-        if received.status != 200 or dig(body, "error"):
-            raise self.service.failure(received)
+        if reply.status != 200 or dig(body, "error"):
+            raise self.service.failure(reply)
         if not isinstance(body, dict):
             raise Refusal(self.service.unusable("it is not a JSON object"))
         return body

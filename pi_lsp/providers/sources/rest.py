@@ -31,7 +31,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Received:
+class HttpReply:
     """An HTTP reply. `wait` is its Retry-After."""
 
     status: int
@@ -48,26 +48,26 @@ class Service:
     name: str
     endpoint: Endpoint
 
-    async def send(self, method: str, path: str, **request: Any) -> Received:
+    async def send(self, method: str, path: str, **request: Any) -> HttpReply:
         """Any reply but a transient failure. No redirect is followed: the key would go along."""
 
-        async def attempt() -> Received:
-            received = await self._exchange(method, path, request)
-            if is_transient(received.status):
-                raise self.failure(received)
-            return received
+        async def attempt() -> HttpReply:
+            reply = await self._exchange(method, path, request)
+            if is_transient(reply.status):
+                raise self.failure(reply)
+            return reply
 
         return await retrying(attempt, RETRIES, patience=_PATIENCE_SECONDS)
 
-    def failure(self, received: Received, cure: str | None = None) -> ServiceError:
-        parts = (dig(received.json, field) for field in ("tag", "error", "message"))
-        said = ": ".join(str(part) for part in parts if part) or received.text
+    def failure(self, reply: HttpReply, cure: str | None = None) -> ServiceError:
+        parts = (dig(reply.json, field) for field in ("tag", "error", "message"))
+        said = ": ".join(str(part) for part in parts if part) or reply.text
         said = self.endpoint.quote(said) or "no reason given"
-        cure = cure or self.endpoint.cure(received.status, received.wait)
+        cure = cure or self.endpoint.cure(reply.status, reply.wait)
         return ServiceError(
-            f"{self.name} answered {received.status}: {said}. {cure}",
-            received.status,
-            received.wait,
+            f"{self.name} answered {reply.status}: {said}. {cure}",
+            reply.status,
+            reply.wait,
         )
 
     def unusable(self, reason: str) -> str:
@@ -83,7 +83,7 @@ class Service:
         field = self.string(value, *keys)
         return field if re.fullmatch(r"(?i)https?://.+", field) else ""
 
-    async def _exchange(self, method: str, path: str, request: Mapping[str, Any]) -> Received:
+    async def _exchange(self, method: str, path: str, request: Mapping[str, Any]) -> HttpReply:
         """A service that is unreachable or stalls is not tried again: the others can answer."""
         client = await asyncio.to_thread(self._client)
         body = bytearray()
@@ -105,7 +105,7 @@ class Service:
             raise ServiceError(self.unusable(str(error) or "the connection broke")) from error
         text = body.decode("utf-8-sig", "replace")
         parsed = await asyncio.to_thread(parse_json, text)
-        return Received(response.status_code, text, parsed, retry_after(response.headers))
+        return HttpReply(response.status_code, text, parsed, retry_after(response.headers))
 
     def _client(self) -> httpx.AsyncClient:
         timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)

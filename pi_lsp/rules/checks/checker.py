@@ -9,7 +9,7 @@ from functools import lru_cache
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.checks.worker import scan
-from pi_lsp.rules.checks.worker.scan import CheckHit, Scanned
+from pi_lsp.rules.checks.worker.scan import CheckHit, ScanResult
 from pi_lsp.rules.records import MAX_FINDINGS, Check, Fix, Rule, Violation
 from pi_lsp.syntax import (
     Language,
@@ -161,7 +161,7 @@ class Checker:
         checks: list[Check],
         lines: frozenset[int] | None,
         share: float = 1.0,
-    ) -> Scanned | None:
+    ) -> ScanResult | None:
         seconds = share * SECONDS * (1 + len(file.text) / 1e6)
         try:
             return self._worker.call(

@@ -73,7 +73,7 @@ def with_checks(rule: Rule, block: YamlBlock) -> Rule:
             fix = Fix(f"Rename `{field.name}` to `checks`", (Replace(field.name_span, "checks"),))
             problems.append(advice(field.name_span, message, fix))
     for item in items[:MAX_CHECKS]:
-        reader = _Item(file, item, problems)
+        reader = _CheckItem(file, item, problems)
         try:
             check, scope = reader.read(rule.name), reader.scope(rule.source.folder)
         except _Unusable as unusable:
@@ -98,7 +98,7 @@ def _is_misspelt_checks(file: File, field: Field) -> bool:
     return field.key == "check" or bool(_OPENS_WITH_CHECK.match(file.text, *field.span))
 
 
-class _Item:
+class _CheckItem:
     """One item of the list. What is amiss but leaves it usable is added to `problems`."""
 
     def __init__(self, file: File, span: Span, problems: list[Violation]) -> None:

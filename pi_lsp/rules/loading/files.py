@@ -48,7 +48,7 @@ class TooManyRules(Refusal):
 
 
 @dataclass
-class Loaded:
+class FolderRules:
     """The rules that one folder holds, and what they were read from."""
 
     rules: list[Rule] = field(default_factory=list)
@@ -79,7 +79,7 @@ class Loaded:
         return tuple(f"{folder.as_posix()}/" for folder in self.watch)
 
 
-def load_project_rules(snapshot: Snapshot, folder: str, earlier: Loaded | None) -> Loaded:
+def load_project_rules(snapshot: Snapshot, folder: str, earlier: FolderRules | None) -> FolderRules:
     """The rules kept in `folder`, which is "" for the root or ends in a slash."""
     base = f"{snapshot.root.as_posix()}/"
     buffers = {base + path: file for path, file in snapshot.buffers.items()}
@@ -98,7 +98,7 @@ def load_project_rules(snapshot: Snapshot, folder: str, earlier: Loaded | None) 
     return loader.finish()
 
 
-def load_home_rules(open_files: Mapping[RelPath, File], earlier: Loaded | None) -> Loaded:
+def load_home_rules(open_files: Mapping[RelPath, File], earlier: FolderRules | None) -> FolderRules:
     """The user's own rules. `open_files` are all of them, by their paths from the top."""
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
     top = Path(home.anchor).as_posix()
@@ -120,14 +120,14 @@ class _Loader:
     buffers: Mapping[str, File]
     """The open files, by location. Locations have forward slashes on every system."""
     snapshot: Snapshot | None
-    loaded: Loaded = field(default_factory=Loaded)
+    loaded: FolderRules = field(default_factory=FolderRules)
     _met_ignored: bool = False
 
     def look_at(self, location: str) -> None:
         """Call it before reading `location`, so that a write in between is noticed later."""
         self.loaded.stamps.setdefault(location, _stamp(location))
 
-    def finish(self) -> Loaded:
+    def finish(self) -> FolderRules:
         if not self._met_ignored:  # which any ignore file may change
             self.loaded.open_texts = self.loaded.texts_among(self.buffers)
         return self.loaded

@@ -8,7 +8,12 @@ from pathlib import Path
 from pi_lsp import limits
 from pi_lsp.errors import Refusal
 from pi_lsp.globs import Subject
-from pi_lsp.rules.loading.files import Loaded, TooManyRules, load_home_rules, load_project_rules
+from pi_lsp.rules.loading.files import (
+    FolderRules,
+    TooManyRules,
+    load_home_rules,
+    load_project_rules,
+)
 from pi_lsp.rules.records import Governing, Rule
 from pi_lsp.text import File, RelPath, cite, shorten
 from pi_lsp.workspace import Snapshot
@@ -28,14 +33,14 @@ class RuleSet:
         snapshot: Snapshot,
         open_files: Mapping[RelPath, File],
         watch: Callable[[Iterable[Path]], None],
-        earlier: dict[str | None, Loaded],
+        earlier: dict[str | None, FolderRules],
     ) -> None:
         """`earlier` holds each folder's rules as they were last loaded, and is kept up to date."""
         self.snapshot = snapshot
         self._open_files = open_files
         self._watch = watch
         self._earlier = earlier
-        self._by_folder: dict[str | None, Loaded] = {}
+        self._by_folder: dict[str | None, FolderRules] = {}
 
     @property
     def not_loaded(self) -> dict[Path, str]:
@@ -108,7 +113,7 @@ class RuleSet:
             raise TooManyRules(path or "The workspace")
         return rules
 
-    def _load(self, folder: str | None) -> Loaded:
+    def _load(self, folder: str | None) -> FolderRules:
         if folder not in self._by_folder:
             earlier = self._earlier.get(folder)
             if folder is None:

@@ -112,8 +112,8 @@ def stale_references(rule: Rule, root: Path, files: tuple[str, ...]) -> list[Vio
     for reference in sorted(references, key=lambda reference: reference.span):
         if written := _path_in(reference):
             mentions[written].append(reference)
-    judge = _Judge(rule, root, _tree_of(files))
-    return list(islice(filter(None, starmap(judge.violation, mentions.items())), MAX_FINDINGS))
+    checker = _ReferenceChecker(rule, root, _tree_of(files))
+    return list(islice(filter(None, starmap(checker.violation, mentions.items())), MAX_FINDINGS))
 
 
 def is_unlisted(root: Path, path: str, ignore: IgnoreRules) -> bool:
@@ -128,8 +128,8 @@ def is_unlisted(root: Path, path: str, ignore: IgnoreRules) -> bool:
     return False
 
 
-class _Judge:
-    """Judges the references of one rule."""
+class _ReferenceChecker:
+    """Finds out which of one rule's references are stale."""
 
     def __init__(self, rule: Rule, root: Path, tree: _Tree) -> None:
         self._rule = rule

@@ -80,7 +80,7 @@ class _Proposals:
     checks: list[_ProposedCheck]
 
 
-class _Proven(NamedTuple):
+class _TestedCheck(NamedTuple):
     """A check that passed its examples, as the only check of a rule, and the files it covers."""
 
     draft: drafts.RuleDraft
@@ -88,7 +88,7 @@ class _Proven(NamedTuple):
     paths: frozenset[RelPath]
 
 
-class _Disproven(Exception):
+class _Rejected(Exception):
     """A proposal is thrown away. The message says why, as a clause: "it does not compile"."""
 
 
@@ -105,23 +105,23 @@ class Drafter:
     warnings: list[str] = field(default_factory=list)
     _governed: list[RelPath] = field(default_factory=list)
     _known: set[tuple[str, str]] = field(default_factory=set)
-    _proven: list[_Proven] = field(default_factory=list)
+    _passed: list[_TestedCheck] = field(default_factory=list)
 
     async def run(self) -> list[DraftedCheck]:
         task = await asyncio.to_thread(self._prepare)
         self.progress(f"Drafting checks for {self.rule.name}")
-        failures = await asyncio.to_thread(self._prove_all, await self._ask(task))
+        failures = await asyncio.to_thread(self._test_all, await self._ask(task))
         if failures:
             failures = await self._retry(task, failures)
         self.warnings += (
             f'Dropped the check for "{shorten(_text(proposal, "sentence"), 80)}": {reason}.'
             for proposal, reason in failures
         )
-        hits: list[list[Sample]] = [[] for _ in self._proven]
+        hits: list[list[Sample]] = [[] for _ in self._passed]
         for start in range(0, len(self._governed), _BATCH):
             self.progress(f"Trying the checks on file {start + 1:,} of {len(self._governed):,}")
             await asyncio.to_thread(self._count, self._governed[start : start + _BATCH], hits)
-        kept = [proven.draft for proven in self._proven]
+        kept = [tested.draft for tested in self._passed]
         await asyncio.to_thread(drafts.save, self.snapshot.root, self.rule, kept)
         return [
             DraftedCheck(draft.yaml, draft.sentence, len(places), _spread(places))
@@ -171,7 +171,7 @@ class Drafter:
         return [it for it in proposals[:MAX_PROPOSALS] if isinstance(it, dict)]
 
     async def _retry(self, task: str, failures: list[tuple[Any, str]]) -> list[tuple[Any, str]]:
-        """Give the model one chance to mend its checks. Returns those that stay disproven."""
+        """Give the model one chance to mend its checks. Returns those that still fail."""
         self.progress("Asking the model to mend the checks that failed")
         listed = "\n".join(f"- {json.dumps(proposal)}: {reason}." for proposal, reason in failures)
         request = "These checks of yours failed. Answer with only those that you can mend."
@@ -180,42 +180,42 @@ class Drafter:
         except Refusal as refusal:
             self.warnings.append(f"The model could not mend its checks. {refusal}")
             return failures
-        earlier = len(self._proven)
-        await asyncio.to_thread(self._prove_all, mended)
-        saved = {proven.draft.sentence for proven in self._proven[earlier:]}
+        earlier = len(self._passed)
+        await asyncio.to_thread(self._test_all, mended)
+        saved = {tested.draft.sentence for tested in self._passed[earlier:]}
         return [
             it for it in failures if find_sentence(self.rule, _text(it[0], "sentence")) not in saved
         ]
 
-    def _prove_all(self, proposals: Sequence[Any]) -> list[tuple[Any, str]]:
+    def _test_all(self, proposals: Sequence[Any]) -> list[tuple[Any, str]]:
         failures = []
         for proposal in proposals:
             try:
-                proven = self._prove(proposal)
-            except _Disproven as reason:
+                tested = self._test(proposal)
+            except _Rejected as reason:
                 failures.append((proposal, str(reason)))
                 continue
-            if proven.draft.identity not in self._known:
-                self._known.add(proven.draft.identity)
-                self._proven.append(proven)
+            if tested.draft.identity not in self._known:
+                self._known.add(tested.draft.identity)
+                self._passed.append(tested)
         return failures
 
-    def _prove(self, proposal: dict[str, Any]) -> _Proven:
+    def _test(self, proposal: dict[str, Any]) -> _TestedCheck:
         if (sentence := find_sentence(self.rule, _text(proposal, "sentence"))) is None:
-            raise _Disproven("it quotes no sentence of the rule")
+            raise _Rejected("it quotes no sentence of the rule")
         yaml = _as_yaml(proposal, sentence)
         rule = drafts.as_rule(self.rule, yaml)
         if rule.problems or len(rule.checks) != 1:
             faults = " ".join(it.finding.message for it in rule.problems)
-            raise _Disproven(
+            raise _Rejected(
                 f"it does not compile ({faults.removesuffix('. This check does not run.')})"
             )
         [check] = rule.checks
         if check.kind.startswith("max") and check.argument not in sentence.replace(",", ""):
-            raise _Disproven(f"the sentence does not say {check.argument}")
+            raise _Rejected(f"the sentence does not say {check.argument}")
         paths = [path for path in self._governed if rule.checks_for(path)]
         if not paths:
-            raise _Disproven("its paths match no file that the rule governs")
+            raise _Rejected("its paths match no file that the rule governs")
         wanted = _extension(_text(proposal, "file"))
         path = next((it for it in paths if _extension(it) == wanted), paths[0])
         if check.kind == "query":
@@ -223,23 +223,23 @@ class Drafter:
             if reason := self.book.checker.query_error(
                 check.argument, [language] if language else []
             ):
-                raise _Disproven(f"it does not compile ({reason.rstrip('.')})")
+                raise _Rejected(f"it does not compile ({reason.rstrip('.')})")
         bad, good = (_example(proposal, key) for key in ("bad", "good"))
         if not self._lines_reported(File(path, bad), rule):
-            raise _Disproven("it misses its own bad example")
+            raise _Rejected("it misses its own bad example")
         if self._lines_reported(File(path, good), rule):
-            raise _Disproven("it reports its own good example")
+            raise _Rejected("it reports its own good example")
         draft = drafts.RuleDraft(yaml, sentence, check.kind, check.argument, check.message)
-        return _Proven(draft, rule, frozenset(paths))
+        return _TestedCheck(draft, rule, frozenset(paths))
 
     def _count(self, paths: Sequence[RelPath], hits: list[list[Sample]]) -> None:
-        for path in (path for path in paths if any(path in it.paths for it in self._proven)):
+        for path in (path for path in paths if any(path in it.paths for it in self._passed)):
             with suppress(Refusal):  # binary, or too large to check
                 file = self.snapshot.peek(path)
-                for proven, places in zip(self._proven, hits, strict=True):
+                for tested, places in zip(self._passed, hits, strict=True):
                     places += (
                         Sample(path, line, shorten(file.lines.text(line), 120))
-                        for line in self._lines_reported(file, proven.rule)
+                        for line in self._lines_reported(file, tested.rule)
                     )
 
     def _lines_reported(self, file: File, rule: Rule) -> list[int]:
@@ -251,7 +251,7 @@ def _as_yaml(proposal: dict[str, Any], sentence: str) -> str:
     """An item of `checks:`. Every value is quoted, so the model's text stays text."""
     kind, value, zone = (_text(proposal, key) for key in ("kind", "value", "zone"))
     if kind not in get_args(_Kind):
-        raise _Disproven(f"its kind is none of {', '.join(get_args(_Kind))}")
+        raise _Rejected(f"its kind is none of {', '.join(get_args(_Kind))}")
     if kind == "query":
         value = one_line(value)
     value = (
@@ -268,14 +268,14 @@ def _as_yaml(proposal: dict[str, Any], sentence: str) -> str:
         lines.append(f"  in: {zone}")
     lines.append(f"  message: {quote(shorten(_text(proposal, 'message') or sentence, 200))}")
     if not all(line.isprintable() for line in lines):
-        raise _Disproven("it holds a control character")
+        raise _Rejected("it holds a control character")
     return "\n".join(lines)
 
 
 def _example(proposal: dict[str, Any], key: str) -> str:
     text = _text(proposal, key)
     if not text.strip():
-        raise _Disproven(f"it has no {key} example")
+        raise _Rejected(f"it has no {key} example")
     if proposal["kind"] == "max-lines" and text.isdecimal() and len(text) < 6:
         return "x\n" * int(text)
     return text

@@ -21,7 +21,7 @@ from pi_lsp.workspace import Snapshot, replace_file, state_folder, state_refusal
 
 
 class RuleDraft(NamedTuple):
-    """A proven check, as an item of `checks:`, and the sentence that it enforces."""
+    """A tested check, as an item of `checks:`, and the sentence that it enforces."""
 
     yaml: str
     sentence: str

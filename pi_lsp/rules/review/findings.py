@@ -36,7 +36,7 @@ class ReviewFindings:
             if len(self._reviews) > _KEPT_FILES:
                 del self._reviews[next(iter(self._reviews))]
 
-    def standing(self, file: File, rules: Sequence[Rule]) -> Iterator[Violation]:
+    def still_valid(self, file: File, rules: Sequence[Rule]) -> Iterator[Violation]:
         """The findings whose lines are unchanged in `file`, moved to where those lines now are."""
         with self._lock:
             reviewed, findings = self._reviews.get(file.path, (file, ()))

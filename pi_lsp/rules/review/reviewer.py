@@ -14,7 +14,7 @@ from pi_lsp.rules.book import RuleBook, as_markdown, fit_for_model
 from pi_lsp.rules.checks.checker import changed_lines
 from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.records import MAX_FINDINGS, Rule
-from pi_lsp.rules.results import Reported
+from pi_lsp.rules.results import ReportedFinding
 from pi_lsp.rules.review.excerpts import find_code, find_sentence, lines_around, numbered
 from pi_lsp.rules.review.findings import ReviewFinding
 from pi_lsp.schema import schema_of
@@ -84,7 +84,7 @@ class Reviewer:
     chat: Chat
     meter: Meter
     progress: Callable[[str], None]
-    findings: list[Reported] = field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     reviewed: int = 0
     _failure: Refusal | None = None
@@ -187,7 +187,7 @@ class Reviewer:
             )
         return claims[:MAX_FINDINGS]
 
-    def _keep(self, job: _Job, claims: list[Any]) -> list[Reported]:
+    def _keep(self, job: _Job, claims: list[Any]) -> list[ReportedFinding]:
         verified = [_verify(job, claim) for claim in claims]
         if dropped := verified.count(None):
             self.warnings.append(
@@ -196,8 +196,8 @@ class Reviewer:
             )
         unique = {(it.span, it.sentence): it for it in verified if it and _counts(job, it)}
         self.book.review_findings.keep(job.file, [*unique.values()][:MAX_FINDINGS])
-        standing = self.book.review_findings.standing(job.file, job.rules)
-        return [Reported.of(job.file, it.finding, it.finding.code) for it in standing]
+        still_valid = self.book.review_findings.still_valid(job.file, job.rules)
+        return [ReportedFinding.of(job.file, it.finding, it.finding.code) for it in still_valid]
 
 
 def _parts(job: _Job) -> Iterator[Sequence[int]]:

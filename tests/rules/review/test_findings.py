@@ -24,4 +24,4 @@ def test_reviews_that_end_together_are_all_kept(rules):
 
     kept.keep(first, [finding])
     other.join()
-    assert [len([*kept.standing(file, [style])]) for file in (first, second)] == [1, 1]
+    assert [len([*kept.still_valid(file, [style])]) for file in (first, second)] == [1, 1]

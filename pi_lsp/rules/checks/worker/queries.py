@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Query, QueryCursor, Tree
 
 from pi_lsp.rules.checks.regexes import BadRegex, compile_regex
-from pi_lsp.rules.checks.worker.trees import Parsed
+from pi_lsp.rules.checks.worker.trees import ParsedText
 from pi_lsp.syntax import (
     DEADLINE_SECONDS,
     BadQuery,
@@ -47,7 +47,7 @@ class _Match(NamedTuple):
 
 
 @dataclass
-class _Walk:
+class _CombinedQuery:
     """Several queries as one, and what it last matched."""
 
     query: Query
@@ -78,7 +78,7 @@ def usable(language: Language, source: str) -> bool:
 
 
 def run_queries(
-    language: Language, parsed: Parsed, sources: Sequence[str]
+    language: Language, parsed: ParsedText, sources: Sequence[str]
 ) -> dict[str, set[_Bytes]]:
     """The bytes that each usable query captures. Raises `ParseTimeout`.
 
@@ -134,15 +134,15 @@ def _patterns(language: Language, source: str) -> list[str] | str:
 
 
 @lru_cache(maxsize=32)
-def _together(language: Language, sources: tuple[str, ...]) -> _Walk:
+def _together(language: Language, sources: tuple[str, ...]) -> _CombinedQuery:
     owners = [source for source in sources for _ in _patterns(language, source)]
     patterns = [pattern for source in sources for pattern in _patterns(language, source)]
     query = compile_query(language, "\n".join(patterns))
     rooted = all(query.is_pattern_rooted(index) for index in range(query.pattern_count))
     if not rooted or any(_NOT_LOCAL.search(pattern) for pattern in patterns):
-        return _Walk(query, owners, is_local=False)
+        return _CombinedQuery(query, owners, is_local=False)
     marked = "".join(f"{pattern}\n@{_ROOT}\n" for pattern in patterns)
-    return _Walk(compile_query(language, marked), owners, is_local=True)
+    return _CombinedQuery(compile_query(language, marked), owners, is_local=True)
 
 
 def _on_re2(source: str) -> str:

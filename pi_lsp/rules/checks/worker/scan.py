@@ -28,7 +28,7 @@ class CheckHit(NamedTuple):
     replacement: str | None = None
 
 
-class Scanned(NamedTuple):
+class ScanResult(NamedTuple):
     """What the checks found in one text."""
 
     hits: list[CheckHit]
@@ -44,7 +44,7 @@ def scan(
     checks: Sequence[Check],
     lines: frozenset[int] | None,
     seconds: float,
-) -> Scanned:
+) -> ScanResult:
     """Without a language, all text is code and queries find nothing. Raises `ParseTimeout`.
 
     With `lines`, only findings that touch one of them count, and those about the whole file.
@@ -60,7 +60,7 @@ def scan(
         ]
     ranked.sort(key=lambda entry: entry[:3])
     hits = [source.hit(index, checks[index], place) for *_, index, place in ranked[:MAX_FINDINGS]]
-    return Scanned(hits, len(ranked) > MAX_FINDINGS, source.wanted_tree)
+    return ScanResult(hits, len(ranked) > MAX_FINDINGS, source.wanted_tree)
 
 
 def load() -> None:
@@ -111,7 +111,7 @@ def _comment(file: File, language: Language, offset: int, rule: str) -> str | No
     return f"{opener} {silence.MARK} ignore {silence.tag(rule)} {closer}".strip()
 
 
-class _Place(NamedTuple):
+class _ByteRange(NamedTuple):
     """A range of bytes, and the regex match that gave it."""
 
     start: int
@@ -133,7 +133,7 @@ class _ScannedText:
         self._data = self._text.encode(errors="replace")
         self.wanted_tree = False
 
-    def places(self, check: Check, lines: frozenset[int] | None) -> Iterator[_Place]:
+    def places(self, check: Check, lines: frozenset[int] | None) -> Iterator[_ByteRange]:
         if check.is_for_whole_file:
             if not any(silence.tag(check.rule) in tags for tags in self._silenced.values()):
                 yield from self._whole_file(check)
@@ -146,13 +146,13 @@ class _ScannedText:
             if not silenced or silence.tag(check.rule) not in silenced:
                 yield place
 
-    def hit(self, index: int, check: Check, place: _Place) -> CheckHit:
+    def hit(self, index: int, check: Check, place: _ByteRange) -> CheckHit:
         span = Span(self._offset(place.start), self._offset(place.end))
         if check.replace is None or place.match is None:
             return CheckHit(index, span)
         return CheckHit(index, span, expand(check.replace, place.match))
 
-    def _whole_file(self, check: Check) -> Iterator[_Place]:
+    def _whole_file(self, check: Check) -> Iterator[_ByteRange]:
         if check.kind in ("require", "no-edits"):
             is_present = next(self._matches(check), None) is not None
             if is_present == (check.kind == "no-edits"):
@@ -160,7 +160,7 @@ class _ScannedText:
         elif len(self._lines) - (self._lines[-1] == "") > int(check.argument):
             yield self._line(int(check.argument) + 1)
 
-    def _matches(self, check: Check) -> Iterator[_Place]:
+    def _matches(self, check: Check) -> Iterator[_ByteRange]:
         """A match lies in the zone of its first character that is not blank."""
         regex = compile_regex(check.argument)
         at = 0
@@ -175,7 +175,7 @@ class _ScannedText:
             if (resume := self._skipped_until(check, first)) is not None:
                 at = min(at, resume)
             elif start < len(self._data) or self._lines[-1] or check.is_for_whole_file:
-                yield _Place(start, end, match)
+                yield _ByteRange(start, end, match)
 
     def _skipped_until(self, check: Check, offset: int) -> int | None:
         """Where to search on, if the check does not look at the text at `offset`."""
@@ -188,15 +188,15 @@ class _ScannedText:
             return None
         return node.end_byte if node and not node.child_count else offset + 1
 
-    def _captures(self, check: Check) -> Iterator[_Place]:
-        return (_Place(*span) for span in sorted(self._captured.get(check.argument, ())))
+    def _captures(self, check: Check) -> Iterator[_ByteRange]:
+        return (_ByteRange(*span) for span in sorted(self._captured.get(check.argument, ())))
 
-    def _long_lines(self, check: Check) -> Iterator[_Place]:
+    def _long_lines(self, check: Check) -> Iterator[_ByteRange]:
         limit = int(check.argument)
         for number, line in enumerate(self._lines if self._longest > limit else (), 1):
             if len(line) > limit and not _only_silences_past(line, limit):
                 start, end, _ = self._line(number)
-                yield _Place(start + len(line[:limit].encode(errors="replace")), end)
+                yield _ByteRange(start + len(line[:limit].encode(errors="replace")), end)
 
     @cached_property
     def _present(self) -> set[str]:
@@ -204,7 +204,7 @@ class _ScannedText:
         return present(list(dict.fromkeys(patterns)), self._data)
 
     @cached_property
-    def _parsed(self) -> worker.trees.Parsed | None:
+    def _parsed(self) -> worker.trees.ParsedText | None:
         self.wanted_tree = True
         if self._language is None:
             return None
@@ -244,10 +244,10 @@ class _ScannedText:
     def _original_lines(self) -> LineIndex:
         return LineIndex(self._original)
 
-    def _line(self, number: int) -> _Place:
-        return _Place(self._starts[number - 1], self._starts[number] - 1)
+    def _line(self, number: int) -> _ByteRange:
+        return _ByteRange(self._starts[number - 1], self._starts[number] - 1)
 
-    def _lines_of(self, place: _Place) -> range:
+    def _lines_of(self, place: _ByteRange) -> range:
         r"""A match such as `^\s*import` may begin with blank lines, which are not part of it."""
         start = place.end - len(self._data[place.start : place.end].lstrip())
         first = self._line_at(start if start < place.end else place.start)

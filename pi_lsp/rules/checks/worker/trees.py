@@ -37,7 +37,7 @@ class TreeChange(NamedTuple):
     shift: int
 
 
-class Parsed(NamedTuple):
+class ParsedText(NamedTuple):
     """One version of a text, with its tree."""
 
     data: bytes
@@ -48,13 +48,13 @@ class Parsed(NamedTuple):
     """Since the tree whose serial is `follows`."""
 
 
-_kept: OrderedDict[tuple[str, Language], Parsed] = OrderedDict()
+_kept: OrderedDict[tuple[str, Language], ParsedText] = OrderedDict()
 _serials = count()
 
 
-def parse_again(path: str, language: Language, data: bytes) -> Parsed:
+def parse_again(path: str, language: Language, data: bytes) -> ParsedText:
     """Parses only what changed since the last call for `path`. Raises `ParseTimeout`."""
-    parsed = _kept.pop((path, language), None) or Parsed(
+    parsed = _kept.pop((path, language), None) or ParsedText(
         data, parse(language, data), next(_serials)
     )
     if parsed.data != data:
@@ -63,7 +63,7 @@ def parse_again(path: str, language: Language, data: bytes) -> Parsed:
         for changed in parsed.tree.changed_ranges(tree):
             start, end = min(start, changed.start_byte), max(end, changed.end_byte)
         change = TreeChange(max(start - 1, 0), end + 1, len(data) - len(parsed.data))
-        parsed = Parsed(data, tree, next(_serials), parsed.serial, change)
+        parsed = ParsedText(data, tree, next(_serials), parsed.serial, change)
     _kept[path, language] = parsed
     if len(_kept) > _KEPT_TREES:
         _kept.popitem(last=False)

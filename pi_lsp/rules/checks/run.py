@@ -9,12 +9,12 @@ from pi_lsp.rules.book import RuleBook, is_public
 from pi_lsp.rules.checks.checker import changed_lines
 from pi_lsp.rules.checks.selection import Selection
 from pi_lsp.rules.records import Rule, Violation
-from pi_lsp.rules.results import Reported
+from pi_lsp.rules.results import ReportedFinding
 from pi_lsp.text import File, RelPath, cite, counted
 from pi_lsp.workspace import BinaryFile, is_secret
 
 
-class Audit:
+class CheckRun:
     """One run of the checks. Call `check` on the selection's paths, in batches, then `finish`."""
 
     def __init__(self, book: RuleBook, selection: Selection, public_only: bool = False) -> None:
@@ -24,7 +24,7 @@ class Audit:
         self._snapshot = selection.snapshot
         self._rule_set = book.rule_set(selection.snapshot)
         self.paths = selection.paths
-        self.findings: list[Reported] = []
+        self.findings: list[ReportedFinding] = []
         self.warnings = list(selection.warnings)
         self.checked = 0
 
@@ -39,7 +39,9 @@ class Audit:
                 continue
             self.checked += 1
             violations = run(file, governed[path], partial(selection.baseline.version_of, file))
-            self.findings += (Reported.of(file, it.finding, it.finding.code) for it in violations)
+            self.findings += (
+                ReportedFinding.of(file, it.finding, it.finding.code) for it in violations
+            )
 
     def finish(self) -> None:
         self._rule_set.above("")
@@ -73,7 +75,7 @@ class Audit:
             problems = loading.lint_rule(self._snapshot, rule, self._book.checker)
         may_fail = bool(lines) and (source.format.faults_fail or rule.has_checks_key)
         for violation in problems:
-            finding = Reported.of(rule.content, violation.finding, rule.name)
+            finding = ReportedFinding.of(rule.content, violation.finding, rule.name)
             is_error = finding.severity == "error"
             if may_fail and not violation.advisory and (named or is_error):
                 self.findings.append(finding)
