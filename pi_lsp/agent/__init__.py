@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pi_lsp import lazy
 
 if TYPE_CHECKING:
-    from pi_lsp.agent.ask import ask_json
+    from pi_lsp.agent.ask import ask_json, ask_list as ask_list
     from pi_lsp.agent.conversation import Budget, system, user
     from pi_lsp.agent.draft import Draft as Draft
     from pi_lsp.agent.follow_up import (

@@ -36,10 +36,25 @@ async def ask_json(
             f" Try again, or set {chat.model.setting} to a faster model."
         ) from error
     if (value := _json_in(reply.text)) is None:
-        raise Refusal(
-            f"{chat.model.name} did not answer in JSON. Try again, or change {chat.model.setting}."
-        )
+        raise Refusal(chat.model.bad_reply("did not answer in JSON"))
     return value, conversation.warnings
+
+
+async def ask_list(
+    chat: Chat,
+    messages: Sequence[Message],
+    key: str,
+    *,
+    meter: Meter,
+    schema: Mapping[str, object] | None = None,
+    progress: Callable[[str], None] = lambda message: None,
+) -> tuple[list[Any], list[str]]:
+    """As `ask_json`, for a reply of the form `{key: [...]}`. The bare list will do too."""
+    value, warnings = await ask_json(chat, messages, meter=meter, schema=schema, progress=progress)
+    listed = value.get(key) if isinstance(value, dict) else value
+    if not isinstance(listed, list):
+        raise Refusal(chat.model.bad_reply(f"gave no list of {key}"))
+    return listed, warnings
 
 
 def _json_in(text: str) -> Any:

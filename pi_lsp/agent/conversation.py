@@ -172,10 +172,7 @@ class Conversation:
             if reply.cut_off:
                 cure = "Raise PI_LSP_MAX_OUTPUT_TOKENS." if self._hit_the_cap(reply) else _LARGER
                 raise ServiceError(f"{model.name} ran out of room while thinking. {cure}", 200)
-        raise ServiceError(
-            f"{model.name} gave {EMPTY_REPLIES} empty replies."
-            f" Try again, or change {model.setting}."
-        )
+        raise ServiceError(model.bad_reply(f"gave {EMPTY_REPLIES} empty replies"))
 
     async def _read_whole(self) -> Reply:
         """A reply from a model that was given the question and had room to answer, if it can be."""

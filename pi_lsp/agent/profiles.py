@@ -6,7 +6,6 @@ import asyncio
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import replace
 
 from pi_lsp import providers, system
 from pi_lsp.cache import Cache, code_version
@@ -36,8 +35,8 @@ async def profile_of(client: providers.ApiClient, chat: Chat, model: Model) -> P
 def remember(model: Model, learnt: Profile, *, with_window: bool) -> None:
     """Keep a profile for later commands. Without `with_window`, the kept window stays."""
     kept = _recall(model)
-    lasting = Profile(learnt.quirks, affordable_tokens=learnt.affordable_tokens)
-    lasting = replace(lasting, window=learnt.window if with_window else kept.window)
+    window = learnt.window if with_window else kept.window
+    lasting = Profile(learnt.quirks, window, affordable_tokens=learnt.affordable_tokens)
     if lasting != kept:
         fields = [sorted(lasting.quirks), lasting.window, lasting.affordable_tokens]
         with suppress(OSError):  # then the next command learns it again

@@ -18,6 +18,7 @@ _BYTES_PER_TOKEN = 3.0  # assumed until the server has counted
 _MOST_TRUSTED_BYTES_PER_TOKEN = 3.6
 _DENSER = 0.7  # what the estimate is scaled by when the server proves it wrong
 _MOST_BYTES_PER_TOKEN = 8  # no tokenizer packs text tighter: some of it was not read
+_SUSPECT_BYTES_PER_TOKEN = 4.5
 _MESSAGE_BYTES = 20
 _REPLY_SHARE = 0.25
 _MOST_REPLY_SHARE = 0.5
@@ -121,9 +122,11 @@ class Window:
         if not count.tokens:
             return True
         density = count.size / count.tokens
+        # Ollama cuts a prompt to its window, which is a power of two, and counts what is left.
         is_clipped = count.tokens >= SMALLEST_WINDOW and count.tokens.bit_count() == 1
         if count.tokens >= SMALLEST_WINDOW * 0.97 and (
-            density > _MOST_BYTES_PER_TOKEN or (may_drop and is_clipped and density > 4.5)
+            density > _MOST_BYTES_PER_TOKEN
+            or (may_drop and is_clipped and density > _SUSPECT_BYTES_PER_TOKEN)
         ):
             return False
         if may_drop and self._lags(count):
@@ -143,6 +146,7 @@ class Window:
         return window
 
     def _lags(self, count: _Count) -> bool:
+        """Whether the server's count grew so much less than the request that messages were lost."""
         last, window = self._last, self.profile.window
         if last is None or count.size <= last.size or count.tokens == last.tokens:
             return False

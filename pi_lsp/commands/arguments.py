@@ -106,9 +106,9 @@ def _parameters(args: Any) -> tuple[Parameter, ...]:
 def parse_arguments(args: type[T], raw: Mapping[str, object]) -> T:
     """`raw` checked against the dataclass `args`. A null counts as left out."""
     declared = {parameter.key: parameter for parameter in parameters(args)}
-    for key in raw.keys() - declared.keys():
+    if unknown := [key for key in raw if key not in declared]:
         known = f"The arguments are {', '.join(declared)}." if declared else "There are none."
-        raise BadArguments(f"`{key}` is not an argument. {known}")
+        raise BadArguments(f"`{unknown[0]}` is not an argument. {known}")
     values = {}
     for key, parameter in declared.items():
         if raw.get(key) is not None:

@@ -10,7 +10,6 @@ from pi_lsp import lazy
 
 if TYPE_CHECKING:
     from pi_lsp.librarian import assists as assists, commands as commands
-    from pi_lsp.librarian.commands import consult as consult
     from pi_lsp.librarian.records import Question as Question
     from pi_lsp.librarian.research import research_question as research_question
 else:

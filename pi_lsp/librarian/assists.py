@@ -30,7 +30,7 @@ _NPM_PACKAGE = re.compile(r"(?:npm:)?((?:@\w[\w.-]*+/)?\w[\w.-]*+)(?:[/@]|$)")
 
 def actions(document: Document, selection: Span) -> Iterator[Action]:
     file = document.file
-    language = language_of(file.path, file.text[:200])
+    language = language_of(file.path, file.text)
     language = language or LANGUAGES.get(document.language.removesuffix("react"))
     if language is None or language.ecosystem is None or document.is_report:
         return

@@ -9,10 +9,11 @@ import pi_lsp.librarian
 from pi_lsp import agent, limits
 from pi_lsp.commands import Context, Effect, Result, arg, command
 from pi_lsp.errors import Refusal
-from pi_lsp.librarian.records import SECONDS, TOOL_CALLS, Focus, Pin, Question, Research, Source
+from pi_lsp.librarian.records import Focus, Pin, Question, Source
 from pi_lsp.text import shorten
 from pi_lsp.usage import Usage
 
+_SECONDS = 240
 _UNCITED = 8
 
 
@@ -28,9 +29,9 @@ class LibrarianArgs:
         None,
         path=True,
     )
-    max_tool_calls: int = arg("The model's budget of calls.", TOOL_CALLS, minimum=0)
+    max_tool_calls: int = arg("The model's budget of calls.", 60, minimum=0)
     timeout_ms: int = arg(
-        "The time limit, in milliseconds.", SECONDS * 1000, minimum=1, maximum=86_400_000
+        "The time limit, in milliseconds.", _SECONDS * 1000, minimum=1, maximum=86_400_000
     )
     follow_up: bool = arg("Continue the last conversation that a model answered.", False)
 
@@ -87,12 +88,12 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
 
     def prepare() -> tuple[Question, "agent.Thread | None", "agent.Budget"]:
         near = _near(ctx, args.path) if args.path else None
-        timeout_ms = None if args.timeout_ms == SECONDS * 1000 else args.timeout_ms
+        timeout_ms = None if args.timeout_ms == _SECONDS * 1000 else args.timeout_ms
         waited = time.monotonic() - started if ctx.caller.is_model else None
         return (
             Question(args.query, args.library, args.focus, near),
             agent.last_thread(root, "librarian") if args.follow_up else None,
-            agent.Budget.for_command(args.max_tool_calls, SECONDS, timeout_ms, waited),
+            agent.Budget.for_command(args.max_tool_calls, _SECONDS, timeout_ms, waited),
         )
 
     research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
@@ -111,14 +112,6 @@ async def librarian(ctx: Context, args: LibrarianArgs) -> LibrarianResult:
         usage=ctx.meter.total if ctx.meter.total.turns else None,
         warnings=warnings,
     )
-
-
-async def consult(
-    ctx: Context, question: Question, tool_calls: int = TOOL_CALLS, seconds: float = SECONDS
-) -> Research:
-    """The librarian, for another command's model. What it spends is counted in `ctx.meter`."""
-    research = await asyncio.to_thread(lambda: pi_lsp.librarian.research_question)
-    return await research(ctx, question, agent.Budget(tool_calls, seconds))
 
 
 def _near(ctx: Context, raw: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pi_lsp.librarian.records import Source, SourceKind
 from pi_lsp.markdown import find_fences
@@ -15,7 +16,7 @@ from pi_lsp.wiki import best_start, parse_query
 PASSAGES = 8
 PASSAGE_CHARS = 1_200
 
-_WEIGHTS = {"title": Weight(2.0, 0.4), "body": Weight()}
+_TITLE_WEIGHT = 2.0
 _ORIGINS: dict[SourceKind, str] = {
     "installed": "the installed package",
     "wiki": "your wiki",
@@ -48,17 +49,21 @@ def quote_passages(query: str, returned: Sequence[tuple[SourceKind, Passage]]) -
     )
 
 
+def scores_by_term(
+    query: str, texts: Sequence[tuple[str, str]], title_weight: float
+) -> dict[str, NDArray[np.floating]]:
+    """For each term of `query`, the BM25 score of each title and body."""
+    titles, bodies = ([text.encode() for text in column] for column in zip(*texts, strict=True))
+    corpus = Corpus.of({"title": invert(titles), "body": invert(bodies)})
+    weights = {"title": Weight(title_weight, 0.4), "body": Weight()}
+    return {term: bm25f(corpus, term, weights) for term in parse_query(query).terms}
+
+
 def _ranked(
     query: str, returned: Sequence[tuple[SourceKind, Passage]]
 ) -> tuple[list[tuple[SourceKind, Passage]], dict[str, float]]:
     """Each source's own order is fused with BM25, and the sources then take turns."""
-    corpus = Corpus.of(
-        {
-            "title": invert([it.title.encode() for _, it in returned]),
-            "body": invert([it.text.encode() for _, it in returned]),
-        }
-    )
-    by_term = {term: bm25f(corpus, term, _WEIGHTS) for term in parse_query(query).terms}
+    by_term = scores_by_term(query, [(it.title, it.text) for _, it in returned], _TITLE_WEIGHT)
     scores = sum(by_term.values(), np.zeros(len(returned)))
     queues = []
     for origin in _ORIGINS:
@@ -67,7 +72,7 @@ def _ranked(
             queues.append([*fuse([matching, own])])
     queues.sort(key=lambda queue: -scores[queue[0]])
     order = [n for n in chain.from_iterable(zip_longest(*queues)) if n is not None]
-    weights = {term: idf(int(np.count_nonzero(it)), len(corpus)) for term, it in by_term.items()}
+    weights = {term: idf(int(np.count_nonzero(it)), len(returned)) for term, it in by_term.items()}
     return [returned[n] for n in order[:PASSAGES]], weights
 
 

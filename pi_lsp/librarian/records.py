@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 Focus = Literal["docs", "examples", "api", "best-practices", "changelog"]
 SourceKind = Literal["context7", "web", "wiki", "installed"]
 
-TOOL_CALLS = 60
-SECONDS = 240
-
 
 @dataclass(frozen=True)
 class Question:

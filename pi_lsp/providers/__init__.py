@@ -44,7 +44,6 @@ if TYPE_CHECKING:
     from pi_lsp.providers.masking import MASK, keys_in, mask
     from pi_lsp.providers.onnx_model import OnnxModel as OnnxModel
     from pi_lsp.providers.openai_api import ApiClient as ApiClient
-    from pi_lsp.providers.replies import dig as dig, rows as rows
     from pi_lsp.providers.rerank import Reranker, reranker_for
     from pi_lsp.providers.sources.context7 import (
         SITE as SITE,

@@ -127,6 +127,10 @@ class Model:
             cure = self.endpoint.cure(status, wait, self.setting, retryable)
         return ServiceError(f"{message} {cure}", status, wait, retryable=retryable, detail=detail)
 
+    def bad_reply(self, fault: str) -> str:
+        """The message for a reply that came whole, but is not what was asked for."""
+        return f"{self.name} {fault}. Try again, or change {self.setting}."
+
     def no_reply(self, reason: str) -> ServiceError:
         """The error for a broken connection, a timeout or a reply that cannot be read."""
         return ServiceError(self.endpoint.unusable(self.name, reason))

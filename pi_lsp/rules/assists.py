@@ -126,7 +126,7 @@ def _on_violation(document: Document, violation: Violation) -> Iterator[Action]:
     finding, fix, file = violation.finding, violation.fix, document.file
     if fix:
         yield Action(fix.title, partial(_change, document, fix.changes), finding, preferred=True)
-    language = language_of(file.path, file.text[:200])
+    language = language_of(file.path, file.text)
     if violation.check and language and language.comment[0]:
         where = "in this file" if violation.check.is_for_whole_file else "on this line"
         line = file.lines.line_at(finding.span.start)

@@ -95,7 +95,7 @@ def _listed(rule: Rule, glob: str | None, why: str) -> ListedRule:
     return ListedRule(rule.name, rule.source.file, rule.text, glob, why)
 
 
-def _why(rule: Rule, glob: str | None = None) -> str:
+def _why(rule: Rule, glob: str | None = None, verb: str = "governs") -> str:
     if glob:
         return f"matches `{glob}`{_within(rule)}"
     if rule.scope.everything:
@@ -107,16 +107,13 @@ def _why(rule: Rule, glob: str | None = None) -> str:
     if not rule.scope.patterns:
         return "has no usable glob, so it governs nothing"
     globs = ", ".join(f"`{pattern.written.text}`" for pattern in rule.scope.patterns)
-    return f"governs {globs}{_within(rule)}"
+    return f"{verb} {globs}{_within(rule)}"
 
 
 def _why_not(rule: Rule, path: str) -> str:
-    excluding = rule.scope.excluding(Subject(path.removeprefix(rule.source.folder)))
-    return (
-        f"`{excluding}` excludes it"
-        if excluding
-        else _why(rule).replace("governs `", "governs only `", 1)
-    )
+    if excluding := rule.scope.excluding(Subject(path.removeprefix(rule.source.folder))):
+        return f"`{excluding}` excludes it"
+    return _why(rule, verb="governs only")
 
 
 def _within(rule: Rule) -> str:

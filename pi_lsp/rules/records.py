@@ -19,7 +19,7 @@ Kind = Literal["forbid", "require", "query", "max-lines", "max-line-length", "no
 Zone = Literal["code", "comments", "strings"]
 
 MAX_FINDINGS = 100
-"""In one file."""
+"""The most that one file shows."""
 
 ANYWHERE: frozenset[Zone] = frozenset({"code", "comments", "strings"})
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "information", "hint")

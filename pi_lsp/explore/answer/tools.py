@@ -4,7 +4,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -61,8 +60,8 @@ class CodeTools:
         return self._current()
 
     def tools(self) -> list[Tool]:
-        names = ("read", "definition", "grep", "find", "ls", "search", "git_log", "git_blame")
-        return [tool(getattr(self, name)) for name in names]
+        code = (self.read, self.definition, self.grep, self.find, self.ls, self.search)
+        return [tool(function) for function in (*code, self.git_log, self.git_blame)]
 
     def seen(self, messages: Sequence[Message]) -> dict[RelPath, set[int]]:
         """The lines whose text is in `messages`: a limit may have cut what a tool returned."""
@@ -90,7 +89,7 @@ class CodeTools:
     ) -> str:
         """Read a whole definition, with line numbers. A file gives its outline."""
         limits.check_length("The target", target, limits.NAME_CHARS)
-        lookup = PlaceReader(self._snapshot, self._index, partial(mask, keys=self._keys))
+        lookup = PlaceReader(self._snapshot, self._index, self.masked)
         places = lookup.places(target)
         parts = [self._quoted(place, _PAGE_CHARS // len(places)) for place in places]
         return "\n".join([*parts, *lookup.warnings])
@@ -103,7 +102,7 @@ class CodeTools:
         return f"{heading}\n{self.excerpt(self._file(place.path), place.first, count, chars)}"
 
     def excerpt(self, file: File, offset: int, limit: int, chars: int) -> str:
-        lines = [line.rstrip("\r\n") for line in split_lines(mask(file.text, self._keys))]
+        lines = [line.rstrip("\r\n") for line in split_lines(self.masked(file.text))]
         numbered = [f"{n}\t{line}" for n, line in enumerate(lines, 1)]
         text, shown = _page(numbered, offset, limit, chars)
         self._rows += [(file.path, *it) for it in zip(shown, text.split("\n"), strict=False)]
@@ -166,13 +165,13 @@ class CodeTools:
         """List the latest commits."""
         confined = self._confine(path)
         if confined and not self._snapshot.is_public(confined):
-            self._under(path)
+            self._under(path)  # refuses, unless it is a folder of public files
         return git.log(*self._repository_of(confined), COMMITS) or "No commits."
 
     def git_blame(self, path: FilePath, offset: Offset = 1, limit: Limit = READ_LINES) -> str:
         """Show which commit last changed each line of a file, as it was last committed."""
         blame = git.blame(*self._repository_of(self._file(path).path))
-        return _page(mask(blame, self._keys).split("\n")[:-1], offset, limit, _PAGE_CHARS)[0]
+        return _page(self.masked(blame).split("\n")[:-1], offset, limit, _PAGE_CHARS)[0]
 
     def _confine(self, raw: str) -> RelPath:
         try:
@@ -211,7 +210,7 @@ class CodeTools:
             with _SEARCHING:
                 if not regex.search(_searchable(self._snapshot.peek(path).text)):
                     return
-            data = _searchable(mask(self._snapshot.read(path).text, self._keys))
+            data = _searchable(self.masked(self._snapshot.read(path).text))
         except Refusal:  # binary, too large or gone
             return
         for number, line in enumerate(data.removesuffix(b"\n").split(b"\n"), 1):
@@ -220,8 +219,9 @@ class CodeTools:
 
 
 def summarise(hit: Hit) -> str:
-    """A ranked file without its text, or its reasons: they quote the query in pieces, and a piece
-    of a token escapes the mask.
+    """A ranked file's location and symbols.
+
+    Its reasons are left out: they quote the query in pieces, and a piece of a token is not masked.
     """
     symbols = f" ({', '.join(hit.symbols)})" if hit.symbols else ""
     return f"- {cite(hit.path, hit.line)}{symbols}"

@@ -16,14 +16,13 @@ from pi_lsp import explore
 from pi_lsp.agent import Tool
 from pi_lsp.errors import Refusal
 from pi_lsp.index import View
+from pi_lsp.librarian.passages import scores_by_term
 from pi_lsp.librarian.records import shown_path
 from pi_lsp.markdown import fenced, find_fences
 from pi_lsp.packages import OpenLibrary, name_key, short_name
 from pi_lsp.providers import Message, Passage, mask
-from pi_lsp.search import Corpus, Weight, bm25f, invert
 from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath, cite, find_locations, split_lines
-from pi_lsp.wiki import parse_query
 
 _PLACES = 6
 _CANDIDATES = 100
@@ -43,7 +42,7 @@ _CHANGELOG = re.compile(
 )
 _HEADING = re.compile(r"#{1,6} +(\S.*)")
 _UNDERLINE = re.compile(r"([=~^-])\1{2,}\s*$")
-_WEIGHTS = {"heading": Weight(3.0, 0.4), "body": Weight()}
+_HEADING_WEIGHT = 3.0
 
 
 class InstalledSource:
@@ -75,7 +74,7 @@ class InstalledSource:
         self._code.close()
 
     def passages(self, query: str, changes: bool) -> list[Passage]:
-        """The best definitions and sections of the README, by turns; with `changes`, of the log."""
+        """The best definitions and README sections, alternating. `changes` adds the changelog."""
         query = self._without_own_name(query)
         turns = zip_longest(self._sections(query, changes), self._definitions(query))
         return [passage for passage in chain.from_iterable(turns) if passage]
@@ -93,8 +92,9 @@ class InstalledSource:
         return bool(colon) and path in self._library.snapshot.listing.files
 
     def check(self, answer: str, messages: Sequence[Message]) -> tuple[str, list[Passage], int]:
-        """The answer with each location marked or made followable, what the model read, and how
-        many of the locations it had not read.
+        """Check the answer's citations.
+
+        Gives it with each one marked or made followable, what the model read, and how many failed.
         """
         seen = self._seen(messages)
         paths = self._library.snapshot.listing.files
@@ -138,12 +138,8 @@ class InstalledSource:
                 sections += (self._passage(path, *it) for it in _split(path, text))
         if not sections:
             return []
-        headings = invert([it.title.partition(": ")[2].encode() for it in sections])
-        corpus = Corpus.of(
-            {"heading": headings, "body": invert([it.text.encode() for it in sections])}
-        )
-        terms = parse_query(query).terms
-        scores = sum((bm25f(corpus, term, _WEIGHTS) for term in terms), np.zeros(len(sections)))
+        texts = [(it.title.partition(": ")[2], it.text) for it in sections]
+        scores = sum(scores_by_term(query, texts, _HEADING_WEIGHT).values(), np.zeros(len(texts)))
         return [sections[n] for n in np.argsort(-scores, kind="stable")[:_SECTIONS] if scores[n]]
 
     def _without_own_name(self, query: str) -> str:

@@ -129,12 +129,7 @@ async def remove(ctx: Context, args: IdArgs) -> TodoList:
 )
 async def clear(ctx: Context, args: ClearArgs) -> TodoList:
     """Remove every todo. The file's other text stays."""
-
-    def removals(file: File) -> list[Replace]:
-        items = todos.checkboxes(file)
-        return [todos.without(file, item) for item in items if item.done or not args.done]
-
-    return await _change(ctx, removals)
+    return await _change(ctx, lambda file: todos.clear(file, only_done=args.done))
 
 
 async def _change(ctx: Context, change: Change) -> TodoList:

@@ -49,11 +49,8 @@ def plan_paths(snapshot: Snapshot) -> list[RelPath]:
         except OSError:
             return float("inf")  # never saved, so it is being typed now
 
-    names = sorted(
-        filter(plan_mode.is_plan, _names_in(snapshot, plan_mode.PLANS_FOLDER)), reverse=True
-    )
-    names.sort(key=lambda name: (recency(name), name == chosen), reverse=True)
-    return [RelPath(name) for name in names]
+    names = map(RelPath, filter(plan_mode.is_plan, _names_in(snapshot, plan_mode.PLANS_FOLDER)))
+    return sorted(names, key=lambda name: (recency(name), name == chosen, name), reverse=True)
 
 
 def find_plan(snapshot: Snapshot, name: str | None) -> Plan | None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any
 
-from pi_lsp.agent import ask_json, system, user
+from pi_lsp.agent import ask_list, system, user
 from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import make_safe
@@ -23,22 +23,14 @@ async def ask(ctx: Context, text: str) -> tuple[list[ClarifyingQuestion], list[s
     session = await asyncio.to_thread(PlanSession, ctx, main=False)
     search_hits = await asyncio.to_thread(session.search_hits, text)
     task = prompts.sections(("Files that a search finds", describe(search_hits)), ("Text", text))
-    value, warnings = await ask_json(
-        session.chat,
-        [system(prompts.CLARIFY), user(task)],
-        meter=session.meter,
-        progress=session.progress,
+    messages = [system(prompts.CLARIFY), user(task)]
+    listed, warnings = await ask_list(
+        session.chat, messages, "questions", meter=session.meter, progress=session.progress
     )
     session.warn(warnings)
-    listed = value.get("questions") if isinstance(value, dict) else value
-    questions = await asyncio.to_thread(
-        list, _questions(listed if isinstance(listed, list) else [])
-    )
-    if not questions and listed != []:
-        raise Refusal(
-            f"{session.chat.model.name} gave no list of questions."
-            f" Try again, or change {session.chat.model.setting}."
-        )
+    questions = await asyncio.to_thread(list, _questions(listed))
+    if listed and not questions:
+        raise Refusal(session.chat.model.bad_reply("gave no list of questions"))
     if "?" not in text:
         session.warn(f"Also asked, with no options: {q.text}" for q in questions if not q.options)
         questions = [question for question in questions if question.options]

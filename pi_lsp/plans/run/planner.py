@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pi_lsp import librarian as research, limits
-from pi_lsp.agent import Journal, Message, Outcome, RunFailed, RunRecord, Tool, tool
+from pi_lsp.agent import Budget, Journal, Message, Outcome, RunFailed, RunRecord, Tool, tool
 from pi_lsp.app import plan_mode
 from pi_lsp.commands import Context
 from pi_lsp.errors import Refusal
@@ -20,8 +20,7 @@ from pi_lsp.plans.run.session import PlanSession, describe
 from pi_lsp.text import FileEdit, one_line, shorten
 from pi_lsp.workspace import Snapshot
 
-_LIBRARIAN_CALLS = 20
-_LIBRARIAN_SECONDS = 120
+_LIBRARIAN_BUDGET = Budget(tool_calls=20, seconds=120)
 
 
 @dataclass(frozen=True)
@@ -145,9 +144,9 @@ def _librarian_tools(ctx: Context, session: PlanSession, user_text: str) -> list
         if not query.strip():
             raise Refusal("query is empty. Ask a question.")
         limits.check_length("The question", query + (library or ""), limits.QUERY_CHARS)
-        consult = await asyncio.to_thread(lambda: research.consult)
+        consult = await asyncio.to_thread(lambda: research.research_question)
         question = research.Question(query, library, user_text=user_text)
-        result = await consult(ctx, question, _LIBRARIAN_CALLS, _LIBRARIAN_SECONDS)
+        result = await consult(ctx, question, _LIBRARIAN_BUDGET)
         if result.quoted:
             session.warn([f"The librarian had no answer to: {one_line(query)}"])
             raise Refusal("The librarian has no answer. Plan without it.")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from pi_lsp import limits
@@ -71,11 +71,10 @@ class PlanSession:
         """The words of `text` that look like files, existing or not."""
         words = dict.fromkeys(word.rstrip(".") for word in _PATH_LIKE.findall(text))
         paths = []
-        for word in filter(lambda word: "." in word or "/" in word, words):
-            try:
-                paths.append(self.snapshot.confine(word))
-            except Refusal:
-                continue
+        for word in words:
+            if "." in word or "/" in word:
+                with suppress(Refusal):
+                    paths.append(self.snapshot.confine(word))
         return paths
 
     def excerpt(self, text: str) -> str:

@@ -35,7 +35,7 @@ from pi_lsp.text import (
 )
 
 SECONDS = 1.0
-"""Of processor time for all the regexes on one file, and as much again for each megabyte."""
+"""The processor time for all the regexes on one file, and as much again for each megabyte."""
 
 _ALONE = 0.25  # the share of that time in which a single check must finish, once it is suspected
 _SEARCH_SECONDS = 10.0
@@ -128,7 +128,7 @@ class Checker:
         checks = [check for check in owners if not self._is_slow(check, file)]
         if not checks:
             return []
-        language = language_of(file.path, file.text[:200])
+        language = language_of(file.path, file.text)
         too_large = len(file.text) > limits.INDEXED_FILE_BYTES
         parsed = self._scan(file, language, checks, lines) if language and not too_large else None
         if (scanned := parsed or self._scan(file, None, checks, lines)) is None:

@@ -57,9 +57,10 @@ class FolderRules:
     watch: set[Path] = field(default_factory=set)
     """The folders in which a change may change the rules."""
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
-    """Of each file and folder that was looked at. A folder's changes as its entries come and go."""
+    """Each file and folder that was looked at. A folder's stamp changes with its entries."""
     open_texts: dict[str, str] | None = None
-    """Of the open files that bear on the rules. None if something else does, too."""
+    """The text of each open file that bears on the rules. None when ignore files bear on them
+    too, and so they are loaded anew each time."""
 
     def is_current(self, buffers: Mapping[str, File]) -> bool:
         """Whether loading again would give the same. This is all that a keystroke pays."""
@@ -128,7 +129,7 @@ class _Loader:
         self.loaded.stamps.setdefault(location, _stamp(location))
 
     def finish(self) -> FolderRules:
-        if not self._met_ignored:  # which any ignore file may change
+        if not self._met_ignored:
             self.loaded.open_texts = self.loaded.texts_among(self.buffers)
         return self.loaded
 

@@ -19,7 +19,7 @@ from pi_lsp.text import Replace
 from pi_lsp.workspace import IgnoreRules, Snapshot
 
 _SEARCH_SECONDS = 2.0
-"""Of processor time for one rule. A glob that is still unmatched by then is not reported."""
+"""The processor time for one rule. A glob that is still unmatched by then is not reported."""
 
 _TYPOS = (
     lambda glob: re.sub(r"[\[\]]", r"\\\g<0>", glob),  # app/[...rest]
@@ -29,7 +29,7 @@ _TYPOS = (
     lambda glob: glob.replace("/**.", "/**/*."),
     lambda glob: glob.rstrip("/") + "/**" if "*" not in glob else glob,  # a folder
 )
-"""Mends of a glob that cannot have meant what it says, whatever the rule's other globs match."""
+"""Corrections of a glob's spelling. They are offered even when another glob of the rule matches."""
 
 _NEAR_MISSES = (
     lambda glob: glob.rstrip("/*") + "/**",
@@ -38,6 +38,7 @@ _NEAR_MISSES = (
     lambda glob: "**/" + glob,
     lambda glob: "**/" + glob.rstrip("/*") + "/**",
 )
+"""Wider forms of a glob, offered only when the whole rule matches nothing."""
 
 
 class _OutOfTime(Exception):

@@ -69,10 +69,8 @@ def _read_scoped(source: RuleSource, file: File) -> Rule:
             f"The frontmatter cannot be read ({block.error.reason}), so the rule governs nothing."
             f" Write `{source.format.scope_key}:` and a list of quoted globs."
         )
-        scope, scope_problems = (
-            RuleScope(),
-            [problem(_line(file, block.error[0]), message, "error")],
-        )
+        scope = RuleScope()
+        scope_problems = [problem(_line(file, block.error.offset), message, "error")]
     else:
         scope, scope_problems = _read_scope(source, file, block, scopes)
         problems += _yaml_problems(source, file, span, block, scopes)

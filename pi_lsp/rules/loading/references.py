@@ -30,7 +30,7 @@ class Reference(NamedTuple):
     kind: Literal["import", "link", "code"]
     path: str
     span: Span
-    """Of the path, or for a link of the whole link."""
+    """Where the path stands; for a link, the whole link."""
 
 
 def find_imports(text: str, start: int) -> list[Reference]:

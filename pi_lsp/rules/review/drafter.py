@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, get_args
 
-from pi_lsp.agent import ask_json, system, user
+from pi_lsp.agent import ask_list, system, user
 from pi_lsp.errors import Refusal
 from pi_lsp.globs import Subject
 from pi_lsp.providers import Chat
@@ -94,7 +94,7 @@ class _Rejected(Exception):
 
 @dataclass
 class Drafter:
-    """One run for one rule. It writes nothing but the drafts that await the user's word."""
+    """One run for one rule. It writes nothing but the drafts, which wait to be accepted."""
 
     book: RuleBook
     snapshot: Snapshot
@@ -159,15 +159,10 @@ class Drafter:
 
     async def _ask(self, task: str) -> list[Any]:
         messages = [system(_PROMPT), user(task)]
-        schema = schema_of(_Proposals)
-        answer, warnings = await ask_json(self.chat, messages, meter=self.meter, schema=schema)
+        proposals, warnings = await ask_list(
+            self.chat, messages, "checks", meter=self.meter, schema=schema_of(_Proposals)
+        )
         self.warnings += warnings
-        proposals = answer.get("checks") if isinstance(answer, dict) else answer
-        if not isinstance(proposals, list):
-            model = self.chat.model
-            raise Refusal(
-                f"{model.name} gave no checks list. Try again, or change {model.setting}."
-            )
         return [it for it in proposals[:MAX_PROPOSALS] if isinstance(it, dict)]
 
     async def _retry(self, task: str, failures: list[tuple[Any, str]]) -> list[tuple[Any, str]]:

@@ -1,4 +1,4 @@
-"""Drafted checks while they await the user's word, and the edit that accepts them."""
+"""Drafted checks that wait to be accepted, and the edit that accepts them."""
 
 import json
 import re

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 from pi_lsp import index
-from pi_lsp.agent import ask_json, system, user
+from pi_lsp.agent import ask_list, system, user
 from pi_lsp.errors import Refusal
 from pi_lsp.providers import Chat, mask
 from pi_lsp.rules.book import RuleBook, as_markdown, fit_for_model
@@ -175,16 +175,10 @@ class Reviewer:
         rules = "\n\n".join(map(as_markdown, job.rules))
         code = "\n".join(_listing(job, part))
         messages = [system(f"{_PROMPT}\n\n# Rules\n\n{rules}"), user(f"{_title(job)}\n\n{code}")]
-        answer, warnings = await ask_json(
-            self.chat, messages, meter=self.meter, schema=schema_of(_Reply)
+        claims, warnings = await ask_list(
+            self.chat, messages, "findings", meter=self.meter, schema=schema_of(_Reply)
         )
         self.warnings += warnings
-        claims = answer.get("findings") if isinstance(answer, dict) else answer
-        if not isinstance(claims, list):
-            model = self.chat.model
-            raise Refusal(
-                f"{model.name} gave no findings list. Try again, or change {model.setting}."
-            )
         return claims[:MAX_FINDINGS]
 
     def _keep(self, job: _Job, claims: list[Any]) -> list[ReportedFinding]:
@@ -214,10 +208,9 @@ def _parts(job: _Job) -> Iterator[Sequence[int]]:
 def _title(job: _Job) -> str:
     if job.changed is None:
         return job.file.path
-    runs = (
-        list(run) for _, run in groupby(enumerate(sorted(job.changed)), lambda it: it[1] - it[0])
-    )
-    changed = ", ".join(f"{run[0][1]}-{run[-1][1]}" for run in runs)
+    firsts = sorted(line for line in job.changed if line - 1 not in job.changed)
+    lasts = sorted(line for line in job.changed if line + 1 not in job.changed)
+    changed = ", ".join(f"{first}-{last}" for first, last in zip(firsts, lasts, strict=True))
     return f"{job.file.path}\nThese are excerpts. Judge only the changed lines: {changed}."
 
 
