@@ -124,10 +124,8 @@ class Window:
         density = count.size / count.tokens
         # Ollama cuts a prompt to its window, which is a power of two, and counts what is left.
         is_clipped = count.tokens >= SMALLEST_WINDOW and count.tokens.bit_count() == 1
-        if count.tokens >= SMALLEST_WINDOW * 0.97 and (
-            density > _MOST_BYTES_PER_TOKEN
-            or (may_drop and is_clipped and density > _SUSPECT_BYTES_PER_TOKEN)
-        ):
+        densest = _SUSPECT_BYTES_PER_TOKEN if may_drop and is_clipped else _MOST_BYTES_PER_TOKEN
+        if count.tokens >= SMALLEST_WINDOW * 0.97 and density > densest:
             return False
         if may_drop and self._lags(count):
             return False
