@@ -63,7 +63,7 @@ class ApiClient:
     ) -> tuple[Any, Mapping[str, str]]:
         """The JSON and headers of a 2xx reply, which may still hold an error."""
         async with self.stream(model, path, body) as (values, headers):
-            return await anext(values), headers
+            return await anext(values, None), headers
 
     @asynccontextmanager
     async def stream(

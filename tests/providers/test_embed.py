@@ -44,7 +44,13 @@ async def test_text_embeddings_inference_gets_the_batches_that_it_takes(
 
 
 @pytest.mark.parametrize(
-    "reply", [fails(401, inside_200=True), Response({"data": [{"embedding": "AAAA"}]}), fails(501)]
+    "reply",
+    [
+        fails(401, inside_200=True),
+        Response({"data": [{"embedding": "AAAA"}]}),
+        Response(": a stream that holds only this comment\n"),
+        fails(501),
+    ],
 )
 async def test_a_reply_without_vectors_is_refused(embedder, services, monkeypatch, reply):
     monkeypatch.setattr("pi_lsp.providers.failures.FIRST_WAIT_SECONDS", 0.01)
