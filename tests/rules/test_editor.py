@@ -114,7 +114,7 @@ async def test_a_rule_file_is_diagnosed_and_mended(editor, repo):
     assert len(await session.diagnostics(RULE)) == 3
     await session.choose((await session.actions(RULE, 2))["Rename `globs` to `paths`"])
     await session.choose((await session.actions(RULE, 2))["Rewrite the frontmatter as valid YAML"])
-    assert session.text(RULE) == "---\npaths: '*.c'\n---\n"
+    assert session.text(RULE) == "---\npaths: ['*.c']\n---\n"
     await session.diagnostics(RULE, saying("`*.c` matches no file."))
     repo.write({"lib/b.c": ""})
     await session.diagnostics(RULE, saying())

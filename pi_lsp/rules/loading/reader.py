@@ -192,19 +192,21 @@ def _quote_globs(file: File, field: Field) -> Iterator[Replace]:
     globs = list(written_globs(file, field))
     if file.text[field.span.start : field.span.end][:1] in "-[":
         yield from (Replace(glob.span, quote(glob.text)) for glob in globs if not glob.quoted)
+    elif field.key == "paths":  # VS Code wants a list here, and a string for `applyTo`
+        yield from _put(file, field, f"[{', '.join(quote(glob.text) for glob in globs)}]")
     else:
-        yield from _put(file, field, ", ".join(glob.text for glob in globs))
+        yield from _put(file, field, quote(", ".join(glob.text for glob in globs)))
 
 
 def _quote_value(file: File, field: Field) -> Iterator[Replace]:
     if not field.valid and field.text is not None:
-        yield from _put(file, field, field.text)
+        yield from _put(file, field, quote(field.text))
 
 
-def _put(file: File, field: Field, text: str) -> Iterator[Replace]:
+def _put(file: File, field: Field, value: str) -> Iterator[Replace]:
     if file.lines.line_at(field.span.start) == file.lines.line_at(field.span.end):
         gap = " " if file.text[field.span.start - 1] == ":" else ""
-        yield Replace(field.span, gap + quote(text))
+        yield Replace(field.span, gap + value)
 
 
 def _line(file: File, offset: int) -> Span:
