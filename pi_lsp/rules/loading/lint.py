@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from pi_lsp import system
 from pi_lsp.globs import BadGlob, Subject, TooCostly
 from pi_lsp.rules.checks.checker import Checker
 from pi_lsp.rules.loading.frontmatter import quote
@@ -114,7 +115,7 @@ def _leads_elsewhere(rule: Rule, root: Path, glob: str) -> bool:
     """Whether a glob leads where no listing looks: to another repository, or to ignored files."""
     fixed = re.split(r"[*?\[{(]", glob.removeprefix("./").lstrip("/"))[0]
     first, slash, _ = fixed.partition("/")
-    if first == "~" or ".." in fixed.split("/"):
+    if first == "~" or ".." in fixed.split("/") or system.is_unsafe_spelling(fixed, root):
         return True
     if len(fixed) > MAX_PATH_CHARS or not fixed.isprintable():
         return False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from pi_lsp import limits
+from pi_lsp import limits, system
 from pi_lsp.errors import Refusal
 from pi_lsp.globs import Subject
 from pi_lsp.rules.loading.files import (
@@ -92,7 +92,9 @@ class RuleSet:
     def named(self, wanted: str) -> Rule:
         """The rule with this name or at this path. Refuses unless there is exactly one."""
         rules = self.load_all()
-        location = (self.snapshot.root / wanted).resolve()
+        root = self.snapshot.root
+        is_path = not system.is_unsafe_spelling(wanted, root)
+        location = system.real_path(root / wanted) if is_path else root
         by_path = [rule for rule in rules if rule.source.location == location]
         matching = by_path or [rule for rule in rules if rule.name.lower() == wanted.lower()]
         if len(matching) == 1:

@@ -16,6 +16,7 @@ from itertools import islice, starmap
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from pi_lsp import system
 from pi_lsp.errors import Refusal
 from pi_lsp.rules.loading.references import Reference, find_imports, find_links_and_code
 from pi_lsp.rules.records import MAX_FINDINGS, Fix, Rule, Violation, advice
@@ -159,7 +160,7 @@ class _ReferenceChecker:
 
     def _may_exist(self, written: str) -> bool:
         path, places = written.strip("/"), self._places(written)
-        if places[0].startswith(".."):
+        if places[0].startswith("..") or system.is_unsafe_spelling(path, self._root):
             return True  # outside the workspace, where nothing can be told
         if any(self._is_there(place) for place in places if not place.startswith("..")):
             return True

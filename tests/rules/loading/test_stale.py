@@ -1,5 +1,7 @@
 import pytest
 
+from pi_lsp import system
+
 FILES = [
     "src/api/users.py",
     "src/tour/__init__.py",
@@ -81,3 +83,13 @@ def test_a_path_whose_whole_folder_is_gone_is_stale_if_git_knew_it(rules, repo):
     repo.git("rm", "-rq", "jobs")
     stale = [repo.read("AGENTS.md")[slice(*it.finding.span)] for it in rules.problems("AGENTS.md")]
     assert stale == ["pins/linux.txt", "jobs/nightly/"]
+
+
+def test_windows_looks_for_nothing_on_another_machines_share(rules, monkeypatch):
+    rules.repo.write(
+        {".claude/rules/a.md": "---\npaths: '\\\\host\\x/*'\n---\n[a](\\\\\\\\host\\a.md)"}
+    )
+    assert len(rules.problems(".claude/rules/a.md")) == 2
+    monkeypatch.setattr(system, "is_unsafe_spelling", lambda raw, root: raw.startswith("\\\\"))
+    rules.repo.write({"another.py": ""})  # the problems are cached for each listing
+    assert rules.problems(".claude/rules/a.md") == []
