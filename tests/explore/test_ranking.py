@@ -284,3 +284,15 @@ def test_a_package_that_ships_only_its_build_has_that_for_its_source(repo):
     built = {f"dist/{name}.js": f"function {name}Request() {{}}\n" for name in ("retry", "send")}
     ask = Asker.of(repo, built | {"README.md": "# Client\n\nIt will retry a request.\n"})
     assert ask.paths("where is a request retried")[0] == "dist/retry.js"
+
+
+def test_a_term_too_common_to_find_candidates_by_still_ranks_them(repo, monkeypatch):
+    monkeypatch.setattr("pi_lsp.explore.query.terms._POSTINGS_BUDGET", 5)
+    common = "".join(f"-- other{n}.py --\ndef use{n}():\n    return lock\n" for n in range(6))
+    rare = (
+        "-- a.py --\ndef one():\n    return oven\n-- b.py --\ndef two():\n    return oven, lock\n"
+    )
+    ranking = Asker.of(repo, common + rare)("oven lock")
+    assert [hit.path for hit in ranking.hits] == ["b.py", "a.py"]
+    assert ranking.hits[0].why == ["text has oven, lock"]
+    assert ranking.warnings == []

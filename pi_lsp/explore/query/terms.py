@@ -26,6 +26,10 @@ RARITY_POWER = 0.7
 
 _COMMON_TERM_PASSAGES = 20_000
 """A paste is not searched for by a term that more passages hold, which bounds its memory."""
+_POSTINGS_BUDGET = 150_000
+"""A question finds its candidates by its rarest terms, up to this many matches. Only a very large
+repository has more. The other terms count once the candidates are known.
+"""
 
 
 class Term(NamedTuple):
@@ -100,6 +104,10 @@ class QueryTerms:
         rarities = rarity(self.passages, self.passage_count) ** RARITY_POWER
         return np.asarray(self.emphases * rarities * (self.files > 0))
 
+    def texts_where(self, is_wanted: Array) -> list[str]:
+        """One for each row. The others are empty, which matches nothing."""
+        return [term.text if is_wanted[row] else "" for row, term in enumerate(self.all)]
+
 
 class Lookup(NamedTuple):
     """A query's terms, and their postings. The rows of the matches count `terms.all`."""
@@ -107,6 +115,17 @@ class Lookup(NamedTuple):
     terms: QueryTerms
     body: Matches
     symbols: Matches
+    put_off: tuple[int, ...] = ()
+    """The rows of the terms that `body` lacks for being too common."""
+
+    def within(self, view: View, docs: Array) -> "Lookup":
+        """In these files alone, and so with every term."""
+        terms = self.terms
+        body, symbols = (
+            view.passages.matches_in(docs, field, terms.texts_where(holders > 0))
+            for field, holders in (("body", terms.passages), ("symbols", terms.names))
+        )
+        return Lookup(terms, body, symbols)
 
 
 def rarity(holders: Array, total: int) -> Array:
@@ -135,22 +154,36 @@ def look_up(parsed: ParsedQuery, view: View) -> Lookup:
     chosen = _choose_terms(parsed)
     texts = [term.text for term in chosen]
     most = _COMMON_TERM_PASSAGES if parsed.is_paste else None
-    body, symbols = (view.passages.matches(field, texts, most) for field in ("body", "symbols"))
+    put_off = [] if parsed.is_paste else _too_common(view.passages.sizes("body", texts))
+    sought = ["" if row in put_off else text for row, text in enumerate(texts)]
+    body = view.passages.matches("body", sought, most)
+    symbols = view.passages.matches("symbols", texts, most)
     files = np.bincount(body.by_file.rows, minlength=len(chosen))
+    passages = np.bincount(body.by_file.rows, body.by_file.passages, len(chosen))
+    occurrences = np.bincount(body.by_file.rows, body.by_file.counts, len(chosen))
+    for row in put_off:
+        files[row], passages[row], occurrences[row] = view.passages.spread(texts[row])
     for row in np.flatnonzero(files == 0).tolist():
         files[row] = _paths_with(view, texts[row])
     held = set(compress(texts, files))
     query_terms = QueryTerms(
         chosen,
         files,
-        np.bincount(body.rows, minlength=len(chosen)),
+        passages,
         np.bincount(symbols.rows, minlength=len(chosen)),
-        np.bincount(body.rows, body.counts, minlength=len(chosen)),
+        occurrences,
         len(view),
         view.passages.count,
         [] if parsed.is_paste or parsed.is_output else _unmatched(parsed, chosen, held),
     )
-    return Lookup(query_terms, body, symbols)
+    return Lookup(query_terms, body, symbols, tuple(put_off))
+
+
+def _too_common(sizes: Array) -> list[int]:
+    """The rows of the terms that no longer fit in the budget, when the rarest are taken first."""
+    order = np.argsort(sizes, kind="stable")
+    earlier = np.cumsum(sizes[order]) - sizes[order]
+    return list(order[(earlier > 0) & (earlier + sizes[order] > _POSTINGS_BUDGET)].tolist())
 
 
 def _choose_terms(parsed: ParsedQuery) -> list[Term]:

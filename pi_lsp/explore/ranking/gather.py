@@ -70,30 +70,35 @@ def gather_candidates(sources: Sources, search: Search) -> Candidates | None:
     docs = np.array(sorted({*shortlist, *(pointer.doc for pointer in pointers)}))
     if not len(docs):
         return None
-    files = _describe_files(view, search, docs, _namesakes(view, file_scores, pool))
+    local = lookup.within(view, docs)
+    files = _describe_files(view, directory, local, docs, _namesakes(view, file_scores, pool))
+    own_scores = _rough_passage_scores(view, local) if lookup.put_off else passage_scores
     pointed = [view.passages.at_line(p.doc, p.line) if p.line else -1 for p in pointers]
-    chosen = _choose_passages(view, search, files, passage_scores, pointed)
+    chosen = _choose_passages(view, search, files, own_scores, pointed)
     columns = {passage: column for column, passage in enumerate(chosen.tolist())}
     targets = [
         Target(pointer, int(docs.searchsorted(pointer.doc)), columns.get(passage, -1))
         for pointer, passage in zip(pointers, pointed, strict=True)
     ]
-    passages = _describe_passages(view, lookup, docs, chosen, passage_scores)
+    callers = _callers(view, lookup, chosen, passage_scores)
+    passages = _describe_passages(view, local, docs, chosen, callers)
     return Candidates(parsed, lookup.terms, files, passages, targets)
 
 
 def _rough_passage_scores(view: View, lookup: Lookup) -> Array:
-    """BM25 over each passage's text, and a little more for its name. The best has 1."""
-    terms, body, symbols = lookup
-    weights, size = terms.passage_weights, len(view.passages)
+    """BM25 over each passage's text, and a little more for its name. The best has 1.
+
+    A large repository has millions of passages, so only those that match are touched.
+    """
+    body, symbols, weights = lookup.body, lookup.symbols, lookup.terms.passage_weights
     dilution = 0.6 + body.lengths * (0.6 / view.passages.mean_length)
-    scores = np.bincount(
-        body.passages, weights[body.rows] * body.counts / (body.counts + dilution), size
-    )
+    in_text = weights[body.rows] * body.counts / (body.counts + dilution)
     in_names = weights[symbols.rows] * 2 / (3 + symbols.lengths)
-    scores = scores.astype(float, copy=False)  # `bincount` of nothing gives integers
-    np.add.at(scores, symbols.passages, in_names)
-    return _scale(scores)
+    matching = np.concatenate([body.passages, symbols.passages])
+    scores = np.zeros(len(view.passages), np.float32)
+    np.add.at(scores, matching, np.concatenate([in_text, in_names], dtype=np.float32))
+    scores[matching] = _scaled(scores[matching])
+    return scores
 
 
 def _rough_file_scores(view: View, lookup: Lookup, passage_scores: Array) -> Array:
@@ -104,8 +109,11 @@ def _rough_file_scores(view: View, lookup: Lookup, passage_scores: Array) -> Arr
     scores = np.bincount(body.docs, in_text, len(view)).astype(float)
     for field, boost in _PATH_BOOSTS.items():
         rows, docs = view.holders(field, [term.text for term in terms.all])
-        scores += np.bincount(docs, terms.weights[rows] * boost, len(view))
-    return np.asarray(_scale(scores) + 0.7 * view.passages.best_by_file(passage_scores)).round(6)
+        np.add.at(scores, docs, terms.weights[rows] * boost)
+    best = np.zeros(len(view), np.float32)
+    for matches in (lookup.body, lookup.symbols):
+        np.maximum.at(best, matches.docs, passage_scores[matches.passages])
+    return np.asarray(_scaled(scores) + 0.7 * best).round(6)
 
 
 def _shortlist(view: View, search: Search, scores: Array, pool: Array) -> list[int]:
@@ -131,19 +139,19 @@ def _namesakes(view: View, scores: Array, pool: Array) -> dict[tuple[str, ...], 
 
 
 def _describe_files(
-    view: View, search: Search, docs: Array, namesakes: dict[tuple[str, ...], float]
+    view: View, directory: str, local: Lookup, docs: Array, namesakes: dict[tuple[str, ...], float]
 ) -> CandidateFiles:
-    terms, body, symbols = search.lookup
+    terms = local.terms
     paths = [view.paths[doc] for doc in docs.tolist()]
-    columns, matcher = _columns(docs, len(view)), NameMatcher(terms)
-    folders = (path[len(search.directory) :].rpartition("/")[0][:FOLDER_CHARS] for path in paths)
-    by_field = {"body": body.by_file, "symbols": symbols.by_file}
+    matcher = NameMatcher(terms)
+    folders = (path[len(directory) :].rpartition("/")[0][:FOLDER_CHARS] for path in paths)
+    by_field = {"body": local.body.by_file, "symbols": local.symbols.by_file}
     return CandidateFiles(
         docs,
         paths,
         _roles(view, paths),
         {
-            field: _matrix(terms, len(docs), matches.rows, columns[matches.docs], matches.counts)
+            field: _matrix(terms, docs, matches.rows, matches.docs, matches.counts)
             for field, matches in by_field.items()
         },
         {field: _relative(view.lengths(field))[docs] for field in by_field},
@@ -153,8 +161,9 @@ def _describe_files(
         np.array(
             [namesakes.get(file_name(path), 0) * (role_of(path) is Role.CODE) for path in paths]
         ),
-        np.bincount(view.holders("description", _GENERATED)[1], minlength=len(view))[docs]
-        == len(_GENERATED),
+        np.logical_and.reduce(
+            [np.isin(docs, view.postings("description", term).docs) for term in _GENERATED]
+        ),
     )
 
 
@@ -184,63 +193,53 @@ def _choose_passages(
 
 
 def _describe_passages(
-    view: View, lookup: Lookup, docs: Array, chosen: Array, scores: Array
+    view: View, local: Lookup, docs: Array, chosen: Array, callers: Callers
 ) -> CandidatePassages:
-    terms, passages = lookup.terms, view.passages
+    terms, passages, body = local.terms, view.passages, local.body.by_file
     texts = [term.text for term in terms.all]
-    by_field = {"body": lookup.body, "symbols": lookup.symbols}
-    by_field |= {field: passages.matches(field, texts) for field in ("comments", "containers")}
-    columns, body = _columns(chosen, len(passages)), lookup.body.by_file
-    records = passages.records(chosen)
+    by_field = {"body": local.body, "symbols": local.symbols}
+    by_field |= {
+        name: passages.matches_in(docs, name, texts) for name in ("comments", "containers")
+    }
     lengths = {field: passages.lengths(field, chosen) for field in by_field}
     lengths["body"] = lengths["body"] / passages.mean_length
     return CandidatePassages(
         docs.searchsorted(passages.docs(chosen)),
-        records,
+        passages.records(chosen),
         {
-            field: _matrix(
-                terms, len(chosen), matches.rows, columns[matches.passages], matches.counts
-            )
+            field: _matrix(terms, chosen, matches.rows, matches.passages, matches.counts)
             for field, matches in by_field.items()
         },
         lengths,
-        _matrix(terms, len(docs), body.rows, _columns(docs, len(view))[body.docs], body.passages),
-        _callers(view, lookup, chosen, records, scores),
-        _columns(passages.matches("containers", ["test"]).passages, len(passages))[chosen] >= 0,
+        _matrix(terms, docs, body.rows, body.docs, body.passages),
+        callers,
+        np.isin(chosen, passages.matches_in(docs, "containers", ["test"]).passages),
     )
 
 
-def _callers(view: View, lookup: Lookup, chosen: Array, records: Array, scores: Array) -> Callers:
-    mentions, (terms, body, _) = view.passages.mentions(records, _MOST_MENTIONS), lookup
+def _callers(view: View, lookup: Lookup, chosen: Array, scores: Array) -> Callers:
+    terms, body = lookup.terms, lookup.body
+    mentions = view.passages.mentions(view.passages.records(chosen), _MOST_MENTIONS)
     elsewhere = np.flatnonzero(mentions.passages != chosen[mentions.rows])
     elsewhere = elsewhere[np.argsort(mentions.rows[elsewhere], kind="stable")]
     callees, callers = mentions.rows[elsewhere], mentions.passages[elsewhere]
-    columns = _columns(callers, len(view.passages))
-    held = _matrix(terms, len(callers), body.rows, columns[body.passages], body.counts, bool)
+    distinct, columns = np.unique(callers, return_inverse=True)
+    calling = np.flatnonzero(np.isin(body.passages, distinct, kind="table"))
+    held = np.zeros((len(terms.all), len(distinct)), np.uint8)
+    held[body.rows[calling], distinct.searchsorted(body.passages[calling])] = 1
     starts = run_starts(callees)
     best, holders = np.zeros(len(chosen)), np.zeros((len(terms.all), len(chosen)), np.uint8)
     best[callees[starts]] = np.maximum.reduceat(scores[callers], starts)
-    holders[:, callees[starts]] = np.add.reduceat(held[:, columns[callers]], starts, 1, np.uint8)
+    holders[:, callees[starts]] = np.add.reduceat(held[:, columns], starts, 1, np.uint8)
     return Callers(np.bincount(callees, minlength=len(chosen)), best, holders)
 
 
-def _columns(chosen: Array, size: int) -> Array:
-    """For each file or passage: its column, or -1."""
-    columns = np.full(size, -1, np.int32)
-    columns[chosen] = np.arange(len(chosen))
-    return columns
-
-
-def _matrix(
-    terms: QueryTerms,
-    width: int,
-    rows: Array,
-    columns: Array,
-    values: Array,
-    dtype: type = np.float32,
-) -> Array:
-    matrix: Array = np.zeros((len(terms.all), width), dtype)
-    kept = np.flatnonzero(columns >= 0)
+def _matrix(terms: QueryTerms, wanted: Array, rows: Array, holders: Array, values: Array) -> Array:
+    """A column for each of the `wanted` files or passages, with the `values` that they hold."""
+    order = np.argsort(wanted)
+    columns = order[np.minimum(wanted[order].searchsorted(holders), len(wanted) - 1)]
+    kept = np.flatnonzero(wanted[columns] == holders)
+    matrix: Array = np.zeros((len(terms.all), len(wanted)), np.float32)
     matrix[rows[kept], columns[kept]] = values[kept]
     return matrix
 
@@ -249,7 +248,5 @@ def _relative(lengths: Array) -> Array:
     return np.asarray(lengths / (lengths.sum() / max(np.count_nonzero(lengths), 1) or 1))
 
 
-def _scale(scores: Array) -> Array:
-    """In place, as a large repository has millions of them."""
-    scores *= 1 / (scores.max(initial=0) or 1)
-    return scores
+def _scaled(scores: Array) -> Array:
+    return np.asarray(scores / (scores.max(initial=0) or 1))

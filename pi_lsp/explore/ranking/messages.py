@@ -75,8 +75,8 @@ def _likeliest(view: View, message: str, count: int) -> Array:
     sizes = np.sqrt(np.maximum(matches.lengths / passages.mean_length, 1))
     surprises = np.log1p(passages.count / (holders * sizes * _CHANCE))
     # A bit for each term that a passage has, to tell which of them follow one another.
-    held = np.bincount(matches.passages, 2.0**matches.rows, len(passages)).astype(np.int64)
-    own, bits = matches.passages, 1 << matches.rows
+    (matching, own), bits = np.unique(matches.passages, return_inverse=True), 1 << matches.rows
+    held = np.bincount(own, bits).astype(np.int64)
     in_pairs = held[own] & held[own] >> 1
     in_threes = in_pairs & in_pairs >> 1
     runs = (
@@ -84,10 +84,11 @@ def _likeliest(view: View, message: str, count: int) -> Array:
         + 0.4 * ((in_pairs | in_pairs << 1) & bits > 0)
         + 0.6 * ((in_threes | in_threes << 1 | in_threes << 2) & bits > 0)
     )
-    scores = np.bincount(own, surprises * runs, len(passages)).round(6)
-    pool = passages.in_order(best_of(scores, np.flatnonzero(scores), 8 * count, ties=True))
+    scores = np.bincount(own, surprises * runs).round(6)
+    best = best_of(scores, np.flatnonzero(scores), 8 * count, ties=True)
+    pool = passages.in_order(matching[best])
     is_code = [role_of(view.paths[doc]) is Role.CODE for doc in passages.docs(pool).tolist()]
-    favoured = scores[pool] * np.where(is_code, 1.0, 0.5)
+    favoured = scores[matching.searchsorted(pool)] * np.where(is_code, 1.0, 0.5)
     return np.asarray(pool[np.argsort(-favoured, kind="stable")[:count]])
 
 

@@ -6,7 +6,7 @@ Each line belongs to one passage, so a file's postings are the sum of its passag
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -37,6 +37,14 @@ class PassageKind(IntEnum):
     SECTION = 3
 
 
+class Spread(NamedTuple):
+    """How widely a term is used."""
+
+    files: int
+    passages: int
+    occurrences: int
+
+
 @dataclass(frozen=True, eq=False)
 class StoredPassages:
     """A segment's passages, by file and then by first line. They are its tables' documents."""
@@ -45,6 +53,7 @@ class StoredPassages:
     """For each file; at least 1."""
     records: Array
     fields: Mapping[str, Table]
+    _spreads: dict[int, Spread] = field(default_factory=dict)
 
     @cached_property
     def starts(self) -> Array:
@@ -62,6 +71,16 @@ class StoredPassages:
             field: np.add.reduceat(table.lengths, self.starts)
             for field, table in self.fields.items()
         }
+
+    def spread(self, key: int) -> Spread:
+        """Of a term in the text."""
+        if key not in self._spreads:
+            table = self.fields["body"]
+            [start], [size] = locate(table, np.array([key], np.uint64))
+            files = run_starts(self.files.take(table.docs[start : start + size]))
+            occurrences = table.counts[start : start + size].sum()
+            self._spreads[key] = Spread(len(files), int(size), int(occurrences))
+        return self._spreads[key]
 
     @staticmethod
     def merge(parts: Sequence[tuple[StoredPassages, Mask]]) -> StoredPassages:
@@ -112,6 +131,14 @@ class _Part(NamedTuple):
     """The view's number for each of the segment's files; -1 leaves one out."""
     offset: int
 
+    def postings(self, field: str, rows: Array, starts: Array, sizes: Array) -> list[Array]:
+        """The columns of `Matches`, for a run of a table's postings in each row."""
+        table, positions = self.stored.fields[field], spans(starts, sizes)
+        own = table.docs.take(positions).astype(np.intp)
+        docs = self.docs.take(self.stored.files.take(own))
+        counts, lengths = table.counts.take(positions), table.lengths.take(own)
+        return _kept([rows.repeat(sizes), own + self.offset, docs, counts, lengths], docs >= 0)
+
 
 class Passages:
     """A view's passages. Unlike its files' numbers, theirs have gaps and depend on the segments.
@@ -148,9 +175,37 @@ class Passages:
     def file_lengths(self, field: str) -> Array:
         return self._by_file([part.stored.file_lengths[field] for part in self._parts])
 
+    def sizes(self, field: str, terms: Sequence[str]) -> Array:
+        """How many postings each term has, counting those that are out of date."""
+        keys = _keys(terms)
+        sizes = [locate(part.stored.fields[field], keys)[1] for part in self._parts]
+        return np.asarray(np.sum([np.zeros(len(keys), np.intp), *sizes], axis=0))
+
+    def spread(self, term: str) -> Spread:
+        """Of a term in the text, likewise. It is for the few whose matches are too many to list."""
+        spreads = [part.stored.spread(key_of(term)) for part in self._parts]
+        return Spread(*map(sum, zip(*spreads, strict=True)))
+
     def matches(self, field: str, terms: Sequence[str], most: int | None = None) -> Matches:
         """A term is left out if more than `most` passages have it."""
-        return self._matches(field, np.array([key_of(term) for term in terms], np.uint64), most)
+        return self._matches(field, _keys(terms), most)
+
+    def matches_in(self, docs: Array, field: str, terms: Sequence[str]) -> Matches:
+        """Only in these files. It takes no longer for a common term than for a rare one."""
+        keys, pieces = _keys(terms), []
+        for part, places, firsts in self._split(self._starts[docs]):
+            table = part.stored.fields[field]
+            bounds = np.array([firsts, firsts + self.counts[docs[places]]], table.docs.dtype)
+            starts, sizes = locate(table, keys)
+            rows = np.flatnonzero(sizes)
+            found = [
+                start + table.docs[start : start + size].searchsorted(bounds)
+                for start, size in zip(starts[rows].tolist(), sizes[rows].tolist(), strict=True)
+            ]
+            if found:
+                begins, ends = np.concatenate(found, axis=1)
+                pieces.append(part.postings(field, rows.repeat(len(firsts)), begins, ends - begins))
+        return Matches(*_joined(pieces))
 
     def mentions(self, records: Array, most: int) -> Matches:
         """The passages whose text has each record's name."""
@@ -190,48 +245,21 @@ class Passages:
             lengths[places] = part.stored.fields[field].lengths[own]
         return lengths
 
-    def best_by_file(self, scores: Array) -> Array:
-        """From a score for each passage to the highest in each file."""
-        return self._by_file(
-            [
-                np.maximum.reduceat(scores[offset : offset + len(stored.records)], stored.starts)
-                for stored, _, offset in self._parts
-            ],
-            float,
-        )
-
     @cached_property
     def _starts(self) -> Array:
         return self._by_file([part.stored.starts + part.offset for part in self._parts])
 
     def _matches(self, field: str, keys: Array, most: int | None) -> Matches:
-        nothing = np.empty(0, np.intp)
-        pieces: list[list[Array]] = [[nothing, nothing, nothing, np.empty(0, np.uint8), nothing]]
+        pieces, rows = [], np.arange(len(keys))
         holders = np.zeros(len(keys), np.intp)
-        for stored, numbers, offset in self._parts:
-            table = stored.fields[field]
-            starts, sizes = locate(table, keys)
+        for part in self._parts:
+            starts, sizes = locate(part.stored.fields[field], keys)
             if most is not None:  # a segment's out-of-date postings are never the greater part
                 holders += np.where(sizes > 4 * most, sizes, 0)
                 sizes[sizes > 4 * most] = 0
             if sizes.any():
-                positions = spans(starts, sizes)
-                own = table.docs.take(positions).astype(np.intp)
-                rows, docs = (
-                    np.arange(len(keys)).repeat(sizes),
-                    numbers.take(stored.files.take(own)),
-                )
-                piece = [
-                    rows,
-                    own + offset,
-                    docs,
-                    table.counts.take(positions),
-                    table.lengths.take(own),
-                ]
-                pieces.append(_kept(piece, docs >= 0))
-        columns = (
-            pieces[1] if len(pieces) == 2 else list(map(np.concatenate, zip(*pieces, strict=True)))
-        )
+                pieces.append(part.postings(field, rows, starts, sizes))
+        columns = _joined(pieces)
         if most is not None:
             holders += np.bincount(columns[0], minlength=len(keys))
             columns = _kept(columns, (holders <= most)[columns[0]])
@@ -244,11 +272,22 @@ class Passages:
             part, places = self._parts[holder], np.flatnonzero(holders == holder)
             yield part, places, passages[places] - part.offset
 
-    def _by_file(self, columns: Sequence[Array], dtype: type = int) -> Array:
-        values: Array = np.zeros(self._files + 1, dtype)  # the last one takes those left out
+    def _by_file(self, columns: Sequence[Array]) -> Array:
+        values: Array = np.zeros(self._files + 1, np.intp)  # the last one takes those left out
         for part, column in zip(self._parts, columns, strict=True):
             values[part.docs] = column
         return values[:-1]
+
+
+def _keys(terms: Sequence[str]) -> Array:
+    return np.array([key_of(term) for term in terms], np.uint64)
+
+
+def _joined(pieces: list[list[Array]]) -> list[Array]:
+    if len(pieces) == 1:
+        return pieces[0]
+    empty = [np.empty(0, kind) for kind in (np.intp, np.intp, np.intp, np.uint8, np.uint32)]
+    return [np.concatenate(column) for column in zip(empty, *pieces, strict=True)]
 
 
 def _kept(columns: list[Array], keep: Mask) -> list[Array]:
