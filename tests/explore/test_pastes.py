@@ -1,5 +1,7 @@
 """Stack traces, error messages, locations and whole bug reports as queries."""
 
+import json
+
 import pytest
 
 from pi_lsp import limits
@@ -148,6 +150,18 @@ Caused by: java.lang.ArithmeticException: / by zero
     "    #0 0x55d1 in valve_open /src/native/valve.c:3:7": ("native/valve.c", 3),
     "==12==    at 0x4005: valve_open (valve.c:3)": ("native/valve.c", 3),
     "app: valve.c:2: int valve_open(int): Assertion `turns > 0' failed.": ("native/valve.c", 2),
+    "0x000055 in valve_open (turns=0) at valve.c:2": ("native/valve.c", 2),
+    "1   libvalve.dylib  0x0102 valve_open + 44 (valve.c:3)": ("native/valve.c", 3),
+    PYTHON.replace('"/', '\x1b[35m"/').replace('.py"', '.py"\x1b[0m'): ("oven/heat.py", 7),
+    json.dumps({"level": "error", "stack": PYTHON}): ("oven/heat.py", 7),
+    f"What is wrong with my oven here\n{PYTHON}\nIt was fine before.": ("oven/heat.py", 7),
+    "│ /srv/oven/heat.py:3 in preheat │\n│ /srv/oven/heat.py:7 in check │": ("oven/heat.py", 7),
+    """Current thread 0x7f (most recent call first):
+  File "/srv/oven/heat.py", line 7 in check
+  File "/srv/oven/heat.py", line 3 in preheat""": ("oven/heat.py", 7),
+    "    at Tray.slide (http://localhost:5173/src/tray.ts?t=17:3:11)": ("web/src/tray.ts", 3),
+    "    at s (C:\\Program Files (x86)\\My App\\web\\src\\tray.ts:3:11)": ("web/src/tray.ts", 3),
+    "\t/a/lua/kitchen/lamp.lua:3: in function '_dim'": ("lua/kitchen/lamp.lua", 3),
 }
 
 
@@ -179,8 +193,14 @@ def test_a_frame_whose_lines_have_moved_leads_to_its_function(ask):
         "\tat org.kitchen.Scale.weigh(Scale.java:88)": ("src/main/java/org/kitchen/Scale.java", 3),
         "    at Tray.slide (/app/node_modules/web/dist/tray.js:912:4)": ("web/src/tray.ts", 2),
         "#3  0x00007f in valve_open () from /usr/lib/libvalve.so": ("native/valve.c", 1),
+        "/usr/lib/libvalve.so(valve_open+0x1c)[0x7f12]": ("native/valve.c", 1),
+        "   1: core::panic\n   2: fan::blade::Blade::spin": (
+            "crates/fan/src/blade.rs",
+            2,
+        ),
     }
     assert {trace: first(ask, trace) for trace in moved} == moved
+    assert all(parse_query(trace).frames for trace in moved)
 
 
 def test_another_programs_file_with_the_same_name_is_no_frame(ask):
@@ -213,6 +233,22 @@ def test_an_error_message_leads_to_its_format_string(ask):
         "E5108: Error executing lua: bulb cannot dim to 3 percent": ("lua/kitchen/lamp.lua", 3),
     }
     assert {message: first(ask, message) for message in messages} == messages
+
+
+def test_a_message_may_quote_a_word_or_have_only_two(repo):
+    checks = """
+        -- size.lua --
+        function check_rows(rows)
+          error(string.format("Invalid type for 'rows': %s", rows))
+        end
+        function check_columns(rows)
+          error(string.format("Invalid type for 'cols': %s", rows))
+          error("Duplicate name: " .. rows)
+        end
+    """
+    ask = Asker.of(repo, checks)
+    assert first(ask, "Error: Invalid type for 'cols': rows") == ("size.lua", 5)
+    assert first(ask, "Duplicate name: top") == ("size.lua", 6)
 
 
 def test_a_location_leads_to_its_line_and_an_identifier_to_one_that_has_it(ask):
@@ -251,6 +287,12 @@ def test_a_bug_report_is_weighed_title_first_and_asks_for_no_role(ask, saved):
     words = parse_query(saved).words
     assert words["preheat"] > words["warm"] > words["slide"]
     assert not {"Linux", "reproduce", "give"} & set(words)
+
+
+def test_a_reports_debug_log_does_not_lead_to_the_logging(ask):
+    log = "DEBUG|fan|crates/fan/src/blade.rs:3: blade 3 hit the guard\n"
+    assert ask(REPORT + log) == ask(REPORT)
+    assert first(ask, log * 4) == ("crates/fan/src/blade.rs", 3)
 
 
 @pytest.mark.slow

@@ -9,11 +9,19 @@ from typing import TypeVar
 
 from pi_lsp.explore.hits import Intent
 from pi_lsp.explore.query import vocabulary
-from pi_lsp.explore.query.reports import ERROR, MESSAGE_CHARS, as_message, read_report
+from pi_lsp.explore.query.reports import (
+    ERROR,
+    MESSAGE_CHARS,
+    Report,
+    as_message,
+    as_printed,
+    read_report,
+    without_chatter,
+)
 from pi_lsp.explore.query.traces import Frame, Trace, read_trace
 from pi_lsp.explore.roles import Role, is_known_suffix
 from pi_lsp.search import words
-from pi_lsp.text import one_line, with_line_ending
+from pi_lsp.text import one_line
 
 MAX_WORDS = 32
 MAX_PASTED_WORDS = 120
@@ -86,10 +94,13 @@ class ParsedQuery:
 
 
 def parse_query(query: str) -> ParsedQuery:
-    text = with_line_ending(query.removeprefix("\ufeff"), "\n").strip()
+    text = as_printed(query)
     trace = read_trace(text)
     if trace.frames or len(text.split()) > QUESTION_WORDS or text.count("\n") >= QUESTION_LINES:
-        return _parse_paste(trace)
+        report = read_report(trace.rest, has_trace=bool(trace.frames))
+        if report.is_written and (shorter := without_chatter(text)) != text:
+            return parse_query(shorter)
+        return _parse_paste(trace, report)
     return _parse_question(text, trace.locations)
 
 
@@ -142,10 +153,9 @@ def _parse_question(query: str, locations: list[Frame]) -> ParsedQuery:
     )
 
 
-def _parse_paste(trace: Trace) -> ParsedQuery:
+def _parse_paste(trace: Trace, report: Report) -> ParsedQuery:
     """It asks for no role: a stray "example" or "tested" stands in half of all bug reports."""
     linked = _LINKED_FILE.findall(trace.rest)
-    report = read_report(trace.rest)
     functions = " ".join(f"{frame.function[-1]}()" for frame in trace.frames[:3] if frame.function)
     sections = (
         (report.title, 1.0),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp import markdown
 from pi_lsp.explore.query.vocabulary import STOP_WORDS
+from pi_lsp.text import with_line_ending
 
 MOST_MESSAGES = 8
 MESSAGE_CHARS = 500
@@ -18,6 +19,11 @@ ERROR = re.compile(
 )
 """What marks a line as a program's output."""
 
+_CHATTER = re.compile(r"\n(?:[^\na-z]{0,40}\b|.{0,40}[\[=|])(?:DEBUG|INFO|TRACE)\b(?! *=).*")
+_COLOUR = re.compile(r"(?:\x1b|\\u001b)\[[\d;]{0,30}[mK]")
+_QUOTED_TRACE = re.compile(r"\\n(?:\\t|  +)\S")
+_ESCAPE = re.compile(r'\\([nrt"\\/])')
+_UNESCAPED = {"n": "\n", "r": "", "t": "\t"}
 _MARKUP = re.compile(
     r"<!--(?s:.*?)(?:-->|\Z)|!\[[^\]\n]{0,200}\]"
     r"|</?(?:a|b|br|code|details|div|img|p|pre|summary)\b[^<>]{0,500}>"
@@ -51,7 +57,15 @@ class Report(NamedTuple):
     """Whether a person wrote it up, rather than paste a program's output with a remark at most."""
 
 
-def read_report(text: str) -> Report:
+def as_printed(text: str) -> str:
+    """Without a terminal's colours, and with the lines of a trace that a JSON log has quoted."""
+    text = _COLOUR.sub("", with_line_ending(text.removeprefix("\ufeff"), "\n")).strip()
+    if "\n" not in text and _QUOTED_TRACE.search(text):
+        return _ESCAPE.sub(lambda match: _UNESCAPED.get(match[1], match[1]), text)
+    return text
+
+
+def read_report(text: str, *, has_trace: bool) -> Report:
     """The title is the first line, unless the text opens with code: then it is the first error."""
     text = _MARKUP.sub(" ", text)
     fenced = {number for block in markdown.find_fences(text) for number in block.lines}
@@ -82,10 +96,15 @@ def read_report(text: str) -> Report:
         for line in (title, *errors[:2], *errors[-3:], *quoted, *after_errors, *prose[:2])
     )
     chosen = [message for message in dict.fromkeys(messages) if " " in message]
-    has_title = len(title.split()) > 3 and not ERROR.search(title)
+    has_title = len(title.split()) > 3 and not (has_trace or ERROR.search(title))
     remarks = _remarks([title, *prose]) - _remarks([title])
     is_written = bool(_HEADING.search(text)) or remarks > (0 if has_title else REMARK_WORDS)
     return Report(title, "\n".join(prose), "\n".join(code), chosen[:MOST_MESSAGES], is_written)
+
+
+def without_chatter(text: str) -> str:
+    """Without the lines of a log that tell of no fault, and so lead only to the logging."""
+    return _CHATTER.sub("", text)
 
 
 def _remarks(lines: list[str]) -> int:

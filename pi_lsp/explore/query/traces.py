@@ -9,38 +9,44 @@ MOST_FRAMES = 200
 
 # A path starts after a space or a bracket, so that no pattern is tried at every character of one.
 _PATH = r"(?<![^\s(<\['\"`@])(?P<path>[^\s()<>'\"`]{1,400}?\.\w{1,6})"
-_PLACE = rf"{_PATH}:(?P<line>\d{{1,7}})(?::\d+)?"
+_PLACE = rf"{_PATH}(?:\?[\w=&]{{1,80}})?:(?P<line>\d{{1,7}})(?::\d+)?"
+_SPACED_FOLDERS = r"(?:(?:/|\w:\\)[^\n:]{1,200}[ )])??"
 _NAME = r"(?P<function>[^\s(]{1,300})"
 
 _OUTERMOST_FIRST = [
-    # Python, then Django's debug page, IPython in two versions, and pytest
-    r"File \"(?P<path>[^\"\n]{1,400})\", line (?P<line>\d{1,7})(?:, in (?P<function>\S+))?"
+    # Python, then Django's debug page, IPython in two versions, Rich, and pytest
+    r"File \"(?P<path>[^\"\n]{1,400})\", line (?P<line>\d{1,7})(?:,? in (?P<function>\S+))?"
     r"(?:(?=\n[ \t]+(?!File )(?P<source>\S.*)))?",
     r"File \"(?P<path>[^\"\n]{1,400})\" in (?P<function>\S+)\s+(?P<line>\d{1,7})\.",
     rf"File {_PLACE}, in {_NAME}",
     rf"{_PATH} in {_NAME}\(.*(?:\n.*){{0,6}}?\n-+> *(?P<line>\d{{1,7}})(?= +(?P<source>.*))",
+    rf"│ {_PLACE} in {_NAME}",
     rf"{_PLACE}: in (?!function|method|local|upvalue|field|main chunk|metamethod){_NAME}",
     r"^(?P<path>\S{1,400}\.py):(?P<line>\d{1,7}): ?(?:[A-Z]\w+)?$",
 ]
 _INNERMOST_FIRST = [
     # Java and its kin, whose package gives the folder
     r"\bat (?:[\w.@-]*/){0,2}(?P<function>[\w$.<>-]{1,400}) ?"
-    r"\((?:(?P<file>[\w$]+\.\w+)(?::(?P<line>\d{1,7}))?|Unknown Source|Native Method)\)",
-    # Go, then Rust
+    r"\((?:(?P<file>[\w$]+\.\w+)(?::(?P<line>\d{1,7}))?|(?:Unknown Source|SourceFile)(?::\d+)?"
+    r"|Native Method)\)",
+    # Go, then Rust with and without its sources
     r"(?<!\S)(?P<function>[^\s(]{1,300}(?:\(\*?[\w\[\].]+\)\.[^\s(]+)?)(?:\([^()\n]*\))?\s+"
     r"(?P<path>\S{1,400}?\.go):(?P<line>\d{1,7})(?: \+0x\w+|(?=\s*$))",
-    rf"\b\d+: +(?:0x\w+ - )?(?P<function>\S[^\n]{{0,400}}?)\s+at {_PLACE}",
-    # C: gdb, the sanitizers and lldb; gdb without sources; Valgrind; a failed `assert`
-    rf"#\d+:? +(?:0x\w+ +(?:in )?)?(?:\S+`)?{_NAME}"
+    rf"\b\d+: +(?:0x\w+ - )?(?P<function>\S[^\n]{{0,400}}?)\s+at {_SPACED_FOLDERS}{_PLACE}",
+    r"\b\d+: +(?:0x\w+ - )?(?P<function>[<\w][^\n:]{0,100}::\S[^\n]{0,300})$",
+    # C: gdb, the sanitizers and lldb; gdb without sources; glibc; Valgrind; macOS; `assert`
+    rf"(?:#\d+:? +(?:0x\w+ +(?:in )?)?|^0x\w+ in )(?:\S+`)?{_NAME}"
     rf"(?:[^#]{{0,600}}?\sat |[^#\n]{{0,600}}? ){_PLACE}",
     rf"#\d+ +0x\w+ in {_NAME}",
+    r"\((?P<function>\w{1,300})\+0x\w+\) ?\[0x\w+\]",
     rf"\b(?:at|by) 0x\w+: {_NAME}[^\n]{{0,300}}?\({_PLACE}\)",
+    rf"\b0x\w+ {_NAME} \+ \d+(?: \({_PLACE}\))?",
     rf"{_PLACE}: (?:[^(:\n]{{0,80}} )?(?P<function>[\w:~]+)(?:\([^\n]{{0,300}}?)?: Assertion",
     # Ruby, then Lua
     rf"{_PLACE}:in [`'](?:(?:block|rescue|ensure) (?:\(\d+ levels\) )?in )*{_NAME}'",
     rf"{_PLACE}: in (?:\w+ '(?P<function>[^'\s]*)'|function <\S+>|main chunk)",
     # JavaScript: V8 with a name and without, test runners, then Firefox and Safari
-    rf"\bat (?:async |new )?{_NAME}(?: \[as \S+\])? \({_PLACE}\)",
+    rf"\bat (?:async |new )?{_NAME}(?: \[as \S+\])? \({_SPACED_FOLDERS}{_PLACE}\)",
     rf"(?:\bat(?<!panicked at)|❯) (?:async )?(?:{_NAME} )??{_PLACE}(?=\s*$|\s+(?:at|❯) )",
     rf"(?<!\S)(?P<function>[\w$.<>/]{{0,200}})@(?=\w+://|/){_PLACE}",
 ]
@@ -49,7 +55,7 @@ _LOCATIONS = [
     r"/blob/[^/\s]+/(?P<path>[^\s#)]{1,400})#L(?P<line>\d{1,7})",
     rf"{_PATH}(?:\(|,? line |#L)(?P<line>\d{{1,7}})\b",
 ]
-_HAS_LOCATION = re.compile(r"\.\w{1,6}(?::\d|\(\d|#L\d|\"|,? line \d| in )|#\d+ +0x|\bat \S+\(")
+_HAS_LOCATION = re.compile(r"\.\w{1,6}(?:[:?(]\w|#L\d|\"|,? line \d| in )|0x|\bat \S+\(|\d: \S+::")
 _ANONYMOUS = re.compile(r"func\d+|\d+|h[0-9a-f]{16}|lambda|static|closure|anonymous|module")
 _GENERICS = re.compile(r"(?<=\w)<[^<>]*>|\[[^\[\]]*\]| as [\w:]+")
 
@@ -80,10 +86,10 @@ def read_trace(text: str) -> Trace:
     if not _HAS_LOCATION.search(text):
         return Trace([], [], text)
     ordered: list[tuple[int, int, Frame]] = []
-    is_reversed = "most recent call last" in text
+    is_reversed, is_forwards = (f"most recent call {end}" in text for end in ("last", "first"))
     rest = text
     for pattern in (*_OUTERMOST_FIRST, *_INNERMOST_FIRST):
-        direction = -1 if is_reversed or pattern in _OUTERMOST_FIRST else 1
+        direction = -1 if is_reversed or (pattern in _OUTERMOST_FIRST and not is_forwards) else 1
         frames = list(re.finditer(pattern, rest, re.MULTILINE))
         for match in frames:
             # The deepest cause is the last in Java, and the first in Python.

@@ -28,6 +28,20 @@ STOP_WORDS = _words(
     """
 )
 
+KEYWORDS = _words(
+    """
+    args assert async await begin bool boolean break case catch char class const continue crate
+    data def elif elsif end err error except export false final func function get impl import
+    instanceof int len length local mut name new nil none null object optional opts override
+    private pub public raise ref result return self set size sizeof static str string struct throw
+    throws true try type typeof uint undefined unless unsafe unsigned unwrap usize value var void
+    """
+)
+"""The stop words of code."""
+
+PLAIN_FOLDERS = _words("app com core dist internal java lib lua main node org pkg src test tests")
+"""Names that any program may have, so that sharing one proves nothing."""
+
 EMPTY_VERBS = _words(
     """
     add added adding adds allow avoid change chore correct ensure feat find fix fixed fixes fixing

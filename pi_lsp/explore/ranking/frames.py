@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.explore.query.traces import Frame
+from pi_lsp.explore.query.vocabulary import PLAIN_FOLDERS
 from pi_lsp.explore.ranking.names import files_named, find_definitions, is_owned
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role, role_of
@@ -16,26 +17,6 @@ MOST_RESOLVED = 24
 _NAMESAKES = 8
 """How many of the files with a frame's file name are looked into."""
 _COMPILED = {"js": ("ts", "tsx", "jsx"), "mjs": ("mts", "ts"), "cjs": ("cts", "ts")}
-_PLAIN_FOLDERS = frozenset(
-    (
-        "app",
-        "com",
-        "core",
-        "dist",
-        "internal",
-        "java",
-        "lib",
-        "lua",
-        "main",
-        "node",
-        "org",
-        "pkg",
-        "src",
-        "test",
-        "tests",
-    )
-)
-"""Names that any program may have, so that sharing one proves nothing."""
 _VERSION = re.compile(r"[@-]v?\d.*")
 
 
@@ -78,8 +59,9 @@ def _by_file(sources: Sources, frame: Frame) -> Spot | None:
     shared = _namesakes(view, frame.path)
     best: tuple[tuple[int, bool, bool], Spot] | None = None
     for doc, count in shared.items():
-        symbols = _functions(view, doc, frame)
-        is_in_place = any(s.first_line <= frame.line <= s.end_line for s in symbols)
+        alike = _functions(sources, doc, frame)
+        is_in_place = any(s.first_line <= frame.line <= s.end_line for s in alike)
+        symbols = [symbol for symbol in alike if symbol.name == frame.function[-1]]
         is_quoted = bool(frame.source) and sources.line(doc, frame.line).strip() == frame.source
         is_same_file = _is_same_file(view, doc, count) or _is_in_own_package(sources, doc, frame)
         is_foreign = not is_same_file and count < len(frame.path.split("/"))
@@ -107,8 +89,8 @@ def _by_function(sources: Sources, frame: Frame) -> Spot | None:
         Spot(doc, _moved_line(sources, doc, frame, [symbol]))
         for doc in docs[:_NAMESAKES]
         if role_of(view.paths[doc]) is Role.CODE
-        for symbol in _functions(view, doc, frame)
-        if _is_telling(frame, symbol, view.paths[doc])
+        for symbol in _functions(sources, doc, frame)
+        if symbol.name == name and _is_telling(frame, symbol, view.paths[doc])
     ]
     return spots[0] if len(docs) <= _NAMESAKES and len({doc for doc, _ in spots}) == 1 else None
 
@@ -116,7 +98,7 @@ def _by_function(sources: Sources, frame: Frame) -> Spot | None:
 def _is_telling(frame: Frame, symbol: Symbol, path: str) -> bool:
     """Whether a function's name is unlikely to be another program's as well."""
     folders = {identifier(folder.partition("@")[0]) for folder in frame.path.split("/")[:-1]}
-    own_folders = {identifier(folder) for folder in path.split("/")[:-1]} - _PLAIN_FOLDERS
+    own_folders = {identifier(folder) for folder in path.split("/")[:-1]} - PLAIN_FOLDERS
     is_compound = (
         symbol.name.strip("_").lower() != identifier(symbol.name) or not symbol.name.islower()
     )
@@ -145,26 +127,27 @@ def _namesakes(view: View, path: str) -> dict[int, int]:
 def _is_same_file(view: View, doc: int, shared: int) -> bool:
     """Whether a folder with a name of its own is shared, or all of a path that has folders."""
     names = view.paths[doc].split("/")
-    return 1 < shared == len(names) or not _PLAIN_FOLDERS.issuperset(names[-shared:-1])
+    return 1 < shared == len(names) or not PLAIN_FOLDERS.issuperset(names[-shared:-1])
 
 
 def _is_in_own_package(sources: Sources, doc: int, frame: Frame) -> bool:
     """Whether a frame's folder is named for the repository or a folder of the file's, as in
     `oven@v1.2.0/heat.go` and `oven-1.2.0/src/heat.rs`.
     """
-    own = {sources.snapshot.root.name, *sources.view.paths[doc].split("/")[:-1]} - _PLAIN_FOLDERS
-    folders = [folder for folder in frame.path.split("/")[:-1] if folder not in _PLAIN_FOLDERS]
+    own = {sources.snapshot.root.name, *sources.view.paths[doc].split("/")[:-1]} - PLAIN_FOLDERS
+    folders = [folder for folder in frame.path.split("/")[:-1] if folder not in PLAIN_FOLDERS]
     return any(_VERSION.sub("", folder) in own for folder in folders[-1:])
 
 
-def _functions(view: View, doc: int, frame: Frame) -> list[Symbol]:
-    """The file's definitions with the very name of the frame's function, the likeliest first."""
+def _functions(sources: Sources, doc: int, frame: Frame) -> list[Symbol]:
+    """The file's definitions with the name of the frame's function in any word style, the
+    likeliest first. After a tail call, Lua gives `_read` the name of its caller, `read`.
+    """
     if not frame.function:
         return []
-    definitions = find_definitions(frame.function, view.paths[doc], view.outline(doc).symbols)
-    named = [d for d in definitions if d.symbol.name == frame.function[-1]]
-    named.sort(key=lambda d: (-d.sureness, abs(d.symbol.line - frame.line)))
-    return [definition.symbol for definition in named]
+    found = find_definitions(frame.function, sources.view.paths[doc], sources.outline(doc).symbols)
+    ranked = sorted(found, key=lambda it: (-it.sureness, abs(it.symbol.line - frame.line)))
+    return [definition.symbol for definition in ranked]
 
 
 def _moved_line(sources: Sources, doc: int, frame: Frame, symbols: list[Symbol]) -> int:

@@ -28,6 +28,7 @@ _CHANCE = 4
 _REACH = 5
 """How many lines apart the pieces of one message may be."""
 _LINE_CHARS = 1_000
+_WORD = re.compile(r"[^\W\d]{2,}")
 _OPENS_CLAUSE = re.compile(r"(?:^|[:\]] |[A-Z]{4} |\(['\"]?)$")
 _BETWEEN_PIECES = re.compile(
     r"[\"`']|\\[nrt\"'\\]?|[#$]?\{[^{}]*\}|%(?:\(\w+\)|\d\$)?[-+#0-9.*]*(?:l{1,2}|z)?[a-zA-Z]"
@@ -109,8 +110,7 @@ def _echo(message: str, doc: int, first: int, lines: list[str]) -> Echo | None:
     if " " not in message[longest.start : longest.stop]:
         return None
     covered = {at for number, span in pieces if abs(number - line) <= _REACH for at in span}
-    printed = "".join(letter if at in covered else " " for at, letter in enumerate(message))
-    words = len(re.findall(r"[^\W\d]{2,}", printed))
+    words = sum(covered.issuperset(range(*word.span())) for word in _WORD.finditer(message))
     before = message[: min(covered)]
     if _OPENS_CLAUSE.search(before):
         return Echo(doc, line, words * 1.4)
@@ -132,7 +132,20 @@ def _printed_pieces(message: str, line: str) -> Iterator[range]:
         if is_spaced and len(text) > 2 and (start := message.find(text)) >= 0:
             end = start + len(text)
             if not _is_inside_word(message, start) and not _is_inside_word(message, end):
-                yield range(start, end)
+                yield _widened(range(start, end), message, line.replace("\\", ""))
+
+
+def _widened(span: range, message: str, line: str) -> range:
+    """As far as the line and the message agree, since a string may quote a word of its own."""
+    before, _, after = line.partition(message[span.start : span.stop])
+    left = _shared_start(before[::-1], message[: span.start][::-1]).rstrip("\"'`( ")
+    right = _shared_start(after, message[span.stop :]).rstrip()
+    return range(span.start - len(left), span.stop + len(right))
+
+
+def _shared_start(one: str, other: str) -> str:
+    pairs = enumerate(zip(one, other, strict=False))
+    return one[: next((at for at, (mine, theirs) in pairs if mine != theirs), len(other))]
 
 
 def _is_inside_word(text: str, at: int) -> bool:

@@ -44,7 +44,8 @@ _ADMITTED = 20
 """How many files one pointer of a question may add to the candidates."""
 _ADMITTED_BY_PASTE = 2
 _PHRASE_READS = 12
-_TELLING_WORDS = 3
+_TELLING_WORDS = 2.5
+"""Of a message. Two will do if they open a clause."""
 
 Evidence = Literal["frame", "innermost_frame", "location", "named_file", "message", "defines"]
 
