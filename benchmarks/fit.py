@@ -20,7 +20,6 @@ from benchmarks import retrieval
 from benchmarks.retrieval import DEPTH, Answer, Case, Found, Repository
 from benchmarks.training import Example, Trainer, fit_logistic
 from pi_lsp.explore import tier_of
-from pi_lsp.explore.embeddings import TOKENS
 from pi_lsp.explore.query.parse import parse_query
 from pi_lsp.explore.ranking import meaning, relevance, weights
 from pi_lsp.explore.ranking.candidates import Candidates
@@ -57,11 +56,11 @@ class Embeddings:
     hide = None
 
     def __init__(self, folder: Path) -> None:
-        embedder = LocalEmbedder(folder, tokens=TOKENS)
+        embedder = LocalEmbedder(folder, tokens=meaning.TOKENS)
         self._vector = cache(lambda text: embedder.vectors([text])[0])
 
-    def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
-        return np.array([self._vector(text) @ self._vector(query) for text in texts])
+    def vectors(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
+        return np.array([self._vector(text) for text in (query, *texts)])
 
 
 def examples_of(repository: Repository, similarity: meaning.Similarity | None) -> Iterator[Example]:
@@ -76,11 +75,10 @@ def examples_of(repository: Repository, similarity: meaning.Similarity | None) -
             sources, parsed = Sources(view, snapshot), parse_query(case.query)
             if candidates := gather_candidates(sources, Search.of(parsed, view, case.directory)):
                 example = example_of(case, candidates)
-                if similarity and meaning.can_help(parsed):
+                if similarity:
                     scores = score(example.measured, weights.WORDS.signals)
-                    compared = meaning.compared_passages(example.measured, scores)
-                    cosines = meaning.cosines_of(similarity, sources, candidates, compared)
-                    example = example._replace(cosines=cosines)
+                    closeness = meaning.closeness(similarity, sources, candidates, scores)
+                    example = example._replace(closeness=closeness)
                 yield example
 
 
@@ -112,9 +110,9 @@ def example_of(case: Case, candidates: Candidates) -> Example:
 
 def with_meaning(examples: Sequence[Example]) -> list[Example]:
     return [
-        example._replace(measured=meaning.with_cosines(example.measured, example.cosines))
+        example._replace(measured=meaning.with_closeness(example.measured, example.closeness))
         for example in examples
-        if example.cosines is not None
+        if example.closeness is not None
     ]
 
 
@@ -170,13 +168,13 @@ def judged(examples: Sequence[Example], signals: Weights, unseen: dict[str, Weig
     return Fit(calibrated(signals, ""), unseen, answers)
 
 
-def write_weights(words: Fitted, with_cosines: Fitted) -> None:
+def write_weights(words: Fitted, with_model: Fitted) -> None:
     lines = [
         '"""Written by `python -m benchmarks.fit --write`.',
         f'\nA signal has a value for each style: {", ".join(STYLES)}.\n"""',
         "\nfrom pi_lsp.explore.ranking.model import Fitted",
     ]
-    for name, fitted in (("WORDS", words), ("WITH_MEANING", with_cosines)):
+    for name, fitted in (("WORDS", words), ("WITH_MEANING", with_model)):
         lines.append(f"\n{name} = Fitted(")
         for field, values in fitted._asdict().items():
             entries = (f'        "{key}": {value},' for key, value in values.items())
@@ -187,16 +185,16 @@ def write_weights(words: Fitted, with_cosines: Fitted) -> None:
 
 def report(cases: Sequence[Case], examples: Sequence[Example], ablate: bool, write: bool) -> None:
     unanswered = {case: Answer() for case in cases if case.set != "uses"}
-    words, with_cosines = fit(examples), weights.WITH_MEANING
+    words, with_model = fit(examples), weights.WITH_MEANING
     columns = {"Words only": unanswered | words.answers}
     if compared := with_meaning(examples):
-        with_cosines, _, answers = fit(compared, words)
+        with_model, _, answers = fit(compared, words)
         columns["With the local model"] = unanswered | words.answers | answers
     print(retrieval.score_table(columns))
     for name, column in columns.items():
         print(f"{name}\n\n{retrieval.calibration_table(column)}")
     if write:
-        write_weights(words.fitted, with_cosines)
+        write_weights(words.fitted, with_model)
     for name in words.fitted.signals if ablate else ():
         if name != PASSAGES:
             lacking = unanswered | fit(examples, without=[name]).answers

@@ -31,7 +31,7 @@ class Example(NamedTuple):
     right_files: Array
     right_passages: Array
     supports: tuple[Support, Support]
-    cosines: Array | None = None
+    closeness: Array | None = None
 
 
 class Trainer:

@@ -11,7 +11,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -23,7 +22,7 @@ from pi_lsp.app import Project
 from pi_lsp.commands import Context
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
-from pi_lsp.explore.ranking.meaning import COMPARED, embedding_texts
+from pi_lsp.explore.ranking.meaning import TOKENS, embedding_texts
 from pi_lsp.index import View
 from pi_lsp.providers import LocalEmbedder
 from pi_lsp.search import Array, VectorCache, content_key, unit
@@ -32,11 +31,6 @@ from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot, Stamp, Workspace
 
 logger = logging.getLogger(__name__)
-
-ON_DEMAND = COMPARED
-"""The most passages that one question embeds. With fewer, a ranking would depend on the cache."""
-TOKENS = 64
-"""How much of a text the local model reads."""
 
 _BACKGROUND_FILES = 10_000
 _CACHED_VECTORS = 100_000  # on disk, for all repositories: about 200 MB
@@ -49,7 +43,7 @@ _REST = 4  # times as long as it worked, the background thread leaves the interp
 
 
 class CodeSimilarity:
-    """The cosines for one request. A model that fails gives none, and leaves a warning."""
+    """The vectors for one request. A model that fails gives none, and leaves a warning."""
 
     def __init__(self, ctx: Context) -> None:
         self.warnings: list[str] = []
@@ -60,22 +54,13 @@ class CodeSimilarity:
         self._vectors = ctx.project.part(_CodeVectors)
         self._vectors.pause()
 
-    def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
-        """One for each text, best candidates first; NaN past the `ON_DEMAND` that were new.
-
-        `paths` has each text's file: the vectors of open files stay off the disk.
-        """
-        cosines = np.full(len(texts), np.nan, np.float32)
-        if self.warnings or not texts:
-            return cosines
+    def vectors(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array | None:
+        """`paths` has each text's file: the vectors of open files stay off the disk."""
         try:
-            wanted, vectors = self._look_up(query, texts, paths)
+            return None if self.warnings else self._look_up(query, texts, paths)
         except Refusal as refusal:
             self.warnings.append(f"The ranking goes by words alone. {refusal}")
-            return cosines
-        known = [row for row, vector in enumerate(vectors) if vector is not None]
-        cosines[known] = np.array([vectors[row] for row in known]) @ wanted
-        return cosines
+            return None
 
     def embed_the_rest(self, view: View) -> None:
         """Returns at once. Only a server does it, and never with a served model."""
@@ -83,16 +68,14 @@ class CodeSimilarity:
         if local and self._ctx.app.lasting and _is_small(view) and not self.warnings:
             self._vectors.fill_later(local, view, self._ctx.snapshot)
 
-    def _look_up(
-        self, query: str, texts: Sequence[str], paths: Sequence[RelPath]
-    ) -> tuple[Array, list[Array | None]]:
+    def _look_up(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
         model, embed = self._embedder()
         [wanted] = embed([query])
         cache = _cache_of(model, len(wanted))
         keys = [content_key(text) for text in texts]
         vectors = self._vectors.get(cache, keys)
         rows = {key: row for row, key in enumerate(keys) if key not in vectors}
-        if new := list(rows)[:ON_DEMAND]:
+        if new := list(rows):
             made = embed([texts[rows[key]] for key in new])
             if made.shape[1] != len(wanted):
                 raise Refusal(f"{model} gave vectors of different lengths.")
@@ -100,7 +83,7 @@ class CodeSimilarity:
             saved = (key for key in new if paths[rows[key]] not in self._ctx.snapshot.buffers)
             cache.add({key: vectors[key] for key in saved})
             self._vectors.remember(cache, {key: vectors[key] for key in new})
-        return wanted, [vectors.get(key) for key in keys]
+        return np.array([wanted, *(vectors[key] for key in keys)])
 
     def _embedder(self) -> tuple[str, Callable[[Sequence[str]], Array]]:
         if local := _local_embedder(self._ctx.settings):
@@ -137,7 +120,7 @@ def embed_project(
     try:
         cache = _cache_of(local.identify(), local.vectors(["test"]).shape[1])
         for doc, path in enumerate(view.paths):
-            for batch in _batches(_texts_of(view, snapshot, path)):
+            for batch in _batches(view, snapshot, path):
                 _fill(cache, batch, local.vectors)
             if progress:
                 progress(doc + 1, len(view.paths))
@@ -237,7 +220,7 @@ class _CodeVectors:
 
         started = time.thread_time()
         for path in changed:
-            for batch in _batches(_texts_of(view, snapshot, path)):
+            for batch in _batches(view, snapshot, path):
                 if not self._rest(_REST * (time.thread_time() - started)):
                     return
                 started = time.thread_time()
@@ -259,14 +242,9 @@ def _cache_of(model: str, size: int) -> VectorCache:
     return VectorCache(cache_dir() / "vectors", f"{model} {size}", most=_CACHED_VECTORS)
 
 
-def _texts_of(view: View, snapshot: Snapshot, path: RelPath) -> list[str]:
+def _batches(view: View, snapshot: Snapshot, path: RelPath) -> Iterator[Sequence[str]]:
     doc = view.doc(path)
-    with suppress(Refusal):  # deleted since it was indexed
-        return [] if doc is None else [text for _, text in embedding_texts(view, snapshot, doc)]
-    return []
-
-
-def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    texts = [] if doc is None else embedding_texts(view, snapshot, doc)
     return (texts[first : first + _BATCH] for first in range(0, len(texts), _BATCH))
 
 

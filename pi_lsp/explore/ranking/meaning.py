@@ -1,165 +1,133 @@
-"""What an embedder reads of a passage, and the signals that its cosines give."""
+"""What an embedder reads of a passage, and the signals that its vectors give."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
-from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.query.vocabulary import KEYWORDS, STOP_WORDS
 from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.model import Measurements, Scores
+from pi_lsp.explore.ranking.names import module_of
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index import PassageKind, View
+from pi_lsp.index import View
 from pi_lsp.search import Array
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
 COMPARED = 48
 """How many of the best passages are compared with the query."""
+TOKENS = 64
+"""How much of a text the local model reads."""
 
 _FROM_ONE_FILE = 8
+_SHARED_TOPIC = 0.6
+"""How much of the passages' mean vector is taken from the query's. It tells none of them apart."""
 _LEAST_SPREAD = 0.05
 _UNCOMPARED = -0.5
+
 _BODY_CHARS = 6_000
-_BODY_WORDS = 100
+_COMMENT_WORDS = 24
+_PROSE_WORDS = 30
+_TEXT_WORDS = 46
+"""About what `TOKENS` hold."""
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d{3}\b|[^\W\d_A-Za-z]+")
-_KEYWORDS = frozenset(
-    [
-        "and",
-        "async",
-        "await",
-        "break",
-        "case",
-        "class",
-        "const",
-        "continue",
-        "def",
-        "do",
-        "elif",
-        "else",
-        "end",
-        "err",
-        "false",
-        "fn",
-        "for",
-        "func",
-        "function",
-        "if",
-        "in",
-        "int",
-        "is",
-        "let",
-        "local",
-        "mut",
-        "new",
-        "nil",
-        "none",
-        "not",
-        "null",
-        "of",
-        "or",
-        "private",
-        "pub",
-        "public",
-        "return",
-        "self",
-        "static",
-        "struct",
-        "the",
-        "then",
-        "this",
-        "to",
-        "true",
-        "var",
-        "void",
-        "while",
-    ]
-)
+_REMARK = re.compile(r"(?:^|\s)(?:/{2,3}!?|#|-{2,3}|/\*{1,2}|\*) +([^\W\d_].*)")
+_SENTENCE = re.compile(r'"([^"\n ]* [^"\n ]* [^"\n]*)"')
 
 
 class Similarity(Protocol):
     hide: Callable[[str], str] | None
     """Masks a file for a model elsewhere. It comes first: a token in pieces has no known shape."""
 
-    def cosines(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array:
-        """One for each text, or NaN where there is no vector yet."""
+    def vectors(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array | None:
+        """A row of length 1 for the query, then for each text. None if the model fails."""
 
 
-def embedding_texts(view: View, snapshot: Snapshot, doc: int) -> Iterator[tuple[int, str]]:
-    """The first line and the text of each passage that is worth embedding ahead of a query."""
-    if role_of(view.paths[doc]) is Role.CODE:
-        sources = Sources(view, snapshot)
-        records = view.passages.records(view.passages.of(np.array([doc])))
-        for record in records[records["kind"] != PassageKind.WINDOW]:
-            yield int(record["first"]), text_to_embed(sources, doc, record)
+def closeness(
+    similarity: Similarity, sources: Sources, candidates: Candidates, scores: Scores
+) -> Array | None:
+    """How near each passage is to the query, in standard deviations, which suit any model.
+
+    None where the words alone decide: for a name, a program's output, and a question that a
+    test, a document or a setting answers best.
+    """
+    parsed, files, passages = candidates.parsed, candidates.files, candidates.passages
+    is_code = np.array([role_of(path) is Role.CODE for path in files.paths])
+    if parsed.is_only_a_name or parsed.is_output or not is_code[scores.files.argmax()]:
+        return None
+    order = np.argsort(-scores.passages, kind="stable")
+    compared = _best_few(order[is_code[passages.files[order]]], passages.files)
+    if similarity.hide:
+        sources = Sources(sources.view, sources.snapshot, similarity.hide)
+    docs = files.docs[passages.files[compared]].tolist()
+    texts = [_text_of(sources, *it) for it in zip(docs, passages.records[compared], strict=True)]
+    vectors = similarity.vectors(parsed.title, texts, [sources.view.paths[doc] for doc in docs])
+    if vectors is None:
+        return None
+    products = vectors[1:] @ (vectors[0] - _SHARED_TOPIC * vectors[1:].mean(axis=0))
+    values = np.full(len(passages), _UNCOMPARED)
+    values[compared] = (products - products.mean()) / max(products.std(), _LEAST_SPREAD)
+    return values
 
 
-def text_to_embed(sources: Sources, doc: int, record: np.void) -> str:
-    """Its name, the end of its path, its comment and its body's distinct words, as plain words."""
-    _, last, position, line = record.item()[:4]
-    symbol = sources.outline(doc).symbols[position] if position >= 0 else None
-    path = " ".join(sources.view.paths[doc].rpartition(".")[0].split("/")[-2:])
-    heading = f"{_spelled_out(symbol.qualified) if symbol else ''} in {_spelled_out(path)}"
-    body = _distinct_words("\n".join(sources.lines(doc, line, last))[:_BODY_CHARS])
-    return f"{heading}. {symbol.comment if symbol else ''} {body}"
-
-
-def can_help(parsed: ParsedQuery) -> bool:
-    """A name or a program's output is found by its very words."""
-    return not (parsed.is_only_a_name or parsed.is_output)
-
-
-def with_cosines(measured: Measurements, cosines: Array) -> Measurements:
-    """Cosines count by their distance from their mean, which differs from model to model."""
-    known = ~np.isnan(cosines)
-    spread = max(float(cosines[known].std()), _LEAST_SPREAD)
-    closeness = np.where(known, (cosines - cosines[known].mean()) / spread, _UNCOMPARED)
+def with_closeness(measured: Measurements, values: Array) -> Measurements:
     starts = np.searchsorted(measured.owners, np.arange(measured.owners[-1] + 1))
     return measured._replace(
-        files=measured.files.extended({"best_meaning": np.maximum.reduceat(closeness, starts)}),
-        passages=measured.passages.extended({"meaning": closeness}),
+        files=measured.files.extended({"best_meaning": np.maximum.reduceat(values, starts)}),
+        passages=measured.passages.extended({"meaning": values}),
     )
 
 
-def compared_passages(measured: Measurements, scores: Scores) -> Array:
-    """The best by words alone, best first, without letting one file take them all."""
-    order = np.argsort(-scores.passages, kind="stable")
-    taken = dict.fromkeys(measured.owners.tolist(), 0)
-    chosen = []
-    for passage, file in zip(order.tolist(), measured.owners[order].tolist(), strict=True):
+def embedding_texts(view: View, snapshot: Snapshot, doc: int) -> list[str]:
+    """All that a query may want embedded of a file."""
+    if role_of(view.paths[doc]) is not Role.CODE:
+        return []
+    sources, passages = Sources(view, snapshot), view.passages.of(np.array([doc]))
+    return [_text_of(sources, doc, record) for record in view.passages.records(passages)]
+
+
+def _best_few(order: Array, owners: Array) -> list[int]:
+    """Without letting one file take them all."""
+    taken: Counter[int] = Counter()
+    chosen: list[int] = []
+    for passage, file in zip(order.tolist(), owners[order].tolist(), strict=True):
         taken[file] += 1
         if taken[file] <= _FROM_ONE_FILE:
             chosen.append(passage)
-    return np.array(chosen[:COMPARED])
+        if len(chosen) == COMPARED:
+            break
+    return chosen
 
 
-def cosines_of(
-    similarity: Similarity, sources: Sources, candidates: Candidates, compared: Array
-) -> Array:
-    """For each passage; NaN for those that were not compared."""
-    passages, files = candidates.passages, candidates.passages.files[compared].tolist()
-    docs = candidates.files.docs[files].tolist()
-    if similarity.hide:
-        sources = Sources(sources.view, sources.snapshot, similarity.hide)
-    texts = [
-        text_to_embed(sources, *it) for it in zip(docs, passages.records[compared], strict=True)
-    ]
-    paths = [candidates.files.paths[file] for file in files]
-    cosines = np.full(len(passages), np.nan)
-    cosines[compared] = similarity.cosines(candidates.parsed.title, texts, paths)
-    return cosines
-
-
-def _spelled_out(name: str) -> str:
-    return " ".join(_PART.findall(name)).lower()
+def _text_of(sources: Sources, doc: int, record: np.void) -> str:
+    _, last, position, line = record.item()[:4]
+    symbol = sources.symbol(doc, position)
+    module = module_of(sources.view.paths[doc]).rpartition("/")[2]
+    code = "\n".join(sources.lines(doc, line, last))[:_BODY_CHARS]
+    name, comment = (symbol.qualified, symbol.comment) if symbol else (module, "")
+    return _in_plain_words(name, module, comment, code)
 
 
 @lru_cache(maxsize=512)
-def _distinct_words(code: str) -> str:
-    distinct = dict.fromkeys(_spelled_out(code).split())
-    return " ".join(
-        [word for word in distinct if len(word) > 1 and word not in _KEYWORDS][:_BODY_WORDS]
-    )
+def _in_plain_words(name: str, module: str, comment: str, code: str) -> str:
+    """The model knows English, not code: so the name, the prose, then the commonest other words."""
+    heading = f"{' '.join(_parts(name))} in {' '.join(_parts(module))}."
+    remarks = [it.removesuffix("*/") for it in _REMARK.findall(code) if it[:20] not in comment]
+    inside = " ".join([*remarks, *_SENTENCE.findall(code)]).split()
+    above = comment.split()[:_COMMENT_WORDS]
+    prose = [*heading.split(), *above, *inside[: max(_PROSE_WORDS - len(above), 12)]]
+    counts = Counter(_parts(code))
+    for word in counts.keys() & {*_parts(" ".join(prose)), *KEYWORDS, *STOP_WORDS}:
+        del counts[word]
+    ranked = [word for word, _ in counts.most_common() if len(word) > 2]
+    chosen = set(ranked[: max(_TEXT_WORDS - len(prose), 8)])
+    return " ".join([*prose, *(word for word in counts if word in chosen)])
+
+
+def _parts(text: str) -> list[str]:
+    return " ".join(_PART.findall(text)).lower().split()

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from pi_lsp.explore.hits import Hit, Place, tier_of
 from pi_lsp.explore.ranking import meaning, relevance, weights
 from pi_lsp.explore.ranking.candidates import Candidates
@@ -28,12 +26,10 @@ def rank(
         return [], []
     measured, fitted = measure(candidates), weights.WORDS
     scores = score(measured, fitted.signals)
-    if similarity and meaning.can_help(search.parsed):
-        compared = meaning.compared_passages(measured, scores)
-        cosines = meaning.cosines_of(similarity, sources, candidates, compared)
-        if not np.isnan(cosines).all():
-            measured, fitted = meaning.with_cosines(measured, cosines), weights.WITH_MEANING
-            scores = score(measured, fitted.signals)
+    closeness = meaning.closeness(similarity, sources, candidates, scores) if similarity else None
+    if closeness is not None:
+        measured, fitted = meaning.with_closeness(measured, closeness), weights.WITH_MEANING
+        scores = score(measured, fitted.signals)
     files, passages = relevance.judge(
         scores, relevance.support(candidates), measured.styles, fitted
     )
