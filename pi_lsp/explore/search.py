@@ -9,6 +9,7 @@ from pi_lsp.explore import usages
 from pi_lsp.explore.hits import Hit, Ranking
 from pi_lsp.explore.query.parse import ParsedQuery, parse_query
 from pi_lsp.explore.query.terms import QueryTerms
+from pi_lsp.explore.ranking.exact import with_definition_first
 from pi_lsp.explore.ranking.gather import MOST_HITS, Search
 from pi_lsp.explore.ranking.meaning import Similarity
 from pi_lsp.explore.ranking.pointers import IN_TRACE
@@ -40,6 +41,7 @@ def search_code(
         searched = parse_query(parsed.subject) if parsed.subject else parsed
         search = Search.of(searched, view, directory, files, limit)
         hits, places = rank(view, snapshot, search, similarity)
+        hits, places = with_definition_first(view, query, search, hits, places)
         warnings = _warnings(view, search, hits, limit)
         terms = _weightiest(search.lookup.terms)
         ranking = Ranking(parsed.intent, searched.entities, hits, warnings, places, terms)
