@@ -10,6 +10,7 @@ from pi_lsp import lazy
 if TYPE_CHECKING:
     from pi_lsp.packages.finding import InstalledPackages as InstalledPackages
     from pi_lsp.packages.frames import package_of_path as package_of_path
+    from pi_lsp.packages.installed.cargo import declared_crates as declared_crates
     from pi_lsp.packages.installed.go import required_modules as required_modules
     from pi_lsp.packages.installed.package import InstalledPackage as InstalledPackage
     from pi_lsp.packages.libraries import (

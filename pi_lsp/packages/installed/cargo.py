@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomli
 
+from pi_lsp import system
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
     names_in,
-    resolved,
     text_of,
 )
 from pi_lsp.packages.names import name_key
@@ -22,10 +22,19 @@ _KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
 _SERIES = re.compile(r"[\^~= ]*((?:0\.)?\d+)")
 
 
+class DeclaredCrate(NamedTuple):
+    """A dependency, as a manifest asks for it."""
+
+    name: str
+    requirement: str
+    alias: str | None
+    """What the code calls it, if that is another name."""
+
+
 def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     """`library` may be a path, such as `tokio_util::codec`. Direct dependencies come first."""
     wanted, series = _renamed(name_key(library.partition("::")[0]), where)
-    home = resolved(where.settings.cargo_home or Path.home() / ".cargo")
+    home = system.real_path(where.settings.cargo_home or Path.home() / ".cargo")
     for folder in where.folders:
         lock = folder / "Cargo.lock"
         crates = [it for it in _listed(_toml(lock), "package") if _is_crate(it)]
@@ -45,21 +54,28 @@ def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
                 )
 
 
+def declared_crates(manifest: dict[str, Any]) -> Iterator[DeclaredCrate]:
+    """From every table of dependencies in a `Cargo.toml`: its own, a target's, a workspace's."""
+    for owner in (manifest, *_table(manifest, "target").values(), manifest.get("workspace")):
+        for kind in _KINDS:
+            for name, entry in _table(owner, kind).items():
+                fields = entry if isinstance(entry, dict) else {"version": entry}
+                package, requirement = fields.get("package"), str(fields.get("version", ""))
+                yield DeclaredCrate(str(package or name), requirement, name if package else None)
+
+
 def _renamed(key: str, where: PackageSearch) -> tuple[str, str]:
     """The crate behind `old = { package = "rand", version = "0.7" }`, and its series: `0.7.`."""
     for folder in where.folders:
-        for name, entry in _dependencies(_toml(folder / "Cargo.toml")):
-            if name_key(name) == key and isinstance(entry, dict) and "package" in entry:
-                series = _SERIES.match(str(entry.get("version")))
-                return name_key(str(entry["package"])), f"{series[1]}." if series else ""
+        for name, requirement, alias in declared_crates(_toml(folder / "Cargo.toml")):
+            if alias and name_key(alias) == key:
+                series = _SERIES.match(requirement)
+                return name_key(name), f"{series[1]}." if series else ""
     return key, ""
 
 
-def _dependencies(manifest: dict[str, Any]) -> Iterator[tuple[str, object]]:
-    for owner in (manifest, manifest.get("workspace")):
-        for kind in _KINDS:
-            if isinstance(owner, dict) and isinstance(table := owner.get(kind), dict):
-                yield from table.items()
+def _table(owner: object, key: str) -> dict[str, Any]:
+    return value if isinstance(owner, dict) and isinstance(value := owner.get(key), dict) else {}
 
 
 def _toml(file: Path) -> dict[str, Any]:
@@ -82,7 +98,7 @@ def _is_crate(entry: object) -> bool:
 
 def _copies(crate: dict[str, Any], project: Path, home: Path) -> Iterator[Path]:
     name, version = crate["name"], crate["version"]
-    registries = resolved(home / "registry/src")
+    registries = system.real_path(home / "registry/src")
     places = [project / "vendor" / f"{name}-{version}", project / "vendor" / name]
     if commit := re.fullmatch(r"git\+.*#([0-9a-f]{7})[0-9a-f]*", str(crate["source"])):
         checkouts = home.glob(f"git/checkouts/*/{commit[1]}*")
@@ -90,7 +106,7 @@ def _copies(crate: dict[str, Any], project: Path, home: Path) -> Iterator[Path]:
     else:
         places += [registries / it / f"{name}-{version}" for it in names_in(registries)]
     for place in places:
-        if resolved(place) != place:  # a link that the repository ships may lead anywhere
+        if system.real_path(place) != place:  # a link that the repository ships may lead anywhere
             continue
         match _toml(place / "Cargo.toml"):
             # In a checkout, the version may be the workspace's.

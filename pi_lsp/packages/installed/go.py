@@ -15,7 +15,6 @@ from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
-    resolved,
     text_of,
 )
 from pi_lsp.packages.names import short_name
@@ -57,7 +56,7 @@ def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
         if module.version is None:
             is_safe = not system.is_unsafe_spelling(module.source, folder)
             if module.source != module.imported_as and is_safe:
-                own = resolved(folder / module.source)
+                own = system.real_path(folder / module.source)
                 yield InstalledPackage("go", module.imported_as, "", own, record)
         elif source := _vendored(module, folder) or _cached(module, where.settings):
             prefix = f"{module.imported_as}/"
@@ -82,7 +81,11 @@ def _vendored(module: GoModule, project: Path) -> Path | None:
     headers = re.findall(r"(?m)^# (.+)", text_of(project / "vendor/modules.txt"))
     copied = [(words[0], words[-1]) for words in map(str.split, headers) if words]
     is_current = (module.imported_as, module.version) in copied
-    return source if is_current and resolved(source) == source and os.path.isdir(source) else None
+    return (
+        source
+        if is_current and system.real_path(source) == source and os.path.isdir(source)
+        else None
+    )
 
 
 def _cached(module: GoModule, settings: Settings) -> Path | None:
@@ -90,7 +93,7 @@ def _cached(module: GoModule, settings: Settings) -> Path | None:
     if not _MODULE_AT_VERSION.fullmatch(name):
         return None
     source = _module_cache(settings) / re.sub("[A-Z]", lambda it: f"!{it[0].lower()}", name)
-    return resolved(source) if os.path.isdir(source) else None
+    return system.real_path(source) if os.path.isdir(source) else None
 
 
 def _module_cache(settings: Settings) -> Path:

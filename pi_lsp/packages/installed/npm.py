@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from pi_lsp import system
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
     names_in,
-    resolved,
     text_of,
 )
 
@@ -50,14 +50,12 @@ def _indirect(name: str, stores: list[Path]) -> Iterator[InstalledPackage]:
     prefix = f"{name.replace('/', '+')}@"
     for hidden in (store / tool for store in stores for tool in (".pnpm", ".bun")):
         for entry in reversed(names_in(hidden)):
-            if entry.startswith(prefix) and (
-                it := _package(hidden / entry / "node_modules" / name)
-            ):
-                yield it
+            if entry.startswith(prefix):
+                yield from filter(None, [_package(hidden / entry / "node_modules" / name)])
 
 
 def _package(location: Path) -> InstalledPackage | None:
-    folder, record = resolved(location), location / "package.json"
+    folder, record = system.real_path(location), location / "package.json"
     try:
         manifest = json.loads(text_of(folder / "package.json"))
     except (ValueError, RecursionError):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pi_lsp import limits, system
+from pi_lsp import limits
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import Ecosystem
@@ -63,7 +63,3 @@ def names_in(folder: Path) -> list[str]:
         return sorted(os.listdir(folder))
     except OSError:
         return []
-
-
-def resolved(location: Path) -> Path:
-    return system.real_path(location)

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from pi_lsp import system
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
     names_in,
-    resolved,
     text_of,
 )
 from pi_lsp.packages.names import name_key, python_forms
@@ -36,7 +36,7 @@ def _sites(where: PackageSearch) -> Iterator[Path]:
     for environment in dict.fromkeys(_environments(where)):
         sites = [site for pattern in _SITE_PACKAGES for site in environment.glob(pattern)]
         # A link that a repository ships must not pass some other folder off as one.
-        yield from sorted({it for it in map(resolved, sites) if it.name == "site-packages"})
+        yield from sorted({it for it in map(system.real_path, sites) if it.name == "site-packages"})
 
 
 def _environments(where: PackageSearch) -> Iterator[Path]:

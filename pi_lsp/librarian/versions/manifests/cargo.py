@@ -4,22 +4,14 @@ from collections.abc import Iterator
 
 import tomli
 
-from pi_lsp.librarian.versions.manifests.dependency import Dependency, field, rows, table
+from pi_lsp.librarian.versions.manifests.dependency import Dependency, field, rows
 from pi_lsp.librarian.versions.ranges import pinned_by, version_in
-
-_KINDS = ("dependencies", "dev-dependencies", "build-dependencies")
+from pi_lsp.packages import declared_crates
 
 
 def manifest(text: str) -> Iterator[Dependency]:
-    data = tomli.loads(text)
-    for owner in (data, *table(data, "target").values(), table(data, "workspace")):
-        for kind in _KINDS:
-            for name, value in table(owner, kind).items():
-                version, exact = pinned_by(field(value, "version") or value, bare_is_exact=False)
-                package = field(value, "package")
-                yield Dependency(
-                    str(package or name), version, exact, alias=name if package else None
-                )
+    for name, requirement, alias in declared_crates(tomli.loads(text)):
+        yield Dependency(name, *pinned_by(requirement, bare_is_exact=False), alias=alias)
 
 
 def lock(text: str) -> Iterator[Dependency]:
