@@ -1,8 +1,7 @@
 """Parsing and querying under a deadline. Use it only inside a `Worker`: grammars can segfault."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import cast
 
@@ -49,18 +48,15 @@ def compile_query(language: Language, source: str) -> Query:
         raise BadQuery(str(error)) from error
 
 
-def captures(query: Query, node: Node, seconds: float = DEADLINE_SECONDS) -> dict[str, list[Node]]:
-    """The captured nodes by capture name, in no set order. Raises `ParseTimeout`."""
-    with _query_deadline(seconds) as overdue:
-        return QueryCursor(query).captures(node, progress_callback=overdue)
-
-
 def matches(
     query: Query, node: Node, seconds: float = DEADLINE_SECONDS
 ) -> list[tuple[int, dict[str, list[Node]]]]:
     """Each match's pattern number and captures. Raises `ParseTimeout`."""
-    with _query_deadline(seconds) as overdue:
-        return QueryCursor(query).matches(node, progress_callback=overdue)
+    overdue = deadline(seconds)
+    found = QueryCursor(query).matches(node, progress_callback=overdue)
+    if overdue():  # a cancelled query returns what it had, without a word
+        raise ParseTimeout(f"A query took over {seconds:g} s.")
+    return found
 
 
 @cache
@@ -78,14 +74,6 @@ def deadline(seconds: float) -> Callable[..., bool]:
     # The wall clock is far cheaper to read, and never behind the processor's.
     wall, processor = time.monotonic() + seconds, time.thread_time() + seconds
     return lambda *_: time.monotonic() > wall and time.thread_time() > processor
-
-
-@contextmanager
-def _query_deadline(seconds: float) -> Iterator[Callable[..., bool]]:
-    overdue = deadline(seconds)
-    yield overdue
-    if overdue():  # a cancelled query returns what it had, without a word
-        raise ParseTimeout(f"A query took over {seconds:g} s.")
 
 
 def record_edit(tree: Tree, old: bytes, new: bytes) -> tuple[int, int]:

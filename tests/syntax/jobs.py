@@ -15,11 +15,11 @@ def root_type(language, data, seconds=2.0):
 
 
 def captured(language, data, query, seconds=2.0, query_seconds=2.0):
-    from pi_lsp.syntax.parsing import captures, compile_query, parse
+    from pi_lsp.syntax.parsing import compile_query, matches, parse
 
     tree = parse(LANGUAGES[language], data, seconds)
-    found = captures(compile_query(LANGUAGES[language], query), tree.root_node, query_seconds)
-    return sorted(node.text.decode() for nodes in found.values() for node in nodes)
+    found = matches(compile_query(LANGUAGES[language], query), tree.root_node, query_seconds)
+    return sorted(node.text.decode() for _, it in found for node in it["name"])
 
 
 def cancellations(data, rounds):
