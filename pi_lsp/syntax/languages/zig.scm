@@ -8,6 +8,10 @@
 (Decl
   (VarDecl variable_type_function: (_) @struct (ErrorUnionExpr (SuffixExpr (ContainerDecl))))) @definition
 
+; A type that a function or a test defines.
+(Block
+  (_ (VarDecl variable_type_function: (_) @struct (ErrorUnionExpr (SuffixExpr (ContainerDecl))))) @definition)
+
 ; Other than those that only name an import, or a part of one.
 ((Decl (VarDecl "const" variable_type_function: (_) @constant)) @definition
   (#not-match? @definition "=\\s*(@import\\(|@This\\(|std\\.[\\w.]+;)"))
