@@ -18,7 +18,9 @@ _LEAST_RELEVANCE = 0.3
 _KIND_ORDER = {
     **dict.fromkeys(("class", "struct", "interface", "trait", "enum", "type"), 0),
     **dict.fromkeys(("function", "method", "macro", "module"), 1),
-    **{"variable": 3, "declaration": 4, "key": 5},
+    "variable": 3,
+    "declaration": 4,
+    "key": 5,
 }
 """Among one file's definitions of a name. Any other kind is 2."""
 
