@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.syntax.languages import Ecosystem, Language
@@ -73,7 +74,16 @@ class Import(NamedTuple):
 
 def read_imports(language: Language, statement: str) -> list[Import]:
     """Empty if it is no import, or the language has no `ecosystem`."""
-    return list(_READERS[language.ecosystem](statement)) if language.ecosystem else []
+    read = _recall if len(statement) <= _LINE_CHARS else _read
+    return list(read(language.ecosystem, statement)) if language.ecosystem else []
+
+
+def _read(ecosystem: Ecosystem, statement: str) -> tuple[Import, ...]:
+    return tuple(_READERS[ecosystem](statement))
+
+
+_recall = lru_cache(1_024)(_read)
+"""A project's files share most of their imports."""
 
 
 def import_statements(language: Language, text: str) -> list[Span]:

@@ -387,6 +387,60 @@ def test_a_place_has_the_definition_around_it_and_doubt_is_told(asker):
     assert "heat has 3 definitions" in ask("who calls heat").warnings[0]
 
 
+def test_a_name_that_a_reexport_changes_is_followed(asker):
+    ask = asker(
+        """
+        -- shop/oven.py --
+        def bake(): ...
+        -- shop/__init__.py --
+        from .oven import bake as cook
+        -- app.py --
+        import shop
+        shop.cook()
+        -- other.py --
+        def cook(): ...
+        cook()
+        -- lib/pan.ts --
+        export function fry() {}
+        -- lib/index.ts --
+        export { fry as sear } from './pan'
+        -- door.ts --
+        import { sear } from './lib'
+        export { sear as brown }
+        -- app.ts --
+        import { brown } from './door'
+        brown()
+        """
+    )
+    for name, use in {"bake": ("app.py", 2), "fry": ("app.ts", 2)}.items():
+        places = ask(f"who uses {name}").places
+        assert [(it.path, it.line) for it in places if it.tier == "high"] == [use]
+
+
+def test_files_past_the_last_place_are_listed_without_being_parsed(asker):
+    files = {
+        "oven.py": "def bake(): ...\nbake()\n",
+        "busy.py": "from oven import bake\n" + "bake()\n" * 40,
+        "calm.py": "from oven import bake\nbake()\n",
+        "talk.py": "# bake\n",
+    }
+    ask = asker(files)
+    ranking = ask("who uses bake", limit=5)
+    assert [(it.path, it.line, it.tier) for it in ranking.hits[:3]] == [
+        ("busy.py", 2, "high"),
+        ("calm.py", 2, "probable"),
+        ("oven.py", 1, "probable"),
+    ]
+    assert ranking.warnings == ["Only 5 of the places are listed. Raise `limit` for more."]
+    everything = ask("who uses bake", limit=50)
+    assert [it.path for it in everything.hits if it.tier == "high"] == [
+        "busy.py",
+        "calm.py",
+        "oven.py",
+    ]
+    assert sum(it.tier == "high" for it in everything.places) == 42
+
+
 def test_a_name_of_one_letter_is_followed_through_a_package(asker):
     files = {"db/q.py": "class Q: ...\n", "db/__init__.py": "from .q import Q\n"}
     ask = asker(files | {"app.py": "import db\ndb.Q()\n"})

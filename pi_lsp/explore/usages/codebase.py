@@ -24,6 +24,8 @@ _HOPS = 5
 _MOST_ANCESTORS = 40
 _MOST_DEFINERS = 300
 _DOOR = re.compile(r"(?:^|/)(?:__init__|index|mod|lib)\.\w+$")
+_EXPORTS = re.compile(r"export (?:type )?\{([^{}]*+)\}(?! *from)")
+_RENAMED = re.compile(r"(?<![\w$])([\w$]++) as ([\w$]++)")
 _DEFAULT_EXPORT = re.compile(
     r"(?:export default|module\.exports =) (?:(?:async|abstract|function\*?|class) )*([\w$]+)"
 )
@@ -56,16 +58,19 @@ class Codebase:
         self.view = view
         self.snapshot = snapshot
         self.text = cache(lambda path: text_of(snapshot, path))
+        self.lines = cache(lambda path: self.text(path).split("\n"))
+        self.around = cache(lambda path, line: self.outline(path).around(line))
+        self.renamed_exports = cache(self._renamed_exports)
         self.language = cache(self._language)
         self.defined_in = cache(self._defined_in)
         self.outline = cache(self._outline)
         self.statements = cache(self._statements)
+        self.definers = cache(self._definers)
         self.definitions = cache(self._definitions)
         self.meaning = cache(self._meaning)
         self.lineage = cache(self._lineage)
         self.imported_files = cache(view.graph.imports)
         self.imports_of = cache(self._imports_of)
-        self._read_imports = cache(read_imports)
         self._lookup = cache(self._look_up)
 
     def holders(self, name: str) -> dict[RelPath, int]:
@@ -75,6 +80,11 @@ class Codebase:
         postings = self.view.postings("body", term)
         paths = map(self.view.paths.__getitem__, postings.docs.tolist())
         return dict(zip(paths, postings.counts.tolist(), strict=True))
+
+    def _definers(self, name: str) -> list[RelPath]:
+        """The files that define a name, in some spelling."""
+        docs = sorted(self.view.defining(name).tolist())[:_MOST_DEFINERS]
+        return [self.view.paths[doc] for doc in docs]
 
     def importers(self, path: RelPath) -> list[RelPath]:
         return self.view.graph.importers(path)
@@ -86,12 +96,20 @@ class Codebase:
             imported
             for start, end in self.statements(path)
             if language and word in (statement := text[start:end])
-            for imported in self._read_imports(language, statement)
+            for imported in read_imports(language, statement)
         ]
 
     def default_export(self, path: RelPath) -> str:
         match = _DEFAULT_EXPORT.search(self.text(path))
         return match[1] if match else ""
+
+    def _renamed_exports(self, path: RelPath) -> dict[str, str]:
+        """What each `b` of JavaScript's `export { a as b }` stands for."""
+        language = self.language(path)
+        lists = (
+            _EXPORTS.findall(self.text(path)) if language and language.ecosystem == "npm" else []
+        )
+        return {alias: name for name, alias in _RENAMED.findall(",".join(lists)) if alias != name}
 
     def is_member(self, definition: FileSymbol) -> bool:
         """Whether it is reached through a type or an object, as a method is."""
@@ -123,9 +141,13 @@ class Codebase:
 
     def members(self, owner: FileSymbol, name: str) -> list[FileSymbol]:
         """A type's own definitions of a name."""
+        language = self.language(owner.path)
+        is_closed = language and language.ecosystem in ("python", "npm")
         return [
             member
-            for member in self.definitions(name)
+            for member in (
+                self.defined_in(owner.path, name) if is_closed else self.definitions(name)
+            )
             if member.symbol.container == owner.symbol.name and owner in self.owners(member)
         ]
 
@@ -161,9 +183,7 @@ class Codebase:
 
     def _definitions(self, name: str) -> list[FileSymbol]:
         """Every definition in code of exactly that name."""
-        docs = sorted(self.view.defining(name).tolist())[:_MOST_DEFINERS]
-        paths = map(self.view.paths.__getitem__, docs)
-        return [definition for path in paths for definition in self.defined_in(path, name)]
+        return [it for path in self.definers(name) for it in self.defined_in(path, name)]
 
     def _defined_in(self, path: RelPath, name: str) -> list[FileSymbol]:
         return [
@@ -208,6 +228,8 @@ class Codebase:
         meanings = [self._imported(path, it, hops) for it in imports]
         if meanings or own:
             return _union([*meanings, Meaning(tuple(outermost if meanings else own))])
+        if original := self.renamed_exports(path).get(name):
+            return self._lookup(path, original, hops - 1)
         everything = (it for it in self.imports_of(path, "*") if it.name == "*")
         meanings = [self._imported(path, it._replace(name=name), hops) for it in everything]
         if known := [meaning for meaning in meanings if meaning.is_known]:

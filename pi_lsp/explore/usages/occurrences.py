@@ -2,67 +2,126 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
+from operator import attrgetter
+from typing import NamedTuple
 
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.explore.usages.codebase import Codebase
 from pi_lsp.explore.usages.worker import Form, Occurrence, Request, read_occurrences
 from pi_lsp.index import Symbol
-from pi_lsp.syntax import Worker, WorkerClosed, WorkerCrashed, WorkerStalled
+from pi_lsp.syntax import IMPORT_LINE, Worker, WorkerClosed, WorkerCrashed, WorkerStalled
 from pi_lsp.text import RelPath
 
-_BATCH_FILES = 20
-_MOST_LINES = 2_000
+Mentions = Mapping[str, Sequence[int]]
+"""The lines of a file that have each name."""
+
+_BATCH_FILES = 10
+_LINES_LOOKED_AT = 8
 _COMMENT_LINE = re.compile(r"\s*(?:#|//|--|/?\*|<!--|;|%)")
 _WORD = re.compile(r"\w")
 _MARKUP = ("html", "xml", "css", "scss")
 
 
 def occurrences_in(
-    codebase: Codebase, paths: Sequence[RelPath], names_in: Callable[[RelPath], Sequence[str]]
+    codebase: Codebase, files: Iterator[tuple[RelPath, Mentions]]
 ) -> Iterator[tuple[RelPath, list[Occurrence]]]:
-    """Each file that has one of its names. The worker parses a batch while the next is read.
+    """The worker parses a batch while the next is read, and while the last is judged.
 
     A file with no grammar, or one that fails its grammar, is read by the look of its lines.
     """
     with codebase.view.worker() as worker, ThreadPoolExecutor(1, "usages-wait") as waiter:
         batches = []
-        for start in range(0, len(paths), _BATCH_FILES):
-            batch = paths[start : start + _BATCH_FILES]
-            lines = {it: _lines_by_name(codebase.text(it), names_in(it)) for it in batch}
-            requests = {it: _request(codebase, it, lines[it]) for it in batch if lines[it]}
-            parsed = {path: request for path, request in requests.items() if request}
-            batches.append((lines, parsed, waiter.submit(_ask, worker, list(parsed.values()))))
-        for lines, parsed, reply in batches:
-            replies = dict(zip(parsed, reply.result(), strict=True))
-            for path in filter(lines.get, lines):
-                read = replies.get(path)
-                yield path, _by_look(codebase, path, lines[path]) if read is None else read
-
-
-def _lines_by_name(text: str, names: Sequence[str]) -> dict[str, list[int]]:
-    return {name: lines for name in names if (lines := list(lines_with(text, name)))}
-
-
-def _request(codebase: Codebase, path: RelPath, lines: Mapping[str, list[int]]) -> Request | None:
-    text, language = codebase.text(path), codebase.language(path)
-    if not language or language.kind != "code" or language.name in _MARKUP:
-        return None
-    wanted = sorted(line for numbers in lines.values() for line in numbers)
-    excerpt = _excerpt(text, codebase.outline(path).symbols, wanted)
-    return Request(language.name, tuple(lines), text, excerpt)
+        while batch := dict(islice(files, _BATCH_FILES)):
+            excerpts = {path: it for path in batch if (it := _excerpt(codebase, path, batch[path]))}
+            batches.append((batch, waiter.submit(_parse, worker, excerpts)))
+        for batch, reply in batches:
+            parsed = reply.result()
+            for path, mentions in batch.items():
+                found = parsed.get(path)
+                yield path, _by_look(codebase, path, mentions) if found is None else found
 
 
 def lines_with(text: str, name: str) -> Iterator[int]:
     """The line of each place where `name` stands as a whole word."""
-    line, seen, at = 1, 0, text.find(name)
+    line, seen = 1, 0
+    for at in _whole_words(text, name):
+        line, seen = line + text.count("\n", seen, at), at
+        yield line
+
+
+def likely_line(text: str, name: str, *, is_import: bool) -> int | None:
+    """By its look alone, the first line with a name that is an import, or that is other code."""
+    for match in islice(_whole_words(text, name), _LINES_LOOKED_AT):
+        start = text.rfind("\n", 0, match) + 1
+        line = text[start : start + 300].partition("\n")[0]
+        is_listed = line.strip(" \t,") == name  # as in an import of several lines
+        imports = bool(IMPORT_LINE.match(line))
+        if imports if is_import else not (imports or is_listed or _COMMENT_LINE.match(line)):
+            return text.count("\n", 0, start) + 1
+    return None
+
+
+def _whole_words(text: str, name: str) -> Iterator[int]:
+    at = text.find(name)
     while name and at >= 0:
         end = at + len(name)
         if not (_WORD.match(text, end) or (at and _WORD.match(text, at - 1))):
-            line, seen = line + text.count("\n", seen, at), at
-            yield line
+            yield at
         at = text.find(name, end)
+
+
+class _Excerpt(NamedTuple):
+    """The part of a file that is worth parsing, and which runs of the file's lines it is."""
+
+    request: Request
+    runs: Sequence[range]
+    whole: str
+
+
+def _excerpt(codebase: Codebase, path: RelPath, mentions: Mentions) -> _Excerpt | None:
+    """The text without the definitions that mention nothing. None if no grammar reads it."""
+    text, language = codebase.text(path), codebase.language(path)
+    if not language or language.kind != "code" or language.name in _MARKUP:
+        return None
+    lines = codebase.lines(path)
+    wanted = sorted(line for numbers in mentions.values() for line in numbers)
+    symbols = codebase.outline(path).symbols if language.outline else ()
+    runs = list(_kept_lines(symbols, wanted, len(lines)))
+    kept = "\n".join(chain.from_iterable(lines[run.start - 1 : run.stop - 1] for run in runs))
+    return _Excerpt(Request(language.name, tuple(mentions), kept, len(runs) > 1), runs, text)
+
+
+def _kept_lines(symbols: Sequence[Symbol], wanted: Sequence[int], count: int) -> Iterator[range]:
+    start = 1
+    for first, last in map(attrgetter("first_line", "end_line"), symbols):
+        if start <= first < last <= count:
+            at = bisect_left(wanted, first)
+            if at == len(wanted) or wanted[at] > last:
+                yield range(start, first)
+                start = last + 1
+    yield range(start, count + 1)
+
+
+def _parse(
+    worker: Worker, excerpts: Mapping[RelPath, _Excerpt]
+) -> dict[RelPath, list[Occurrence] | None]:
+    """Where an excerpt does not parse, the whole text is tried."""
+    parsed: dict[RelPath, list[Occurrence] | None] = {}
+    again = {}
+    replies = _ask(worker, [excerpt.request for excerpt in excerpts.values()])
+    for (path, (request, runs, whole)), found in zip(excerpts.items(), replies, strict=True):
+        if found is not None:
+            lines = [0, *chain.from_iterable(runs)]
+            parsed[path] = [
+                Occurrence(name, lines[line], form, receiver, lines[bound_at])
+                for name, line, form, receiver, bound_at in found
+            ]
+        elif request.is_excerpt:
+            again[path] = request._replace(text=whole, is_excerpt=False)
+    return parsed | dict(zip(again, _ask(worker, list(again.values())), strict=True))
 
 
 def _ask(worker: Worker, requests: Sequence[Request]) -> list[list[Occurrence] | None]:
@@ -78,21 +137,8 @@ def _ask(worker: Worker, requests: Sequence[Request]) -> list[list[Occurrence] |
     return _ask(worker, requests[:half]) + _ask(worker, requests[half:])
 
 
-def _excerpt(text: str, symbols: Sequence[Symbol], wanted: Sequence[int]) -> str:
-    """The text without the definitions that hold none of the `wanted` lines, numbered as before."""
-    lines, blanked_to = text.split("\n"), 0
-    for symbol in symbols:
-        first, last = symbol.first_line, symbol.end_line
-        if blanked_to < first < last <= len(lines):
-            at = bisect_left(wanted, first)
-            if at == len(wanted) or wanted[at] > last:
-                lines[first - 1 : last] = [""] * (last - first + 1)
-                blanked_to = last
-    return "\n".join(lines) if blanked_to else text
-
-
-def _by_look(codebase: Codebase, path: RelPath, lines: Mapping[str, list[int]]) -> list[Occurrence]:
-    texts = codebase.text(path).split("\n")
+def _by_look(codebase: Codebase, path: RelPath, mentions: Mentions) -> list[Occurrence]:
+    texts = codebase.lines(path)
     is_prose = role_of(path) in (Role.DOCS, Role.HISTORY)
     return [
         Occurrence(
@@ -100,6 +146,6 @@ def _by_look(codebase: Codebase, path: RelPath, lines: Mapping[str, list[int]]) 
             line,
             Form.PROSE if is_prose or _COMMENT_LINE.match(texts[line - 1]) else Form.UNPARSED,
         )
-        for name, numbers in lines.items()
-        for line in numbers[:_MOST_LINES]
+        for name, numbers in mentions.items()
+        for line in numbers
     ]

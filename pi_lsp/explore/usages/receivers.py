@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, FileSymbol
@@ -10,7 +11,7 @@ from pi_lsp.explore.usages.occurrences import lines_with
 from pi_lsp.index import Symbol
 from pi_lsp.text import RelPath
 
-SELVES = frozenset({"self", "this", "cls", "Self", "$this", "static", "klass", "@"})
+_SELVES = frozenset({"self", "this", "cls", "Self", "$this", "static", "klass", "@"})
 
 _STEPS = 4
 """How many assignments, fields and calls one guess follows."""
@@ -33,37 +34,11 @@ _TYPED_BEFORE = re.compile(r"\b([A-Z]\w*+)(?:<[^=;()]*>)?[ *&?]++\$?\Z")
 _RETURNED = re.compile(rf"\) *+(?:->|:)? *+\(?{_TYPE}(\[\])?[^()]*\)?$")
 _EXPRESSION = re.compile(rf"[(&*]*+(?:(?:await|new|try) )*+({_NAME})(?:<.*?>+)?\s*+([({{])?")
 _FACTORY = re.compile(r"new|create|default|of|from\w*|with\w*|build|get_?[iI]nstance")
-_BUILT_IN = frozenset(
-    [
-        "str",
-        "bytes",
-        "int",
-        "float",
-        "bool",
-        "list",
-        "dict",
-        "set",
-        "tuple",
-        "frozenset",
-        "string",
-        "number",
-        "boolean",
-        "String",
-        "Array",
-        "Map",
-        "Set",
-        "Vec",
-        "HashMap",
-        "List",
-        "Dict",
-        "Mapping",
-        "Sequence",
-        "Record",
-        "RegExp",
-        "Date",
-        "URL",
-    ]
+_BUILT_IN = re.compile(
+    r"str|bytes|int|float|bool|list|dict|set|tuple|frozenset|[sS]tring|number|boolean|Array|Map"
+    r"|Set|Vec|HashMap|List|Dict|Mapping|Sequence|Record|RegExp|Date|URL"
 )
+_VAGUE = re.compile(r"(?:.*\.)?(?:any|object|unknown|union|self)", re.IGNORECASE)
 
 
 class Guess(NamedTuple):
@@ -83,13 +58,13 @@ class Receivers:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._holding = cache(lambda path, name: list(lines_with(codebase.text(path), name)))
-        self._lines = cache(lambda path: codebase.text(path).split("\n"))
+        self._lines = codebase.lines
 
     def guess(self, path: RelPath, line: int, expression: str, steps: int = _STEPS) -> Guess:
         expression = re.sub(r"\s*(?:[?!]?\.|->|::)\s*", ".", expression.rstrip("!?"))
         if _LITERAL.match(expression) and not re.search(r"[\w)\]]\.\w", expression):
             return _FOREIGN
-        if expression in SELVES:
+        if expression in _SELVES:
             return Guess(self.enclosing_type(path, line))
         if _SUPERS.fullmatch(expression):
             own = self.enclosing_type(path, line)
@@ -104,7 +79,7 @@ class Receivers:
             return local
         if meaning.definitions:
             return self._of_definitions(meaning.definitions, is_call, steps)
-        if meaning.is_foreign or (is_call and written in _BUILT_IN):
+        if meaning.is_foreign or (is_call and _BUILT_IN.fullmatch(written)):
             return _FOREIGN if name[0].isupper() or not is_call or not holder else Guess()
         if holder:
             return self._of_member(self.guess(path, line, holder, steps - 1), name, is_call, steps)
@@ -115,7 +90,7 @@ class Receivers:
         )
 
     def enclosing_type(self, path: RelPath, line: int) -> tuple[FileSymbol, ...]:
-        for symbol in reversed(self._codebase.outline(path).around(line)):
+        for symbol in reversed(self._codebase.around(path, line)):
             if symbol.kind in TYPE_KINDS:
                 return (FileSymbol(path, symbol),)
             if symbol.kind == "method" and symbol.container:
@@ -124,7 +99,7 @@ class Receivers:
 
     def _declared(self, path: RelPath, line: int, name: str, steps: int) -> Guess | None:
         """By the nearest declaration above, within the function. None if there is none."""
-        around = self._codebase.outline(path).around(line)
+        around = self._codebase.around(path, line)
         functions = [symbol for symbol in around if symbol.kind in FUNCTION_KINDS]
         first = functions[0].start_line if functions else 1
         guess = self._in_lines(path, range(line, first - 1, -1), name, "", steps)
@@ -148,7 +123,7 @@ class Receivers:
     def _returned(self, path: RelPath, function: Symbol) -> Guess:
         before = _TYPED_BEFORE.search(function.signature.partition(f"{function.name}(")[0])
         match = _RETURNED.search(function.signature) or before
-        if match and match[1] in SELVES:
+        if match and match[1] in _SELVES:
             return Guess(self.enclosing_type(path, function.line))
         if match and match.lastindex == 2:
             return _FOREIGN
@@ -172,8 +147,8 @@ class Receivers:
     ) -> Guess | None:
         """By the first of these lines that gives `name` a type or a value."""
         lines = self._lines(path)
-        holding = [n for n in self._holding(path, name)[:: numbers.step] if n in numbers]
-        for number in holding[:_MOST_MENTIONS]:
+        holding = filter(numbers.__contains__, self._holding(path, name)[:: numbers.step])
+        for number in islice(holding, _MOST_MENTIONS):
             text = lines[number - 1][:500]
             start = text.find(name)
             before, end = text[start - 1 : start] if start > 0 else " ", start + len(name)
@@ -203,15 +178,10 @@ class Receivers:
         written = written.replace("::", ".")
         if types := self._codebase.types(path, written):
             return Guess(tuple(types))
-        is_vague = written.rpartition(".")[2].lower() in (
-            "any",
-            "object",
-            "unknown",
-            "union",
-            "self",
+        is_foreign = (
+            _BUILT_IN.fullmatch(written) or self._codebase.meaning(path, written).is_foreign
         )
-        is_foreign = written in _BUILT_IN or self._codebase.meaning(path, written).is_foreign
-        return _FOREIGN if is_foreign and not is_vague else Guess()
+        return _FOREIGN if is_foreign and not _VAGUE.fullmatch(written) else Guess()
 
 
 def _is_one_term(expression: str, after_name: int) -> bool:

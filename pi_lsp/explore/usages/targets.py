@@ -57,7 +57,8 @@ def find_targets(
     names = [name for name in parsed.names if not (files and name[0] in stems)]
     if files and not names:
         return [], _main_ones(files)
-    if (odd := _ODD_NAME.fullmatch(subject)) and codebase.definitions(odd[2]):
+    odd = _ODD_NAME.fullmatch(subject)
+    if odd and any(codebase.defined_in(path, odd[2]) for path in codebase.definers(odd[2])):
         names = [(*re.findall(r"[\w$]+", odd[1]), odd[2])]
     names = names or [tuple(path.split("/")) for path in parsed.paths if "/" in path]
     if not names and len(parsed.words) == 1:
@@ -81,7 +82,10 @@ def _at_location(codebase: Codebase, subject: str) -> list[FileSymbol]:
 def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPath]) -> UsageTarget:
     """The definitions that fit a name best: by its qualifier, the given files, and their role."""
     *qualifiers, last = name
-    definitions = codebase.definitions(last) or _in_other_spelling(codebase, last)
+    # The outlines of the tests are read only if they may be needed.
+    likely = [it for it in codebase.definers(last) if role_of(it) is Role.CODE or it in preferred]
+    definitions = [] if qualifiers else [d for it in likely for d in codebase.defined_in(it, last)]
+    definitions = definitions or codebase.definitions(last) or _in_other_spelling(codebase, last)
     if qualifiers:
         definitions = [it for it in definitions if _is_qualified_by(it, qualifiers)]
         if not definitions:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.explore.usages.codebase import Codebase, FileSymbol, Meaning
-from pi_lsp.explore.usages.occurrences import occurrences_in
+from pi_lsp.explore.usages.occurrences import Mentions, lines_with, occurrences_in
 from pi_lsp.explore.usages.receivers import Guess, Receivers
 from pi_lsp.explore.usages.targets import UsageTarget
 from pi_lsp.explore.usages.worker import Form, Occurrence
@@ -17,26 +18,9 @@ from pi_lsp.text import RelPath
 _DOTTED = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 _LAST_WORD = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+)$")
 _SEVERAL_WORDS = re.compile(r"[a-z0-9][A-Z]|[^\W_]_[^\W_]|^_[^_]")
-_COMMON_MEMBERS = frozenset(
-    [
-        "toString",
-        "toJSON",
-        "forEach",
-        "indexOf",
-        "valueOf",
-        "startsWith",
-        "endsWith",
-        "addEventListener",
-        "to_string",
-        "is_empty",
-        "hashCode",
-        "as_str",
-        "to_s",
-        "to_json",
-        "to_dict",
-        "getName",
-        "ToString",
-    ]
+_COMMON_MEMBERS = re.compile(
+    r"[tT]o_?(?:[sS]tring|s|JSON|json|dict)|forEach|(?:index|value)Of|(?:starts|ends)With"
+    r"|addEventListener|is_empty|hashCode|as_str|getName"
 )
 _EXPLICIT_SELF = ("python", "javascript", "typescript", "tsx", "rust", "go", "lua", "php")
 """In other languages, a member's bare name may stand for it."""
@@ -71,6 +55,10 @@ class UseFinder:
 
     def __init__(self, codebase: Codebase, receivers: Receivers, target: UsageTarget) -> None:
         self.target = target
+        self.renamings: set[str] = set()
+        """The other names under which the files read so far pass the target on."""
+        self.is_cut = False
+        """Whether some file had more mentions than were read."""
         self._codebase = codebase
         self._receivers = receivers
         self._homes = {definition.path for definition in (*target.definitions, *target.owners)}
@@ -79,20 +67,23 @@ class UseFinder:
         self._is_free = len(self._members) < len(target.definitions) or not self._is_member
         self._by_type = cache(self._judge_type)
         self._by_name = cache(self._judge_name)
+        self._names = cache(self._names_in)
+        self._is_in_reach = cache(self._shares_a_language)
+        self._is_linked = cache(self._has_a_link)
 
     def candidates(self) -> dict[RelPath, int]:
         """The files that may use it, with how often they have its name."""
         holders = self._codebase.holders(self.target.name)
         return dict.fromkeys(self._default_importers, 1) | holders
 
-    def uses_in(self, paths: Sequence[RelPath]) -> Iterator[Use]:
-        """The strongest of each line, in the order of `paths` and of their text."""
-        names = cache(lambda path: (self.target.name, *self._aliases(path)))
-        for path, occurrences in occurrences_in(self._codebase, paths, names):
+    def uses_in(self, paths: Sequence[RelPath], most: int) -> Iterator[Use]:
+        """The strongest of each line, among about the first `most` mentions of each file."""
+        files = ((path, it) for path in paths if (it := self._mentions(path, most)))
+        for path, occurrences in occurrences_in(self._codebase, files):
             verdicts: dict[int, Verdict] = {}
             defined = self._defined_lines(path)
-            imports = self._import_lines(path, names(path))
-            for occurrence in occurrences:
+            imports = self._import_lines(path, self._names(path))
+            for occurrence in occurrences[:most]:
                 line = occurrence.line
                 is_defined = line in defined and occurrence.form is not Form.PROSE
                 verdict = self._judge_definition(defined.pop(line)) if is_defined else None
@@ -133,15 +124,28 @@ class UseFinder:
     def _rival_words(self) -> set[str]:
         return {_last_word(rival.symbol.container) for rival in self._rivals}
 
-    def _aliases(self, path: RelPath) -> list[str]:
+    def _mentions(self, path: RelPath, most: int) -> Mentions:
+        text = self._codebase.text(path)
+        lines = {name: list(islice(lines_with(text, name), most + 1)) for name in self._names(path)}
+        self.is_cut |= sum(map(len, lines.values())) > most
+        return {name: numbers for name, numbers in lines.items() if numbers}
+
+    def _names_in(self, path: RelPath) -> list[str]:
+        """The target's name, then the file's aliases for it."""
+        name, codebase = self.target.name, self._codebase
         if not self._is_free:
-            return []
-        name, imports_of = self.target.name, self._codebase.imports_of
-        aliases = [it.alias for it in imports_of(path, name) if it.name == name]
+            return [name]
+        aliases = [it.alias for it in codebase.imports_of(path, name) if it.name == name]
+        aliases += [alias for alias, it in codebase.renamed_exports(path).items() if it == name]
         if path in self._default_importers:
-            aliases += [it.alias for it in imports_of(path, "") if it.name in ("default", "")]
-        others = {alias for alias in aliases if alias not in ("", name, "default")}
-        return [alias for alias in sorted(others) if self._by_name(path, alias) is not None]
+            aliases += [
+                it.alias for it in codebase.imports_of(path, "") if it.name in ("default", "")
+            ]
+        others = sorted({alias for alias in aliases if alias not in ("", name, "default")})
+        others = [alias for alias in others if self._by_name(path, alias) is not None]
+        if others and codebase.importers(path):
+            self.renamings.update(others)
+        return [name, *others]
 
     def _defined_lines(self, path: RelPath) -> dict[int, FileSymbol]:
         return {it.symbol.line: it for it in self._codebase.defined_in(path, self.target.name)}
@@ -155,7 +159,7 @@ class UseFinder:
                     first = text.count("\n", 0, start) + 1
                     lines.update(range(first, first + text.count("\n", start, end) + 1))
         else:
-            numbered = enumerate(text.split("\n"), 1)
+            numbered = enumerate(self._codebase.lines(path), 1)
             lines.update(n for n, it in numbered if names[0] in it and IMPORT_LINE.match(it[:300]))
         return lines
 
@@ -207,7 +211,7 @@ class UseFinder:
             return self._judge_bare_member(path, line) or verdict
         return verdict
 
-    def _is_in_reach(self, path: RelPath) -> bool:
+    def _shares_a_language(self, path: RelPath) -> bool:
         return not self._homes or any(
             self._codebase.shares_language(path, it) for it in self._homes
         )
@@ -255,7 +259,7 @@ class UseFinder:
 
     def _judge_bare_member(self, path: RelPath, line: int) -> Verdict | None:
         """A member needs no receiver in its class's body, or anywhere in it in some languages."""
-        language, around = self._codebase.language(path), self._codebase.outline(path).around(line)
+        language, around = self._codebase.language(path), self._codebase.around(path, line)
         if language and language.name in _EXPLICIT_SELF:
             in_body = not any(it.kind == "method" and it.start_line <= line for it in around)
             owners = (it for it in self.target.owners if it.path == path and it.symbol in around)
@@ -331,7 +335,7 @@ class UseFinder:
                 return Verdict.UNCERTAIN if ancestor.symbol.kind == "interface" else None
         return Verdict.UNCERTAIN
 
-    def _is_linked(self, path: RelPath) -> bool:
+    def _has_a_link(self, path: RelPath) -> bool:
         """Whether a file imports the target's, shares its package or names its type."""
         text = self._codebase.text(path)
         return (
@@ -350,4 +354,4 @@ def _last_word(name: str) -> str:
 
 def _is_distinctive(name: str) -> bool:
     """Whether a library is unlikely to have something of that name too."""
-    return bool(_SEVERAL_WORDS.search(name)) and name not in _COMMON_MEMBERS
+    return bool(_SEVERAL_WORDS.search(name)) and not _COMMON_MEMBERS.fullmatch(name)

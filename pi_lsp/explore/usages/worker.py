@@ -63,39 +63,37 @@ class Request(NamedTuple):
     language: str
     names: tuple[str, ...]
     text: str
-    excerpt: str
-    """The text with those definitions blanked that lack the names, so that less is parsed."""
+    is_excerpt: bool = False
+    """Whether definitions were left out, so that a syntax error may not be the file's."""
 
 
 def read_occurrences(requests: Sequence[Request]) -> list[list[Occurrence] | None]:
-    """For each file, in the order of its text. None for one whose parse timed out."""
+    """For each file, in the order of its text. None for a time-out, or an excerpt with errors."""
     return [_read(request) for request in requests]
 
 
 def _read(request: Request) -> list[Occurrence] | None:
     language = syntax.LANGUAGES[request.language]
-    data = request.excerpt.encode(errors="replace")
+    data = request.text.encode(errors="replace")
     try:
         if language.ecosystem == "npm" and not language.outline:
-            return list(_in_component(request))
+            return list(_in_component(data, request.names))
         root = syntax.parse(language, data).root_node
-        if root.has_error and request.excerpt != request.text:
-            data = request.text.encode(errors="replace")
-            root = syntax.parse(language, data).root_node
     except syntax.ParseTimeout:
+        return None
+    if root.has_error and request.is_excerpt:
         return None
     occurrences = [it for name in request.names for it in _in_tree(root, data, name)]
     return sorted(occurrences, key=lambda occurrence: occurrence.line)
 
 
-def _in_component(request: Request) -> Iterator[Occurrence]:
+def _in_component(data: bytes, names: Sequence[str]) -> Iterator[Occurrence]:
     """A component's scripts are parsed. In its template, all but a comment may be code."""
-    data = request.text.encode(errors="replace")
     scripts = bytearray(re.sub(rb"[^\n]", b" ", data))
     for script in _SCRIPT.finditer(data):
         scripts[script.start(1) : script.end(1)] = script[1]
     root = syntax.parse(syntax.LANGUAGES["typescript"], bytes(scripts)).root_node
-    for name in request.names:
+    for name in names:
         yield from _in_tree(root, bytes(scripts), name)
         for match in _whole(name).finditer(data):
             start = match.start()
@@ -151,8 +149,8 @@ def _is_prose(node_type: str) -> bool:
 def _is_longer_word(node: Node, data: bytes, start: int, end: int) -> bool:
     """As `name-2`, `name?` or `$name` is in some languages. A symbol's colon does not count."""
     first, last = node.byte_range
-    is_word = re.search("identifier|name|word|variable", node.type)
-    return (first, last) != (start, end) and bool(is_word) and data[first:start] not in (b":", b"@")
+    is_longer = (first, last) != (start, end) and data[first:start] not in (b":", b"@")
+    return is_longer and bool(re.search("identifier|name|word|variable", node.type))
 
 
 def _form_in_string(node: Node, parent: Node) -> Form:

@@ -30,6 +30,7 @@ _RESOLVERS: tuple[type[Resolver], ...] = (
     Dart,
     ByTable,
 )
+_REMEMBERED_FILES = 1_000
 _BY_LANGUAGE = {language: family for family in _RESOLVERS for language in family.languages}
 
 
@@ -74,6 +75,7 @@ class ImportGraph:
         self._resolvers: dict[type[Resolver], Resolver] = {
             family: family(self._files) for family in _RESOLVERS
         }
+        self._importers: dict[RelPath, list[RelPath]] = {}
 
     def imports(self, path: RelPath) -> list[RelPath]:
         """The workspace's files that this one imports, sorted."""
@@ -92,6 +94,13 @@ class ImportGraph:
 
     def importers(self, path: RelPath) -> list[RelPath]:
         """The files that import this one, sorted."""
+        if (importers := self._importers.get(path)) is None:
+            if len(self._importers) >= _REMEMBERED_FILES:
+                self._importers = {}
+            importers = self._importers[path] = self._find_importers(path)
+        return list(importers)
+
+    def _find_importers(self, path: RelPath) -> list[RelPath]:
         importers: set[str] = set()
         for family, resolver in self._resolvers.items():
             for handle in set(resolver.handles(path)):
