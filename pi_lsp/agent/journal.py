@@ -2,6 +2,17 @@
 
 Each change is one line, so a kill loses at most the change that was being written. The tree
 that the lines make is kept in the cache too, so a command reads only those added since.
+
+Every record has `"version": 1` and an `op`:
+
+    run     A new current point: `id`, `kind`, `summary`, and the `messages` that follow its
+            parent's, in OpenAI's chat form. It may have `parent`, `plan`, `step` and `kickoff`,
+            the label that the plan's steps start from, which a run of kind "plan" also takes.
+    set     Puts `label` on the point `id`, and goes there.
+    go      Goes to `label`.
+    remove  Removes `label`.
+
+A record of a later version is skipped with a warning.
 """
 
 import json

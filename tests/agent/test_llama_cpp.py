@@ -1,7 +1,7 @@
 """The wire format against a real llama.cpp server. It says nothing of the answers' quality.
 
 Opt in by setting LLAMA_CPP_URL to the base URL of a server whose chat template supports tools:
-`llama-server --jinja -c 1024 -np 1 -n 64 --temp 0`.
+`llama-server --jinja -c 1024 -np 1 -n 64 --temp 0`. SmolLM2-135M-Instruct is enough.
 """
 
 import json

@@ -20,10 +20,10 @@ _AFFORDABLE_SHARE = 0.8  # the balance falls with every turn
 class Quirk(StrEnum):
     """One change to the requests for a model."""
 
-    NO_REASONING_WITH_TOOLS = "no reasoning with tools"
-    RESPONSES_API = "the Responses API"
-    NO_SCHEMA = "no JSON schema"
-    ALTERNATING_ROLES = "alternating roles"
+    NO_REASONING_WITH_TOOLS = "no reasoning with tools"  # OpenAI, where it offers that
+    RESPONSES_API = "the Responses API"  # OpenAI, where it does not
+    NO_SCHEMA = "no JSON schema"  # DeepSeek, Anthropic; the prompt alone describes the JSON
+    ALTERNATING_ROLES = "alternating roles"  # Mistral
     MAX_COMPLETION_TOKENS = "max_completion_tokens"
     NO_STREAM_OPTIONS = "no stream options"
     NO_STREAM = "no streaming"
