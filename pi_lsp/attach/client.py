@@ -9,9 +9,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from pi_lsp import commands
 from pi_lsp.app import App
 from pi_lsp.attach.address import announced, withdraw
-from pi_lsp.commands import AnyCommand, Caller, Context, from_json, parse_arguments
+from pi_lsp.commands import AnyCommand, Caller, Context, parse_arguments
 from pi_lsp.config import settings_in_environment
 from pi_lsp.errors import BadArguments, NeedsConsent, Refusal
 from pi_lsp.features import find_command, respell_commands
@@ -74,11 +75,11 @@ async def _run(
                 case {"progress": message}:
                     caller.progress(message)
                 case {"preview": result}:
-                    caller.preview(from_json(command.result, result))
+                    caller.preview(commands.from_json(command.result, result))
                 case {"draft": text, "replace": replace}:
                     caller.draft(text, replace)
                 case {"result": result}:
-                    return from_json(command.result, result)
+                    return commands.from_json(command.result, result)
                 case {"error": message, "consent": [question, argument]}:
                     raise NeedsConsent(message, question, argument)
                 case {"error": message, "badArguments": bad_arguments}:

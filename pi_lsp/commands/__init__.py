@@ -14,7 +14,6 @@ if TYPE_CHECKING:
         NoArgs as NoArgs,
         Parameter as Parameter,
         arg as arg,
-        from_json as from_json,
         json_schema as json_schema,
         parameters as parameters,
         parse_arguments as parse_arguments,
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
         explain as explain,
         system_failure as system_failure,
     )
+    from pi_lsp.commands.structuring import from_json as from_json
 else:
     __getattr__ = lazy.exports(__name__)
 

@@ -3,15 +3,12 @@
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
-import cattrs
-from cattrs.errors import CattrsError
-from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
-
+from pi_lsp import commands
 from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.schema import camel_case, object_schema, schema_of, without_none
 
@@ -119,12 +116,26 @@ def parse_arguments(args: type[T], raw: Mapping[str, object]) -> T:
 
 
 def to_json(record: object) -> dict[str, Any]:
-    unstructured: dict[str, Any] = _converter.unstructure(record)
-    return unstructured
+    """Of a dataclass."""
+    keys = _json_keys(cast(Any, type(record)))
+    return {key: _json_value(getattr(record, name)) for name, key in keys.items()}
 
 
-def from_json(record: type[T], raw: Mapping[str, object]) -> T:
-    return _converter.structure(raw, record)
+@cache
+def _json_keys(record: Any) -> dict[str, str]:
+    return {field.name: camel_case(field.name) for field in fields(record)}
+
+
+def _json_value(value: object) -> object:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else 0.0  # NaN is not JSON
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: _json_value(item) for key, item in value.items()}
+    return to_json(value)
 
 
 def describe(kind: Any) -> str:
@@ -153,8 +164,10 @@ def json_schema(args: type[Any], *, described: bool) -> dict[str, Any]:
 
 def _parse(parameter: Parameter, raw: object) -> object:
     try:
-        value = _converter.structure(_unquoted(parameter, raw), parameter.type)
-    except (TypeError, ValueError, LookupError, CattrsError) as error:
+        value = _unquoted(parameter, raw)
+        if type(value) is not parameter.type:
+            value = commands.from_json(parameter.type, value)
+    except (TypeError, ValueError) as error:
         shown = json.dumps(raw, ensure_ascii=False)[:80]
         wanted = describe(parameter.type)
         raise BadArguments(f"`{parameter.key}` must be {wanted}, not {shown}.") from error
@@ -201,24 +214,3 @@ def _check_characters(parameter: Parameter, raw: object) -> None:
         raise BadArguments(f"`{parameter.key}` is not a path: it holds a NUL or half a character.")
     if not parameter.about.path and any(map(_SURROGATE.search, texts)):
         raise BadArguments(f"`{parameter.key}` is not UTF-8 text. Convert it first.")
-
-
-def _exactly(value: object, kind: type[Any]) -> object:
-    if type(value) is not getattr(kind, "__supertype__", kind):
-        raise TypeError
-    return value
-
-
-def _renaming(make_hook: Any) -> Callable[[type[Any]], Any]:
-    return lambda record: make_hook(
-        record, _converter, **{f.name: override(rename=camel_case(f.name)) for f in fields(record)}
-    )
-
-
-_converter = cattrs.Converter(unstruct_collection_overrides={tuple: list})
-for _kind in (str, int, bool):
-    _converter.register_structure_hook(_kind, _exactly)
-# numpy's floats and NaN are not JSON.
-_converter.register_unstructure_hook(float, lambda x: float(x) if math.isfinite(x) else 0.0)
-_converter.register_structure_hook_factory(is_dataclass, _renaming(make_dict_structure_fn))
-_converter.register_unstructure_hook_factory(is_dataclass, _renaming(make_dict_unstructure_fn))

@@ -18,11 +18,12 @@ _BLANKS = bytes(
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _UNCASED_PARTS = re.compile(r"[a-z]+|[0-9]+")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where a word or its stem ends.
-_UNSPACED = re.compile(
+# Each takes milliseconds to compile, so that is left to the first word that needs it.
+_UNSPACED = (
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003ffff]+)"
 )
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+_HAN = "[\u3400-\u9fff\U00020000-\U0003ffff]"
 # Without its cache, a stemmer's call never lets go of the GIL, so threads can share it.
 _stem_english = Stemmer.Stemmer("english", 0).stemWord
 _PRIME = 0x9E3779B97F4A7C55
@@ -120,13 +121,13 @@ def _stem(part: str) -> str:
 def _word_parts(word: str) -> list[str]:
     if word.isascii():
         return _ascii_parts(word)
-    spaced, *rest = _UNSPACED.split(word)
+    spaced, *rest = re.split(_UNSPACED, word)
     if not rest:
         return _with_whole(_cased_parts(word))
     parts = _word_parts(spaced)
     for run, spaced in zip(rest[::2], rest[1::2], strict=True):
         parts += [run[at : at + 2] for at in range(len(run) - 1)]
-        parts += _HAN.findall(run) if len(run) > 1 else [run]
+        parts += re.findall(_HAN, run) if len(run) > 1 else [run]
         parts += _word_parts(spaced)
     return parts
 

@@ -133,6 +133,15 @@ def test_index_builds_it_all(cli, repo):
 
 
 @pytest.mark.slow
+def test_a_question_loads_no_library_that_it_has_no_use_for(cli):
+    cli("index")
+    asked = cli("explore", "what is evicted first", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in asked.err.splitlines()}
+    assert "numpy.linalg" in loaded
+    assert not loaded & {"cattrs", "httpx", "lsprotocol", "markdown_it", "numpy.ma", "tree_sitter"}
+
+
+@pytest.mark.slow
 def test_a_checkout_runs_none_of_its_modules_or_git_programs(cli, repo, tmp_path):
     ran = tmp_path / "ran"
     modules = ("cattrs", "numpy", "click", "tree_sitter", "pickle", "sitecustomize", "pi_lsp")

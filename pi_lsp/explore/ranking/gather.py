@@ -162,7 +162,7 @@ def _describe_files(
             [namesakes.get(file_name(path), 0) * (role_of(path) is Role.CODE) for path in paths]
         ),
         np.logical_and.reduce(
-            [np.isin(docs, view.postings("description", term).docs) for term in _GENERATED]
+            [_among(docs, view.postings("description", term).docs) for term in _GENERATED]
         ),
     )
 
@@ -185,7 +185,7 @@ def _choose_passages(
     favoured = (own + 0.5 * best + 0.15 * size) * np.repeat(
         _role_factors(search.parsed, files.roles), sizes
     )
-    is_chosen = np.isin(passages, pointed)
+    is_chosen = _among(passages, np.array(pointed, np.intp))
     is_chosen[best_of(favoured, np.flatnonzero(best), max(PASSAGES, search.limit))] = True
     firsts = np.flatnonzero(own == best)
     is_chosen[firsts[firsts.searchsorted(starts)]] = True
@@ -213,7 +213,7 @@ def _describe_passages(
         lengths,
         _matrix(terms, docs, body.rows, body.docs, body.passages),
         callers,
-        np.isin(chosen, passages.matches_in(docs, "containers", ["test"]).passages),
+        _among(chosen, passages.matches_in(docs, "containers", ["test"]).passages),
     )
 
 
@@ -224,7 +224,7 @@ def _callers(view: View, lookup: Lookup, chosen: Array, scores: Array) -> Caller
     elsewhere = elsewhere[np.argsort(mentions.rows[elsewhere], kind="stable")]
     callees, callers = mentions.rows[elsewhere], mentions.passages[elsewhere]
     distinct, columns = np.unique(callers, return_inverse=True)
-    calling = np.flatnonzero(np.isin(body.passages, distinct, kind="table"))
+    calling = np.flatnonzero(_among(body.passages, distinct))
     held = np.zeros((len(terms.all), len(distinct)), np.uint8)
     held[body.rows[calling], distinct.searchsorted(body.passages[calling])] = 1
     starts = run_starts(callees)
@@ -242,6 +242,11 @@ def _matrix(terms: QueryTerms, wanted: Array, rows: Array, holders: Array, value
     matrix: Array = np.zeros((len(terms.all), len(wanted)), np.float32)
     matrix[rows[kept], columns[kept]] = values[kept]
     return matrix
+
+
+def _among(numbers: Array, others: Array) -> Array:
+    """The other kind of `isin` imports `numpy.ma`, which takes longer than a search."""
+    return np.isin(numbers, others, kind="table")
 
 
 def _relative(lengths: Array) -> Array:
