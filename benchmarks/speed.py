@@ -42,14 +42,46 @@ TAGS_QUERY = """
     (function_definition name: (identifier) @function)
     [(import_statement) (import_from_statement)] @import
 """
+LEAST_ONE_SHOT = """
+import os, subprocess
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+command = ["git", "ls-files", "-zco", "--exclude-standard"]
+listing = subprocess.Popen(command, stdout=subprocess.PIPE)
+import numpy
+for path in listing.communicate()[0].split(b"\\0")[:-1]:
+    os.path.lexists(path)
+"""
+"""What any one-shot must do that keeps its index in numpy and never answers from a stale one."""
 IDLE_SECONDS = 45
+
+DJANGO = {
+    "builds": 3,
+    "settle_seconds": 1,
+    "build_ratio": 4.5,
+    "query_ratio": 0.2,
+    "one_shot_ratio": 3,
+    "server_mb": 180,
+    "build_mb": 400,
+}
+LINUX = {
+    "builds": 1,
+    "settle_seconds": 4,
+    "build_ratio": 1.5,
+    "query_ratio": 0.03,
+    "one_shot_ratio": 0.8,
+    "server_mb": 450,
+    "build_mb": 2000,
+}
 
 
 @dataclass
 class Corpus:
+    """A repository, the most that each figure may be on it, and what its build measured."""
+
     name: str
     root: Path
     builds: int
+    build_ratio: float
     query_ratio: float
     one_shot_ratio: float
     server_mb: int
@@ -79,7 +111,12 @@ def cold_build(corpus: Corpus, semble: str | None) -> Iterator[Row]:
         shutil.rmtree(corpus.cache)
         builds.append(timed(build, corpus))
     corpus.build_seconds = median(builds)
-    yield ratio(f"{corpus.name}: cold index, against ctags", median(builds), median(ctags), 8)
+    yield ratio(
+        f"{corpus.name}: cold index, against ctags",
+        median(builds),
+        median(ctags),
+        corpus.build_ratio,
+    )
     if semble:
         yield ratio(
             f"{corpus.name}: cold index, against semble", median(builds), median(sembles), 1
@@ -106,22 +143,29 @@ def build(corpus: Corpus) -> None:
 
 def warm(corpus: Corpus) -> Iterator[Row]:
     name, asked = corpus.name, questions(corpus.root)
-    greps, shots = [], []
+    greps, shots, floors = [], [], []
     for question in islice(asked, 13):
         greps.append(timed(run, ["rg", "-c", "request", "."], corpus.root))
         shots.append(timed(run, [PI_LSP, "explore", question, "--json"], corpus.root, corpus.env))
+        floors.append(timed(run, [sys.executable, "-c", LEAST_ONE_SHOT], corpus.root))
     rg = median(greps)
     yield ratio(f"{name}: one-shot query, against rg", median(shots), rg, corpus.one_shot_ratio)
+    figure = f"{name}: Python, numpy and a look at each file, against rg"
+    yield ratio(figure, median(floors), rg, corpus.one_shot_ratio)
 
     with Server(corpus.root, corpus.env) as server:
         server.wait_for_index()
         time.sleep(corpus.settle_seconds)
         times = [timed(server.command, "pi.explore", {"query": q}) for q in islice(asked, 320)]
+        yield ratio(f"{name}: slowest of the first 20 queries, against rg", max(times[:20]), rg, 1)
         p95 = percentile(times[20:], 0.95)
-        yield ratio(f"{name}: query over LSP, p95, against rg", p95, rg, corpus.query_ratio)
+        yield ratio(f"{name}: later queries, p95, against rg", p95, rg, corpus.query_ratio)
+        targets = list(islice(read_targets(server, asked), 120))
+        p95 = percentile([timed(server.command, "pi.read", {"target": t}) for t in targets], 0.95)
+        yield ratio(f"{name}: `pi.read`, p95, against rg", p95, rg, 0.1)
         reports = islice(bug_reports(corpus.root), 40)
         p95 = percentile([timed(server.command, "pi.explore", {"query": q}) for q in reports], 0.95)
-        yield ratio(f"{name}: a bug report over LSP, p95, against rg", p95, rg, 2)
+        yield ratio(f"{name}: a bug report, p95, against rg", p95, rg, 2)
         yield from outside_changes(corpus, server)
         processes = family(server.process.pid)
         used = resident_bytes(processes) / MB
@@ -139,6 +183,14 @@ def warm(corpus: Corpus) -> Iterator[Row]:
         [begun] = (it for it in server.progress if it.get("title", "").startswith("Indexing"))
         read = int(begun["message"].split()[-2].replace(",", ""))  # "0 of 1 files"
         yield Row(f"{name}: files read again after one changes", "1", str(read), read == 1)
+
+
+def read_targets(server: Server, asked: Iterator[str]) -> Iterator[str]:
+    """The name, the line and the file of each question's first definition."""
+    for question in asked:
+        places = server.command("pi.explore", {"query": question})["places"]
+        for place in [place for place in places if place["symbol"]][:1]:
+            yield from (place["symbol"], f"{place['path']}:{place['line']}", place["path"])
 
 
 def outside_changes(corpus: Corpus, server: Server) -> Iterator[Row]:
@@ -265,8 +317,8 @@ def main() -> None:
     parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        django = args.django and Corpus("Django", args.django.resolve(), 3, 0.25, 5, 200, 400, 1)
-        linux = args.linux and Corpus("Linux", args.linux.resolve(), 1, 0.1, 2, 500, 2000, 4)
+        django = args.django and Corpus("Django", args.django.resolve(), **DJANGO)
+        linux = args.linux and Corpus("Linux", args.linux.resolve(), **LINUX)
         for corpus in filter(None, (django, linux)):
             corpus.cache = Path(scratch, corpus.name)
             corpus.cache.mkdir()
