@@ -93,6 +93,13 @@ class Client:
         return self.name == "neovim"
 
     @property
+    def is_vscode(self) -> bool:
+        """Each of its builds has a name of its own, so it is known by what its library offers."""
+        handling = self.get("capabilities.workspace.workspaceEdit.failureHandling")
+        parser = self.get("capabilities.general.markdown.parser")
+        return (handling, parser) == ("textOnlyTransactional", "marked")
+
+    @property
     def takes_document_changes(self) -> bool:
         """Neovim does not say so, but lists file operations, which only that form can hold."""
         edit = "workspace.workspaceEdit"

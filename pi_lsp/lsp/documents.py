@@ -6,6 +6,7 @@ disk. The plain functions here touch the disk, and `Documents` calls them throug
 
 import asyncio
 import os
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ BOM = "\ufeff"
 
 _PASTES_KEPT = 8
 _WRITES_KEPT = 32
+_ONE_CHANGE_SECONDS = 1
 
 
 class Folder(NamedTuple):
@@ -45,6 +47,13 @@ class Whereabouts(NamedTuple):
     is_report: bool = False
 
 
+class _Deletion(NamedTuple):
+    """A change that only took text out."""
+
+    before: str
+    time: float
+
+
 @dataclass(frozen=True)
 class OpenDocument:
     """A buffer of the editor's. `file` is marked as outside, since it names no project."""
@@ -61,6 +70,8 @@ class OpenDocument:
     """What it held when it was last saved, then what pi-lsp has written to its file since."""
     pastes: tuple[tuple[str, str], ...] = ()
     """Its text before and after each of the latest pastes, newest first."""
+    deletion: _Deletion | None = None
+    """Its latest change, if that may be the first half of a paste over a selection."""
 
     def path_in(self, root: Path) -> RelPath | None:
         """None outside `root`, and for git's own files, such as a commit message."""
@@ -78,11 +89,6 @@ class Documents:
         self.folders: list[Folder] = []
         self.edits = 0
         """How many changes the user has made, to tell whether they are typing."""
-        self.unshared: dict[Path, str | None] = {}
-        """Files that the editor has loaded without a word, so that their text there is unknown.
-
-        Each has the disk's text at the time, if an edit was sent to it.
-        """
         self._buffers = buffers
         self._by_location: dict[Path, OpenDocument] = {}
         self.home = system.real_path(Path.home())
@@ -142,8 +148,6 @@ class Documents:
         name = uri.rpartition(":")[2].strip("/") or "unnamed"
         blank = File(RelPath(name), "", outside=uri)
         file = _with_text(blank.at(location) if location else blank, text, version)
-        if location:
-            self.unshared.pop(location, None)
         document = OpenDocument(uri, language, location, root, is_report, file)
         # An editor reports a buffer some time after it loads it, and a paste may come first.
         if on_disk and on_disk != _plain(file.text):
@@ -152,14 +156,22 @@ class Documents:
             document = replace(document, pastes=((loaded, file.text),))
         return self._used(document, on_disk)
 
-    async def update(self, uri: str, text: str, version: int) -> OpenDocument:
+    async def update(self, uri: str, text: str, version: int, *, by_halves: bool) -> OpenDocument:
+        """With `by_halves`, a paste over a selection may come as a deletion and then the paste."""
         self.edits += 1
-        on_disk = await asyncio.to_thread(_saved_text, self.open[uri].location)
-        old = self.open[uri]
-        file, pastes = _with_text(old.file, text, version), old.pastes
-        if _is_paste(old.file.text, file.text):
-            pastes = ((old.file.text, file.text), *pastes[: _PASTES_KEPT - 1])
-        return self._used(replace(old, file=file, pastes=pastes), on_disk)
+        now, old = time.monotonic(), self.open[uri]
+        file, before = _with_text(old.file, text, version), old.file.text
+        inserted, pastes, deletion = _inserted(before, file.text), old.pastes, None
+        if inserted.count("\n") > 1:
+            if old.deletion and now - old.deletion.time < _ONE_CHANGE_SECONDS:
+                before = old.deletion.before
+            pastes = ((before, file.text), *pastes[: _PASTES_KEPT - 1])
+        elif by_halves and not inserted:
+            deletion = _Deletion(before, now)
+        on_disk = await asyncio.to_thread(_saved_text, old.location)
+        # Read again, since a write to the file may have been noted meanwhile.
+        document = replace(self.open[uri], file=file, pastes=pastes, deletion=deletion)
+        return self._used(document, on_disk)
 
     async def save(self, uri: str) -> None:
         """Taken at its word, since a hook may already have rewritten the file."""
@@ -247,8 +259,8 @@ def _with_text(file: File, text: str, version: int) -> File:
     return replace(file, text=text.removeprefix(BOM), version=version, bom=text.startswith(BOM))
 
 
-def _is_paste(old: str, new: str) -> bool:
-    """Whether the change puts in several lines at once."""
+def _inserted(old: str, new: str) -> str:
+    """What `new` holds between the start and the end that it shares with `old`."""
     start = shared_start(old, new)
     tail = shared_start(old[start:][::-1], new[start:][::-1])
-    return new.count("\n", start, len(new) - tail) > 1
+    return new[start : len(new) - tail]

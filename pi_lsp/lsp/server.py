@@ -128,7 +128,8 @@ class _Server:
             if isinstance(change, lsp.TextDocumentContentChangePartial):
                 start, end = self._session.positions(file).span(change.range)
                 text = (BOM if file.bom else "") + file.text[:start] + text + file.text[end:]
-            self._used(await documents.update(uri, text, version))
+            by_halves = self._session.client.is_neovim
+            self._used(await documents.update(uri, text, version, by_halves=by_halves))
 
     async def _did_save(self, params: lsp.DidSaveTextDocumentParams) -> None:
         if document := self._session.documents.open.get(params.text_document.uri):

@@ -2,19 +2,22 @@
 
 The user's edits go to buffers, where they can be undone. A shell's or an agent's go to the disk,
 where its tests look, unless the file has unsaved changes. A new file goes to the disk for both, so
-that an unsaved buffer is never a file's only copy.
+that an unsaved buffer is never a file's only copy. So does a file whose text the editor does not
+report, since positions in the disk's text might be wrong for its buffer.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from pi_lsp.app import Project, plan_mode
 from pi_lsp.errors import Refusal
+from pi_lsp.lsp.documents import BOM
 from pi_lsp.lsp.edits import for_buffers, holder, location_of, to_workspace_edit
 from pi_lsp.lsp.session import Session
 from pi_lsp.text import File, FileEdit, counted
@@ -44,18 +47,16 @@ class Writer:
             await asyncio.to_thread(apply_to_disk, project.workspace, edits)
             return []
         await self._wait_for_editor(None)
-        if self._session.client.is_helix:
-            await self._have_loaded(project, label, edits)
-        unshared = [edit for edit in edits if self._is_unshared(project, edit)]
+        await self._have_loaded(project, label, edits)
         to_disk = [edit for edit in edits if not self._can_send(project, edit)]
         await self._apply(project, label, edits, to_disk, show_created=True)
         self._announce(
             project, [edit for edit in to_disk if edit.base or self._is_open(project, edit)], None
         )
-        if not unshared:
+        if not (unreported := [edit for edit in to_disk if edit.base and not edit.delete]):
             return []
         return [
-            f"{_named(unshared)} went to the disk, since the editor gives pi-lsp no text for it."
+            f"{_named(unreported)} went to the disk, since the editor gives pi-lsp no text for it."
             + self._reload_hint()
         ]
 
@@ -85,16 +86,21 @@ class Writer:
 
     def fits_an_action(self, project: Project, edit: FileEdit) -> bool:
         """Whether the editor can be left to apply a user's edit, with no step before or after."""
-        needs_loading = self._session.client.is_helix and not self._is_open(project, edit)
-        return self._can_send(project, edit) and not edit.delete and not needs_loading
+        is_known = self._is_open(project, edit) or self._session.client.is_vscode
+        return is_known and edit.base is not None and not edit.delete
 
     def _can_send(self, project: Project, edit: FileEdit) -> bool:
-        """Whether a user's edit can go to the editor as it is."""
+        """Whether a user's edit can go to the editor as it is.
+
+        VS Code reports every buffer, so any other file has the disk's text. Our Neovim plugin
+        refuses to change an unreported buffer that has not.
+        """
+        client = self._session.client
+        is_known = self._is_open(project, edit) or client.is_vscode
         if edit.delete:
-            return self._session.client.lists(
-                "workspace.workspaceEdit.resourceOperations", "delete"
-            )
-        return edit.base is not None and not self._is_unshared(project, edit)
+            return is_known and client.lists("workspace.workspaceEdit.resourceOperations", "delete")
+        is_our_plugin = client.is_neovim and self._session.options.file_notices
+        return edit.base is not None and (is_known or is_our_plugin)
 
     def _is_open(self, project: Project, edit: FileEdit) -> bool:
         return holder(self._session, project, edit) is not None
@@ -103,18 +109,6 @@ class Writer:
         """A file outside the project counts too, since only the editor may write it."""
         document = holder(self._session, project, edit)
         return bool(edit.outside) or (document is not None and not document.is_saved)
-
-    def _is_unshared(self, project: Project, edit: FileEdit) -> bool:
-        """Whether the editor holds a text for the file that the server has not seen."""
-        location, unshared = location_of(project, edit), self._session.documents.unshared
-        if edit.base is None or edit.delete or location not in unshared:
-            return False
-        if unshared[location] == edit.before or edit.outside:
-            raise Refusal(
-                f"The editor has {edit.path} in a buffer whose text it does not give pi-lsp, and"
-                " which may hold an earlier edit. Save it there, and try again."
-            )
-        return True
 
     def _refuse_to_delete_unsaved(
         self, project: Project, edits: Sequence[FileEdit], moves_allowed: bool
@@ -144,21 +138,15 @@ class Writer:
             pass  # any answer will do
 
     async def _have_loaded(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
-        """Have Helix load the files. It never sends the text of one that has no language."""
-        unshared = self._session.documents.unshared
+        """Have the editor load the closed files, and so report them if it is going to."""
         closed = [
             replace(edit, changes=())
             for edit in edits
-            if not edit.delete
-            and self._can_send(project, edit)
-            and not self._is_open(project, edit)
+            if edit.base and not edit.delete and not self._can_send(project, edit)
         ]
         if closed:
             await self._answer(self._request(project, label, closed))
             await self._settle(lambda: all(self._is_open(project, edit) for edit in closed))
-        for edit in closed:
-            if not self._is_open(project, edit):
-                unshared[location_of(project, edit)] = None
 
     async def _apply(
         self,
@@ -183,17 +171,20 @@ class Writer:
             sent = await for_buffers(self._session, project, to_editor)
             sent += created
             change = to_workspace_edit(self._session, project, sent)  # it may refuse
+            deleted = [edit for edit in to_editor if edit.delete]
+            modes = await asyncio.to_thread(_modes, project, deleted)
             await self._write(project, written)
             reply = self._send(label, change)
             try:
                 await self._answer(reply)
             except (Refusal, asyncio.CancelledError):
-                # If the editor may yet delete a moved file, its new copy has to stay.
-                if reply.done() or not any(edit.delete for edit in sent):
-                    undo = self._session.spawn(self._write(project, list(map(_undoing, written))))
-                    if not reply.done():
-                        self._session.spawn(self._take_back(project, label, sent, reply))
-                    await asyncio.shield(undo)
+                # While the editor may yet delete a moved file, its new copy has to stay.
+                now, later = ([], written) if deleted and not reply.done() else (written, [])
+                undo = self._session.spawn(self._write(project, list(map(_undoing, now))))
+                if not reply.done():
+                    late = self._take_back(project, label, reply, sent, [*deleted, *later], modes)
+                    self._session.spawn(late)
+                await asyncio.shield(undo)
                 raise
             await self._await_echo(project, sent)
             await self._write(project, [edit for edit in to_disk if edit.delete])
@@ -229,9 +220,6 @@ class Writer:
         """Editors report a change a little later, and the next command must see it."""
         changed = [edit for edit in sent if edit.changes and not edit.delete]
         await self._settle(lambda: all(self._shows(project, edit) for edit in changed))
-        for edit in changed:
-            if not self._is_open(project, edit):
-                self._session.documents.unshared[location_of(project, edit)] = edit.before
         for edit in sent:
             project.workspace.touch(edit.path)
 
@@ -246,21 +234,35 @@ class Writer:
                     await self._session.documents.next_change()
 
     async def _take_back(
-        self, project: Project, label: str, sent: Sequence[FileEdit], reply: _Reply
+        self,
+        project: Project,
+        label: str,
+        reply: _Reply,
+        sent: Sequence[FileEdit],
+        on_disk: Sequence[FileEdit],
+        modes: Mapping[Path, int],
     ) -> None:
-        """Undo an edit that the editor applies after its command has failed."""
+        """Undo an edit that the editor answers after its command has failed.
+
+        `on_disk` is what was written for it, and what the editor may delete.
+        """
+        is_applied = False
         with suppress(JsonRpcException):
-            if not (await reply).applied:
-                return
-            async with self._turn:
-                await self._await_echo(project, sent)
-                undoing = [_undoing(edit) for edit in sent if edit.changes]
-                try:
-                    undoing = await for_buffers(self._session, project, undoing)
+            is_applied = (await reply).applied
+        in_buffers = [edit for edit in sent if is_applied and edit.changes and not edit.delete]
+        async with self._turn:
+            await self._await_echo(project, in_buffers)
+            undoing = [_undoing(edit) for edit in on_disk if is_applied or not edit.delete]
+            try:
+                await self._write(project, undoing)
+                await asyncio.to_thread(_set_modes, modes)
+                if undoing := await for_buffers(
+                    self._session, project, [*map(_undoing, in_buffers)]
+                ):
                     await self._answer(self._request(project, f"Undo: {label}", undoing))
-                except Refusal:
-                    message = f"An edit to {_named(sent)} landed after its command failed. Undo it."
-                    self._session.say(message, lsp.MessageType.Warning)
+            except Refusal:
+                message = f"An edit to {_named(sent)} landed after its command failed. Undo it."
+                self._session.say(message, lsp.MessageType.Warning)
 
     def _announce(self, project: Project, written: Sequence[FileEdit], message: str | None) -> None:
         session = self._session
@@ -280,10 +282,22 @@ class Writer:
 
 
 def _undoing(edit: FileEdit) -> FileEdit:
-    """The edit that restores what `edit`, which is no deletion, was made against."""
+    """The edit that restores what `edit` was made against."""
+    if edit.base and edit.delete:
+        return FileEdit.create(edit.path, (BOM if edit.base.bom else "") + edit.before)
     origin = edit.base or edit.moved_from
     result = File(edit.path, edit.after, bom=bool(origin and origin.bom), outside=edit.outside)
     return FileEdit.rewrite(result, edit.before) if edit.base else FileEdit.remove(result)
+
+
+def _modes(project: Project, edits: Sequence[FileEdit]) -> dict[Path, int]:
+    locations = (location_of(project, edit) for edit in edits)
+    return {location: location.stat().st_mode for location in locations if location.exists()}
+
+
+def _set_modes(modes: Mapping[Path, int]) -> None:
+    for location, mode in modes.items():
+        location.chmod(mode)
 
 
 def _named(edits: Sequence[FileEdit]) -> str:

@@ -118,7 +118,8 @@ def test_a_paste_inside_a_line_is_taken_out_exactly(nvim, repo):
         Open('app.py')
         local results = {{}}
         vim.fn.setreg('a', {json.dumps(fenced)}, 'c')
-        for _, keys in ipairs({{ '2G^"aP', '2G$"ap' }}) do
+        for _, keys in ipairs({{ '2G^"aP', '2G$"ap', '2GV"aP', '2G^ve"aP', 'ggVj"aP' }}) do
+            vim.wait(200) -- after a pause, Neovim reports a deletion before the paste
             vim.cmd('normal! ' .. keys)
             vim.fn.search('<<<<<<< SEARCH')
             Diagnostic('will land')
@@ -132,7 +133,7 @@ def test_a_paste_inside_a_line_is_taken_out_exactly(nvim, repo):
         end
         Result(results)
     """)
-    assert results == [original.replace("return name", "return name.upper()")] * 2
+    assert results == [original.replace("return name", "return name.upper()")] * 5
 
 
 def test_a_shells_edit_goes_to_disk_and_is_shown_and_said_unless_the_buffer_is_unsaved(nvim, repo):

@@ -1,6 +1,7 @@
 """Where a write goes: to a buffer or to the disk, by who asks and by the state of the file."""
 
 import asyncio
+import json
 
 import pytest
 from pygls.exceptions import JsonRpcException
@@ -126,15 +127,20 @@ async def test_a_moved_file_is_never_only_in_a_buffer(session, shell, repo):
     assert (repo.root / "go.sh").stat().st_mode & 0o777 == 0o755
 
 
-def test_an_edit_that_lands_after_its_command_has_failed_is_taken_back(server, repo):
-    server.open(repo.root / "a.py", "a = 1\n")
-    server.start("pi.edit", {"path": "a.py", "old": "1", "new": "2"})
+def fail_then_answer(server, arguments, applied, meanwhile=lambda: None):
+    """Cancels an edit that the editor has been sent, which then answers."""
+    server.start("pi.edit", arguments)
     asked = server.response("workspace/applyEdit")
     server.notify("$/cancelRequest", {"id": 1})
     assert server.response()["error"]
-    server.write(
-        b'{"jsonrpc": "2.0", "id": "%s", "result": {"applied": true}}' % asked["id"].encode()
-    )
+    meanwhile()
+    reply = {"jsonrpc": "2.0", "id": asked["id"], "result": {"applied": applied}}
+    server.write(json.dumps(reply).encode())
+
+
+def test_an_edit_that_lands_after_its_command_has_failed_is_taken_back(server, repo):
+    server.open(repo.root / "a.py", "a = 1\n")
+    fail_then_answer(server, {"path": "a.py", "old": "1", "new": "2"}, applied=True)
     document = {"uri": (repo.root / "a.py").as_uri(), "version": 2}
     change = {"textDocument": document, "contentChanges": [{"text": "a = 2\n"}]}
     server.notify("textDocument/didChange", change)
@@ -144,15 +150,42 @@ def test_an_edit_that_lands_after_its_command_has_failed_is_taken_back(server, r
     assert undo["newText"] == "1"
 
 
+@pytest.mark.posix
+@pytest.mark.parametrize("applied", [True, False])
+async def test_a_move_that_is_answered_late_is_taken_back(channel, repo, applied):
+    repo.write({"run.sh": "\ufeffone\r\n"})
+    (script := repo.root / "run.sh").chmod(0o755)
+    deletes = {"applyEdit": True, "workspaceEdit": {"resourceOperations": ["delete"]}}
+    channel.initialize(repo.root, capabilities={"workspace": deletes})
+    channel.open(script, "one\r\n")
+
+    def meanwhile():
+        assert "two" in repo.read("go.sh")
+        if applied:
+            script.unlink()
+            channel.notify("textDocument/didClose", {"textDocument": {"uri": script.as_uri()}})
+
+    fail_then_answer(channel, {"patch": MOVE}, applied, meanwhile)
+    await eventually(lambda: not (repo.root / "go.sh").exists())
+    await eventually(lambda: script.stat().st_mode & 0o777 == 0o755)
+    assert repo.read("run.sh") == "\ufeffone\r\n"
+
+
 def test_no_positions_are_sent_for_a_buffer_that_the_editor_keeps_to_itself(server, repo):
-    server.start("pi.edit", {"path": "README.md", "old": "# Crawler", "new": "# A\n# Crawler"})
+    server.start("pi.edit", {"path": "README.md", "old": "Fetches", "new": "Gets"})
+    loading = server.reply("workspace/applyEdit", result={"applied": True})
+    assert list(loading["edit"]["changes"].values()) == [[]]
+    assert "went to the disk" in server.response()["result"]["warnings"][0]
+    assert repo.read("README.md") == "# Crawler\n\nGets pages.\n"
+
+
+def test_an_edit_is_placed_in_the_text_that_the_editor_reports_once_it_loads_it(server, repo):
+    server.start("pi.edit", {"path": "README.md", "old": "Fetches", "new": "Gets"})
     server.reply("workspace/applyEdit", result={"applied": True})
-    assert server.response()["result"]["applied"]
-    second = {"path": "README.md", "old": "Fetches", "new": "Gets"}
-    assert "Save it there" in server.command("pi.edit", second)["error"]["message"]
-    repo.write({"README.md": "# A\n" + repo.read("README.md")})
-    assert "went to the disk" in server.command("pi.edit", second)["result"]["warnings"][0]
-    assert repo.read("README.md") == "# A\n# Crawler\n\nGets pages.\n"
+    server.open(repo.root / "README.md", "Unsaved.\n" + repo.read("README.md"))
+    sent = server.reply("workspace/applyEdit", result={"applied": True})
+    [[edit]] = sent["edit"]["changes"].values()
+    assert edit["range"]["start"] == {"line": 3, "character": 0}
 
 
 async def test_parallel_shell_edits_to_an_unsaved_buffer_all_land(session, cli, repo):
