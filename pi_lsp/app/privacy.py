@@ -5,6 +5,7 @@ A client sends only the text, such as a selection, so it is compared with those 
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path, PurePosixPath
 
 from pi_lsp import limits
@@ -16,29 +17,20 @@ from pi_lsp.workspace import Buffers, Entry, Snapshot, is_secret, read_bytes, wa
 _SHORTEST_PART = 8
 _SHORTEST_WHOLE = 20
 """Shorter texts, such as `DEBUG=1`, are the same by chance."""
+_PUBLIC_FILES_READ = 10_000
+_PACKAGE_FOLDERS = {"node_modules", "site-packages", "vendor"}
 
 
-def check_stored(buffers: Buffers, snapshot: Snapshot, texts: Sequence[str]) -> None:
-    """For what is kept as well as sent: a stash, a request or a goal."""
-    private = [
-        *_open_secrets(buffers),
-        *_open_ignored(buffers, snapshot),
-        *_saved_secrets(snapshot),
+def check(
+    buffers: Buffers, snapshot: Snapshot, texts: Sequence[str], *, of_a_package: bool = False
+) -> None:
+    """A question `of_a_package` may quote an installed one, though that is ignored."""
+    ignored = [
+        (path, content)
+        for path, content in _open_ignored(buffers, snapshot)
+        if not (of_a_package and _PACKAGE_FOLDERS.intersection(path.split("/")))
     ]
-    _check(snapshot, texts, private)
-
-
-def check_question(buffers: Buffers, snapshot: Snapshot, texts: Sequence[str]) -> None:
-    """A question may well quote an ignored log, so only open secret files count."""
-    _check(snapshot, texts, list(_open_secrets(buffers)))
-
-
-def may_hold_setting(text: str) -> bool:
-    """Whether a question is more than words, which may stand in a secret file too."""
-    return any(mark in text for mark in "=:\n")
-
-
-def _check(snapshot: Snapshot, texts: Sequence[str], private: list[tuple[str, str]]) -> None:
+    private = [*_open_secrets(buffers), *ignored, *_saved_secrets(snapshot)]
     for text in map(one_line, texts if private else ()):
         for name, content in private:
             content = one_line(content)
@@ -52,8 +44,13 @@ def _check(snapshot: Snapshot, texts: Sequence[str], private: list[tuple[str, st
 
 
 def _is_public_too(snapshot: Snapshot, text: str) -> bool:
-    """As source is, of which a build folder holds a copy."""
-    return any(text in one_line(file.text) for file in snapshot.public_buffers.values())
+    """As a setting's name is, or source of which a build folder holds a copy."""
+    word = max(text.split(), key=len)
+    for path in islice(chain(snapshot.public_buffers, snapshot.listing.files), _PUBLIC_FILES_READ):
+        with suppress(Refusal):
+            if word in (content := snapshot.peek(path).text) and text in one_line(content):
+                return True
+    return False
 
 
 def _open_secrets(buffers: Buffers) -> Iterator[tuple[str, str]]:

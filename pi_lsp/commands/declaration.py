@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 from pi_lsp.app import privacy
 from pi_lsp.commands.arguments import parameters
 from pi_lsp.commands.context import Context, Result
+from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -64,6 +65,7 @@ class Command(Generic[A, R]):
     brief: str
     advice: str
     online: bool
+    sends: Callable[[Settings, A], bool] | None
     examples: tuple[str, ...]
     failed: Callable[[R], bool] | None
     opens: Callable[[R], str | None] | None
@@ -74,19 +76,23 @@ class Command(Generic[A, R]):
         return self.name.split(".")[1:]
 
     async def run(self, ctx: Context, args: A) -> R:
-        if self.online:
+        if self.online and not ctx.caller.is_typing:
             await self._check_texts(ctx, args)
         result = await self.handler(ctx, args)
         return replace(result, warnings=[*ctx.app.settings_problems, *result.warnings])
 
     async def _check_texts(self, ctx: Context, args: A) -> None:
         """Refuse to send what a client took from a secret or ignored file."""
-        given = (getattr(args, it.name) for it in parameters(self.args) if not it.about.path)
-        texts = [value for value in given if isinstance(value, str) and value]
-        if self.effect is not Effect.READ and texts:
-            await asyncio.to_thread(privacy.check_stored, ctx.app.buffers, ctx.snapshot, texts)
-        elif texts := list(filter(privacy.may_hold_setting, texts)):
-            await asyncio.to_thread(privacy.check_question, ctx.app.buffers, ctx.snapshot, texts)
+        if self.sends and not self.sends(ctx.settings, args):
+            return
+        is_stored = self.effect is not Effect.READ
+        names = (it.name for it in parameters(self.args) if not it.about.path)
+        given = (getattr(args, name) for name in names if is_stored or name == "query")
+        if texts := [value for value in given if isinstance(value, str) and value]:
+            of_a_package = bool(getattr(args, "library", None))
+            await asyncio.to_thread(
+                privacy.check, ctx.app.buffers, ctx.snapshot, texts, of_a_package=of_a_package
+            )
 
     def to_markdown(self, result: R) -> str:
         """The rendered result, followed by its warnings."""
@@ -110,6 +116,7 @@ def command(
     brief: str = "",
     advice: str = "",
     online: bool = False,
+    sends: Callable[[Settings, A], bool] | None = None,
     failed: Callable[[R], bool] | None = None,
     opens: Callable[[R], str | None] | None = None,
     formats: Mapping[str, Callable[[R], str]] | None = None,
@@ -119,9 +126,9 @@ def command(
     `render` gives compact Markdown that also reads well as plain text, without the warnings.
     With `report` it is worth a window of its own; otherwise an editor shows its first line, or
     `summary` where that line would not do.
-    `examples` are shell lines, and `online` says that it may use the network. `failed` makes the
-    CLI exit 1, and `formats` are renderings for `--format`. `opens` names a file that an editor
-    shows in place of the report.
+    `examples` are shell lines. `online` says that it may use the network, and `sends` whether this
+    call may; by default it does. `failed` makes the CLI exit 1, and `formats` are renderings for
+    `--format`. `opens` names a file that an editor shows in place of the report.
 
     `mcp` offers the command to agents. For them, `brief` replaces the help of the command and of
     its arguments, and `advice` says in the server's instructions when to choose it.
@@ -144,6 +151,7 @@ def command(
             brief=brief,
             advice=advice,
             online=online,
+            sends=sends,
             examples=examples,
             failed=failed,
             opens=opens,

@@ -112,7 +112,10 @@ class Client:
         return resolved and self.offers(f"{action}.dataSupport")
 
     def name_of(self, command: str) -> str:
-        """As the user types it. Our own clients put in their names themselves."""
+        """As the user types or chooses it. One that `commandNames` lacks is run in a shell."""
+        names = self.get("initializationOptions.commandNames")
+        if isinstance(names, Mapping):
+            return str(names.get(command) or f"`pi-lsp {' '.join(command.split('.')[1:])}`")
         return f":lsp-workspace-command {command}" if self.is_helix else command
 
     @property

@@ -151,6 +151,7 @@ class ResultDelivery(Caller):
     def preview(self, result: Result) -> None:
         if self._session.options.previews:
             where = {"command": self._command.name, "root": str(self._root)}
+            result = replace(result, warnings=list(map(self._session.respelled, result.warnings)))
             params = {**where, "token": self._progress.token, "result": to_json(result)}
             self._session.editor.protocol.notify("pi/preview", params)
 
@@ -187,7 +188,8 @@ class ResultDelivery(Caller):
 
     async def deliver(self, result: Result) -> dict[str, Any]:
         """Returns the response."""
-        result = replace(result, warnings=[*result.warnings, *self._write_warnings])
+        warnings = (*result.warnings, *self._write_warnings)
+        result = replace(result, warnings=list(map(self._session.respelled, warnings)))
         response = to_json(result) | {"root": str(self._root)}
         if report := await self._save(result):
             response["report"] = str(report)

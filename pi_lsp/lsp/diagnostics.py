@@ -88,7 +88,7 @@ def to_diagnostics(
     return [
         lsp.Diagnostic(
             range=positions.range(finding.span),
-            message=finding.message,
+            message=session.respelled(finding.message),
             severity=lsp.DiagnosticSeverity[finding.severity.capitalize()],
             code=finding.code,
             source="pi-lsp",

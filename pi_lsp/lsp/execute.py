@@ -12,7 +12,7 @@ from lsprotocol import types as lsp
 
 from pi_lsp import system
 from pi_lsp.commands import AnyCommand, Context, arg, explain, parameters, parse_arguments
-from pi_lsp.errors import BadArguments
+from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.features import load_command
 from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
 from pi_lsp.lsp.client import Delivery
@@ -37,6 +37,10 @@ class Envelope:
     confirm: bool = arg(
         "Before an edit is applied, send the request `pi/confirmEdit` with the command's progress"
         " `token`, a `label` and the `diff`. The reply is true to apply it.",
+        False,
+    )
+    typing: bool = arg(
+        "For `pi.explore` at each keystroke: no model, reranker or served embedder is called.",
         False,
     )
 
@@ -84,6 +88,8 @@ class Executor:
         except Exception as error:
             if delivery == "report":
                 session.say(explain(error), lsp.MessageType.Error)
+            if isinstance(error, Refusal):
+                error.args = (session.respelled(str(error)),)
             raise
 
     def _start(
@@ -99,6 +105,7 @@ class Executor:
         title = " ".join(command.words).capitalize()
         progress = Progress(session, title, params.work_done_token, lambda: task.cancel())
         delivery = delivery_type(session, command, root, progress, self._writer, envelope.confirm)
+        delivery.is_typing = envelope.typing and command.name == "pi.explore"
         context = Context(session.app, session.app.project(root), delivery)
 
         async def run() -> dict[str, Any]:

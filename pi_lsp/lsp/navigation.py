@@ -9,7 +9,6 @@ from lsprotocol import types as lsp
 
 from pi_lsp import system
 from pi_lsp.commands import Caller, Context, parse_arguments
-from pi_lsp.config import Settings
 from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.positions import line_range
@@ -45,9 +44,7 @@ class Navigation:
         if before or not mark or not question.strip():
             return []
         documents = self._session.documents
-        # This fires as the user types, so it runs with no model and no reranker.
         app = self._session.app
-        app = app.with_settings(Settings(code_embed_model=app.settings.code_embed_model))
         project = app.project(documents.current_root)
         explore = await load_command("pi.explore")
         args = parse_arguments(explore.args, {"query": question.strip()})

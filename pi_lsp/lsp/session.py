@@ -37,8 +37,12 @@ class Session:
 
     def say(self, message: str, kind: lsp.MessageType = lsp.MessageType.Info) -> None:
         """Show the first line only: Helix clips a longer message, and Neovim stops for it."""
-        line = respell_commands(message.strip().partition("\n")[0], self.client.name_of)
+        line = self.respelled(message.strip().partition("\n")[0])
         self.editor.window_show_message(lsp.ShowMessageParams(type=kind, message=f"pi-lsp: {line}"))
+
+    def respelled(self, message: str) -> str:
+        """With the editor's own names for the commands."""
+        return respell_commands(message, self.client.name_of)
 
     def positions(self, file: File) -> Positions:
         # Neovim joins its lines with lone CRs only for a file in the old Mac format.

@@ -48,6 +48,9 @@ def _render_pages(result: Pages) -> str:
     report=True,
     mcp=True,
     online=True,
+    sends=lambda settings, _: bool(
+        settings.cheap_model or settings.rerank_model or settings.embed_model not in (None, "local")
+    ),
 )
 async def search(ctx: Context, args: SearchArgs) -> Pages:
     """Find the pages of the user's wiki that answer a question. It may find none."""
@@ -176,7 +179,8 @@ def _render_new_page(result: NewPage) -> str:
     return (
         f"Stashed as {result.path}. Open it to review what it would add to {targets}.\n\n"
         + fenced("".join(addition.diff for addition in result.additions), "diff")
-        + f"\nNothing was added. To accept, pipe that diff to `pi-lsp edit --root {result.folder}`."
+        + "\nNothing was added. To accept, use the page's code actions in an editor, or in a shell"
+        + f" pipe that diff to `pi-lsp edit --root {result.folder}`."
     )
 
 

@@ -521,7 +521,7 @@ def test_the_manifest_and_the_client_agree_with_the_server():
     wanted = {command.name.replace("pi.", "piLsp.") for command in all_commands()}
     assert handled == offered
     # A search opens what it finds, and a rule file has code actions for its drafts.
-    unlisted = {"piLsp.read", "piLsp.wiki.read", "piLsp.rules.draft", "piLsp.rules.accept"}
+    unlisted = {"piLsp.wiki.read", "piLsp.rules.draft", "piLsp.rules.accept"}
     assert wanted - set(offered) == unlisted
     assert set(keys) == {it.metadata["name"] for it in fields(Settings) if it.metadata["secret"]}
     assert MANIFEST["version"] == __version__

@@ -36,6 +36,7 @@ return {
     drafts = has_plugin,
     fileNotices = has_plugin,
     opensBeside = has_plugin,
+    commandNames = has_plugin and plugin.command_names or nil,
     emptyFileHasALine = true,
   },
   handlers = has_plugin and plugin.handlers or nil,

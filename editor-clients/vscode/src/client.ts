@@ -14,7 +14,7 @@ import {
   type ShowMessageParams,
   State,
 } from "vscode-languageclient/node";
-import { complain, inform, warn } from "./messages";
+import { COMMAND_NAMES, complain, inform, warn } from "./messages";
 
 const NOTICE_MS = 15_000;
 
@@ -41,6 +41,7 @@ export function createClient(
       drafts: true,
       fileNotices: true,
       opensBeside: true,
+      commandNames: COMMAND_NAMES,
       rulesNotice: workspace.getConfiguration("piLsp").get<string>("rulesNotice"),
     }),
     synchronize: { configurationSection: "piLsp.rulesNotice" },

@@ -9,13 +9,12 @@ import {
   workspace,
 } from "vscode";
 import { here, locate, reportOf, showBeside, showLine } from "./editors";
-import { describe, inform, showFailure, withTitles } from "./messages";
+import { describe, inform, showFailure } from "./messages";
 import { Preview } from "./preview";
-import { askText, selectedText } from "./prompts";
-import type { Exploration, Place } from "./results";
+import { askText, pick, selectedText } from "./prompts";
+import type { Exploration, Place, Places } from "./results";
 import type { Server } from "./server";
 
-const TITLE = "Explore";
 const PAUSE_MS = 80;
 const ASK = "Ask the model";
 const NO_MODEL =
@@ -28,23 +27,50 @@ interface Item extends QuickPickItem {
   question?: string;
 }
 
-export async function explore(server: Server): Promise<void> {
+interface Scope {
+  library?: string;
+  followUp?: boolean;
+}
+
+export async function explore(server: Server, scope?: Scope): Promise<void> {
   await server.running();
-  new Explorer(server).show(selectedText().includes("\n") ? "" : selectedText());
+  new Explorer(server, scope).show(selectedText().includes("\n") ? "" : selectedText());
+}
+
+export async function exploreLibrary(server: Server): Promise<void> {
+  await explore(server, { library: await askText("Explore which installed package?") });
+}
+
+/** Goes to a definition. An outline, or a name's several definitions, is picked from. */
+export async function read(server: Server): Promise<void> {
+  const title = "Go to which definition? Give a name, such as Oven.preheat, or a file.";
+  const target = await askText(title, selectedText().includes("\n") ? "" : selectedText());
+  const result = await server.run("pi.read", { target, report: false });
+  const rows = result.places.map((place) => rowOf(result, place));
+  const [only] = rows.length === 1 ? rows : [];
+  const options = { title: target, matchOnDescription: true };
+  const { place } = only ?? (await pick(rows, `${target} has no definitions.`, options));
+  await showLine(place.uri, place.line, { preview: false });
 }
 
 /** The picker ranks for the earlier question too, and the model is asked at once. */
 export async function followUp(server: Server): Promise<void> {
   const query = await askText("Follow up on the last answer");
   await server.running();
-  const explorer = new Explorer(server, true);
+  const explorer = new Explorer(server, { followUp: true });
   explorer.show(query);
   await explorer.ask();
 }
 
-/** A place's one line of code, or else its signature. */
-function lineOf({ code, signature }: Place): string {
-  return (code && !code.includes("\n") ? code : (signature ?? "")).trim();
+/** It shows the place's one line of code, or else its signature. */
+function rowOf({ folder, root }: Places, place: Place, note?: string) {
+  const { path, line, symbol, code, signature } = place;
+  return {
+    label: `${path}:${line}`,
+    description: [symbol, note && `(${note})`].filter(Boolean).join(" "),
+    detail: withoutIcons((code && !code.includes("\n") ? code : (signature ?? "")).trim()),
+    place: { uri: locate(folder ?? root, path), line },
+  };
 }
 
 /** A picker would draw the `$(name)` of a shell script as an icon. */
@@ -56,7 +82,8 @@ class Explorer {
   private readonly picker = window.createQuickPick<Item>();
   private readonly preview = new Preview();
   /** Fixed now, since a preview changes the active file. */
-  private readonly repository = here();
+  private readonly scope: { uri?: string } & Scope;
+  private readonly title: string;
   private search = new CancellationTokenSource();
   private asked: string | undefined;
   private open = true;
@@ -65,12 +92,15 @@ class Explorer {
 
   constructor(
     private readonly server: Server,
-    private readonly followUp = false,
-  ) {}
+    scope: Scope = {},
+  ) {
+    this.scope = { ...here(), ...scope };
+    this.title = scope.library ? `Explore ${scope.library}` : "Explore";
+  }
 
   show(query: string): void {
     const { picker } = this;
-    picker.title = TITLE;
+    picker.title = this.title;
     picker.placeholder = "A question, or names from the code. Typing sends nothing anywhere.";
     picker.buttons = [{ iconPath: new ThemeIcon("sparkle"), tooltip: ASK }];
     // Untyped, but the only way to stop VS Code from moving labels that match above better hits.
@@ -100,13 +130,7 @@ class Explorer {
       return;
     }
     const rank = async () => {
-      const local = {
-        ...this.repository,
-        query,
-        followUp: this.followUp,
-        answer: false,
-        rerank: false,
-      };
+      const local = { ...this.scope, query, typing: true };
       const result = await this.server.query("pi.explore", local, token).catch(describe);
       if (token.isCancellationRequested) {
         return;
@@ -126,22 +150,15 @@ class Explorer {
   }
 
   private list(result: Exploration, question: string): void {
-    const row = (place: Place, note: string) => ({
-      label: `${place.path}:${place.line}`,
-      description: [place.symbol, `(${note})`].filter(Boolean).join(" "),
-      detail: withoutIcons(lineOf(place)),
-      place: { uri: locate(result.folder ?? result.root, place.path), line: place.line },
-    });
-    const cited = result.cited.map((place) => row(place, "cited"));
+    const cited = result.cited.map((place) => rowOf(result, place, "cited"));
     const ranked = result.places
-      .map((place) => row(place, place.tier ?? "weak"))
+      .map((place) => rowOf(result, place, place.relevance === null ? "" : (place.tier ?? "weak")))
       .filter(({ label }) => !cited.some((other) => other.label === label));
     const hits = [...cited, ...ranked];
     const ask = { label: `$(sparkle) ${ASK}`, description: question, question };
-    this.picker.title = [
-      hits.length ? TITLE : "No file matches",
-      ...result.warnings.map(withTitles),
-    ].join(". ");
+    this.picker.title = [hits.length ? this.title : "No file matches", ...result.warnings].join(
+      ". ",
+    );
     this.picker.items = [...hits, ask].map((item) => ({ ...item, alwaysShow: true }));
   }
 
@@ -173,7 +190,7 @@ class Explorer {
     }
     this.asked = query;
     const thoroughness = workspace.getConfiguration("piLsp").get<string>("thoroughness");
-    const args = { ...this.repository, query, thoroughness, followUp: this.followUp };
+    const args = { ...this.scope, query, thoroughness };
     const relist = (result: Exploration) => {
       if (this.open && this.query === query) {
         this.search.cancel(); // a ranking that is still on its way is the poorer one

@@ -12,21 +12,16 @@ export function withoutLinks(text: string): string {
   return text.replaceAll("](", "] (");
 }
 
-/** The server names `pi.plan.stop` where the palette has "Leave Plan Mode". Later lines are code. */
-export function withTitles(text: string): string {
-  return text.replace(/^.*/, (line) =>
-    line.replace(/(?<!\S)pi(\.[a-z]+){1,2}(?![\w(])/g, (name) => {
-      const title = TITLES.get(name.replace("pi", "piLsp"));
-      return title ? `"pi-lsp: ${title}"` : name;
-    }),
-  );
-}
+/** The server's commands by their titles in the palette, for its messages. */
+export const COMMAND_NAMES = Object.fromEntries(
+  [...TITLES].map(([command, title]) => [command.replace("piLsp", "pi"), `"pi-lsp: ${title}"`]),
+);
 
 type Show = (message: string, ...buttons: string[]) => Thenable<string | undefined>;
 
 /** Each command that the text names gets a button. */
 async function notify(show: Show, raw: string, more: string[] = []): Promise<string | undefined> {
-  const text = withoutLinks(withTitles(raw));
+  const text = withoutLinks(raw);
   const named = [...TITLES].filter(([, title]) => text.includes(`"pi-lsp: ${title}"`));
   const buttons = [...more, ...named.map(([, title]) => title)];
   // A notification is cut to one line unless it has a button.

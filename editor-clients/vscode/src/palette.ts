@@ -4,7 +4,7 @@ import { type SecretStorage } from "vscode";
 import { clarify } from "./clarify";
 import { applyClipboard } from "./clipboard";
 import { activePath, showReport } from "./editors";
-import { explore, followUp } from "./explore";
+import { explore, exploreLibrary, followUp, read } from "./explore";
 import { removeKey, setKey } from "./keys";
 import { goToKickoff, removeKickoff, setKickoff } from "./kickoffs";
 import { previewStep, runStep, showPlan, startPlan } from "./plans";
@@ -18,7 +18,9 @@ type Handler = (server: Server, secrets: SecretStorage) => unknown;
 
 /** The client library registers the server's own `pi.*` names, so these must differ. */
 export const PALETTE: Record<string, Handler> = {
-  "piLsp.explore": explore,
+  "piLsp.explore": (server) => explore(server),
+  "piLsp.exploreLibrary": exploreLibrary,
+  "piLsp.read": read,
   "piLsp.followUp": followUp,
   "piLsp.librarian": askLibrarian,
   "piLsp.librarian.followUp": followUpWithLibrarian,

@@ -12,13 +12,17 @@ export interface Place {
   symbol: string | null;
   signature: string | null;
   code: string | null;
+  relevance: number | null;
   tier: string | null;
 }
 
-export interface Exploration extends Result {
+export interface Places extends Result {
   places: Place[];
-  cited: Place[];
   folder: string | null;
+}
+
+export interface Exploration extends Places {
+  cited: Place[];
   answer: string | null;
   index: { files: number; complete: boolean };
 }
@@ -66,6 +70,7 @@ interface WikiPages extends Result {
 
 export interface Results {
   "pi.explore": Exploration;
+  "pi.read": Places;
   "pi.librarian": Result;
   "pi.edit": Edited & { inferred: string[] };
   "pi.rules.list": Result;

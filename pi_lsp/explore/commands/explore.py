@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pi_lsp import agent, explore as engine, limits, providers
 from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
+from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
 from pi_lsp.explore.answer.citations import Citation
@@ -119,6 +120,13 @@ def _spending(result: Exploration) -> list[str]:
     return [f"Usage: {result.usage}"] if result.usage and result.usage.turns else []
 
 
+def _sends_question(settings: Settings, args: ExploreArgs) -> bool:
+    embedder = settings.code_embed_model or "local"
+    is_served = embedder.lower() != "local" and not Path(embedder).is_absolute()
+    may_rerank = args.rerank and (settings.cheap_model or settings.rerank_model)
+    return bool(is_served or may_rerank or (args.answer and settings.cheap_model))
+
+
 @command(
     "pi.explore",
     effect=Effect.READ,
@@ -133,6 +141,7 @@ def _spending(result: Exploration) -> list[str]:
     ),
     advice="Call explore before you grep or list files: it returns the definitions themselves.",
     online=True,
+    sends=_sends_question,
     examples=(
         'pi-lsp explore "where is the session cookie signed"',
         'pi-lsp explore "who uses parse_header" --directory src --no-answer',
@@ -148,6 +157,8 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     named, it goes on to an answer whose citations are checked.
     """
     started, follows, query = time.monotonic(), None, args.query
+    if ctx.caller.is_typing:
+        args = replace(args, answer=False, rerank=False)
     if args.follow_up:
         follows = await asyncio.to_thread(lambda: agent.last_thread(ctx.project.root, "explore"))
         args = replace(args, library=args.library or follows.state["library"])

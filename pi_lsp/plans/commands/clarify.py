@@ -40,8 +40,11 @@ def render(result: Questions) -> str:
     for number, question in enumerate(result.questions, 1):
         lines += [f"{number}. {question.text}", *(f"   - {option}" for option in question.options)]
     if result.path:
-        again = f"`pi-lsp plan start --plan {result.path}`"
-        lines += ["", f"Tick your answers in {cite(result.path, 1)}, then run {again}."]
+        lines += [
+            "",
+            f"Tick your answers in {cite(result.path, 1)}. Then plan with that file's code action"
+            f" in an editor, or with `pi-lsp plan start --plan {result.path}` in a shell.",
+        ]
     return "\n".join(lines) or "No questions: that is clear enough."
 
 

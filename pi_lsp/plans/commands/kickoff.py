@@ -50,7 +50,7 @@ class GoArgs:
 
 def render(result: Points) -> str:
     if not result.tree:
-        return "No conversations yet. With a model, pi.explore and pi.plan.start record theirs."
+        return "No conversations yet. Each answered question and each plan starts one."
     children: defaultdict[int | None, list[Point]] = defaultdict(list)
     for point in result.tree:
         children[point.parent].append(point)

@@ -39,6 +39,30 @@ function M.setup()
   })
 end
 
+--- The server's commands as they are typed here, for its messages.
+M.command_names = {
+  ['pi.clarify'] = ':PiClarify',
+  ['pi.edit'] = ':PiEdit',
+  ['pi.explore'] = ':PiExplore',
+  ['pi.kickoff.go'] = ':PiKickoff go',
+  ['pi.kickoff.list'] = ':PiKickoff list',
+  ['pi.kickoff.set'] = ':PiKickoff set',
+  ['pi.librarian'] = ':PiLibrarian',
+  ['pi.plan.execute'] = ':PiPlan execute',
+  ['pi.plan.show'] = ':PiPlan show',
+  ['pi.plan.start'] = ':PiPlan start',
+  ['pi.plan.stop'] = ':PiPlan stop',
+  ['pi.read'] = ':PiRead',
+  ['pi.report'] = ':PiReport',
+  ['pi.rules.check'] = ':PiRules check',
+  ['pi.rules.list'] = ':PiRules list',
+  ['pi.rules.review'] = ':PiRules review',
+  ['pi.status'] = ':PiStatus',
+  ['pi.todo.list'] = ':PiTodo list',
+  ['pi.wiki.search'] = ':PiWiki',
+  ['pi.wiki.stash'] = ':PiStash',
+}
+
 M.handlers = {
   ['workspace/applyEdit'] = function(_, params, ctx)
     return require('pi_lsp.buffers').apply_edit(params.edit, ctx.client_id)

@@ -4,39 +4,12 @@ local M = {}
 local CANCELLED = -32800
 local START_MS = 20000
 
---- The server's commands that its messages name, as they are typed here.
-local NAMES = {
-  ['pi.clarify'] = ':PiClarify',
-  ['pi.edit'] = ':PiEdit',
-  ['pi.explore'] = ':PiExplore',
-  ['pi.librarian'] = ':PiLibrarian',
-  ['pi.report'] = ':PiReport',
-  ['pi.status'] = ':PiStatus',
-  ['pi.wiki.search'] = ':PiWiki',
-  ['pi.wiki.stash'] = ':PiStash',
-}
-local WITH_ACTIONS = { kickoff = 'PiKickoff', plan = 'PiPlan', rules = 'PiRules', todo = 'PiTodo' }
-
 local previews = {}
 local reviews = {}
 local requests = 0
 
---- Only the first line, since the rest may quote code.
-local function with_own_names(message)
-  local first, rest = message:match('^([^\n]*)(.*)$')
-  first = first:gsub('%f[%w]pi%.(%l+)%.(%l+)%f[^%w(]', function(group, action)
-    local parent = WITH_ACTIONS[group] and require('pi_lsp.commands')[WITH_ACTIONS[group]]
-    if parent and parent.actions[action] then
-      return (':%s %s'):format(WITH_ACTIONS[group], action)
-    end
-    local in_shell = (parent or group == 'wiki') and (':!pi-lsp %s %s'):format(group, action)
-    return NAMES[('pi.%s.%s'):format(group, action)] or in_shell
-  end)
-  return first:gsub('%f[%w]pi%.%l+%f[^%w(]', NAMES) .. rest
-end
-
 function M.notify(message, level)
-  vim.notify('pi-lsp: ' .. with_own_names(message), level or vim.log.levels.INFO)
+  vim.notify('pi-lsp: ' .. message, level or vim.log.levels.INFO)
 end
 
 function M.running()
@@ -114,7 +87,7 @@ function M.run(command, arguments, done, preview)
         done(result)
       end
       if #result.warnings > 0 then
-        progress.echo(with_own_names(table.concat(result.warnings, ' ')), 'WarningMsg')
+        progress.echo(table.concat(result.warnings, ' '), 'WarningMsg')
       end
     end)
   end)

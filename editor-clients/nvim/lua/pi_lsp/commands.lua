@@ -71,14 +71,30 @@ local last_asked = 'explore'
 M.PiExplore = with_text({
   desc = 'Ask where or how this repository does something',
   bang = true,
-  options = { thoroughness = { 'quick', 'medium', 'thorough' }, directory = 'dir', limit = 'number' },
+  options = {
+    thoroughness = { 'quick', 'medium', 'thorough' },
+    directory = 'dir',
+    library = 'text',
+    limit = 'number',
+  },
   does = function(text, options, command)
     options.query, options.answer = text, not command.bang
-    options.files = command.range > 0 and vim.uv.fs_stat(this_file()) and { this_file() } or nil
+    local is_from_here = command.range > 0 and not options.library
+    options.files = is_from_here and vim.uv.fs_stat(this_file()) and { this_file() } or nil
     last_asked = options.answer and 'explore' or last_asked
     require('pi_lsp.explore').run(options)
   end,
 })
+
+M.PiRead = {
+  desc = "Go to a definition by its name, or list a file's outline (default: this file's)",
+  options = { library = 'text' },
+  run = function(command)
+    local options, target = arguments.parse(command.args, M.PiRead.options)
+    options.target = target ~= '' and target or this_file()
+    require('pi_lsp.explore').read(options)
+  end,
+}
 
 M.PiLibrarian = with_text({
   desc = 'Research a question in docs, on the web and in the wiki',
@@ -115,7 +131,7 @@ M.PiWiki = with_text({
     client.run('pi.wiki.search', { query = text, limit = options.limit, report = false }, function(result)
       local items = vim.tbl_map(function(page)
         local summary = page.title .. ' - ' .. page.snippet:gsub('%s+', ' ')
-        return { filename = vim.fs.joinpath(result.folder, page.path), lnum = page.line, text = summary }
+        return { filename = windows.absolute(result, page.path), lnum = page.line, text = summary }
       end, result.pages)
       windows.quickfix('PiWiki ' .. text, items, waiting())
       return #items == 0 and client.notify('no page matches')
@@ -141,7 +157,7 @@ local function stash(buffer, command)
     if #result.additions == 0 then
       return client.notify(said)
     end
-    windows.show(vim.fs.joinpath(result.folder, result.path), waiting())
+    windows.show(windows.absolute(result, result.path), waiting())
     client.notify(('%s; review its %d proposed addition(s)'):format(said, #result.additions))
   end)
 end

@@ -12,7 +12,7 @@ end
 local function item(result, place, note)
   local line = given(place.code) and not place.code:find('\n') and place.code or nil
   return {
-    filename = vim.fs.joinpath(given(result.folder) or result.root, place.path),
+    filename = windows.absolute(result, place.path),
     lnum = place.line,
     text = (note and ('[' .. note .. '] ') or '') .. vim.trim(line or given(place.signature) or ''),
   }
@@ -48,6 +48,21 @@ function M.run(arguments)
       client.notify('no file matches')
     end
   end, show_places)
+end
+
+--- Jumps to a definition. An outline, or a name's several definitions, goes to the quickfix list.
+function M.read(arguments)
+  local waiting = windows.waiting()
+  client.run('pi.read', vim.tbl_extend('force', arguments, { report = false }), function(result)
+    local items = M.items(result)
+    if #items == 1 and waiting() then
+      vim.cmd("normal! m'")
+      vim.cmd.drop(vim.fn.fnameescape(vim.fn.fnamemodify(items[1].filename, ':.')))
+      return vim.cmd(('normal! %dG^zz'):format(items[1].lnum))
+    end
+    windows.quickfix('PiRead ' .. arguments.target, items, waiting())
+    return #items == 0 and client.notify('there are no definitions')
+  end)
 end
 
 return M

@@ -10,7 +10,7 @@ function M.places(query, done, options)
     done({})
     return function() end
   end
-  local fixed = { query = query, answer = false, rerank = false, report = false }
+  local fixed = { query = query, typing = true, report = false }
   local arguments = vim.tbl_extend('force', { maxTokens = 0 }, options or {}, fixed)
   local cancel
   cancel = require('pi_lsp.client').query('pi.explore', arguments, function(err, result)

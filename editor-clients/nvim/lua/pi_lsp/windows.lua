@@ -76,9 +76,10 @@ function M.quickfix(title, items, focus, list)
   return list or vim.fn.getqflist({ id = 0 }).id
 end
 
---- A path from a result, as Neovim needs it.
+--- A path from a result, as Neovim needs it. A package's or the wiki's is relative to `folder`.
 function M.absolute(result, path)
-  return (path:match('^/') or path:match('^%a:[/\\]')) and path or vim.fs.joinpath(result.root, path)
+  local base = type(result.folder) == 'string' and result.folder or result.root
+  return (path:match('^/') or path:match('^%a:[/\\]')) and path or vim.fs.joinpath(base, path)
 end
 
 return M
