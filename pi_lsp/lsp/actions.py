@@ -84,8 +84,9 @@ class CodeActions:
             view, edits = await self._recompute(choice)
             if warnings := await self._writer.for_user(view.project, choice.title, edits):
                 self._session.say(" ".join(warnings), lsp.MessageType.Warning)
-            elif created := [edit.path for edit in edits if edit.base is None]:
-                self._session.say(f"Created {', '.join(created)}.")
+            elif others := [edit for edit in edits if edit.path != view.file.path]:
+                verb = "Edited" if any(edit.base for edit in others) else "Created"
+                self._session.say(f"{verb} {', '.join(edit.path for edit in others)}.")
         except Exception as error:
             self._session.say(explain(error), lsp.MessageType.Error)
 

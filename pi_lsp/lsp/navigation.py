@@ -2,18 +2,19 @@
 
 import asyncio
 import os
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from pi_lsp import system
+from pi_lsp import packages, system
 from pi_lsp.commands import Caller, Context, parse_arguments
 from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import Location, Span, find_locations, shorten
+from pi_lsp.text import LineIndex, Location, Span, find_locations, shorten
 
 
 class _ReportLink(NamedTuple):
@@ -21,7 +22,7 @@ class _ReportLink(NamedTuple):
     target: Path
 
 
-_LABEL_CHARS = 48
+_LABEL_CHARS = 36
 """Anything longer pushes the path out of Helix's picker."""
 _KINDS = {kind.name.lower(): kind for kind in lsp.SymbolKind} | {
     "trait": lsp.SymbolKind.Interface,
@@ -51,7 +52,8 @@ class Navigation:
         result = await explore.run(Context(app, project, _Typist()), args)
         return [
             lsp.SymbolInformation(
-                name=shorten(place.label, _LABEL_CHARS) or PurePosixPath(place.path).name,
+                name=shorten(place.symbol or place.label, _LABEL_CHARS)
+                or PurePosixPath(place.path).name,
                 kind=_KINDS.get(place.kind, lsp.SymbolKind.File),
                 location=lsp.Location(
                     uri=documents.uri_of(project.root / place.path), range=line_range(place.line)
@@ -96,19 +98,35 @@ class Navigation:
 
 
 def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) -> list[_ReportLink]:
-    """A model wrote some of these, so they lead only into the repository or the wiki."""
+    """A model wrote some of these, so they lead only into the repository, wiki or a package."""
     vault = system.real_path(wiki)
     homes = [home for home in (report.root, vault / "wiki", vault) if home]
+    locations = list(find_locations(report.file.text.replace("\0", " ")))
+    starts = [*_package_folders(report.file.lines, locations), *homes]
     links = []
-    for cited in find_locations(report.file.text.replace("\0", " ")):
-        for home in homes:
-            if system.is_unsafe_spelling(cited.path, home):
+    for cited in locations:
+        for start in starts:
+            if system.is_unsafe_spelling(cited.path, start):
                 continue
-            target = system.real_path(home / cited.path)
-            if target.is_relative_to(home) and (target in open_files or os.path.isfile(target)):
+            target = system.real_path(start / cited.path)
+            is_there = target in open_files or os.path.isfile(target)
+            if is_there and (any(map(target.is_relative_to, homes)) or _is_installed(target)):
                 links.append(_ReportLink(cited, target))
                 break
     return links
+
+
+def _package_folders(lines: LineIndex, locations: Sequence[Location]) -> list[Path]:
+    """Where an answer's paths may start, if the report's first place is in an installed package."""
+    for cited in locations:
+        is_first_place = lines.text(lines.line_at(cited.span.start)).startswith("1. ")
+        if is_first_place and os.path.isabs(cited.path) and _is_installed(Path(cited.path)):
+            return list(reversed(Path(cited.path).parents))
+    return []
+
+
+def _is_installed(location: Path) -> bool:
+    return packages.package_of_path(str(location)) is not None
 
 
 class _Typist(Caller):

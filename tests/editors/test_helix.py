@@ -85,7 +85,7 @@ def test_the_symbol_picker_finds_unsaved_text(helix):
     helix.type("ge ie")
     helix.shows(r"\? +.*\d+/\d+")
     helix.type("where is the walrus tusk")
-    helix.shows(r"def walrus_tusk\(\) .*app\.py")
+    helix.shows(r"walrus_tusk .*app\.py")
     helix.press("Enter")
     helix.shows(r"app\.py \[\+\].* 2:1\b")
 

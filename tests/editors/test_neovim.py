@@ -76,6 +76,15 @@ def test_an_answer_opens_without_focus_and_its_locations_can_be_followed(nvim, s
     """) == [False, "net/retry.py", 5, 1]
 
 
+def test_read_goes_to_a_definition_or_lists_an_outline(nvim):
+    assert nvim("""
+        Open('app.py')
+        repeat until Quickfix('PiExplore! retry with backoff')[1] -- the index is ready
+        local found = Quickfix('PiRead retry_with_backoff')
+        Result({ found, Quickfix('PiRead app.py') })
+    """) == [["net/retry.py:4"], ["app.py:1"]]
+
+
 def test_librarian_report(nvim):
     filetype = nvim("""
         Open('app.py')

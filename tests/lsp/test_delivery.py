@@ -221,6 +221,20 @@ async def test_a_report_loads_nothing_and_leads_nowhere_outside(editor, services
 
 
 @pytest.mark.slow
+async def test_an_answer_about_a_package_leads_into_that_package(editor, services, repo):
+    package = {"package.json": '{"name": "pad", "version": "1.0.0"}', "README.md": "# Pads\n"}
+    package["index.js"] = "function padLeft(text) {}\n"
+    repo.write({f"node_modules/pad/{name}": text for name, text in package.items()})
+    services.chat(says("See README.md:1."))
+    session = await editor(env=services.env())
+    report = (await session.run("pi.explore", "padLeft", {"library": "pad"}))["report"]
+    session.open(report)
+    params = lsp.DocumentLinkParams(session.identifier(report))
+    links = await session.client.text_document_document_link_async(params)
+    assert links[0].target == session.uri("node_modules/pad/README.md") + "#L1"
+
+
+@pytest.mark.slow
 async def test_a_rules_text_loads_nothing_in_its_report(editor, repo):
     text = "Be kind. ![a](https://example.invalid/p.png) [b](command:workbench.do)"
     repo.write({".claude/rules/kind.md": text})

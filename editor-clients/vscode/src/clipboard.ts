@@ -25,7 +25,7 @@ export async function applyClipboard(server: Server): Promise<void> {
     if (trial.inferred.length === 0 || diff === accepted) {
       break;
     }
-    if (!(await confirm(trial.inferred.join("; "), diff))) {
+    if (!(await confirm(trial.inferred.join("; "), [...trial.warnings, diff].join("\n")))) {
       return;
     }
     accepted = diff;

@@ -11,11 +11,12 @@ function M.wants_review(bang)
   return not bang and vim.g.pi_lsp_confirm ~= false and #vim.api.nvim_list_uis() > 0
 end
 
---- Shows `diff`, and calls `decided` once: with true to apply it. Closing its window discards it.
---- Returns a function that closes it.
-function M.review(label, diff, focus, decided)
+--- Shows `notes` and `diff`, and calls `decided` once: with true to apply it. Closing the window
+--- discards it. Returns a function that closes it.
+function M.review(label, diff, notes, focus, decided)
   local buffer = vim.api.nvim_create_buf(false, true)
-  local lines = vim.split(diff:gsub('\r\n', '\n'), '\n', { trimempty = true })
+  local text = table.concat(notes, '\n') .. '\n' .. diff
+  local lines = vim.split(text:gsub('\r\n', '\n'), '\n', { trimempty = true })
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
   vim.bo[buffer].filetype, vim.bo[buffer].bufhidden = 'diff', 'wipe'
   vim.bo[buffer].modifiable = false
@@ -44,7 +45,7 @@ function M.review(label, diff, focus, decided)
   return close
 end
 
---- One item for each run of changed lines, which shows its first new line if it has one.
+--- One item for each run of changed lines, at its first new line that is not blank.
 local function hunks(path, diff)
   local items, line, item = {}, nil, nil
   for text in vim.gsplit(diff, '\n') do
@@ -58,8 +59,9 @@ local function hunks(path, diff)
         item = { filename = path, lnum = line, text = '' }
         table.insert(items, item)
       end
-      if item.text == '' or (mark == '+' and item.text:sub(1, 1) == '-') then
-        item.text = mark .. ' ' .. vim.trim(text:sub(2))
+      local code = vim.trim(text:sub(2))
+      if code ~= '' and (item.text == '' or (mark == '+' and item.text:sub(1, 1) == '-')) then
+        item.lnum, item.text = line, mark .. ' ' .. code
       end
       line = line + (mark == '+' and 1 or 0)
     end

@@ -4,8 +4,8 @@ local M = {}
 local CANCELLED = -32800
 local START_MS = 20000
 
-local previews = {}
-local reviews = {}
+--- What each running command needs for its previews and its review, by its token.
+local commands = {}
 local requests = 0
 
 function M.notify(message, level)
@@ -60,20 +60,20 @@ function M.place()
   return vim.bo.buftype == '' and { root = working_root() } or vim.empty_dict()
 end
 
---- Runs `command`. Errors and warnings are shown; `done` gets the result, and `preview` an early one.
-function M.run(command, arguments, done, preview)
+--- Runs `command`. Errors and warnings are shown; `done` gets the result.
+--- `early.preview` gets a ranking before it, and `early.notes` head the diff of a review.
+function M.run(command, arguments, done, early)
   arguments = vim.tbl_extend('keep', arguments, M.place())
   requests = requests + 1
   local token = 'nvim/' .. requests
-  previews[token] = preview
-  reviews[token] = { waiting = require('pi_lsp.windows').waiting() }
+  commands[token] = vim.tbl_extend('error', early or {}, { waiting = require('pi_lsp.windows').waiting() })
   local params = { command = command, arguments = { arguments }, workDoneToken = token }
   local progress = require('pi_lsp.progress')
   with_client(function(client)
     progress.cancellable[token] = true
     client:request('workspace/executeCommand', params, function(err, result)
-      local review = reviews[token]
-      previews[token], reviews[token], progress.cancellable[token] = nil, nil, nil
+      local review = commands[token]
+      commands[token], progress.cancellable[token] = nil, nil
       if review.close then
         review.close()
       end
@@ -86,8 +86,8 @@ function M.run(command, arguments, done, preview)
       if done then
         done(result)
       end
-      if #result.warnings > 0 then
-        progress.echo(table.concat(result.warnings, ' '), 'WarningMsg')
+      if #result.warnings > 0 and not (review.close and review.notes) then
+        progress.warn(result.warnings)
       end
     end)
   end)
@@ -120,11 +120,12 @@ end
 
 --- Answers pi/confirmEdit. Neovim runs the handler in a coroutine, which waits for the user.
 function M.confirm_edit(params)
-  local review, handler = reviews[params.token], coroutine.running()
+  local review, handler = commands[params.token], coroutine.running()
   if not review then
     return false
   end
-  review.close = require('pi_lsp.changes').review(params.label, params.diff, review.waiting(), function(accepted)
+  local show = require('pi_lsp.changes').review
+  review.close = show(params.label, params.diff, review.notes or {}, review.waiting(), function(accepted)
     review.discarded = not accepted
     coroutine.resume(handler, accepted)
   end)
@@ -132,8 +133,9 @@ function M.confirm_edit(params)
 end
 
 function M.preview(params)
-  if previews[params.token] then
-    previews[params.token](vim.tbl_extend('keep', params.result, { root = params.root }))
+  local preview = (commands[params.token] or {}).preview
+  if preview then
+    preview(vim.tbl_extend('keep', params.result, { root = params.root }))
   end
 end
 

@@ -187,17 +187,17 @@ M.PiEdit = {
   run = function(command)
     local changes = require('pi_lsp.changes')
     local patch = vim.fn.getreg(command.args ~= '' and command.args or '+')
-    local function apply(review)
+    local function apply(review, notes)
       client.run('pi.edit', { patch = patch, infer = review, confirm = review }, function(result)
         client.notify(('edited %s. :wall saves it'):format(changes.list('PiEdit', result)))
-      end)
+      end, { notes = notes })
     end
-    if changes.wants_review(command.bang) or #vim.api.nvim_list_uis() == 0 then
-      return apply(changes.wants_review(command.bang))
+    if #vim.api.nvim_list_uis() == 0 then
+      return apply(false)
     end
-    -- An inferred edit shows its diff even where others do not.
-    client.query('pi.edit', { patch = patch, infer = true, dryRun = true, report = false }, function(err, result)
-      apply(err ~= nil or #result.inferred > 0)
+    -- An inferred edit shows its diff even where others do not, and warnings come before the choice.
+    client.query('pi.edit', { patch = patch, infer = true, dryRun = true, report = false }, function(err, trial)
+      apply(err ~= nil or #trial.inferred > 0 or changes.wants_review(command.bang), trial and trial.warnings)
     end)
   end,
 }

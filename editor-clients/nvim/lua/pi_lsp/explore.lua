@@ -8,13 +8,18 @@ local function given(value)
   return type(value) == 'string' and value or nil
 end
 
---- Each item shows its one line of code, or else its signature.
+--- Each item shows its one line of code, or else its signature, after the definition around it.
 local function item(result, place, note)
   local line = given(place.code) and not place.code:find('\n') and place.code or nil
+  local text, symbol = vim.trim(line or given(place.signature) or ''), given(place.symbol)
+  if symbol and not text:find(symbol, 1, true) then
+    text = symbol .. ': ' .. text
+  end
   return {
     filename = windows.absolute(result, place.path),
+    module = given(result.folder) and place.path, -- a package's own path is long
     lnum = place.line,
-    text = (note and ('[' .. note .. '] ') or '') .. vim.trim(line or given(place.signature) or ''),
+    text = (note and ('[' .. note .. '] ') or '') .. text,
   }
 end
 
@@ -47,20 +52,19 @@ function M.run(arguments)
     elseif #result.places == 0 then
       client.notify('no file matches')
     end
-  end, show_places)
+  end, { preview = show_places })
 end
 
 --- Jumps to a definition. An outline, or a name's several definitions, goes to the quickfix list.
 function M.read(arguments)
   local waiting = windows.waiting()
   client.run('pi.read', vim.tbl_extend('force', arguments, { report = false }), function(result)
-    local items = M.items(result)
+    local title, items = 'PiRead ' .. arguments.target, M.items(result)
     if #items == 1 and waiting() then
-      vim.cmd("normal! m'")
-      vim.cmd.drop(vim.fn.fnameescape(vim.fn.fnamemodify(items[1].filename, ':.')))
-      return vim.cmd(('normal! %dG^zz'):format(items[1].lnum))
+      vim.fn.setqflist({}, ' ', { title = title, items = items })
+      return vim.cmd('silent cfirst | normal! zz')
     end
-    windows.quickfix('PiRead ' .. arguments.target, items, waiting())
+    windows.quickfix(title, items, waiting())
     return #items == 0 and client.notify('there are no definitions')
   end)
 end

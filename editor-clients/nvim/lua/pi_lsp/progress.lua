@@ -4,19 +4,35 @@ local M = {}
 --- The tokens of the work that :PiCancel can stop.
 M.cancellable = {}
 
+local MS_PER_CHARACTER = 70
+
 local titles = {}
 local showing = false
 
 --- One line that never asks for Enter. A highlighted one is kept in :messages.
 function M.echo(text, highlight)
   text = 'pi-lsp: ' .. text:gsub('%s+', ' ')
-  local line = vim.fn.strcharpart(text, 0, vim.v.echospace - 1)
-  if highlight and line ~= text then
-    vim.api.nvim_echo({ { text, highlight } }, true, {})
-    vim.cmd.redraw()
-  end
-  vim.api.nvim_echo({ { line, highlight } }, highlight ~= nil and line == text, {})
+  vim.api.nvim_echo({ { vim.fn.strcharpart(text, 0, vim.v.echospace - 1), highlight } }, highlight ~= nil, {})
   showing = highlight == nil
+end
+
+--- What the message line cannot hold floats above it for a while, since Neovim would ask for Enter.
+function M.warn(warnings)
+  local text = 'pi-lsp: ' .. table.concat(warnings, ' ')
+  if vim.fn.strdisplaywidth(text) < vim.v.echospace then
+    return M.echo(table.concat(warnings, ' '), 'WarningMsg')
+  end
+  local buffer = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(table.concat(warnings, '\n'), '\n'))
+  vim.bo[buffer].bufhidden = 'wipe'
+  local corner = { relative = 'editor', anchor = 'SE', row = vim.o.lines - 2, col = vim.o.columns }
+  local frame = { width = math.min(80, vim.o.columns - 2), height = 1, border = 'rounded', title = 'pi-lsp' }
+  local window = vim.api.nvim_open_win(buffer, false, vim.tbl_extend('error', corner, frame, { style = 'minimal' }))
+  vim.wo[window].wrap, vim.wo[window].linebreak = true, true
+  vim.api.nvim_win_set_height(window, vim.api.nvim_win_text_height(window, {}).all)
+  vim.defer_fn(function()
+    pcall(vim.api.nvim_win_close, window, true)
+  end, MS_PER_CHARACTER * #text)
 end
 
 function M.update(client_id, params)

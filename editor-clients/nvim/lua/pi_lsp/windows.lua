@@ -42,6 +42,15 @@ function M.replace(window, path)
   vim.w[window].pi_lsp_shown = buffer
 end
 
+--- A new column would leave the list half its width.
+local function widen_quickfix()
+  local list = vim.fn.getqflist({ winid = 0 }).winid
+  if list ~= 0 then
+    local height = vim.api.nvim_win_get_height(list)
+    vim.api.nvim_win_set_config(list, { split = 'below', win = -1, height = height })
+  end
+end
+
 --- One window serves all reports.
 function M.show_buffer(buffer, focus)
   local window = vim.fn.win_findbuf(buffer)[1]
@@ -55,6 +64,7 @@ function M.show_buffer(buffer, focus)
   else
     window = vim.api.nvim_open_win(buffer, false, { split = 'right', win = -1 })
     vim.wo[window][0].linebreak = true
+    widen_quickfix()
   end
   vim.w[window].pi_lsp_shown = buffer
   if focus then
