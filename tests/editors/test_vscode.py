@@ -366,7 +366,7 @@ def test_an_inferred_edit_shows_its_diff_and_asks(code):
     code.run("pi-lsp: Apply the Edit on the Clipboard")
     code.see(TOASTS, "Replace `greet` in app.py?")
     assert 'print("hello", name)' in code.see(ALL_LINES, "+    return name.title()")
-    code.click(".notification-toast .monaco-button:has-text('Apply')")
+    code.click(".codelens-decoration a:text('Apply')")  # the notification does not stay
     code.see(TOASTS, "Edited app.py.")
     code.see_only(ALL_LINES, "def greet(name):\n    return name.title()")
 

@@ -1,8 +1,8 @@
 /** An answer beside the code while the model writes it. Its report then takes its place. */
 
-import { type Disposable, EventEmitter, TabInputText, Uri, window, workspace } from "vscode";
+import { type Disposable, EventEmitter, Uri, window, workspace } from "vscode";
 import type { ProgressToken } from "vscode-languageclient/node";
-import { showBeside } from "./editors";
+import { showBeside, tabsOf } from "./editors";
 import { showFailure } from "./messages";
 
 const SCHEME = "pi-lsp-draft";
@@ -51,10 +51,7 @@ export function draftsSettled(): Promise<void> {
 }
 
 async function replace(draft: Uri, report: string): Promise<void> {
-  const find = () =>
-    window.tabGroups.all
-      .flatMap((group) => group.tabs)
-      .filter(({ input }) => input instanceof TabInputText && input.uri.query === draft.query);
+  const find = () => tabsOf((uri) => uri.query === draft.query);
   const [tab] = find();
   if (tab) {
     const { viewColumn } = tab.group;

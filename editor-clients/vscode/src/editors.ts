@@ -4,6 +4,8 @@ import { existsSync, realpathSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import {
   Range,
+  type Tab,
+  TabInputText,
   type TextDocumentShowOptions,
   type TextEditor,
   Uri,
@@ -49,6 +51,11 @@ export async function showLine(
     selection: new Range(line - 1, 0, line - 1, 0),
     ...options,
   });
+}
+
+export function tabsOf(isWanted: (uri: Uri) => boolean): Tab[] {
+  const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
+  return tabs.filter(({ input }) => input instanceof TabInputText && isWanted(input.uri));
 }
 
 /** The column in which a file is in view, if it is. */

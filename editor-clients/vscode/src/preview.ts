@@ -14,6 +14,7 @@ import {
   window,
   workspace,
 } from "vscode";
+import { tabsOf } from "./editors";
 import { describe } from "./messages";
 
 const SCHEME = "pi-lsp-preview";
@@ -65,9 +66,7 @@ export class Preview {
     this.ended = true;
     await this.opening;
     await chosen?.();
-    const copies = window.tabGroups.all
-      .flatMap((group) => group.tabs)
-      .filter(({ input }) => input instanceof TabInputText && input.uri.scheme === SCHEME);
+    const copies = tabsOf((uri) => uri.scheme === SCHEME);
     // Someone who left the picker by clicking on another file means to stay there.
     if (copies.some((tab) => tab.isActive)) {
       await this.bringBackDisplaced();
