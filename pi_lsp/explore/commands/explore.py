@@ -163,7 +163,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         follows = await asyncio.to_thread(lambda: agent.last_thread(ctx.project.root, "explore"))
         args = replace(args, library=args.library or follows.state["library"])
         query = f"{args.query} {follows.questions[0]}"  # which says what "it" is
-    if "search_code" not in vars(engine):  # git lists the files while numpy loads
+    if not ctx.app.lasting:  # git lists the files while numpy loads
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
         await asyncio.gather(listing, asyncio.to_thread(lambda: engine.search_code))
     settings = ctx.settings

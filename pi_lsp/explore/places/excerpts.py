@@ -8,9 +8,9 @@ from functools import cache, partial
 
 from pi_lsp import providers, search
 from pi_lsp.commands import Context
-from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
-from pi_lsp.text import RelPath, with_line_ending
+from pi_lsp.explore.ranking.sources import text_of
+from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
 
 BYTES_PER_TOKEN = 3.5
@@ -40,12 +40,9 @@ def masker_for(ctx: Context) -> Masker | None:
 
 
 def source_lines(snapshot: Snapshot, path: RelPath, hide: Masker | None) -> list[str]:
-    """A file's lines; none if it has gone. All is masked first, since half a key has no shape."""
-    try:
-        text = with_line_ending(snapshot.peek(path).text)
-    except Refusal:
-        return []
-    return (hide(text) if hide else text).split("\n")
+    """All is masked first, since half a key has no shape."""
+    text = text_of(snapshot, path)
+    return (hide(text) if hide else text).split("\n") if text else []
 
 
 def with_code(

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field, replace
 
-from pi_lsp import system
+from pi_lsp import search, system
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import GAP, Masker, source_lines
@@ -129,7 +129,7 @@ class PlaceReader:
             f"{symbol.qualified} ({cite(path, symbol.line)})"
             for path, outline in outlines.items()
             for symbol in outline.symbols
-            if _folded(symbol.name) == _folded(bare)
+            if search.identifier(symbol.name) == search.identifier(bare)
         ]
         cause = f"No file or definition is named {shorten(name, 200)}"
         if not view.complete:
@@ -162,7 +162,7 @@ class PlaceReader:
 
     def _lines(self, path: RelPath) -> list[str]:
         self.snapshot.read(path)  # refuses one that is binary or too large
-        lines = source_lines(self.snapshot, path, self.hide)
+        lines = source_lines(self.snapshot, path, self.hide) or [""]
         return lines[:-1] if len(lines) > 1 and not lines[-1] else lines
 
 
@@ -173,7 +173,3 @@ def _without_module(name: str, path: RelPath) -> str:
     while qualifiers and qualifiers[0] in in_path:
         qualifiers.pop(0)
     return ".".join([*qualifiers, bare])
-
-
-def _folded(name: str) -> str:
-    return name.replace("_", "").replace("-", "").casefold()

@@ -1,12 +1,17 @@
 """The text of the indexed files, for the few that one search reads."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from pi_lsp.errors import Refusal
-from pi_lsp.index import Outline, Symbol, View
 from pi_lsp.text import RelPath, with_line_ending
 from pi_lsp.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from pi_lsp.index import Outline, Symbol, View
 
 
 def text_of(snapshot: Snapshot, path: RelPath) -> str:

@@ -198,12 +198,12 @@ class Passages:
             bounds = np.array([firsts, firsts + self.counts[docs[places]]], table.docs.dtype)
             starts, sizes = locate(table, keys)
             rows = np.flatnonzero(sizes)
-            found = [
+            runs = [
                 start + table.docs[start : start + size].searchsorted(bounds)
                 for start, size in zip(starts[rows].tolist(), sizes[rows].tolist(), strict=True)
             ]
-            if found:
-                begins, ends = np.concatenate(found, axis=1)
+            if runs:
+                begins, ends = np.concatenate(runs, axis=1)
                 pieces.append(part.postings(field, rows.repeat(len(firsts)), begins, ends - begins))
         return Matches(*_joined(pieces))
 
