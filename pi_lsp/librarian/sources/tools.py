@@ -23,10 +23,10 @@ _DESCRIPTION_CHARS = 300
 def tools_for(sources: ResearchSources) -> list[Tool]:
     tools: list[Tool] = []
     if sources.docs:
-        docs = _Docs(sources, sources.docs)
+        docs = _DocsTools(sources, sources.docs)
         tools = [tool(docs.context7_search), tool(docs.context7_docs)]
     if sources.exa:
-        web = _Web(sources, sources.exa)
+        web = _WebTools(sources, sources.exa)
         tools = [tool(web.web_search), tool(web.web_fetch), *tools]
     if sources.wiki:
         wiki = WikiTools(sources.wiki, sources.settings, sources.meter)
@@ -37,7 +37,7 @@ def tools_for(sources: ResearchSources) -> list[Tool]:
 
 
 @dataclass(frozen=True)
-class _Web:
+class _WebTools:
     sources: ResearchSources
     exa: Exa
 
@@ -56,7 +56,7 @@ class _Web:
 
 
 @dataclass(frozen=True)
-class _Docs:
+class _DocsTools:
     sources: ResearchSources
     docs: Documentation
 

@@ -77,7 +77,7 @@ _COMMON_NAME = re.compile(
 )
 
 
-class _Tree:
+class _PathIndex:
     """A workspace's files and folders, by name."""
 
     def __init__(self, files: tuple[str, ...]) -> None:
@@ -100,7 +100,7 @@ class _Tree:
         return any(f"/{entry}".endswith(f"/{path}") for entry in entries)
 
 
-_tree_of = lru_cache(maxsize=1)(_Tree)
+_index_of = lru_cache(maxsize=1)(_PathIndex)
 
 
 def stale_references(rule: Rule, root: Path, files: tuple[str, ...]) -> list[Violation]:
@@ -113,7 +113,7 @@ def stale_references(rule: Rule, root: Path, files: tuple[str, ...]) -> list[Vio
     for reference in sorted(references, key=lambda reference: reference.span):
         if written := _path_in(reference):
             mentions[written].append(reference)
-    checker = _ReferenceChecker(rule, root, _tree_of(files))
+    checker = _ReferenceChecker(rule, root, _index_of(files))
     return list(islice(filter(None, starmap(checker.violation, mentions.items())), MAX_FINDINGS))
 
 
@@ -132,11 +132,11 @@ def is_unlisted(root: Path, path: str, ignore: IgnoreRules) -> bool:
 class _ReferenceChecker:
     """Finds out which of one rule's references are stale."""
 
-    def __init__(self, rule: Rule, root: Path, tree: _Tree) -> None:
+    def __init__(self, rule: Rule, root: Path, paths: _PathIndex) -> None:
         self._rule = rule
         self._text = rule.content.text
         self._root = root
-        self._tree = tree
+        self._paths = paths
         self._ignore = IgnoreRules(root)
         self._own_folder = posixpath.dirname(rule.source.location.relative_to(root).as_posix())
         self._starts = list(dict.fromkeys([self._own_folder, rule.source.folder.rstrip("/"), ""]))
@@ -170,7 +170,7 @@ class _ReferenceChecker:
     def _is_there(self, path: str) -> bool:
         return (
             os.path.lexists(self._root / path)
-            or bool(self._tree.with_stem(path))
+            or bool(self._paths.with_stem(path))
             or is_unlisted(self._root, path, self._ignore)
         )
 
@@ -183,17 +183,17 @@ class _ReferenceChecker:
             return True
         if _BRANCH.fullmatch(written) or _TOOLS_OWN_FILE.match(path):
             return False
-        if "/" not in path or written.startswith("/") or self._tree.has_ending(path):
+        if "/" not in path or written.startswith("/") or self._paths.has_ending(path):
             return False
         bracketed = path[: path.rfind("]") + 1]
-        if bracketed and not self._tree.has_ending(bracketed):
+        if bracketed and not self._paths.has_ending(bracketed):
             return False  # `[name]` is a placeholder, unless it is a route's own folder
         if self._is_hedged(span):
             return False
         if not (_EXTENSION.search(path) or written.endswith("/")):
             return self._is_rooted(posixpath.dirname(path))  # else it is like "and/or"
         first, second, *rest = path.split("/")
-        is_in_package = rest and self._tree.has_ending(f"{first}/{second}")
+        is_in_package = rest and self._paths.has_ending(f"{first}/{second}")
         if self._is_rooted(first) or is_in_package or self._moved(written):
             return True
         return not self._history.isdisjoint(self._places(written))
@@ -226,11 +226,11 @@ class _ReferenceChecker:
         return bool(_HEDGE_BEFORE.search(before) or _HEDGE_AFTER.search(after))
 
     def _is_rooted(self, folder: str) -> bool:
-        return any(posixpath.join(start, folder) in self._tree.folders for start in self._starts)
+        return any(posixpath.join(start, folder) in self._paths.folders for start in self._starts)
 
     def _packages(self, path: str) -> list[str]:
         """The folders that `path` may be relative to, since they hold its first name."""
-        firsts = self._tree.by_name.get(_plain(path).partition("/")[0], ())
+        firsts = self._paths.by_name.get(_plain(path).partition("/")[0], ())
         return [posixpath.dirname(first) for first in firsts][:_MOST_PACKAGES]
 
     def _moved(self, written: str) -> str | None:
@@ -242,15 +242,15 @@ class _ReferenceChecker:
         if not _EXTENSION.search(written):
             return None
         stems = map(_stem, self._places(written))
-        entries = {entry for stem in stems for entry in self._tree.with_stem(stem)}
+        entries = {entry for stem in stems for entry in self._paths.with_stem(stem)}
         return entries.pop() if len(entries) == 1 else None
 
     def _in_another_folder(self, written: str) -> str | None:
         """The one entry of that name whose path ends most like `written`."""
         names = _plain(written).split("/")
         by_likeness = defaultdict(list)
-        for entry in self._tree.by_name.get(names[-1], ()):
-            if entry in self._tree.folders or not written.endswith("/"):
+        for entry in self._paths.by_name.get(names[-1], ()):
+            if entry in self._paths.folders or not written.endswith("/"):
                 by_likeness[shared_start(names[::-1], entry.split("/")[::-1])].append(entry)
         likeness = max(by_likeness, default=0)
         if len(by_likeness[likeness]) != 1:

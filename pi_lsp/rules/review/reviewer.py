@@ -54,14 +54,14 @@ class _Claim:
 
 
 @dataclass(frozen=True)
-class _Reply:
+class _Claims:
     """The model's whole answer."""
 
     findings: list[_Claim]
 
 
 @dataclass(frozen=True)
-class _Job:
+class _ReviewJob:
     """One file to review, and its rules."""
 
     file: File
@@ -105,7 +105,7 @@ class Reviewer:
         self.findings.sort(key=lambda finding: (finding.path, finding.line))
         self.warnings = list(dict.fromkeys(self.warnings))
 
-    def _prepare(self) -> list[_Job]:
+    def _prepare(self) -> list[_ReviewJob]:
         selection = self.selection
         self.warnings += selection.warnings
         rule_set = self.book.rule_set(selection.snapshot)
@@ -144,15 +144,17 @@ class Reviewer:
         if path in self.selection.given or not isinstance(refusal, BinaryFile):
             self.warnings.append(f"Not reviewed: {refusal}")
 
-    def _job(self, file: File, rules: Sequence[Rule]) -> _Job:
+    def _job(self, file: File, rules: Sequence[Rule]) -> _ReviewJob:
         lines = mask(with_line_ending(file.text, "\n")).removesuffix("\n").split("\n")
         before = self.selection.baseline.version_of(file) if self.selection.only_changes else None
         if before is None:
-            return _Job(file, rules, lines, range(1, len(lines) + 1))
+            return _ReviewJob(file, rules, lines, range(1, len(lines) + 1))
         changed = changed_lines(before, file)
         shown = lines_around(file, self._outline_of(file), changed) if changed else set()
         lines = [line if number in shown else "" for number, line in enumerate(lines, 1)]
-        return _Job(file, rules, lines, sorted(it for it in shown if it <= len(lines)), changed)
+        return _ReviewJob(
+            file, rules, lines, sorted(it for it in shown if it <= len(lines)), changed
+        )
 
     def _outline_of(self, file: File) -> "index.Outline":
         try:
@@ -160,7 +162,7 @@ class Reviewer:
         except Refusal:  # the file defeats its parser
             return index.Outline()
 
-    async def _work(self, waiting: Iterator[_Job]) -> None:
+    async def _work(self, waiting: Iterator[_ReviewJob]) -> None:
         while self._failure is None and (job := next(waiting, None)):
             try:
                 claims = [claim for part in _parts(job) for claim in await self._ask(job, part)]
@@ -170,18 +172,18 @@ class Reviewer:
                 self.findings += await asyncio.to_thread(self._keep, job, claims)
                 self.reviewed += 1
 
-    async def _ask(self, job: _Job, part: Sequence[int]) -> list[Any]:
+    async def _ask(self, job: _ReviewJob, part: Sequence[int]) -> list[Any]:
         self.progress(f"Reviewing {job.file.path}")
         rules = "\n\n".join(map(as_markdown, job.rules))
         code = "\n".join(_listing(job, part))
         messages = [system(f"{_PROMPT}\n\n# Rules\n\n{rules}"), user(f"{_title(job)}\n\n{code}")]
         claims, warnings = await ask_list(
-            self.chat, messages, "findings", meter=self.meter, schema=schema_of(_Reply)
+            self.chat, messages, "findings", meter=self.meter, schema=schema_of(_Claims)
         )
         self.warnings += warnings
         return claims[:MAX_FINDINGS]
 
-    def _keep(self, job: _Job, claims: list[Any]) -> list[ReportedFinding]:
+    def _keep(self, job: _ReviewJob, claims: list[Any]) -> list[ReportedFinding]:
         verified = [_verify(job, claim) for claim in claims]
         if dropped := verified.count(None):
             self.warnings.append(
@@ -194,7 +196,7 @@ class Reviewer:
         return [ReportedFinding.of(job.file, it.finding, it.finding.code) for it in still_valid]
 
 
-def _parts(job: _Job) -> Iterator[Sequence[int]]:
+def _parts(job: _ReviewJob) -> Iterator[Sequence[int]]:
     start = size = 0
     for at, number in enumerate(job.shown):
         length = len(job.lines[number - 1])
@@ -205,7 +207,7 @@ def _parts(job: _Job) -> Iterator[Sequence[int]]:
     yield job.shown[start:]
 
 
-def _title(job: _Job) -> str:
+def _title(job: _ReviewJob) -> str:
     if job.changed is None:
         return job.file.path
     firsts = sorted(line for line in job.changed if line - 1 not in job.changed)
@@ -214,19 +216,19 @@ def _title(job: _Job) -> str:
     return f"{job.file.path}\nThese are excerpts. Judge only the changed lines: {changed}."
 
 
-def _listing(job: _Job, part: Sequence[int]) -> Iterator[str]:
+def _listing(job: _ReviewJob, part: Sequence[int]) -> Iterator[str]:
     for previous, number in pairwise([part[0] - 1, *part]):
         if number > previous + 1:
             yield "..."
         yield numbered(number, job.lines[number - 1][:PART_CHARS])
 
 
-def _counts(job: _Job, finding: ReviewFinding) -> bool:
+def _counts(job: _ReviewJob, finding: ReviewFinding) -> bool:
     first, last = map(job.file.lines.line_at, finding.span)
     return job.changed is None or not job.changed.isdisjoint(range(first, last + 1))
 
 
-def _verify(job: _Job, claim: Any) -> ReviewFinding | None:
+def _verify(job: _ReviewJob, claim: Any) -> ReviewFinding | None:
     if not isinstance(claim, dict):
         return None
     quote, code, line = claim.get("sentence"), claim.get("code"), str(claim.get("line"))[:9]

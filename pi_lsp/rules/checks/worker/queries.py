@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node, Query, QueryCursor, Tree
 
 from pi_lsp.rules.checks.regexes import BadRegex, compile_regex
-from pi_lsp.rules.checks.worker.trees import ParsedText
+from pi_lsp.rules.checks.worker.trees import TreeVersion
 from pi_lsp.syntax import (
     DEADLINE_SECONDS,
     BadQuery,
@@ -34,16 +34,16 @@ _NOT_LOCAL = re.compile(r"\(\s*+_(?!\s*+\))")
 _Bytes = tuple[int, int]
 
 
-class _Match(NamedTuple):
+class _QueryMatch(NamedTuple):
     """Where one pattern of a query matched, and what it captured."""
 
     pattern: int
     root: _Bytes
     captured: list[_Bytes]
 
-    def moved(self, shift: int) -> "_Match":
+    def moved(self, shift: int) -> "_QueryMatch":
         root, *captured = ((a + shift, b + shift) for a, b in (self.root, *self.captured))
-        return _Match(self.pattern, root, captured)
+        return _QueryMatch(self.pattern, root, captured)
 
 
 @dataclass
@@ -56,7 +56,7 @@ class _CombinedQuery:
     is_local: bool
     """Whether each match depends only on what lies within its root node."""
     serial: int = -1
-    matches: Sequence[_Match] = ()
+    matches: Sequence[_QueryMatch] = ()
 
 
 def query_error(source: str, languages: Sequence[Language]) -> str | None:
@@ -78,7 +78,7 @@ def usable(language: Language, source: str) -> bool:
 
 
 def run_queries(
-    language: Language, parsed: ParsedText, sources: Sequence[str]
+    language: Language, parsed: TreeVersion, sources: Sequence[str]
 ) -> dict[str, set[_Bytes]]:
     """The bytes that each usable query captures. Raises `ParseTimeout`.
 
@@ -100,7 +100,7 @@ def run_queries(
     return captured
 
 
-def _matches_in(query: Query, tree: Tree, start: int, end: int) -> list[_Match]:
+def _matches_in(query: Query, tree: Tree, start: int, end: int) -> list[_QueryMatch]:
     overdue = deadline(DEADLINE_SECONDS)
     cursor = QueryCursor(query)
     cursor.set_byte_range(start, end)
@@ -108,7 +108,7 @@ def _matches_in(query: Query, tree: Tree, start: int, end: int) -> list[_Match]:
     if overdue():
         raise ParseTimeout(f"The queries took over {DEADLINE_SECONDS:g} s.")
     return [
-        _Match(
+        _QueryMatch(
             pattern,
             captured[_ROOT][0].byte_range if captured.get(_ROOT) else (start, end),
             [node.byte_range for name in captured if name[0] != "_" for node in captured[name]],

@@ -204,7 +204,7 @@ class _ScannedText:
         return present(list(dict.fromkeys(patterns)), self._data)
 
     @cached_property
-    def _parsed(self) -> worker.trees.ParsedText | None:
+    def _parsed(self) -> worker.trees.TreeVersion | None:
         self.wanted_tree = True
         if self._language is None:
             return None

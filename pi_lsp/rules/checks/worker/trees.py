@@ -37,7 +37,7 @@ class TreeChange(NamedTuple):
     shift: int
 
 
-class ParsedText(NamedTuple):
+class TreeVersion(NamedTuple):
     """One version of a text, with its tree."""
 
     data: bytes
@@ -48,13 +48,13 @@ class ParsedText(NamedTuple):
     """Since the tree whose serial is `follows`."""
 
 
-_kept: OrderedDict[tuple[str, Language], ParsedText] = OrderedDict()
+_kept: OrderedDict[tuple[str, Language], TreeVersion] = OrderedDict()
 _serials = count()
 
 
-def parse_again(path: str, language: Language, data: bytes) -> ParsedText:
+def parse_again(path: str, language: Language, data: bytes) -> TreeVersion:
     """Parses only what changed since the last call for `path`. Raises `ParseTimeout`."""
-    parsed = _kept.pop((path, language), None) or ParsedText(
+    parsed = _kept.pop((path, language), None) or TreeVersion(
         data, parse(language, data), next(_serials)
     )
     if parsed.data != data:
@@ -63,7 +63,7 @@ def parse_again(path: str, language: Language, data: bytes) -> ParsedText:
         for changed in parsed.tree.changed_ranges(tree):
             start, end = min(start, changed.start_byte), max(end, changed.end_byte)
         change = TreeChange(max(start - 1, 0), end + 1, len(data) - len(parsed.data))
-        parsed = ParsedText(data, tree, next(_serials), parsed.serial, change)
+        parsed = TreeVersion(data, tree, next(_serials), parsed.serial, change)
     _kept[path, language] = parsed
     if len(_kept) > _KEPT_TREES:
         _kept.popitem(last=False)
