@@ -56,10 +56,6 @@ def _lines() -> Iterator[str]:
     yield "\n## Editor options\n"
     yield "Sent as `initializationOptions`, or as `piLsp` in `workspace/didChangeConfiguration`.\n"
     yield from _table(Options, flags=False)
-    yield (
-        "At start-up, `commandNames` may map commands to the editor's own names for them, which"
-        " messages then use.\n"
-    )
     yield "Over LSP, any command's object may also hold:\n"
     yield from _table(Envelope, flags=False)
     yield "## Shell only\n\n| Command | What it does |\n|---|---|"
