@@ -5,7 +5,7 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from pi_lsp.app import privacy
@@ -21,9 +21,11 @@ R = TypeVar("R", bound=Result)
 
 
 class Effect(Enum):
-    READ = "reads only"
-    NOTES = "writes plans, todos, wiki pages or pi-lsp's own state"
-    SOURCE = "writes source files"
+    """What a command may write. Notes are plans, todos, wiki pages and pi-lsp's own state."""
+
+    READ = auto()
+    NOTES = auto()
+    SOURCE = auto()
 
 
 @dataclass(frozen=True)

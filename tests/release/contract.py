@@ -17,6 +17,7 @@ from typing import Literal, get_args, get_origin
 import yaml
 
 import pi_lsp
+from docs.generate_reference import TYPE_NAMES
 from tests.support.programs import CHECKOUT, require
 
 RECORD = Path(__file__).with_name("contract.json")
@@ -103,27 +104,34 @@ def _call_facts(subject, function):
 
 def reference_facts(page):
     """Settings, options, arguments and result fields, from the page that the declarations make."""
+    records = dict(re.findall(r"(?m)^- (\w+): `(.*)`", page))
     for heading, body in re.findall(r"(?ms)^##+ `?([^`\n]+)`?\n(.*?)(?=^##|\Z)", page):
-        rows = [re.split(r"(?<!\\)\|", row)[1:-1] for row in re.findall(r"(?m)^\| `.*", body)]
-        for position, (names, *kind, meaning) in enumerate(rows):
-            name = names.split("`")[1]
+        rows = re.findall(r"(?m)^- `([^`]+)`(?: \((.*?)\))?: (.*)", body)
+        for position, (name, kind, meaning) in enumerate(rows):
             yield heading, f"takes {name}"
             if heading.startswith("pi.") and position == 0:
                 yield heading, f"takes {name} first"
-            for words in kind:
-                yield from ((heading, f"takes {name} as {it}") for it in _kinds(words.strip()))
-            if default := re.search(r"Default: `([^`]*)`\.\s*$", meaning):
+            if kind:
+                yield from ((heading, f"takes {name} as {it}") for it in _kinds(kind))
+            if default := re.search(r"Default: `([^`]*)`\.$", meaning):
                 yield heading, f"defaults {name} to {default[1]}"
-            elif heading.startswith("pi.") and kind == [" true or false "]:
+            elif heading.startswith("pi.") and kind == "boolean":
                 yield heading, f"defaults {name} to false"
-            if meaning.strip().endswith("Required."):
+            if meaning.endswith("Required."):
                 yield heading, f"{_DEMAND}{name}"
         if result := re.search(r"(?m)^Result: `(.*)`", body):
-            yield from ((heading, f"gives {field}") for field in _fields(result[1]))
+            fields = _fields(_spelled_out(result[1], records))
+            yield from ((heading, f"gives {field}") for field in fields)
+
+
+def _spelled_out(shape, records):
+    return re.sub(r"\b[A-Z]\w+", lambda name: _spelled_out(records[name[0]], records), shape)
 
 
 def _kinds(words):
     """One for each choice or field, so that a further one is an addition."""
+    for recorded, name in TYPE_NAMES.items():
+        words = words.replace(name, recorded)
     if listing := re.fullmatch(r"(.*?)(one of |\{)(.*?)\}?", words):
         return [f"{listing[1]}{item}" for item in listing[3].split(", ")]
     return [words]

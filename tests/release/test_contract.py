@@ -79,12 +79,14 @@ class Oven:
 
 PAGE = """
 ## Settings
-| `CHEAP_MODEL` | The model. |
+- `CHEAP_MODEL`: The model.
 ### `pi.bake`
-| `dish` | text | What to bake. Required. |
-| `heat`, `--heat` | one of low, high | How hot. Default: `low`. |
-| `fan`, `--fan` | true or false | Blow. |
-Result: `{trays: [{size, full}], done}`
+- `dish` (text): What to bake. Required.
+- `heat` (one of low, high): How hot. Default: `low`.
+- `fan` (boolean): Blow.
+Result: `{trays: [{size, full}], done, timer: Timer}`
+## Records
+- Timer: `{minutes}`
 """
 
 HELP = "\nOptions:\n  --heat [low|high]  How hot.\n  --fan / --no-fan  Blow.\n"
@@ -122,8 +124,9 @@ def breaks(sample, old, new):
         (PYTHON, "__init__(self)", "__init__(self, size)"),
         (PAGE, "CHEAP_MODEL", "MODEL"),
         (PAGE, "pi.bake", "pi.cook"),
-        (PAGE, "| text |", "| a whole number |"),
-        (PAGE, "| `dish`", "| `tray` | text | Where. |\n| `dish`"),
+        (PAGE, "(text)", "(integer)"),
+        (PAGE, "{minutes}", "{seconds}"),
+        (PAGE, "- `dish`", "- `tray` (text): Where.\n- `dish`"),
         (PAGE, "low, high", "low"),
         (PAGE, "`low`", "`high`"),
         (PAGE, "Blow.", "Blow. Required."),
@@ -152,8 +155,8 @@ def test_a_removal_or_a_new_demand_is_caught(sample, old, new):
         (PAGE, "low, high", "low, grill, high"),
         (PAGE, "size, full", "size, depth, full"),
         (PAGE, " Required.", ""),
-        (PAGE, "Result", "| `tray`, `--tray` | text | Where. |\nResult"),
-        (PAGE, "### ", "### `pi.fry`\n| `dish` | text | What. Required. |\n### "),
+        (PAGE, "Result", "- `tray` (text): Where.\nResult"),
+        (PAGE, "### ", "### `pi.fry`\n- `dish` (text): What. Required.\n### "),
         (HELP, "low|high", "low|high|grill"),
         (RESULT, '"size": 1', '"size": 1.5, "full": false'),
         (SCHEMA, '{"dish"', '{"tray": {"type": "integer"}, "dish"'),

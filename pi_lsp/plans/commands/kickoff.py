@@ -28,7 +28,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Points(Result):
+class KickoffTree(Result):
     tree: Sequence[Point]
     current: int | None
 
@@ -48,7 +48,7 @@ class GoArgs:
     label: str | None = arg("Where to return to. Default: the latest label.", None)
 
 
-def render(result: Points) -> str:
+def render(result: KickoffTree) -> str:
     if not result.tree:
         return "No conversations yet. Each answered question and each plan starts one."
     children: defaultdict[int | None, list[Point]] = defaultdict(list)
@@ -79,7 +79,7 @@ def _describe(point: Point) -> str:
     report=True,
     examples=("pi-lsp kickoff list",),
 )
-async def list_points(ctx: Context, args: NoArgs) -> Points:
+async def list_points(ctx: Context, args: NoArgs) -> KickoffTree:
     """Draw the tree of conversations, with its labels."""
     return _points(await asyncio.to_thread(Journal(ctx.project.root).read))
 
@@ -90,7 +90,7 @@ async def list_points(ctx: Context, args: NoArgs) -> Points:
     render=render,
     examples=("pi-lsp kickoff set explored", "pi-lsp kickoff set explored --at 3"),
 )
-async def set_label(ctx: Context, args: SetArgs) -> Points:
+async def set_label(ctx: Context, args: SetArgs) -> KickoffTree:
     """Label the current point, so the next plan or step starts there. A label in use moves."""
     if not args.label.strip():
         raise BadArguments("label is empty. Give the point a name.")
@@ -104,7 +104,7 @@ async def set_label(ctx: Context, args: SetArgs) -> Points:
     render=render,
     examples=("pi-lsp kickoff go explored",),
 )
-async def go(ctx: Context, args: GoArgs) -> Points:
+async def go(ctx: Context, args: GoArgs) -> KickoffTree:
     """Return to a label. The next plan or step branches there. No file changes."""
     label = None if args.label is None else one_line(args.label)
     return _points(await asyncio.to_thread(Journal(ctx.project.root).go, label))
@@ -116,12 +116,12 @@ async def go(ctx: Context, args: GoArgs) -> Points:
     render=render,
     examples=("pi-lsp kickoff remove explored",),
 )
-async def remove(ctx: Context, args: LabelArgs) -> Points:
+async def remove(ctx: Context, args: LabelArgs) -> KickoffTree:
     """Remove a label. The conversation stays."""
     return _points(await asyncio.to_thread(Journal(ctx.project.root).remove, one_line(args.label)))
 
 
-def _points(tree: Tree) -> Points:
+def _points(tree: Tree) -> KickoffTree:
     labels: defaultdict[int, list[str]] = defaultdict(list)
     for label, labelled in tree.labels.items():
         labels[labelled].append(label)
@@ -130,4 +130,4 @@ def _points(tree: Tree) -> Points:
         Point(at, node.parent, latest.get(at), labels[at], node.kind, node.summary)
         for at, node in tree.nodes.items()
     ]
-    return Points(points, tree.current, warnings=tree.warnings)
+    return KickoffTree(points, tree.current, warnings=tree.warnings)
