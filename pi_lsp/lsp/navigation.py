@@ -14,7 +14,7 @@ from pi_lsp.features import load_command
 from pi_lsp.lsp.documents import OpenDocument
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import LineIndex, Location, Span, find_locations, shorten
+from pi_lsp.text import Location, Span, find_locations, shorten
 
 
 class _ReportLink(NamedTuple):
@@ -49,7 +49,7 @@ class Navigation:
         project = app.project(documents.current_root)
         explore = await load_command("pi.explore")
         args = parse_arguments(explore.args, {"query": question.strip()})
-        result = await explore.run(Context(app, project, _Typist()), args)
+        result = await explore.run(Context(app, project, Typist()), args)
         return [
             lsp.SymbolInformation(
                 name=shorten(place.symbol or place.label, _LABEL_CHARS)
@@ -102,7 +102,7 @@ def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) ->
     vault = system.real_path(wiki)
     homes = [home for home in (report.root, vault / "wiki", vault) if home]
     locations = list(find_locations(report.file.text.replace("\0", " ")))
-    starts = [*_package_folders(report.file.lines, locations), *homes]
+    starts = [*_package_folders(report, locations), *homes]
     links = []
     for cited in locations:
         for start in starts:
@@ -116,20 +116,22 @@ def _links_in(report: OpenDocument, wiki: Path, open_files: set[Path | None]) ->
     return links
 
 
-def _package_folders(lines: LineIndex, locations: Sequence[Location]) -> list[Path]:
+def _package_folders(report: OpenDocument, locations: Sequence[Location]) -> list[Path]:
     """Where an answer's paths may start, if the report's first place is in an installed package."""
+    lines = report.file.lines
     for cited in locations:
         is_first_place = lines.text(lines.line_at(cited.span.start)).startswith("1. ")
-        if is_first_place and os.path.isabs(cited.path) and _is_installed(Path(cited.path)):
-            return list(reversed(Path(cited.path).parents))
+        is_safe = report.root and not system.is_unsafe_spelling(cited.path, report.root)
+        if is_first_place and is_safe and os.path.isabs(cited.path) and _is_installed(cited.path):
+            return [it for it in reversed(Path(cited.path).parents) if _is_installed(it / "file")]
     return []
 
 
-def _is_installed(location: Path) -> bool:
+def _is_installed(location: Path | str) -> bool:
     return packages.package_of_path(str(location)) is not None
 
 
-class _Typist(Caller):
+class Typist(Caller):
     """The symbol picker, which asks again at each keystroke."""
 
     is_typing = True

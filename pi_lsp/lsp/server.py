@@ -26,6 +26,7 @@ from pi_lsp.lsp.documents import BOM, OpenDocument
 from pi_lsp.lsp.execute import Executor
 from pi_lsp.lsp.navigation import Navigation
 from pi_lsp.lsp.session import Session
+from pi_lsp.lsp.warm_up import warm_up
 from pi_lsp.lsp.writes import Writer
 
 _THREADS = 32
@@ -185,9 +186,13 @@ class _Server:
             project.workspace.watch()
             project.index.start(progress)
 
+        async def open_it() -> None:
+            await asyncio.to_thread(start)
+            await warm_up(session.app, project)
+
         project.on_close = lambda: loop.call_soon_threadsafe(indexing.end)
         project.workspace.subscribe(refresh)
-        session.spawn(asyncio.to_thread(start))
+        session.spawn(open_it())
         session.spawn(self._listener.serve(project.root))
 
     async def _exit_with(self, pid: int) -> None:

@@ -34,6 +34,9 @@ SETTINGS = {
     "files.autoSave": "off",
     "remote.autoForwardPorts": False,
     "git.enabled": False,
+    # The built-in extensions take no notice of code-server's flag.
+    "telemetry.telemetryLevel": "off",
+    "workbench.enableExperiments": False,
     "editor.autoIndent": "none",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
