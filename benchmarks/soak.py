@@ -92,7 +92,7 @@ class User(Server):
         return path
 
     def _ask(self, **options: object) -> Any:
-        result = self.command("pi.explore", {"query": next(self._questions), **options})
+        result = self.command("pi.explore", {"query": next(self._questions), "limit": 5, **options})
         assert "words alone" not in " ".join(result["warnings"]), result["warnings"]
         return result
 
