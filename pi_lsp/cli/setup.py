@@ -48,8 +48,7 @@ def setup_helix(write: bool) -> None:
             names = (file.with_name(f"{file.name}.bak{n or ''}") for n in itertools.count())
             backup = shutil.copy2(file, next(name for name in names if not name.exists()))
             click.echo(f"Kept the old file as {backup}")
-        bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        replace_file(file, bom + with_line_ending(new, line_ending(old)).encode())
+        replace_file(file, _saved_like(data, new))
     except (OSError, UnicodeDecodeError) as error:
         raise Refusal(f"Cannot update {file}: {error}. It must be writable UTF-8.") from error
     click.echo(f"Wrote {file}. In Helix, press space S and type: ? how does retry work")
@@ -97,5 +96,10 @@ def _with_local_embedders(file: Path) -> tuple[bytes, dict[str, str]]:
             kept[name] = f"{in_environment} in the environment"
         else:
             document[key] = "local"
-    bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-    return bom + with_line_ending(document.as_string(), line_ending(old)).encode(), kept
+    return _saved_like(data, document.as_string()), kept
+
+
+def _saved_like(old: bytes, text: str) -> bytes:
+    """`text` with the BOM and the line ending of `old`."""
+    bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
+    return bom + with_line_ending(text, line_ending(old.decode())).encode()

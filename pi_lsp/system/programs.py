@@ -33,6 +33,7 @@ def find_program(name: str, *, outside: Path | None = None, scripts: bool = Fals
 
 
 def process_exists(pid: int) -> bool:
+    """Even if it has ended and is not yet reaped. On POSIX this needs no psutil."""
     if pid <= 0:
         return False
     with suppress(OSError, OverflowError):

@@ -68,7 +68,7 @@ class Wiki:
             self._embeddings = self._embeddings or search.EmbeddingIndex()
             return self._embeddings
 
-    meanings = embeddings
+    meanings = embeddings  # its name in version 0.1.0
 
     def close(self) -> None:
         """Stop watching. Requests that are still running may finish."""

@@ -119,6 +119,7 @@ class Workspace:
             watcher.touch_everything()
         return self.listing()
 
+    # Their names in version 0.1.0.
     glance = cached_listing
     sweep = rescan
 

@@ -56,7 +56,7 @@ class EmbeddingIndex:
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
-        self._spaces: dict[tuple[VaultLayout, str, int], _VaultVectors] = {}
+        self._by_model: dict[tuple[VaultLayout, str, int], _VaultVectors] = {}
 
     async def nearest(
         self,
@@ -74,17 +74,17 @@ class EmbeddingIndex:
         wanted = unit(np.array(await embedder.embed([query], meter)))[0]
         async with self._turn:
             name = (vault.layout, await asyncio.to_thread(_identity, embedder), len(wanted))
-            if name not in self._spaces:
-                self._spaces = {name: await asyncio.to_thread(_open, *name)}
-            space, warnings = self._spaces[name], []
-            if space.vault is not vault:
-                missing = await asyncio.to_thread(_survey, space, vault, keys_in(settings))
-                left = await _embed(space, vault, missing, len(wanted), embedder, meter, progress)
-                await asyncio.to_thread(_stack, space)
-                space.vault = None if left else vault
+            if name not in self._by_model:
+                self._by_model = {name: await asyncio.to_thread(_open, *name)}
+            known, warnings = self._by_model[name], []
+            if known.vault is not vault:
+                missing = await asyncio.to_thread(_cut_pages, known, vault, keys_in(settings))
+                left = await _embed(known, vault, missing, len(wanted), embedder, meter, progress)
+                await asyncio.to_thread(_fill_matrix, known)
+                known.vault = None if left else vault
                 if left:
                     warnings = [f"{left:,} passages have no vector yet. Each search adds more."]
-            return await asyncio.to_thread(_nearest, space, wanted), warnings
+            return await asyncio.to_thread(_nearest, known, wanted), warnings
 
 
 def _identity(embedder: Embedder | LocalEmbedder) -> str:
@@ -96,23 +96,23 @@ def _open(layout: VaultLayout, identity: str, size: int) -> _VaultVectors:
     return _VaultVectors(cache, cache.load())
 
 
-def _survey(space: _VaultVectors, vault: Vault, secrets: Sequence[str]) -> list[PagePassage]:
+def _cut_pages(known: _VaultVectors, vault: Vault, secrets: Sequence[str]) -> list[PagePassage]:
     """Cuts up the pages that changed. Returns the passages that have no vector."""
     pages = {}
     for path in vault.pages:
         version = vault.unsaved.get(path) or vault.saved[path]
-        if path in space.pages and space.pages[path][0] == version:
-            pages[path] = space.pages[path]
+        if path in known.pages and known.pages[path][0] == version:
+            pages[path] = known.pages[path]
             continue
         with suppress(Refusal):  # the keyword index warns of it
             file = vault.read(path)
             pages[path] = version, list(_passages(replace(file, text=mask(file.text, secrets))))
-    space.pages = pages
+    known.pages = pages
     live = {passage.key: passage for _, passages in pages.values() for passage in passages}
-    if len(space.vectors) > 2 * len(live) + _BATCH:
-        space.cache.remove(space.vectors.keys() - live.keys())
-        space.vectors = {key: vector for key, vector in space.vectors.items() if key in live}
-    return [passage for key, passage in live.items() if key not in space.vectors]
+    if len(known.vectors) > 2 * len(live) + _BATCH:
+        known.cache.remove(known.vectors.keys() - live.keys())
+        known.vectors = {key: vector for key, vector in known.vectors.items() if key in live}
+    return [passage for key, passage in live.items() if key not in known.vectors]
 
 
 def _passages(file: File) -> Iterator[PagePassage]:
@@ -134,11 +134,12 @@ def _passages(file: File) -> Iterator[PagePassage]:
 
 
 def _width(gap: str) -> int:
+    """2 between paragraphs, 1 between sentences, 0 between words."""
     return 2 if gap.count("\n") > 1 else int(not gap.isspace())
 
 
 async def _embed(
-    space: _VaultVectors,
+    known: _VaultVectors,
     vault: Vault,
     missing: Sequence[PagePassage],
     size: int,
@@ -156,16 +157,16 @@ async def _embed(
         vectors = unit(np.array(await embedder.embed([it.text for it in batch], meter)))
         if vectors.shape[1] != size:
             raise Refusal("The embedder gave vectors of different lengths.")
-        space.vectors.update(zip((passage.key for passage in batch), vectors, strict=True))
-        saved = {it.key: space.vectors[it.key] for it in batch if it.path not in vault.unsaved}
-        await asyncio.to_thread(space.cache.add, saved)
+        known.vectors.update(zip((passage.key for passage in batch), vectors, strict=True))
+        saved = {it.key: known.vectors[it.key] for it in batch if it.path not in vault.unsaved}
+        await asyncio.to_thread(known.cache.add, saved)
     return 0
 
 
-def _stack(space: _VaultVectors) -> None:
-    passages = (passage for _, passages in space.pages.values() for passage in passages)
-    rows = [passage for passage in passages if passage.key in space.vectors]
-    space.rows, space.matrix = rows, np.array([space.vectors[row.key] for row in rows])
+def _fill_matrix(known: _VaultVectors) -> None:
+    passages = (passage for _, passages in known.pages.values() for passage in passages)
+    rows = [passage for passage in passages if passage.key in known.vectors]
+    known.rows, known.matrix = rows, np.array([known.vectors[row.key] for row in rows])
 
 
 def _least_cosine(passages: int) -> float:
@@ -173,11 +174,11 @@ def _least_cosine(passages: int) -> float:
     return min(0.23 + 0.04 * math.log10(passages), 0.35)
 
 
-def _nearest(space: _VaultVectors, wanted: Array) -> dict[RelPath, int]:
+def _nearest(known: _VaultVectors, wanted: Array) -> dict[RelPath, int]:
     lines: dict[RelPath, int] = {}
-    if space.rows:
-        cosines = space.matrix @ wanted
+    if known.rows:
+        cosines = known.matrix @ wanted
         near = np.flatnonzero(cosines >= _least_cosine(len(cosines)))
         for row in near[np.argsort(-cosines[near], kind="stable")]:
-            lines.setdefault(space.rows[row].path, space.rows[row].line)
+            lines.setdefault(known.rows[row].path, known.rows[row].line)
     return lines

@@ -138,16 +138,16 @@ def _plain_title(text: str) -> str:
 
 
 def _folder(vault: Vault, kind: str) -> str:
-    """The original layout's folder for that kind of page, if it is there; else the pages' own."""
-    location = vault.layout.folder / kind
-    usable = vault.layout.original and os.path.isdir(location) and not system.is_link(str(location))
-    return f"{vault.layout.prefix}{kind}/" if usable else vault.layout.prefix
+    """The folder in `wiki/` for that kind of page, if there is one; else the pages' own."""
+    layout, location = vault.layout, str(vault.layout.folder / kind)
+    usable = layout.has_wiki_folder and os.path.isdir(location) and not system.is_link(location)
+    return f"{layout.prefix}{kind}/" if usable else layout.prefix
 
 
 def _create(vault: Vault, folder: str, title: str, text: str) -> RelPath:
     """Under a name that no page has, in any folder, so that no existing link changes meaning."""
     name = slug(title)
-    if vault.layout.original:
+    if vault.layout.has_wiki_folder:
         name = slug(name.encode("ascii", "replace").decode())
     if len(name) > _NAME_CHARS:
         name = name[: _NAME_CHARS + 1].rsplit("-", 1)[0]

@@ -19,7 +19,7 @@ _EMPTY_BYTES = 50
 _INBOX = "raw/inbox/"
 _INBOX_DAYS = 3
 _DAY = 86_400
-_HABIT_PAGES = 10
+_FEWEST_UNTITLED = 10  # for a vault to count as doing without H1s
 
 
 def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFinding], list[str]]:
@@ -50,7 +50,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
         if path not in linked
     )
     warnings = [f"A page was not checked. {reason}" for reason in unread]
-    if "filename" in checks and not vault.layout.original:
+    if "filename" in checks and not vault.layout.has_wiki_folder:
         warnings.append("File names are checked only in a vault that has a wiki/ folder.")
     if not checks and _titles_by_file_name(vault, findings, with_h1):
         wanted.remove("missing-h1")
@@ -65,7 +65,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
 def _titles_by_file_name(vault: Vault, findings: list[LintFinding], with_h1: int) -> bool:
     """Obsidian shows a page's name above it, so many vaults do without H1s on purpose."""
     untitled = sum(finding.check == "missing-h1" for finding in findings)
-    return not vault.layout.original and untitled >= max(_HABIT_PAGES, with_h1)
+    return not vault.layout.has_wiki_folder and untitled >= max(_FEWEST_UNTITLED, with_h1)
 
 
 def _syntax_findings(vault: Vault, links: LinkResolver, file: File) -> Iterator[LintFinding]:
@@ -86,7 +86,7 @@ def _size(text: str) -> int:
 
 
 def _misnamed(vault: Vault) -> Iterator[LintFinding]:
-    for path in map(vault.layout.shown, vault.pages) if vault.layout.original else ():
+    for path in map(vault.layout.shown, vault.pages) if vault.layout.has_wiki_folder else ():
         if not re.fullmatch(r"[a-z0-9-]+", stem(path)):
             better = slug(stem(path))
             hint = f" Rename it {better}.md." if better and better.isascii() else ""

@@ -16,20 +16,21 @@ _names = lru_cache(2)(NameIndex)  # typing makes a new vault, but no new name
 
 @dataclass(frozen=True)
 class VaultLayout:
-    """Where the vault is. `prefix` is `wiki/` in the original layout, and otherwise empty."""
+    """Where the vault is, and where its pages are: in its `wiki/` folder if it has one."""
 
     root: Path
     prefix: str
-    original: bool
+    """Of the pages' paths. A `wiki/` that is a link becomes the root, and so has none."""
+    has_wiki_folder: bool
 
     @staticmethod
     def of(configured: Path) -> "VaultLayout":
         root = system.real_path(configured)
         if not os.path.isdir(root / "wiki"):
-            return VaultLayout(root, "", original=False)
+            return VaultLayout(root, "", has_wiki_folder=False)
         if system.is_link(str(root / "wiki")):
-            return VaultLayout(system.real_path(root / "wiki"), "", original=True)
-        return VaultLayout(root, "wiki/", original=True)
+            return VaultLayout(system.real_path(root / "wiki"), "", has_wiki_folder=True)
+        return VaultLayout(root, "wiki/", has_wiki_folder=True)
 
     @property
     def folder(self) -> Path:
