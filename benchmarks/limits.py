@@ -1,9 +1,9 @@
 """Input far past each limit of `docs/limits.md`, under a cap on memory and on processor time.
 
-python -m benchmarks.limits [WORD]
+python -m benchmarks.limits [REGEX]
 
 Each case is one run of the real program in a new repository. It must end by itself, and say what
-the page promises. WORD runs only the cases that have it in their title.
+the page promises. REGEX picks cases by their title.
 """
 
 import json
@@ -60,7 +60,7 @@ def searches() -> Iterator[Case]:
     yield Case("A name to read", ["read", "a" * 100_000], "limit is 4,000")
     yield Case("Places", "explore needle --limit 1000000000", "best 500", modules(2_000))
     uses = {"a.py": "def needle(): ...\n"} | modules(20, "from a import *\n" + "needle()\n" * 1000)
-    yield Case("Uses", "explore who uses needle --limit 1000000000", "2,000", uses)
+    yield Case("Uses", "explore who uses needle --limit 1000000000", "Only 2,000 of", uses)
     keys = {"a.json": json.dumps({f"k{at}": 0 for at in range(4_000)}, indent=0)}
     yield Case("A settings file's keys", "read a.json", r"(?s)\bk499\b(?!.*\bk500\b)", keys)
     deep = {"a.json": "".join(f'{{"k{at}":\n' for at in range(5_000)) + "0" + "}" * 5_000}
@@ -68,7 +68,7 @@ def searches() -> Iterator[Case]:
     large = {"a.json": json.dumps({f"k{at}": 0 for at in range(60_000)}, indent=0)}
     yield Case("A settings file's size", "explore k59999", r"a\.json:60001", large)
     fences = "```python\ndef needle():\n    return 2\n```\n" * 50_000
-    yield Case("Fences to infer", "edit --infer", r"\b200\b", modules(1), fences)
+    yield Case("Fences to infer", "edit --infer", "over 200 fences", modules(1), fences)
 
 
 def rules() -> Iterator[Case]:
@@ -82,7 +82,9 @@ def rules() -> Iterator[Case]:
     yield Case("Imports", "rules list a.py", r"(?s)Note 5\.(?!.*Note 6\.)", chain)
     yield checking("A glob's length", "limit is 4,000", rule(f"paths: '{'*a' * 30_000}'"))
     yield checking("A glob's depth", "10 deep", rule(f"paths: '{'{a,' * 900}b{'}' * 900}'"))
-    yield checking("Checks in a rule", r"\b200\b", forbidding(*(f"a{at}" for at in range(2_500))))
+    yield checking(
+        "Checks in a rule", "may have 200 checks", forbidding(*(f"a{at}" for at in range(2_500)))
+    )
     yield checking("A regex's length", "10,000", forbidding("(a|b)" * 12_000))
     letters = {"a.txt": "".join(Random(0).choices("ab", k=300_000))}
     yield checking("Regex time", "too slow", letters | forbidding("a" + "[ab]{999}" * 4 + "[cd]"))
@@ -94,17 +96,24 @@ def rules() -> Iterator[Case]:
 
 def reviews() -> Iterator[Case]:
     review, nothing = "rules review src", [says('{"findings": [], "checks": []}')]
-    yield Case("Files to review", review, r"\b50\b", modules(2_000) | rule(), model=nothing)
+    yield Case(
+        "Files to review", review, "50 files at most", modules(2_000) | rule(), model=nothing
+    )
     large = modules(1, "needle = 1\n" * 700_000)
     yield Case("A file to review", review, "400,000", large | rule(), model=nothing)
     long = {f".claude/rules/{at}.md": f"Rule {at}. " + "word " * 5_000 for at in range(100)}
-    yield Case("Rules for a model", review, "(?i)left out", modules(1) | long, model=nothing)
+    yield Case(
+        "Rules for a model", review, "50,000 characters of rules", modules(1) | long, model=nothing
+    )
     draft = "rules draft rule"
-    yield Case("Prose to draft", draft, "100,000", rule(prose="word " * 50_000), model=nothing)
+    yield Case(
+        "Prose to draft", draft, "100,000", modules(1) | rule(prose="word " * 50_000), model=nothing
+    )
     check = {"sentence": "Be brief.", "kind": "max-lines", "message": "No", "file": "a.py"}
     checks = [check | {"value": at, "bad": f"{at + 1}", "good": f"{at}"} for at in range(1, 2_000)]
     flood = [says(json.dumps({"checks": checks}))]
-    yield Case("Drafted checks", draft, r"(?s)lines: 20\b(?!.*lines: 21\b)", rule(), model=flood)
+    twenty = r"(?s)lines: 20\b(?!.*lines: 21\b)"
+    yield Case("Drafted checks", draft, twenty, modules(1) | rule(), model=flood)
 
 
 def models() -> Iterator[Case]:
@@ -115,13 +124,18 @@ def models() -> Iterator[Case]:
     yield asking("A streamed reply", "cut off", Stream(repeat(chunk("word " * 8_000))))
     yield asking("A reply in one piece", "16,777,216", Response("x" * 200_000_000))
     yield asking("One event", "16,777,216", Stream(repeat(b"data: " + b"x" * 1_000_000)))
-    yield asking("Tool calls", r"\b80\b", calls(*(call("ls") for _ in range(2_000))), done)
+    yield asking(
+        "Tool calls", "budget of 80 tool calls", calls(*(call("ls") for _ in range(2_000))), done
+    )
     wide = {"a.txt": ("word " * 10_000 + "\n") * 150}
-    yield asking("The model's read", "offset", calls(call("read", path="a.txt")), done, **wide)
-    many = modules(1, "needle = 1\n" * 90_000)
-    yield asking("Its grep", r"\b100\b", calls(call("grep", pattern="needle")), done, **many)
+    yield asking(
+        "The model's read", "Go on at offset", calls(call("read", path="a.txt")), done, **wide
+    )
+    many = {"a.txt": "needle\n" * 140_000}
+    grep = calls(call("grep", pattern="^needle$"))
+    yield asking("Its grep", r":100: needle\n\[More", grep, done, **many)
     find = calls(call("find", pattern="*.py"))
-    yield asking("Its find", r"\b300\b", find, done, **modules(2_000))
+    yield asking("Its find", "1,700 more", find, done, **modules(2_000))
     page = {"wiki/page.md": "# Needle\n" + "word\n" * 1_500_000}
     read = [calls(call("wiki_read", path="page")), done]
     yield Case("A wiki page for a model", "librarian needle", "Cut short", page, model=read)
@@ -172,10 +186,10 @@ def attempt(case: Case, scratch: Path, services: Services) -> Row:
     return Row(case.title, f"`{case.expected}`, not: {said[-400:]}", measured, is_right)
 
 
-def rows(word: str) -> Iterator[Row]:
+def rows(wanted: str) -> Iterator[Row]:
     for cases in (searches, rules, reviews, models, plans):
         for case in cases():
-            if re.search(word, case.title):
+            if re.search(wanted, case.title):
                 with tempfile.TemporaryDirectory() as scratch, closing(Services()) as services:
                     yield attempt(case, Path(scratch), services)
 
