@@ -114,9 +114,9 @@ class Inputs:
                 f"---\npaths: '**/*.{{py,x{number}}}'\nchecks: [{check}]\n---\n"
                 f"Do as `{self._chance.choice(paths)}` does.\n"
             )
-        self._repo.write(files)
+        self._repo.write({**files, "old.py": f"old_api_{number}()\n"})
         size = sum(map(len, files.values()))
-        return Request(size, "pi.rules.check", {}, lambda result: result.rules == len(files))
+        return Request(size, "pi.rules.check", {}, lambda result: len(result.findings) == 1)
 
     def _copy(self, number: int, folder: Path) -> list[str]:
         paths = self._chance.sample(self._paths, number)

@@ -112,7 +112,7 @@ def reviews() -> Iterator[Case]:
     check = {"sentence": "Be brief.", "kind": "max-lines", "message": "No", "file": "a.py"}
     checks = [check | {"value": at, "bad": f"{at + 1}", "good": f"{at}"} for at in range(1, 2_000)]
     flood = [says(json.dumps({"checks": checks}))]
-    twenty = r"(?s)lines: 20\b(?!.*lines: 21\b)"
+    twenty = r"(?s)not say 20\b(?!.*not say 21\b)"
     yield Case("Drafted checks", draft, twenty, modules(1) | rule(), model=flood)
 
 

@@ -1,6 +1,12 @@
 """A package's index: made on first use, and kept by version."""
 
+from contextlib import closing
+
 import pytest
+
+from pi_lsp.app import App
+from pi_lsp.packages.installed.package import InstalledPackage
+from pi_lsp.packages.libraries import open_package
 
 pytestmark = pytest.mark.slow
 
@@ -37,3 +43,16 @@ async def test_a_server_follows_an_upgrade(repo, editor):
         install(repo, version, function)
         result = await session.run("pi.explore", "boil", {"library": "kettle"})
         assert result["places"][0]["symbol"] == function
+
+
+def test_only_the_four_latest_packages_stay_open(repo):
+    with closing(App()) as app:
+        project = app.project(repo.root)
+
+        def index_of(name):
+            package = InstalledPackage("npm", name, "1.0.0", repo.root, repo.root / "package.json")
+            return open_package(project, package).index
+
+        first = {name: index_of(name) for name in "abcde"}
+        assert index_of("b") is first["b"]
+        assert index_of("a") is not first["a"]

@@ -9,6 +9,7 @@ from hypothesis import given, settings, strategies as st
 from pi_lsp.search import (
     Corpus,
     Layer,
+    VectorCache,
     Weight,
     bm25f,
     count_lines,
@@ -103,3 +104,10 @@ def test_bm25f_prefers_a_boosted_field_and_a_short_document():
     corpus = Corpus.of({"title": invert(titles), "body": invert(bodies)})
     scores = bm25f(corpus, "retri", {"title": Weight(3), "body": Weight(1)})
     assert scores[0] > scores[1] > scores[2] > scores[3] == 0
+
+
+def test_a_full_cache_of_vectors_drops_its_oldest(tmp_path):
+    cache = VectorCache(tmp_path, "model", most=2)
+    for key in (b"a", b"b", b"c"):
+        cache.add({key: np.ones(2, np.float32)})
+    assert cache.load().keys() == {b"b", b"c"}
