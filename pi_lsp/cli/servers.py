@@ -9,6 +9,7 @@ import click
 
 import pi_lsp.lsp
 import pi_lsp.mcp
+from pi_lsp import system
 from pi_lsp.cli.options import chosen_root, examples, given_root, root_option
 
 
@@ -18,7 +19,7 @@ from pi_lsp.cli.options import chosen_root, examples, given_root, root_option
 )
 def serve(stdio: bool) -> None:
     """Run the language server on standard input and output. Logs go to standard error."""
-    _log_to_stderr()
+    _prepare()
     channel = _take_stdio()
     pi_lsp.lsp.run(*channel)
 
@@ -35,7 +36,7 @@ def mcp(tools: tuple[str, ...], more_tools: tuple[str, ...], **_: object) -> Non
     """Run the MCP server on standard input and output. Logs go to standard error."""
     if more_tools and not tools:
         raise click.UsageError(f"Put --tools before {more_tools[0]}.")
-    _log_to_stderr()
+    _prepare()
     groups = " ".join([*tools, *more_tools]).replace(",", " ").split()
     pi_lsp.mcp.serve(chosen_root(), groups=groups, follow_client=given_root() is None)
 
@@ -48,5 +49,7 @@ def _take_stdio() -> tuple[BinaryIO, BinaryIO]:
     return channel
 
 
-def _log_to_stderr() -> None:
+def _prepare() -> None:
+    """For a long life in the background."""
+    system.share_heaps()
     logging.basicConfig(stream=sys.stderr, format="pi-lsp %(levelname)s %(name)s: %(message)s")

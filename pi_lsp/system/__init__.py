@@ -47,6 +47,7 @@ if TYPE_CHECKING:
         lower_thread_priority as lower_thread_priority,
         processors as processors,
         return_freed_memory as return_freed_memory,
+        share_heaps as share_heaps,
     )
 else:
     __getattr__ = lazy.exports(__name__)

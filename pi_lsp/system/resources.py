@@ -30,3 +30,14 @@ def return_freed_memory() -> None:
     """glibc would keep what a merge used, which can exceed all that a server needs."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
+
+
+def share_heaps() -> None:
+    """Have threads use the same heaps. Call it before starting them.
+
+    glibc gives each thread a heap of its own, and each keeps the most that it ever held. Requests
+    land on any thread, so a server would go on growing until every heap had met the largest one.
+    """
+    if sys.platform == "linux" and (tune := getattr(ctypes.CDLL(None), "mallopt", None)):
+        m_arena_max = -8
+        tune(m_arena_max, 1)
