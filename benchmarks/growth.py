@@ -19,7 +19,7 @@ import tracemalloc
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -65,12 +65,13 @@ class Inputs:
     def lazy_snippet(self, scale: int) -> Request:
         """Both the file and the snippet grow."""
         lines = _methods_of_decimal(300 * scale)
-        counts = Counter(map(str.strip, lines))
+        pairs = list(pairwise(map(str.strip, lines)))
+        counts = Counter(pairs)
         places = [
             at
             for at in range(2, len(lines) - 2)
             if lines[at].startswith("        if ")
-            and all(counts[line.strip()] == 1 for line in lines[at - 2 : at + 2])
+            and counts[pairs[at - 2]] == counts[pairs[at]] == 1
         ]
         parts = [
             "".join([*lines[at - 2 : at], f"        note({at})\n", *lines[at : at + 2]])
@@ -129,9 +130,10 @@ def _methods_of_decimal(about: int) -> list[str]:
     spec = importlib.util.find_spec("_pydecimal")
     assert spec and spec.origin
     lines = Path(spec.origin).read_text(encoding="utf-8").splitlines(keepends=True)
-    start = next(at for at, line in enumerate(lines) if line.startswith("class Decimal("))
+    start = next(at for at, line in enumerate(lines) if line.startswith("    def _isnan("))
     ends = range(start + about, len(lines))
-    return lines[start : next(at for at in ends if lines[at].startswith(("    def ", "    @")))]
+    end = next(at for at in ends if lines[at].startswith(("    def ", "    @")))
+    return ["class Decimal:\n", *lines[start:end]]
 
 
 def processor_seconds() -> float:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         cache_dir as cache_dir,
         config_files as config_files,
         config_home as config_home,
+        go_config_dir as go_config_dir,
         helix_config_dir as helix_config_dir,
         neovim_config_dir as neovim_config_dir,
         state_dir as state_dir,

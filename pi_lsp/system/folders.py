@@ -48,6 +48,12 @@ def neovim_config_dir() -> Path:
     return home / os.environ.get("NVIM_APPNAME", "nvim")
 
 
+def go_config_dir() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support/go"
+    return (_roaming() if sys.platform == "win32" else config_home()) / "go"
+
+
 def _roaming() -> Path:
     return _named("APPDATA", Path.home() / "AppData/Roaming")
 

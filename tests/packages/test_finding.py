@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from pi_lsp import system
 from pi_lsp.config import load_settings
 from pi_lsp.errors import Refusal
 from pi_lsp.packages import InstalledPackages, package_of_path
@@ -61,7 +62,8 @@ def test_an_environment_elsewhere_comes_after_the_projects_own(repo, home, monke
 
 def test_go_follows_its_saved_settings(repo, home):
     repo.write({"go.mod": "require a.test/b v1.0.0\n"})
-    Repo(home).write({".config/go/env": f"GOMODCACHE={home}/m\n", "m/a.test/b@v1.0.0/b.go": ""})
+    Repo(system.go_config_dir()).write({"env": f"GOMODCACHE={home}/m\n"})
+    Repo(home).write({"m/a.test/b@v1.0.0/b.go": ""})
     assert choose(repo, "b")[0].folder == home / "m/a.test/b@v1.0.0"
 
 

@@ -7,8 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from pi_lsp import system
 from pi_lsp.config import Settings
 from pi_lsp.packages.installed.package import (
@@ -98,7 +96,7 @@ def _cached(module: GoModule, settings: Settings) -> Path | None:
 
 def _module_cache(settings: Settings) -> Path:
     """By the environment, else by what `go env -w` has saved, else the default."""
-    saved_file = platformdirs.user_config_path("go", appauthor=False, roaming=True) / "env"
+    saved_file = system.go_config_dir() / "env"
     saved = dict(re.findall(r"(?m)^(\w+)=([^\r\n]+)", text_of(saved_file)))
     if cache := settings.go_mod_cache or saved.get("GOMODCACHE"):
         return Path(cache)
