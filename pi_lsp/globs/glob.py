@@ -22,6 +22,7 @@ MAX_NESTING = 10
 
 _CLASS = re.compile(r"\[([!^]?)(\]?(?:\[:[a-z]{1,6}:\]|\\.|[^\]\\]){0,200}+)\]")
 _RANGE = re.compile(r"\{(?:(-?\d{1,9})\.\.(-?\d{1,9})|([a-zA-Z])\.\.([a-zA-Z]))\}", re.ASCII)
+_FINAL_CHOICE = re.compile(r"(\.?)\{(\w++(?:,\w++)++)\}\Z")  # as in `*.{ts,tsx}`
 _REPEATED = re.compile(r"(?<!\\)[\]})]\+(?!\()")
 _PLAIN = re.compile(r"[^\\*?\[\]{}()|,/!@+]+|\\?.", re.DOTALL)
 
@@ -56,25 +57,34 @@ class Glob:
         outside = re.split(r"[\\\[\](){}]", pattern)
         words = re.split(r"[*?/!@+]", outside[0]) + re.split(r"[*?/!@+]", outside[-1])
         self._literal = max(words, key=len)
+        tail = _FINAL_CHOICE.search(pattern)
+        self._endings = [tail[1] + word for word in tail[2].split(",")] if tail else [""]
 
     def candidates(self, paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
         """Leaves out, at far less cost than matching, most of the paths that cannot match."""
-        return (path for path in paths if self._literal in path)
+        return filter(self._may_match, paths)
 
     def matches(self, subject: Subject) -> bool:
-        return bool(self._step(subject, 1) & subject.end)
+        return bool(self._reach(subject) & subject.end)
 
     def matches_folder_of(self, subject: Subject) -> bool:
         """Whether the glob matches one of the folders above the path."""
-        return bool(self._step(subject, 1) & subject.slashes)
+        return bool(self._reach(subject) & subject.slashes)
 
     def covers(self, subject: Subject) -> bool:
         """Whether the glob matches the path or a folder above it, as in an ignore file."""
-        return bool(self._step(subject, 1) & (subject.end | subject.slashes))
+        return bool(self._reach(subject) & (subject.end | subject.slashes))
 
     def select(self, paths: Iterable[AnyPath]) -> Iterator[AnyPath]:
         """The paths that match."""
         return (path for path in self.candidates(paths) if self.matches(Subject(path)))
+
+    def _reach(self, subject: Subject) -> int:
+        """The places in the path at which a match can end."""
+        return self._step(subject, 1) if self._may_match(subject.path) else 0
+
+    def _may_match(self, path: str) -> bool:
+        return self._literal in path and any(map(path.__contains__, self._endings))
 
 
 def split_negation(pattern: str) -> tuple[bool, str]:
