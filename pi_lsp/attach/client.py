@@ -59,7 +59,9 @@ async def _run(
     # editor's buffers nor its process can see.
     connection = None if "GIT_INDEX_FILE" in os.environ else await connect(root)
     if connection is None:
-        return await command.run(Context(app, app.project(root), caller), args)
+        project = app.project(root)
+        project.workspace.catch_up()  # an agent asks right after it writes
+        return await command.run(Context(app, project, caller), args)
     reader, writer = connection
     request = {
         "root": str(root),

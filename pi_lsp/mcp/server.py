@@ -1,6 +1,7 @@
 """Lists the commands as tools, and answers each call."""
 
 import asyncio
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -11,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from pi_lsp import __version__
-from pi_lsp.app import App
+from pi_lsp.app import App, Project
 from pi_lsp.attach import client
 from pi_lsp.commands import AnyCommand, Caller, Effect, explain, json_schema
 from pi_lsp.errors import BadArguments
@@ -30,8 +31,18 @@ def serve(root: Path, *, groups: Sequence[str] = (), follow_client: bool = False
 
     With `follow_client`, `root` serves only a client that names no roots of its own.
     """
-    with closing(App(lasting=True)) as app:
+    with closing(App(lasting=True, on_open=_follow)) as app:
         asyncio.run(_Tools(app, _commands(groups), root, follow_client).serve())
+
+
+def _follow(project: Project) -> None:
+    """With no editor to ask, keep the index fresh here, so that no call has to list every file."""
+
+    def start() -> None:
+        project.workspace.watch()
+        project.index.start()
+
+    threading.Thread(target=start, name="follow", daemon=True).start()
 
 
 def _commands(groups: Sequence[str]) -> dict[str, AnyCommand]:

@@ -30,6 +30,9 @@ async def test_alone_it_works_from_disk_and_sees_each_write(repo):
         result = await client.call_tool("explore", {"query": "narwhal"})
         assert "store/cache.py:4" in result.content[0].text
         assert result.structured_content["files"][0]["line"] == 4
+        repo.write({"sea/walrus.py": "def walrus(): ...\n"})
+        result = await client.call_tool("read", {"target": "walrus"})
+        assert result.structured_content["places"][0]["path"] == "sea/walrus.py"
 
         refused = await client.call_tool("explore", {"query": "x", "limit": "all"})
         assert refused.is_error
