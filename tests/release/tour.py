@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import zlib
 
 from tests.release.contract import result_facts, tool_facts
@@ -64,7 +65,8 @@ def state_folder(home, root):
     """Spelled out here: under any other name, what the release stored would be lost."""
     raw = os.fsencode(root)
     key = f"{root.name}-{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}"
-    return home / ".local/state/pi-lsp" / key
+    places = {"darwin": "Library/Application Support/pi-lsp", "win32": "AppData/Local/pi-lsp/state"}
+    return home / places.get(sys.platform, ".local/state/pi-lsp") / key
 
 
 def lay_out(repo, home):
