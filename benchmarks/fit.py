@@ -37,7 +37,7 @@ WEIGHTS_FILE = Path(__file__).parent.parent / "pi_lsp/explore/ranking/weights.py
 SHOWN = 15
 STEPS = 8
 FOLD_STEPS = 3
-CAUTION = {"plain": 1.6, "lite": 1.3}
+CAUTION = {"plain": 2.0, "lite": 1.3, "multi": 1.3}
 """What a wrong hit counts for in the hardest sets, so that "high" holds on other repositories."""
 
 
@@ -72,14 +72,20 @@ def examples_of(repository: Repository, similarity: meaning.Similarity | None) -
         view = index.view(snapshot)
         index.close()
         for case in (case for case in cases if case.set != "uses"):
-            sources, parsed = Sources(view, snapshot), parse_query(case.query)
-            if candidates := gather_candidates(sources, Search.of(parsed, view, case.directory)):
-                example = example_of(case, candidates)
-                if similarity:
-                    scores = score(example.measured, weights.WORDS.signals)
-                    closeness = meaning.closeness(similarity, sources, candidates, scores)
-                    example = example._replace(closeness=closeness)
+            if example := asked(case, Sources(view, snapshot), similarity):
                 yield example
+
+
+def asked(case: Case, sources: Sources, similarity: meaning.Similarity | None) -> Example | None:
+    """None if nothing matches. The shipped weights choose the passages that the model compares."""
+    search = Search.of(parse_query(case.query), sources.view, case.directory)
+    if (candidates := gather_candidates(sources, search)) is None:
+        return None
+    example = example_of(case, candidates)
+    if similarity is None:
+        return example
+    scores = score(example.measured, weights.WORDS.signals)
+    return example._replace(closeness=meaning.closeness(similarity, sources, candidates, scores))
 
 
 def example_of(case: Case, candidates: Candidates) -> Example:

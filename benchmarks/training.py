@@ -12,13 +12,13 @@ from pi_lsp.search import Array
 
 SET_WEIGHTS = {"questions": 3.0, "tests": 2.0, "docs": 0.7, "plain": 2.0}
 """The other sets have 1."""
-SHRINKAGE = np.array([0.2, 0.8, 1.5, 1.5, 3.0, 1.2])
+SHRINKAGE = np.array([0.4, 1.2, 2.5, 2.0, 6.0, 1.5, 3.0])
 """For each style: how hard its weights are pulled towards 0."""
 KNOWN_SHRINKAGE = 20.0
 LONGEST_STEP = 1.5
 PASSAGE_WEIGHT = 0.7
 """What the right passage within a file counts for, beside the right file."""
-HOPELESS = 0.01
+HOPELESS = 0.02
 """An answer that is given less chance than this pulls little: some subjects name no file."""
 
 

@@ -119,11 +119,15 @@ def _parse_question(query: str, locations: list[Frame]) -> ParsedQuery:
     wordiness = 0.0 if is_output else _wordiness(prose)
     cued = _roles(vocabulary.ASKS_FOR, cues)
     asks_for = _roles(vocabulary.PLAINLY_ASKS_FOR, cues) if wordiness >= 0.5 else cued
+    if Role.TEST in asks_for and vocabulary.ASKS_FOR[Role.TEST].match(cues):
+        asks_for = (Role.TEST,)  # "tests for the examples"
     subject = None if is_output else _subject(text)
     searched = _search_words(tokens, identifiers, asks_for)
     plain = [word for word in searched if len(word) >= 4 and word not in identifiers]
     intent = _intent([token.lower() for token in tokens if token not in spelled], subject)
     is_edit = intent == "change" or cues.partition(" ")[0] in vocabulary.IMPERATIVES
+    if not (is_edit or is_output):  # a long question is a sentence, however few stop words it has
+        wordiness = max(wordiness, min((len(text.split()) - 8) / 3, 1.0))
     may_be_message = " " in text and not vocabulary.OPENS_QUESTION.match(text)
     return ParsedQuery(
         title=text,

@@ -62,7 +62,6 @@ class QueryTerms:
     passages: Array
     names: Array
     """How many passages have it in their text, and in the name of a symbol."""
-    occurrences: Array
     file_count: int
     passage_count: int
     unmatched: list[str]
@@ -160,9 +159,8 @@ def look_up(parsed: ParsedQuery, view: View) -> Lookup:
     symbols = view.passages.matches("symbols", texts, most)
     files = np.bincount(body.by_file.rows, minlength=len(chosen))
     passages = np.bincount(body.by_file.rows, body.by_file.passages, len(chosen))
-    occurrences = np.bincount(body.by_file.rows, body.by_file.counts, len(chosen))
     for row in put_off:
-        files[row], passages[row], occurrences[row] = view.passages.spread(texts[row])
+        files[row], passages[row] = view.passages.spread(texts[row])
     for row in np.flatnonzero(files == 0).tolist():
         files[row] = _paths_with(view, texts[row])
     held = set(compress(texts, files))
@@ -171,7 +169,6 @@ def look_up(parsed: ParsedQuery, view: View) -> Lookup:
         files,
         passages,
         np.bincount(symbols.rows, minlength=len(chosen)),
-        occurrences,
         len(view),
         view.passages.count,
         [] if parsed.is_paste or parsed.is_output else _unmatched(parsed, chosen, held),

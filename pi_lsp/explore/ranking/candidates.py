@@ -39,7 +39,8 @@ class CandidateFiles:
     """Of the folders below the one searched."""
     namesakes: Array
     """For a source file: the best rough score of a test or a document with its name."""
-    is_generated: Array
+    folder_sizes: Array
+    """How many files are in its folder, or below."""
 
     def __len__(self) -> int:
         return len(self.docs)
@@ -72,9 +73,9 @@ class CandidatePassages:
     """The column of each one's file."""
     records: Array
     counts: dict[str, Array]
-    """A matrix for each of "body", "symbols", "comments" and "containers"."""
+    """A matrix for each of "body", "symbols" and "containers"."""
     lengths: dict[str, Array]
-    """In the same fields. Those of "body" are against the mean of all passages."""
+    """In "body", "symbols" and "comments". Those of "body" are against the mean of all passages."""
     holders: Array
     """By term and file: how many of the file's passages have the term."""
     callers: Callers

@@ -20,14 +20,14 @@ _COMPILED = {"js": ("ts", "tsx", "jsx"), "mjs": ("mts", "ts"), "cjs": ("cts", "t
 _VERSION = re.compile(r"[@-]v?\d.*")
 
 
-class Spot(NamedTuple):
+class FileLine(NamedTuple):
     doc: int
     line: int
 
 
-def resolve_frames(sources: Sources, frames: Sequence[Frame]) -> list[Spot]:
+def resolve_frames(sources: Sources, frames: Sequence[Frame]) -> list[FileLine]:
     """Those of the frames that are in this repository, in their order."""
-    spots: dict[Spot, None] = {}
+    spots: dict[FileLine, None] = {}
     for resolve in (_by_file, _by_function):
         for frame in frames:
             if len(spots) < MOST_RESOLVED and (spot := resolve(sources, frame)):
@@ -37,7 +37,7 @@ def resolve_frames(sources: Sources, frames: Sequence[Frame]) -> list[Spot]:
     return list(spots)
 
 
-def resolve_location(view: View, location: Frame) -> list[Spot]:
+def resolve_location(view: View, location: Frame) -> list[FileLine]:
     """Each file that a `path:line` may mean. A line past a file's end is its last."""
     shared = _namesakes(view, location.path)
     parts = len(location.path.removeprefix("./").split("/"))
@@ -47,17 +47,17 @@ def resolve_location(view: View, location: Frame) -> list[Spot]:
         if count == max(shared.values()) and (count == parts or _is_same_file(view, doc, count))
     ]
     long_enough = [doc for doc in docs if view.line_counts[doc] >= location.line]
-    return [Spot(doc, _clamped(view, doc, location.line)) for doc in long_enough or docs]
+    return [FileLine(doc, _clamped(view, doc, location.line)) for doc in long_enough or docs]
 
 
-def _by_file(sources: Sources, frame: Frame) -> Spot | None:
+def _by_file(sources: Sources, frame: Frame) -> FileLine | None:
     """A file's name alone proves nothing, since every program has a `models.py` or a `main.c`.
 
     So the file must define the frame's function, or lie in the frame's folders.
     """
     view = sources.view
     shared = _namesakes(view, frame.path)
-    best: tuple[tuple[int, bool, bool], Spot] | None = None
+    best: tuple[tuple[int, bool, bool], FileLine] | None = None
     for doc, count in shared.items():
         alike = _functions(sources, doc, frame)
         is_in_place = any(s.first_line <= frame.line <= s.end_line for s in alike)
@@ -75,18 +75,18 @@ def _by_file(sources: Sources, frame: Frame) -> Spot | None:
             continue
         proof = (count, is_in_place or is_quoted, bool(symbols))
         if best is None or proof > best[0]:
-            best = proof, Spot(doc, line)
+            best = proof, FileLine(doc, line)
     return best[1] if best else None
 
 
-def _by_function(sources: Sources, frame: Frame) -> Spot | None:
+def _by_function(sources: Sources, frame: Frame) -> FileLine | None:
     """For a bundle, a stripped library or a renamed file: the one function with a telling name."""
     if not frame.function:
         return None
     view, name = sources.view, frame.function[-1]
     docs = sorted(view.defining(name).tolist())
     spots = [
-        Spot(doc, _moved_line(sources, doc, frame, [symbol]))
+        FileLine(doc, _moved_line(sources, doc, frame, [symbol]))
         for doc in docs[:_NAMESAKES]
         if role_of(view.paths[doc]) is Role.CODE
         for symbol in _functions(sources, doc, frame)

@@ -30,8 +30,6 @@ PASSAGES = 300
 UNWANTED_ROLE_FACTOR = 0.55
 
 _NAMESAKES = 150
-_GENERATED = ("generat", "edit")
-"""The terms of "generated, do not edit"."""
 _PATH_BOOSTS = {"name": 0.8, "folders": 0.3}
 _MOST_MENTIONS = 200
 """A name that more passages have is a common word, not a call."""
@@ -161,9 +159,7 @@ def _describe_files(
         np.array(
             [namesakes.get(file_name(path), 0) * (role_of(path) is Role.CODE) for path in paths]
         ),
-        np.logical_and.reduce(
-            [_among(docs, view.postings("description", term).docs) for term in _GENERATED]
-        ),
+        np.array([len(view.under(path.rpartition("/")[0])) for path in paths]),
     )
 
 
@@ -198,10 +194,8 @@ def _describe_passages(
     terms, passages, body = local.terms, view.passages, local.body.by_file
     texts = [term.text for term in terms.all]
     by_field = {"body": local.body, "symbols": local.symbols}
-    by_field |= {
-        name: passages.matches_in(docs, name, texts) for name in ("comments", "containers")
-    }
-    lengths = {field: passages.lengths(field, chosen) for field in by_field}
+    by_field["containers"] = passages.matches_in(docs, "containers", texts)
+    lengths = {field: passages.lengths(field, chosen) for field in ("body", "symbols", "comments")}
     lengths["body"] = lengths["body"] / passages.mean_length
     return CandidatePassages(
         docs.searchsorted(passages.docs(chosen)),

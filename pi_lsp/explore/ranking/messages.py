@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pi_lsp.explore.query.parse import ParsedQuery
 from pi_lsp.explore.query.reports import ERROR, MOST_MESSAGES
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role, role_of
@@ -19,6 +20,8 @@ from pi_lsp.search import Array, best_of, terms
 
 READS = 120
 """How many passages are read for a line that is plainly a program's output."""
+REPORT_READS = 16
+"""For such a line in a bug report, which has several, and whose fix is often elsewhere."""
 DOUBTFUL_READS = 6
 
 _MOST_TERMS = 48
@@ -48,14 +51,14 @@ class Echo(NamedTuple):
     """
 
 
-def find_echoes(sources: Sources, messages: list[str]) -> list[Echo]:
+def find_echoes(sources: Sources, parsed: ParsedQuery) -> list[Echo]:
     """The longest in each passage that was read."""
     passages = sources.view.passages
     echoes: dict[int, Echo] = {}
-    for message in messages:
-        likeliest = _likeliest(
-            sources.view, message, READS if ERROR.search(message) else DOUBTFUL_READS
-        )
+    for_errors = READS if parsed.is_output else REPORT_READS
+    for message in parsed.messages:
+        count = for_errors if ERROR.search(message) else DOUBTFUL_READS
+        likeliest = _likeliest(sources.view, message, count)
         spans = passages.records(likeliest)[["first", "last"]].tolist()
         docs = passages.docs(likeliest).tolist()
         for passage, doc, (first, last) in zip(likeliest.tolist(), docs, spans, strict=True):

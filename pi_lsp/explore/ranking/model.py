@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_lsp.explore.query.parse import ParsedQuery
+from pi_lsp.explore.roles import Role
 from pi_lsp.search import Array
 
-STYLES = ("base", "keywords", "report", "output", "edit", "sentence")
+STYLES = ("base", "keywords", "report", "output", "edit", "sentence", "tests")
 PASSAGES = "passages"
 """The name of the weight that a file gives to the soft maximum of its passages."""
 
@@ -40,6 +41,7 @@ def styles_of(parsed: ParsedQuery) -> Array:
             parsed.is_output,
             parsed.is_edit,
             parsed.wordiness,
+            Role.TEST in parsed.asks_for,
         ]
     )
 

@@ -120,7 +120,7 @@ class PointerFinder:
 
     def _messages(self) -> Iterator[Pointer]:
         """When the query is a program's output, the longest piece in its own code earns a bonus."""
-        view, echoes = self._view, find_echoes(self._sources, self._parsed.messages)
+        view, echoes = self._view, find_echoes(self._sources, self._parsed)
         own = [echo for echo in echoes if role_of(view.paths[echo.doc]) is Role.CODE]
         most = max((echo.words for echo in own), default=0)
         for echo in echoes:
@@ -190,9 +190,12 @@ class PointerFinder:
     def _phrases(self) -> Iterator[Pointer]:
         view, body = self._view, self._lookup.body
         for phrase in self._parsed.phrases:
-            is_said = np.array([term.text in parts_of(phrase) for term in self._lookup.terms.all])
-            held = np.bincount(body.passages, is_said[body.rows], len(view.passages))
-            docs = np.unique(view.passages.docs(np.flatnonzero(held >= max(is_said.sum(), 1))))
+            is_said = np.array([it.text in parts_of(phrase) for it in self._lookup.terms.all], bool)
+            is_said[list(self._lookup.put_off)] = False
+            passages, held = np.unique(body.passages[is_said[body.rows]], return_counts=True)
+            docs = np.array(
+                sorted({*view.passages.docs(passages[held == is_said.sum()]).tolist()}), int
+            )
             for doc in best_of(self._scores, self._in_scope(docs), _PHRASE_READS).tolist():
                 lines = enumerate(self._sources.lines(doc, 1, int(view.line_counts[doc])), 1)
                 if line := next((n for n, text in lines if phrase.lower() in text.lower()), 0):
@@ -222,8 +225,8 @@ def _files_meant(view: View, hint: str) -> list[int]:
     modules = hint.split(".")
     for end in range(len(modules), 1, -1):
         ending, term = "/" + "/".join(modules[:end]), whole_of(modules[end - 1])
-        docs = np.union1d(view.postings("name", term).docs, view.postings("folders", term).docs)
-        paths = ((doc, view.paths[doc]) for doc in docs.tolist())
+        docs = {doc for it in ("name", "folders") for doc in view.postings(it, term).docs.tolist()}
+        paths = ((doc, view.paths[doc]) for doc in sorted(docs))
         if named := [
             d for d, path in paths if ending in f"/{path}" and module_of(path).endswith(ending)
         ]:

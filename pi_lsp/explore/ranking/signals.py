@@ -5,7 +5,6 @@ To add one, write a function that gives a value for each candidate, list it in `
 weight towards 0 alike: a signal that must outweigh the others is scaled up.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -25,7 +24,6 @@ STUB = -3.0
 """Set, for a file of types whose implementation is a candidate too: it has all the same names."""
 
 _STUBS = (".d.ts", ".pyi")
-_HEADERS = (".h", ".hh", ".hpp", *_STUBS)
 _HEAD_LINES = 26
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
@@ -41,21 +39,15 @@ Signal = Callable[[Candidates], Array]
 
 
 def file_text(candidates: Candidates) -> Array:
-    """BM25 over the whole file."""
-    return _file_bm25(candidates, "body", candidates.terms.weights, k1=0.8)
+    """BM25 over the whole file, without the joined terms that would count a word twice."""
+    terms = candidates.terms
+    return _file_bm25(candidates, "body", terms.weights * terms.is_simple, k1=0.8)
 
 
 def density(candidates: Candidates) -> Array:
     """The share of the file's passages that have the query's words: how far it is about them."""
     shares = candidates.passages.holders / (candidates.files.passage_counts + 5)
     return np.asarray(np.log(_unit(candidates.terms.weights) @ shares + 0.02))
-
-
-def best_coverage(candidates: Candidates) -> Array:
-    """The most of the query that one of the file's passages has in its own text."""
-    passages = candidates.passages
-    held = _unit(candidates.terms.passage_weights) @ (passages.counts["body"] > 0)
-    return np.asarray(np.maximum.reduceat(held, passages.starts))
 
 
 def file_symbols(candidates: Candidates) -> Array:
@@ -91,10 +83,6 @@ def named_file(candidates: Candidates) -> Array:
     return np.maximum(_in_files(candidates, "named_file"), _in_files(candidates, "location"))
 
 
-def in_trace(candidates: Candidates) -> Array:
-    return _in_files(candidates, "frame")
-
-
 def defines_type(candidates: Candidates) -> Array:
     """The file defines a class or the like that the query names."""
     passages = candidates.passages
@@ -113,17 +101,19 @@ def code_size(candidates: Candidates) -> Array:
 
 
 def code_depth(candidates: Candidates) -> Array:
-    if Role.TEST in candidates.parsed.asks_for:
-        return np.zeros(len(candidates.files))
-    return _among_code(candidates, np.log1p(candidates.files.depths))
+    return _among_code(candidates, np.log1p(candidates.files.depths)) * _wants_code(candidates)
 
 
-def header(candidates: Candidates) -> Array:
-    return np.array([path.endswith(_HEADERS) for path in candidates.files.paths])
+def folder_size(candidates: Candidates) -> Array:
+    """The main code tends to lie in the large folders, or above them."""
+    sizes = np.log(candidates.files.folder_sizes) / 2
+    return _among_code(candidates, sizes) * _wants_code(candidates)
 
 
-def generated(candidates: Candidates) -> Array:
-    return candidates.files.is_generated * STRONG
+def asked_test_name(candidates: Candidates) -> Array:
+    """A test that is asked for gains more from its name, which is that of its subject."""
+    is_test = np.array([role is Role.TEST for role in candidates.files.roles])
+    return np.asarray(file_name(candidates) * is_test * (not _wants_code(candidates)))
 
 
 def prose_name(candidates: Candidates) -> Array:
@@ -143,19 +133,17 @@ def prose_size(candidates: Candidates) -> Array:
 FILE_SIGNALS: tuple[Signal, ...] = (
     file_text,
     density,
-    best_coverage,
     file_symbols,
     file_name,
     file_name_leads,
     folder,
     named_file,
-    in_trace,
     defines_type,
     namesake,
     code_size,
     code_depth,
-    header,
-    generated,
+    folder_size,
+    asked_test_name,
     prose_name,
     prose_top_level,
     prose_size,
@@ -173,13 +161,6 @@ def distinctive(candidates: Candidates) -> Array:
     rarities = np.log((counts + 1) / (passages.holders + 0.5)) / np.log(counts + 2)
     weights = _unit(candidates.terms.passage_weights)
     return np.asarray(weights @ (passages.saturated * rarities[:, passages.files]))
-
-
-def topical(candidates: Candidates) -> Array:
-    """BM25 for the terms that files tend to repeat, which name a subject rather than link words."""
-    terms = candidates.terms
-    repeats = np.log((terms.occurrences + 1) / (terms.files + 1)) / 2
-    return np.asarray((_unit(terms.passage_weights) * repeats) @ candidates.passages.saturated)
 
 
 def coverage(candidates: Candidates) -> Array:
@@ -201,12 +182,6 @@ def name_fit(candidates: Candidates) -> Array:
     lengths = passages.lengths["symbols"]
     parts = np.where(lengths > 2, lengths - 1, 1)  # a compound name is also indexed whole
     return np.asarray(np.minimum(held / parts, 1))
-
-
-def comment(candidates: Candidates) -> Array:
-    """How much of the query the definition's comment holds."""
-    held = candidates.passages.counts["comments"] > 0
-    return np.asarray(_unit(candidates.terms.passage_weights) @ held)
 
 
 def defines(candidates: Candidates) -> Array:
@@ -236,8 +211,12 @@ def innermost_frame(candidates: Candidates) -> Array:
 
 
 def frame(candidates: Candidates) -> Array:
-    """A trace's frame, or a `path:line`, lies in the passage."""
-    return np.maximum(_in_passages(candidates, "frame"), _in_passages(candidates, "location"))
+    return _in_passages(candidates, "frame")
+
+
+def location(candidates: Candidates) -> Array:
+    """A `path:line` that is no frame lies in the passage."""
+    return _in_passages(candidates, "location")
 
 
 def message(candidates: Candidates) -> Array:
@@ -247,8 +226,7 @@ def message(candidates: Candidates) -> Array:
 
 def best_message(candidates: Candidates) -> Array:
     """No passage of the program's own code has more of an error message."""
-    is_code = np.array([role is Role.CODE for role in candidates.files.roles])
-    words = _in_passages(candidates, "message") * is_code[candidates.passages.files]
+    words = _in_passages(candidates, "message") * _in_code(candidates)
     return np.asarray((words == words.max()) * np.log(np.maximum(words, 1)) * 2)
 
 
@@ -286,27 +264,24 @@ def is_file_head(candidates: Candidates) -> Array:
 
 def is_inline_test(candidates: Candidates) -> Array:
     """A test that stands in a source file, as Rust's do, when none is asked for."""
-    is_code = np.array([role is Role.CODE for role in candidates.files.roles])
-    is_unwanted = Role.TEST not in candidates.parsed.asks_for
     return np.asarray(
-        STRONG * candidates.passages.in_tests * is_code[candidates.passages.files] * is_unwanted
+        STRONG * candidates.passages.in_tests * _in_code(candidates) * _wants_code(candidates)
     )
 
 
 PASSAGE_SIGNALS: tuple[Signal, ...] = (
     text,
     distinctive,
-    topical,
     coverage,
     container,
     name_fit,
-    comment,
     defines,
     best_caller,
     callers_terms,
     callers,
     innermost_frame,
     frame,
+    location,
     message,
     best_message,
     size,
@@ -354,6 +329,16 @@ def _role_priors(candidates: Candidates) -> dict[str, Array]:
     return values
 
 
+def _wants_code(candidates: Candidates) -> bool:
+    """Rather than its tests."""
+    return Role.TEST not in candidates.parsed.asks_for
+
+
+def _in_code(candidates: Candidates) -> Array:
+    is_code = np.array([role is Role.CODE for role in candidates.files.roles])
+    return np.asarray(is_code[candidates.passages.files])
+
+
 def _in_files(candidates: Candidates, evidence: Evidence) -> Array:
     strongest = np.zeros(len(candidates.files))
     for pointer, file, _ in candidates.by_evidence[evidence]:
@@ -374,10 +359,8 @@ def _definitions(candidates: Candidates) -> Array:
     for pointer, _, passage in candidates.by_evidence["defines"]:
         totals[passage] += pointer.strength
     if parsed.is_paste:
-        return totals / math.pow(
-            max(sum(emphasis**2 for emphasis in parsed.names.values()), 1), 0.25
-        )
-    return totals * 2 / math.sqrt(max(len(parsed.words), 1))
+        return np.asarray(totals / max(sum(it**2 for it in parsed.names.values()), 1) ** 0.25)
+    return np.asarray(totals * 2 / max(len(parsed.words), 1) ** 0.5)
 
 
 def _file_bm25(candidates: Candidates, field: str, weights: Array, k1: float) -> Array:

@@ -42,7 +42,6 @@ class Spread(NamedTuple):
 
     files: int
     passages: int
-    occurrences: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +77,7 @@ class StoredPassages:
             table = self.fields["body"]
             [start], [size] = locate(table, np.array([key], np.uint64))
             files = run_starts(self.files.take(table.docs[start : start + size]))
-            occurrences = table.counts[start : start + size].sum()
-            self._spreads[key] = Spread(len(files), int(size), int(occurrences))
+            self._spreads[key] = Spread(len(files), int(size))
         return self._spreads[key]
 
     @staticmethod
