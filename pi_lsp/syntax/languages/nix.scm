@@ -1,4 +1,5 @@
 ; exported: .
+; options: local-properties
 
 (binding attrpath: (_) @function expression: (function_expression)) @definition
 (binding

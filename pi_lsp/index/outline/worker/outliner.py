@@ -10,7 +10,7 @@ from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
 from pi_lsp.index.outline.worker.comments import leading_description, main_description
 from pi_lsp.index.outline.worker.definitions import SourceText
 from pi_lsp.index.outline.worker.headings import outline_markdown, outline_rst
-from pi_lsp.index.outline.worker.query import Mark, find_marks
+from pi_lsp.index.outline.worker.query import Mark, find_marks, options_of
 from pi_lsp.index.outline.worker.skeleton import c_skeleton, python_skeleton, tame_macros
 from pi_lsp.index.outline.worker.specifiers import specifiers
 from pi_lsp.index.outline.worker.sql import outline_sql
@@ -86,7 +86,7 @@ def _outline_code(path: str, language: Language, data: bytes) -> Outline:
         elif mark.kind == "docstring":
             if outer in symbols:
                 symbols[outer] = symbols[outer]._replace(comment=source.text_of(mark))
-        elif not (outer and _is_local(mark, outer)):
+        elif not (outer and _is_local(language, mark, outer)):
             if mark.kind != "scope":
                 container = mark.container or (outer.name if outer else "")
                 symbols[mark] = source.symbol(mark, _kind(mark, outer), container)
@@ -135,10 +135,11 @@ def _keys(source: SourceText, marks: list[Mark]) -> tuple[Symbol, ...]:
     return tuple(sorted(shallowest, key=attrgetter("line")))
 
 
-def _is_local(mark: Mark, outer: Mark) -> bool:
+def _is_local(language: Language, mark: Mark, outer: Mark) -> bool:
     """Whether it is a value in a function, or a variable in a value."""
     if outer.kind in _FUNCTIONS:
-        return mark.kind in _VALUES
+        is_kept = mark.kind == "property" and "local-properties" in options_of(language)
+        return mark.kind in _VALUES and not is_kept
     return mark.kind == "variable" and outer.kind in _VALUES
 
 
