@@ -14,7 +14,6 @@ if TYPE_CHECKING:
         Supertype as Supertype,
         Symbol as Symbol,
     )
-    from pi_lsp.index.outline.text import outline_text as outline_text
     from pi_lsp.index.outline.worker.outliner import outline_of as outline_of
     from pi_lsp.index.storage.overlay import FileCorpus as FileCorpus
     from pi_lsp.index.storage.passages import Matches as Matches, PassageKind as PassageKind

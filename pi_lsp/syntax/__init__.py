@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     )
     from pi_lsp.syntax.imports import (
         IMPORT_LINE as IMPORT_LINE,
-        GoMod as GoMod,
         Import as Import,
         import_statements as import_statements,
         imports_at as imports_at,

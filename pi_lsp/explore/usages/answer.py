@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pi_lsp.explore.hits import Hit, Place, Ranking, tier_of
 from pi_lsp.explore.query.parse import ParsedQuery, parse_query
@@ -51,6 +51,8 @@ _VERBS = {
     Verdict.PROSE: "mentions",
 }
 
+_Group = Literal["direct", "further", "tests", "file"]
+
 
 class _Entry(NamedTuple):
     """A line of the answer."""
@@ -60,7 +62,7 @@ class _Entry(NamedTuple):
     relevance: float
     name: str
     why: str
-    group: str = "direct"
+    group: _Group = "direct"
     """Each group has its share of the places. A `file` entry has no place."""
 
 
@@ -84,14 +86,15 @@ def answer_usages(
         files = [hit.path for hit in best_file(question.subject) if hit.tier == "high"]
     tests_first = Role.TEST in parsed.asks_for
     limit = min(limit, MOST_PLACES)
-    search = _Collector(codebase, directory, neighbours(view, seeds), tests_first, limit)
-    search.add_files(files, question.relation)
+    collector = _Collector(codebase, directory, neighbours(view, seeds), tests_first, limit)
+    collector.add_files(files, question.relation)
     for target in targets:
-        search.add_target(target, question.relation)
-    if not search.entries:
+        collector.add_target(target, question.relation)
+    if not collector.entries:
         return None
-    hits, places = search.ranked()
-    return Ranking(parsed.intent, subject.entities, hits, search.warnings, places, lists_uses=True)
+    hits, places = collector.ranked()
+    warnings = collector.warnings
+    return Ranking(parsed.intent, subject.entities, hits, warnings, places, lists_uses=True)
 
 
 @dataclass
@@ -129,7 +132,7 @@ class _Collector:
         self.homes.update(definition.path for definition in target.definitions)
         uses, unread = self._uses(target)
         for path, line, verdict in uses:
-            group = "file" if verdict is Verdict.PROSE else "direct"
+            group: _Group = "file" if verdict is Verdict.PROSE else "direct"
             why = f"{_VERBS[verdict]} {target.name}"
             self._add(_Entry(path, line, verdict.value, target.name, why, group))
         self._add_unread(target, unread)
@@ -239,7 +242,7 @@ class _Collector:
             for (path, line, _), chain in chains:
                 is_test = role_of(path) is Role.TEST
                 if is_test or not step:
-                    group = "tests" if is_test else "further"
+                    group: _Group = "tests" if is_test else "further"
                     self._add(_Entry(path, line, FURTHER_CALLER - 0.1 * step, "", chain, group))
         self.is_cut = is_cut
         self.entries = [
@@ -258,7 +261,7 @@ class _Collector:
         return FileSymbol(use.path, functions[0] if functions else around[-1]) if around else None
 
     def _add_importers(
-        self, paths: Iterable[RelPath], relevance: float, note: str, group: str
+        self, paths: Iterable[RelPath], relevance: float, note: str, group: _Group
     ) -> list[RelPath]:
         followed = sorted(dict.fromkeys(paths), key=lambda path: role_of(path) is not Role.CODE)
         links: dict[RelPath, RelPath] = {}

@@ -202,11 +202,8 @@ class Codebase:
             direct = self._imported(path, Import(holder.replace(".", "::"), name), _HOPS)
             if direct.is_known:
                 return direct
-        if (
-            language
-            and language.name == "python"
-            and Import(holder) in self.imports_of(path, holder)
-        ):
+        is_python = language and language.name == "python"
+        if is_python and Import(holder) in self.imports_of(path, holder):  # `import a.b`
             outer = self._imported(path, Import(holder), _HOPS)
         else:
             outer = self.meaning(path, holder)

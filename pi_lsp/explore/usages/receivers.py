@@ -85,9 +85,8 @@ class Receivers:
             return self._of_member(self.guess(path, line, holder, steps - 1), name, is_call, steps)
         if types := self._codebase.types(path, name):
             return Guess(tuple(types))
-        return (
-            self._in_lines(path, range(1, len(self._lines(path)) + 1), name, "", steps) or Guess()
-        )
+        every_line = range(1, len(self._lines(path)) + 1)
+        return self._in_lines(path, every_line, name, "", steps) or Guess()
 
     def enclosing_type(self, path: RelPath, line: int) -> tuple[FileSymbol, ...]:
         for symbol in reversed(self._codebase.around(path, line)):

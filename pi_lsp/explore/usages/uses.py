@@ -197,10 +197,9 @@ class UseFinder:
             return Verdict.IMPORT if self._is_free and self._by_name(path, name) else None
         if line in imports:
             return Verdict.IMPORT if self._imports_it(path, name) else None
-        if receiver:
-            return (
-                self._judge_member(path, line, receiver, name) if name == self.target.name else None
-            )
+        if receiver:  # an alias is no member's name
+            is_own = name == self.target.name
+            return self._judge_member(path, line, receiver, name) if is_own else None
         if form is Form.LABEL or (form is Form.BINDING and self._is_member):
             return Verdict.UNCERTAIN if self._is_member and self._may_be_a_key(path, form) else None
         if bound_at and bound_at not in imports:
@@ -269,12 +268,9 @@ class UseFinder:
     def _judge_member(self, path: RelPath, line: int, receiver: str, name: str) -> Verdict | None:
         written = receiver.replace("::", ".")
         if not (self.target.definitions or self.target.owners):
-            is_named = written.rpartition(".")[2] == self.target.qualifier
-            return (
-                Verdict.SURE
-                if is_named
-                else (Verdict.UNCERTAIN if self.target.qualifier else Verdict.LIKELY)
-            )
+            if written.rpartition(".")[2] == self.target.qualifier:
+                return Verdict.SURE
+            return Verdict.UNCERTAIN if self.target.qualifier else Verdict.LIKELY
         meaning = Meaning()
         if _DOTTED.fullmatch(written):
             meaning = self._codebase.meaning(path, f"{written}.{name}")
@@ -287,11 +283,8 @@ class UseFinder:
             return None
         if self._rivals or not _is_distinctive(name):
             return Verdict.UNCERTAIN
-        return (
-            Verdict.POSSIBLE
-            if language and language.ecosystem in ("python", "npm")
-            else Verdict.LIKELY
-        )
+        is_dynamic = language and language.ecosystem in ("python", "npm")
+        return Verdict.POSSIBLE if is_dynamic else Verdict.LIKELY
 
     def _is_named_by(self, receiver: str) -> bool:
         """Whether the receiver is called as a container that is no type, or as its module is."""

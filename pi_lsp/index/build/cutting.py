@@ -23,7 +23,7 @@ _LONG_MACRO_LINES = 4
 """A macro of this many lines is as good as a function."""
 
 
-class _Passage(NamedTuple):
+class _CutPassage(NamedTuple):
     first: int
     last: int
     position: int
@@ -60,13 +60,13 @@ def invert_passages(files: Sequence[tuple[bytes, Sequence[Symbol]]]) -> StoredPa
     return StoredPassages(np.array(counts, np.uint32), np.array(records, RECORD), fields)
 
 
-def _cut(text: bytes, symbols: Sequence[Symbol]) -> list[_Passage]:
+def _cut(text: bytes, symbols: Sequence[Symbol]) -> list[_CutPassage]:
     """By first line, each before those inside it. There is at least one."""
     lines = text.split(b"\n")
     if text.endswith(b"\n"):
         lines.pop()
     owners = [-1] * len(lines)
-    passages: list[_Passage] = []
+    passages: list[_CutPassage] = []
     for line, _, position, kind in sorted(_definitions(symbols)):
         symbol = symbols[position]
         if line > len(lines):
@@ -75,7 +75,7 @@ def _cut(text: bytes, symbols: Sequence[Symbol]) -> list[_Passage]:
         if outer is None or not _keeps(outer, symbol, symbols[outer.position]):
             first, last = min(symbol.first_line, line), min(symbol.end_line, len(lines))
             owners[first - 1 : last] = [len(passages)] * (last - first + 1)
-            passages.append(_Passage(first, last, position, kind, [], []))
+            passages.append(_CutPassage(first, last, position, kind, [], []))
 
     height = _WINDOW_LINES if passages else window_height(len(lines))
     end = 0
@@ -89,7 +89,7 @@ def _cut(text: bytes, symbols: Sequence[Symbol]) -> list[_Passage]:
                 if not passages or b"".join(window).strip(b" \t{}();"):
                     last = top + len(window)
                     owners[top:last] = [len(passages)] * len(window)
-                    passages.append(_Passage(top + 1, last, -1, PassageKind.WINDOW, window, []))
+                    passages.append(_CutPassage(top + 1, last, -1, PassageKind.WINDOW, window, []))
     for symbol in symbols:
         passages[owners[symbol.line - 1 if symbol.line < len(lines) else -1]].symbols.append(symbol)
     return sorted(passages, key=lambda passage: (passage.first, -passage.last))
@@ -103,7 +103,7 @@ def _definitions(symbols: Sequence[Symbol]) -> Iterator[tuple[int, int, int, Pas
             yield symbol.line, -symbol.end_line, position, kind
 
 
-def _keeps(outer: _Passage, inner: Symbol, outer_symbol: Symbol) -> bool:
+def _keeps(outer: _CutPassage, inner: Symbol, outer_symbol: Symbol) -> bool:
     """Whether a passage keeps the lines of a definition inside it."""
     is_short = (
         outer.kind is PassageKind.FUNCTION and outer.last - outer.first < _WHOLE_FUNCTION_LINES

@@ -29,7 +29,7 @@ _OBJECTS_PER_COLLECTION = 200_000
 """A batch makes many small objects and no cycles, so looking for them is wasted."""
 
 
-class _Document(NamedTuple):
+class _LoadedFile(NamedTuple):
     path: RelPath
     stamp: Stamp
     state: State
@@ -67,7 +67,7 @@ def extract(root: str, jobs: Sequence[Job], state: State) -> Segment:
     )
 
 
-def _load(root: str, job: Job) -> _Document | None:
+def _load(root: str, job: Job) -> _LoadedFile | None:
     path, stamp, data = job
     if data is None:
         try:
@@ -76,13 +76,13 @@ def _load(root: str, job: Job) -> _Document | None:
         except (OSError, Refusal) as error:
             # Only a chmod, which changes the stamp, cures this one. Any other may pass by itself.
             lasting = isinstance(error.__cause__, PermissionError)
-            return _Document(path, stamp, State.UNREADABLE) if lasting else None
+            return _LoadedFile(path, stamp, State.UNREADABLE) if lasting else None
     if is_binary(data):
-        return _Document(path, stamp, State.BINARY)
+        return _LoadedFile(path, stamp, State.BINARY)
     text = data.removeprefix(codecs.BOM_UTF8)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return _Document(path, stamp, State.UNPARSED, text)
+    return _LoadedFile(path, stamp, State.UNPARSED, text)
 
 
 def _settled_stamp(location: str) -> Stamp:
@@ -93,7 +93,7 @@ def _settled_stamp(location: str) -> Stamp:
     return stamp_of(status)
 
 
-def _analyse(document: _Document, state: State) -> _Document:
+def _analyse(document: _LoadedFile, state: State) -> _LoadedFile:
     if document.state != State.UNPARSED:
         return document
     path, text = document.path, document.text

@@ -71,7 +71,7 @@ class ImportGraph:
 
     def __init__(self, index: Indexed, snapshot: Snapshot) -> None:
         self._index = index
-        self._files = _Files(index, snapshot)
+        self._files = _SnapshotFiles(index, snapshot)
         self._resolvers: dict[type[Resolver], Resolver] = {
             family: family(self._files) for family in _RESOLVERS
         }
@@ -116,7 +116,7 @@ class ImportGraph:
         return _others(path, importers)
 
 
-class _Files:
+class _SnapshotFiles:
     def __init__(self, index: Indexed, snapshot: Snapshot) -> None:
         self._index = index
         self._snapshot = snapshot

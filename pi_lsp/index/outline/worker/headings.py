@@ -15,7 +15,7 @@ _ROLE = re.compile(r":[\w:]+:(?=`)| <[^<>]*>(?=`)|(?<=`)_+")
 _DECORATION = re.compile(r"\s#+\s*$|\{#[^}]*\}|\]\([^)]*\)|!?\[|[\]`*\0]")
 
 
-class _Block(NamedTuple):
+class _TextBlock(NamedTuple):
     """A heading, or a paragraph as level 0."""
 
     line: int
@@ -36,7 +36,7 @@ def outline_rst(text: str) -> Outline:
     return _outline(_rst_blocks(lines), len(lines))
 
 
-def _outline(blocks: Iterable[_Block], last_line: int) -> Outline:
+def _outline(blocks: Iterable[_TextBlock], last_line: int) -> Outline:
     symbols: list[Symbol] = []
     sections: list[tuple[int, int]] = []  # the level and the place in `symbols` of each open one
     description = ""
@@ -61,7 +61,7 @@ def _outline(blocks: Iterable[_Block], last_line: int) -> Outline:
     return Outline(tuple(symbols), description=description)
 
 
-def _markdown_blocks(lines: list[str]) -> Iterator[_Block]:
+def _markdown_blocks(lines: list[str]) -> Iterator[_TextBlock]:
     fence: Fence | None = None
     in_comment = False
     paragraph: list[str] = []
@@ -71,20 +71,20 @@ def _markdown_blocks(lines: list[str]) -> Iterator[_Block]:
         elif in_comment or line.startswith("<!--"):
             in_comment = "-->" not in line
         elif paragraph and _UNDERLINE.match(line):
-            yield _Block(number - len(paragraph), 1 if "=" in line else 2, " ".join(paragraph))
+            yield _TextBlock(number - len(paragraph), 1 if "=" in line else 2, " ".join(paragraph))
             paragraph = []
         elif _PROSE.match(line) and not fence_opening(line):
             paragraph.append(line)
         else:
             if paragraph:
-                yield _Block(number - len(paragraph), 0, " ".join(paragraph))
+                yield _TextBlock(number - len(paragraph), 0, " ".join(paragraph))
                 paragraph = []
             fence = fence_opening(line)
             if heading := _HEADING.match(line):
-                yield _Block(number, len(heading[1]), heading[2])
+                yield _TextBlock(number, len(heading[1]), heading[2])
 
 
-def _rst_blocks(lines: list[str]) -> Iterator[_Block]:
+def _rst_blocks(lines: list[str]) -> Iterator[_TextBlock]:
     """A heading's level is the order in which its kind of adornment first appears."""
     styles: list[tuple[str, bool]] = []
     paragraph: list[str] = []
@@ -95,12 +95,12 @@ def _rst_blocks(lines: list[str]) -> Iterator[_Block]:
             if (style := (line[0], bool(above))) not in styles:
                 styles.append(style)
             overline = number - 2 if above else 0
-            yield _Block(number - 1, styles.index(style) + 1, _ROLE.sub("", title), overline)
+            yield _TextBlock(number - 1, styles.index(style) + 1, _ROLE.sub("", title), overline)
             paragraph = []
         elif _PROSE.match(line) and not line.startswith(" "):
             paragraph.append(line)
         elif paragraph:
-            yield _Block(number - len(paragraph), 0, _ROLE.sub("", " ".join(paragraph)))
+            yield _TextBlock(number - len(paragraph), 0, _ROLE.sub("", " ".join(paragraph)))
             paragraph = []
 
 
