@@ -20,6 +20,7 @@ from pi_lsp.text import shared_ends
 
 MOST_BYTES = 200_000
 MOST_CHANGED_LINES = 150
+CONTEXTS = (1, 2, 2, 3, 3, 3)
 SUFFIXES = (".py", ".ts", ".js", ".go", ".rs", ".java", ".c", ".rb", ".lua")
 WORDINGS = (
     "... existing code ...",
@@ -60,6 +61,10 @@ class Commit:
             for tag, i1, i2, j1, j2 in SequenceMatcher(None, old, new, len(new) > 400).get_opcodes()
             if tag != "equal"
         ]
+
+    @property
+    def is_small(self) -> bool:
+        return sum(len(old) + len(new) for old, new in self.hunks) <= MOST_CHANGED_LINES
 
     def symbols(self, text: str) -> Sequence[Symbol]:
         return outline_of(self.path, text.encode()).symbols
@@ -108,23 +113,33 @@ def whole_file(commit: Commit, chance: random.Random) -> str | None:
 
 def lazy_snippet(commit: Commit, chance: random.Random) -> str | None:
     """Each hunk between one to three unchanged lines that are not blank, and placeholders."""
-    if sum(len(old) + len(new) for old, new in commit.hunks) > MOST_CHANGED_LINES:
+    if not commit.is_small:
         return None
-    new, context = commit.new, chance.choice((1, 2, 2, 3, 3, 3))
-    shown: set[int] = set()
+    context = chance.choice(CONTEXTS)
+    lines = lazy_lines(commit, chance, shown_rows(commit, context, context))
+    return _reply(commit, chance, lines, "")
+
+
+def shown_rows(commit: Commit, lines_above: int, lines_below: int) -> set[int]:
+    """Those of the new text that a lazy snippet shows."""
+    new, shown = commit.new, set()
     for _, rows in commit.hunks:
-        above = [row for row in range(rows.start) if new[row].strip()][-context:]
-        below = [row for row in range(rows.stop, len(new)) if new[row].strip()][:context]
-        first = above[0] if len(above) == context else 0
-        shown.update(range(first, below[-1] + 1 if len(below) == context else len(new)))
+        above = [row for row in range(rows.start) if new[row].strip()][-lines_above:]
+        below = [row for row in range(rows.stop, len(new)) if new[row].strip()][:lines_below]
+        first = above[0] if len(above) == lines_above else 0
+        shown.update(range(first, below[-1] + 1 if len(below) == lines_below else len(new)))
+    return shown
+
+
+def lazy_lines(commit: Commit, chance: random.Random, shown: set[int]) -> list[str]:
     placeholder, at_margin = commit.placeholder(chance), chance.random() < 0.3
     lines = []
-    for row, line in enumerate(new):
+    for row, line in enumerate(commit.new):
         if row in shown:
             lines.append(line)
         elif line.strip() and not (lines and lines[-1].endswith(placeholder)):
             lines.append(placeholder if at_margin else _margin(line) + placeholder)
-    return _reply(commit, chance, _slip(commit, lines, chance, ("none", "width", "dedent")), "")
+    return _slip(commit, lines, chance, ("none", "width", "dedent"))
 
 
 def definitions(commit: Commit, chance: random.Random) -> str | None:
@@ -132,7 +147,7 @@ def definitions(commit: Commit, chance: random.Random) -> str | None:
 
     None if the commit also changes other code, or deletes a definition, decorator or comment.
     """
-    if sum(len(old) + len(new) for old, new in commit.hunks) > MOST_CHANGED_LINES:
+    if not commit.is_small:
         return None
     before, after = (_units(commit.symbols(text)) for text in (commit.before, commit.after))
     twins = _twins(before, after)

@@ -150,12 +150,12 @@ def cut_rows(folders: Sequence[Path], seed: int) -> Iterator[Row]:
             path = chance.choice(paths)
             text = path.read_text("utf-8", "replace")
             verdicts.update(filter(None, map(verdict, cuts(path.name, text, chance, tries=20))))
-        kinds = ("right", "as given", "refused", "changed", "invalid")
+        kinds = ("right", "as given", "refused", "warned", "changed", "invalid")
         yield Row(
             f"Cuts from {language} files: {' / '.join(kinds)}",
-            "none changed",
+            "none changed or invalid",
             " / ".join(f"{verdicts[kind]:,}" for kind in kinds),
-            bool(paths) and not verdicts["changed"],
+            bool(paths) and not verdicts["changed"] and not verdicts["invalid"],
         )
 
 

@@ -11,7 +11,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -21,9 +20,10 @@ from benchmarks.measure import duration, timed
 from pi_lsp import syntax
 from pi_lsp.app import App, Project
 from pi_lsp.assists import Document
-from pi_lsp.edit import check_syntax
-from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.inference import ChatReply, latest_paste, offers_in_source
+from pi_lsp.edit.checks import check_patch
+from pi_lsp.edit.files import PatchFiles
+from pi_lsp.edit.inference import latest_paste, offers_in_source
+from pi_lsp.edit.reply import read_reply
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fenced
 from pi_lsp.text import File, RelPath
@@ -41,10 +41,10 @@ def propose(project: Project, path: str, text: str, reply: str) -> str | None:
     location.parent.mkdir(parents=True, exist_ok=True)
     location.write_bytes(text.encode())
     snapshot = project.workspace.snapshot()
-    files = PatchFiles(snapshot, partial(candidate_files, project, snapshot))
+    files = PatchFiles.of(project, snapshot)
     try:
-        patch = ChatReply(project, files, reply, None).patch()
-        check_syntax(project, patch.edits, inferred=True)
+        patch = read_reply(project, files, reply, None, infer=True)
+        check_patch(project, snapshot, patch)
     except Refusal:
         return None
     return patch.edits[0].after
@@ -68,9 +68,9 @@ def _content(path: str, text: str) -> object:
     return content, [(type(it), len(getattr(it, "body", ()))) for it in statements if it.col_offset]
 
 
-def score(project: Project, tree: Path) -> Counter[tuple[str, str]]:
+def score(project: Project, tree: Path, skip: int) -> Counter[tuple[str, str]]:
     tally: Counter[tuple[str, str]] = Counter()
-    for commit in islice(commits(tree), COMMITS):
+    for commit in islice(commits(tree), skip, skip + COMMITS):
         for form, write in FORMS.items():
             if reply := write(commit, random.Random(commit.id + form)):
                 outcome = verdict(commit, propose(project, commit.path, commit.before, reply))
@@ -80,8 +80,8 @@ def score(project: Project, tree: Path) -> Counter[tuple[str, str]]:
     return tally
 
 
-def accuracy(project: Project, trees: Path, names: Sequence[str], label: str) -> Iterator[str]:
-    tally = sum((score(project, trees / name) for name in names), Counter())
+def accuracy(project: Project, trees: Sequence[Path], label: str, skip: int) -> Iterator[str]:
+    tally = sum((score(project, tree, skip) for tree in trees), Counter())
     for form in FORMS:
         counts = [tally[form, it] for it in VERDICTS]
         right = sum(counts[:2]) / sum(counts)
@@ -121,7 +121,7 @@ def speed(app: App, project: Project, trees: Path) -> Iterator[str]:
     yield f"| Looking for one on a keystroke | {duration(seconds)} |"
 
 
-def report(trees: Path, only: str | None = None) -> None:
+def report(trees: Path, only: str | None = None, skip: int = 0) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_STATE_HOME"] = os.environ["XDG_CACHE_HOME"] = f"{folder}/state"
         (root := Path(folder).resolve() / "project").mkdir()
@@ -132,7 +132,8 @@ def report(trees: Path, only: str | None = None) -> None:
                 print("|---" * (4 + len(VERDICTS)) + "|")
             for label, names in {"held out": HELD_OUT, "tuned on": TUNED_ON}.items():
                 if only in (None, label):
-                    print(*accuracy(project, trees, names, label), sep="\n", flush=True)
+                    rows = accuracy(project, [trees / name for name in names], label, skip)
+                    print(*rows, sep="\n", flush=True)
             if only in (None, "speed"):
                 print("\n| Figure | Measured |\n|---|---|", *speed(app, project, trees), sep="\n")
 
@@ -141,8 +142,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trees", type=Path, help="the eight checkouts, each with its history")
     parser.add_argument("--only", choices=["held out", "tuned on", "speed"])
+    parser.add_argument("--skip", type=int, default=0, help="so many of the newest commits")
     arguments = parser.parse_args()
-    report(arguments.trees, arguments.only)
+    report(arguments.trees, arguments.only, arguments.skip)
 
 
 if __name__ == "__main__":

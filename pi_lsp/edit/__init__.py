@@ -1,8 +1,13 @@
 """Lands a model's edit as it was meant, or refuses it: it forgives form and never content.
 
-A patch is read by `formats`, given its files by `files`, found there by `matching` and shaped by
-`indent`; `patch` leads it through, and `checks` judges the result. Nothing here writes by itself,
-or knows a protocol or a model.
+Nothing here writes by itself, or knows a protocol or a model. To read it, follow one request:
+
+1. `commands` takes it from a shell or an agent, and `assists` and `paste` from an editor.
+2. `reply` parts it into patches and fences of new code.
+3. `formats` reads each patch into `request.Pair`s of old and new text, and `files` finds its file.
+4. `matching` finds the old text, and `indent` shapes the new. `patch` leads a whole patch through.
+5. `inference` places the fences, which have no old text.
+6. `checks` judges the result.
 """
 
 from typing import TYPE_CHECKING

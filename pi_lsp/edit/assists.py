@@ -6,7 +6,7 @@ from functools import partial
 from pi_lsp.assists import Action, Document
 from pi_lsp.edit import inference
 from pi_lsp.edit.checks import check_patch
-from pi_lsp.edit.files import PatchFiles, candidate_files
+from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.formats import may_hold_patch
 from pi_lsp.edit.matching import AlreadyApplied, NoMatch
 from pi_lsp.edit.paste import Paste, Pastes
@@ -27,17 +27,30 @@ def findings(document: Document) -> Iterator[Finding]:
 
 
 def actions(document: Document, selection: Span) -> Iterator[Action]:
-    yield from _paste_actions(document, selection)
-    offers = [it for it in _offers_just_pasted(document) if it.span.touches(selection)]
-    is_shown = bool(offers)
-    if not offers and not document.is_report and not _is_patch_file(document):
-        if not _is_scratch(document):
-            offers += inference.offers_in_source(document, selection.start)
-        elif _has_fence(document.file.text):
-            offers += inference.offers_in_reply(document, selection)
+    patches = list(_paste_actions(document, selection))
+    yield from patches
+    if document.is_report or _is_patch_file(document):
+        return
+    shown = [it for it in _offers_just_pasted(document) if it.span.touches(selection)]
+    offers = list(shown)
+    if not _is_scratch(document):
+        offers = offers or list(inference.offers_in_source(document, selection.start))
+    elif _has_fence(document.file.text):
+        offers = offers or list(inference.offers_in_reply(document, selection))
+        if patches or any(offer.edits for offer in offers):
+            offers += inference.offer_for_whole_reply(document, _reply_at(document, selection))
     for offer in {offer.title: offer for offer in offers if offer.edits}.values():
-        finding = _offer_finding(document, offer) if is_shown else None
+        finding = _offer_finding(document, offer) if offer in shown else None
         yield Action(offer.title, partial(list, offer.edits), finding)
+
+
+def _reply_at(document: Document, selection: Span) -> Span:
+    """A selection of several fences, else the latest paste if it is there, else the document."""
+    text = document.file.text
+    if text.count("```", *selection) > 2:
+        return selection
+    pasted = inference.latest_paste(text, document.earlier)
+    return pasted.span if pasted and pasted.span.touches(selection) else Span(0, len(text))
 
 
 def _offers_just_pasted(document: Document) -> Iterator["inference.Offer"]:
@@ -84,10 +97,9 @@ def _pastes(document: Document) -> Pastes | None:
     if document.is_report or not may_hold_patch(document.file.text):
         return None
     snapshot = document.snapshot
-    files = PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
     return Pastes(
         document.file,
-        files,
+        PatchFiles.of(document.project, snapshot),
         partial(check_patch, document.project, snapshot),
         scratch=_is_scratch(document),
         inside=document.inside,

@@ -37,15 +37,24 @@ class SyntaxChecker:
 
 
 def check_patch(project: Project, snapshot: Snapshot, patch: Patch) -> list[str]:
-    """The patch's own warnings, and those of `check_edits`."""
+    """The patch's warnings, with those of `check_syntax` and one for each newly broken rule."""
     inferred = bool(patch.inferences)
     for edit in patch.edits if inferred else ():
         # Inference fills in a placeholder that has a line to itself, and would write any other.
         if edit.base and any(map(inline_placeholder, edit.after.split("\n"))):
             _check_inline_placeholders(edit)
-    return patch.warnings + check_edits(
-        project, snapshot, patch.edits, patch.as_given, inferred=inferred
+    warnings = patch.warnings + check_syntax(
+        project, patch.edits, patch.as_given, inferred=inferred
     )
+    changes = [
+        (edit.base or edit.moved_from, File(edit.path, edit.after))
+        for edit in patch.edits
+        if not edit.delete and not edit.outside
+    ]
+    try:
+        return warnings + project.part(rules.RuleBook).newly_broken(snapshot, changes)
+    except Refusal as refusal:
+        return [*warnings, f"The rules were not checked. {refusal}"]
 
 
 def _check_inline_placeholders(edit: FileEdit) -> None:
@@ -53,27 +62,6 @@ def _check_inline_placeholders(edit: FileEdit) -> None:
         if any(map(inline_placeholder, change.text.split("\n"))):
             old, new = map(with_line_ending, (edit.before[slice(*change.span)], change.text))
             check_placeholders(edit.path, Pair(old, new))
-
-
-def check_edits(
-    project: Project,
-    snapshot: Snapshot,
-    edits: Sequence[FileEdit],
-    as_given: Mapping[RelPath, str] | None = None,
-    *,
-    inferred: bool = False,
-) -> list[str]:
-    """The warnings of `check_syntax`, and one for each rule check that the edits newly break."""
-    warnings = check_syntax(project, edits, as_given, inferred=inferred)
-    changes = [
-        (edit.base or edit.moved_from, File(edit.path, edit.after))
-        for edit in edits
-        if not edit.delete and not (edit.base and edit.base.outside)
-    ]
-    try:
-        return warnings + project.part(rules.RuleBook).newly_broken(snapshot, changes)
-    except Refusal as refusal:
-        return [*warnings, f"The rules were not checked. {refusal}"]
 
 
 def check_syntax(
@@ -102,14 +90,15 @@ def check_syntax(
         if breakage is None:
             continue
         fault = f"a syntax error at {cite(edit.path, breakage.line)} ({breakage.message})"
-        if inferred:
+        if inferred and not breakage.may_be_macro:
             raise Refusal(f"The inferred edit would leave {fault}. Quote the lines to replace.")
         if breakage.by_reshaping:
             raise Refusal(
                 f"Re-indenting the new text would leave {fault}, so nothing was changed."
                 " Give the old and new text with the file's own indentation."
             )
-        warnings.append(f"The new text leaves {fault}.")
+        unless = ", unless that is a macro" if breakage.may_be_macro else ""
+        warnings.append(f"The new text leaves {fault}{unless}.")
     return warnings
 
 

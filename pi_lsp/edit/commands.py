@@ -7,12 +7,10 @@ from functools import partial
 from pi_lsp import limits
 from pi_lsp.app import Project
 from pi_lsp.commands import Context, Effect, Result, arg, command
-from pi_lsp.edit import inference
 from pi_lsp.edit.checks import PrivateKeys, check_no_mask, check_patch
-from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.formats import may_hold_patch, parse
+from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.matching import Patch, match_pairs
-from pi_lsp.edit.patch import read_patch
+from pi_lsp.edit.reply import read_reply
 from pi_lsp.edit.request import Pair
 from pi_lsp.errors import BadArguments, NeedsConsent, Refusal
 from pi_lsp.text import FileDiff, FileEdit
@@ -111,8 +109,7 @@ def _check_form(args: EditArgs) -> None:
 
 
 def _prepare(ctx: Context, args: EditArgs, snapshot: Snapshot) -> tuple[list[FileEdit], Edited]:
-    candidates = partial(candidate_files, ctx.project, snapshot)
-    files = PatchFiles(snapshot, candidates, public_only=ctx.caller.is_model)
+    files = PatchFiles.of(ctx.project, snapshot, public_only=ctx.caller.is_model)
     try:
         patch = _read(ctx.project, files, args)
         if ctx.caller.is_model:
@@ -145,10 +142,7 @@ def _needs_consent(patch: Patch, may_ask: bool) -> Refusal:
 
 def _read(project: Project, files: PatchFiles, args: EditArgs) -> Patch:
     if args.patch is not None:
-        limits.check_length("The patch", args.patch, limits.PATCH_CHARS)
-        if may_hold_patch(args.patch) and parse(args.patch):
-            return read_patch(files, args.patch, args.path)
-        return inference.ChatReply(project, files, args.patch, args.path).patch()
+        return read_reply(project, files, args.patch, args.path, args.infer)
     given = args.edits or (OldAndNew(args.old or "", args.new or ""),)
     limits.check_length("The edit", "".join(e.old + e.new for e in given), limits.PATCH_CHARS)
     pairs = [Pair(e.old, e.new) for e in given]

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Self
 
 from pi_lsp import search
 from pi_lsp.app import Project
@@ -37,6 +38,14 @@ class PatchFiles:
         self._candidates = candidates
         self._public_only = public_only
         self._targets: dict[RelPath, EditTarget] = {}
+
+    @classmethod
+    def of(cls, project: Project, snapshot: Snapshot, public_only: bool = False) -> Self:
+        return cls(snapshot, partial(candidate_files, project, snapshot), public_only)
+
+    def substitute(self, target: EditTarget) -> None:
+        """Takes `target` for the file of its path, as when a paste is to be thought away."""
+        self._targets[target.file.path] = target
 
     def resolve(self, name: str) -> RelPath:
         """A backslash is a separator or an escape, unless a file is really called so."""
@@ -118,10 +127,10 @@ class PatchFiles:
     def opened(self) -> list[File]:
         return [target.file for target in self._targets.values()]
 
-    def label(self, part: FilePatch) -> Label | None:
+    def label(self, labels: Sequence[Label]) -> Label | None:
         """The first label that names a file, else the first that is surely meant to."""
-        named = (label for label in part.labels if self.is_file(label.path))
-        return next(named, None) or next((label for label in part.labels if label.sure), None)
+        named = (label for label in labels if self.is_file(label.path))
+        return next(named, None) or next((label for label in labels if label.sure), None)
 
     def file_holding(self, part: FilePatch, besides: RelPath | None = None) -> RelPath:
         """The one file in which the old text of a part that names none stands."""
@@ -144,10 +153,11 @@ class PatchFiles:
         self, wanted: Sequence[Pair], pairs: tuple[Pair, ...], besides: RelPath | None
     ) -> list[RelPath]:
         """Those with the old text of all `wanted`, apart from a copy of the patch's `pairs`."""
-        paths, texts = [], [pair.old for pair in wanted]
-        for path in (
-            self._candidates(max(texts, key=len)) if texts and all(map(str.strip, texts)) else ()
-        ):
+        texts = [pair.old for pair in wanted]
+        if not texts or not all(map(str.strip, texts)):
+            return []
+        paths = []
+        for path in self._candidates(max(texts, key=len)):
             try:
                 target = EditTarget(self.snapshot.peek(path))
             except Refusal:
@@ -158,6 +168,15 @@ class PatchFiles:
             if all(other.pairs != pairs for other in others):
                 paths.append(path)
         return sorted(paths)
+
+
+def chosen_name(own: str | None, label: Label | None, given: str | None) -> str | None:
+    """The name that a part has for its file, from its format (`own`) or from a label.
+
+    The `given` path wins over a file that prose only mentions, and completes a short name.
+    """
+    name = own or (label.path if label and (label.sure or not given) else None)
+    return given if name and given and f"/{given}".endswith(f"/{name}") else name
 
 
 def candidate_files(project: Project, snapshot: Snapshot, text: str) -> list[RelPath]:

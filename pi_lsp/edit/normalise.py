@@ -29,6 +29,10 @@ _CLOSING = {
     quote: re.compile(rf"(?:\\.|(?!{quote})[^\\])*+{quote}") for quote in ('"', "'", *_LONG_QUOTES)
 }
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|--)\s|^\s*/?\*")
+_DEFINITION = re.compile(
+    r"\s*(?:\w+ ){0,4}?(?:(?:def|class|module|func|fn|function|struct)(?: \([^()]*\))?"
+    r"|(?:public|private|protected|static) [\w<>\[\], ?]{0,100}?(?= \w+\()) (?:\w+[.:])*(\w+)"
+)
 
 
 def fold(text: str) -> str:
@@ -45,8 +49,25 @@ def indent_of(line: str) -> str:
     return fold(line[: len(line) - len(line.lstrip(BLANKS))])
 
 
+def margin(line: str) -> str:
+    """Its indentation as it is written. A blank line has none."""
+    code = line.lstrip()
+    return line[: len(line) - len(code)] if code else ""
+
+
+def depth_of(line: str) -> int:
+    """The width of its indentation."""
+    return len(margin(line).expandtabs())
+
+
 def is_blank(line: str) -> bool:
     return not line.strip(BLANKS)
+
+
+def defined_name(line: str) -> str:
+    """What the line begins to define, where a keyword shows that in any usual language; or ""."""
+    match = _DEFINITION.match(line)
+    return match[1] if match else ""
 
 
 def content(line: str, quote: str, freely_spaced: bool) -> list[str]:

@@ -6,9 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pi_lsp import limits
-from pi_lsp.edit.files import PatchFiles
-from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, choose_split, labels_above, parse
+from pi_lsp.edit.files import PatchFiles, chosen_name
+from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, choose_split, parse
 from pi_lsp.edit.matching import (
     AlreadyAdded,
     AlreadyApplied,
@@ -19,13 +18,13 @@ from pi_lsp.edit.matching import (
     check_placeholders,
     combine,
     locate_all,
+    named_place,
     search,
     settle,
 )
 from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
-from pi_lsp.markdown import find_fences
 from pi_lsp.text import FileEdit, RelPath, with_line_ending
 
 
@@ -42,23 +41,10 @@ class Placement:
 
 def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
     """`path` is the file for the parts that name none. Near misses land, as `inferences`."""
-    limits.check_length("The patch", text, limits.PATCH_CHARS)
     parts = parse(text)
     if not parts:
         raise Refusal(f"The patch holds no edit. Give {FORMAT_NAMES}.")
-    outcomes: list[Placement | Refusal] = []
-    above = None
-    for part in parts:
-        try:
-            if part.problem:
-                raise Refusal(part.problem)
-            above = _name(files, part, path) or above
-            outcomes.append(place(files, part, above or path or files.file_holding(part)))
-        except Refusal as refusal:
-            if not (isinstance(refusal, Ambiguous | AlreadyApplied) or part.may_be_sample):
-                raise _refused(part, refusal) from refusal
-            outcomes.append(refusal)
-    _settle_blocks(files, parts, outcomes)
+    outcomes = settle_blocks(parts, list(_outcomes(files, parts, path)))
     _drop_overlapping_samples(parts, outcomes)
     placements = [outcome for outcome in outcomes if isinstance(outcome, Placement)]
     has_plain = any(not part.may_be_sample for part in parts)
@@ -66,71 +52,63 @@ def read_patch(files: PatchFiles, text: str, path: str | None = None) -> Patch:
     for part, outcome in zip(parts, outcomes, strict=True):
         if isinstance(outcome, Placement):
             warnings += [part.warning] if part.warning else []
-        elif placements and (
-            isinstance(outcome, AlreadyApplied) or (part.may_be_sample and has_plain)
-        ):
+        elif isinstance(outcome, AlreadyApplied) or (part.may_be_sample and has_plain):
             reason = str(outcome).partition("\n")[0]
-            warnings.append(
-                f"The edit at line {part.rows.start + 1} of the patch was skipped. {reason}"
-            )
-        elif not isinstance(outcome, AlreadyApplied):
+            warnings.append(f"The edit at {_line_of(part)} was skipped. {reason}")
+        else:
             raise _refused(part, outcome) from outcome
     if not placements:
         raise _refused(parts[0], outcomes[0])
     patch = merge(placements)
-    warnings += _unread_code(files, text, parts)
-    inferred = [
-        f"{part.inference}, at line {part.rows.start + 1} of the patch"
-        for part in parts
-        if part.inference
-    ]
+    inferred = [f"{part.inference}, at {_line_of(part)}" for part in parts if part.inference]
     return patch._replace(
         warnings=warnings + patch.warnings, inferences=[*inferred, *patch.inferences]
     )
 
 
-def _unread_code(files: PatchFiles, text: str, parts: Sequence[FilePatch]) -> Iterator[str]:
-    """A warning for each fence under a file's path that holds no patch, beside those that do."""
-    text = with_line_ending(text.removeprefix("\ufeff"))
-    lines, read = text.split("\n"), {row for part in parts for row in part.rows}
-    for fence in find_fences(text):
-        first = fence.lines.start - 1
-        if read.isdisjoint(range(first, fence.lines.stop - 1)):
-            labels = labels_above(lines, first, 0)
-            if any(label.row is not None and files.is_file(label.path) for label in labels):
-                yield (
-                    f"The code at line {first + 1} of the patch is no block or diff, so it was not"
-                    " applied. Give it alone, with `infer`."
-                )
+def _outcomes(
+    files: PatchFiles, parts: Sequence[FilePatch], path: str | None
+) -> Iterator[Placement | Refusal]:
+    """Each part by itself. A refusal that the other parts cannot overturn is raised at once."""
+    name = None
+    for part in parts:
+        try:
+            if part.problem:
+                raise Refusal(part.problem)
+            name = chosen_name(part.path, files.label(part.labels), path) or name
+            yield place(files, part, name or path or files.file_holding(part))
+        except Refusal as refusal:
+            if not (isinstance(refusal, Ambiguous | AlreadyApplied) or part.may_be_sample):
+                raise _refused(part, refusal) from refusal
+            yield refusal
+
+
+def _line_of(part: FilePatch) -> str:
+    return f"line {part.rows.start + 1} of the patch"
 
 
 def _refused(part: FilePatch, reason: object) -> Refusal:
-    where = f"The edit at line {part.rows.start + 1} of the patch was refused"
-    return Refusal(f"{where}, so nothing was changed. {reason}")
+    kind = AlreadyApplied if isinstance(reason, AlreadyApplied) else Refusal
+    return kind(f"The edit at {_line_of(part)} was refused, so nothing was changed. {reason}")
 
 
-def _settle_blocks(
-    files: PatchFiles, parts: Sequence[FilePatch], outcomes: list[Placement | Refusal]
-) -> None:
-    """Places each refused block to which the other blocks for its file give a place."""
-    unsettled = {
-        n: RelPath(outcome.path)
-        for n, outcome in enumerate(outcomes)
-        if isinstance(outcome, Ambiguous | AlreadyAdded)
-        and len(parts[n].pairs) == 1
-        and not parts[n].move_to
-    }
-    entries: dict[RelPath, list[tuple[int, Landing | Refusal]]] = defaultdict(list)
-    for n, outcome in enumerate(outcomes):
-        if isinstance(outcome, Placement):
-            entries[outcome.path] += [(n, landing) for _, landing in outcome.landed]
-        elif n in unsettled:
-            entries[unsettled[n]].append((n, outcome))
-    for path in set(unsettled.values()):
-        target = files.target(path)
-        for index, landing in settle(target.file, [one for _, one in entries[path]]).items():
-            n = entries[path][index][0]
-            outcomes[n] = Placement(path, target, ((parts[n].pairs[0], landing),))
+def settle_blocks(
+    parts: Sequence[FilePatch], outcomes: Sequence[Placement | Refusal]
+) -> list[Placement | Refusal]:
+    """The outcomes, with a place for each refused block to which its file's others leave one."""
+    by_target: dict[EditTarget, list[tuple[int, Landing | Refusal]]] = defaultdict(list)
+    for n, (part, outcome) in enumerate(zip(parts, outcomes, strict=True)):
+        is_block = len(part.pairs) == 1 and not part.move_to
+        if isinstance(outcome, Placement) and outcome.target:
+            by_target[outcome.target] += [(n, landing) for _, landing in outcome.landed]
+        elif isinstance(outcome, Ambiguous | AlreadyAdded) and is_block:
+            by_target[outcome.target].append((n, outcome))
+    settled = list(outcomes)
+    for target, entries in by_target.items():
+        for index, landing in settle(target.file, [one for _, one in entries]).items():
+            n = entries[index][0]
+            settled[n] = Placement(target.file.path, target, ((parts[n].pairs[0], landing),))
+    return settled
 
 
 def _drop_overlapping_samples(
@@ -145,15 +123,6 @@ def _drop_overlapping_samples(
                 merge([*(one for one in plain if one.path == sample.path), sample])
             except Refusal as refusal:
                 outcomes[n] = refusal
-
-
-def _name(files: PatchFiles, part: FilePatch, path: str | None) -> str | None:
-    """An explicit `path` wins over a file that prose only mentions, and completes a short name."""
-    label = files.label(part)
-    name = part.path or (label.path if label and (label.sure or not path) else None)
-    if name and path and f"/{path}".endswith(f"/{name}"):
-        return path
-    return name
 
 
 def place(files: PatchFiles, part: FilePatch, name: str) -> Placement:
@@ -178,7 +147,17 @@ def place(files: PatchFiles, part: FilePatch, name: str) -> Placement:
 def place_in(target: EditTarget, part: FilePatch, choice: Landing | None = None) -> Placement:
     """`choice` is the landing for the first pair that is ambiguous or is not in the file."""
     pairs = (_split(target, part),) if part.splits else part.pairs
-    landed, skipped = locate_all(target, pairs, "Hunk", infer=True, choice=choice)
+    try:
+        landed, skipped = locate_all(target, pairs, "Hunk", infer=True, choice=choice)
+    except Ambiguous as ambiguous:
+        n = named_place(target, ambiguous.rows, part.prose) if len(pairs) == 1 else None
+        if n is None or ambiguous.land is None:
+            raise
+        landed = [(pairs[0], ambiguous.land(n))]
+        skipped = [
+            f"The old text matches {len(ambiguous.rows)} places in {target.file.path}. Line"
+            f" {ambiguous.lines[n]} was taken, as it is in the definition that the reply names."
+        ]
     combine(target.file, landed)
     return Placement(target.file.path, target, tuple(landed), warnings=tuple(skipped))
 

@@ -5,6 +5,7 @@ It parses the result once at most. Of other versions it parses only the part tha
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Tree
 
 _MOST_ERRORS = 1_000
+_PREPROCESSED = ("c", "cpp", "objc")
+_MACRO = re.compile(r"(?m)^\s*#\s*(?:if|el|define)|\b[A-Z][A-Z_\d]{2,} ?[(a-z]")
 _OUTERMOST = ("\n\ndef ", "\n\nasync def ", "\n\nclass ", "\n\n@")
 
 
@@ -26,6 +29,8 @@ class Breakage(NamedTuple):
     message: str
     by_reshaping: bool
     """Re-indenting is to blame for it, rather than the text that was asked for."""
+    may_be_macro: bool = False
+    """It may be no error, since a grammar cannot expand macros."""
 
 
 def find_breakage(
@@ -103,7 +108,19 @@ def _tree_breakage(
         own = _errors(_reparse(language, tree, data, _encoded(as_given)))
         is_same = bool(own) and own[0].start_point.row == errors[0].start_point.row
         by_reshaping = len(own) <= tolerated or (language.name == "yaml" and not is_same)
-    return Breakage(line, message, by_reshaping)
+    may_be_macro = language.name in _PREPROCESSED and _is_macro_work(before, after, tolerated > 0)
+    return Breakage(line, message, by_reshaping, may_be_macro)
+
+
+def _is_macro_work(before: str, after: str, had_errors: bool) -> bool:
+    """Whether brackets still pair, and the change has a macro or the grammar stumbled before."""
+    start, kept = shared_ends(before, after)
+    changed = after[after.rfind("\n", 0, start) + 1 : len(after) - kept]
+    still_pair = all(
+        after.count(opening) - after.count(closing) == before.count(opening) - before.count(closing)
+        for opening, closing in ("()", "[]", "{}")
+    )
+    return still_pair and (had_errors or _MACRO.search(changed) is not None)
 
 
 def _encoded(text: str) -> bytes:

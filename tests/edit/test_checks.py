@@ -4,7 +4,7 @@ import pytest
 
 from pi_lsp.app import Project
 from pi_lsp.edit import Pair
-from pi_lsp.edit.checks import check_edits, check_patch, check_syntax
+from pi_lsp.edit.checks import check_patch, check_syntax
 from pi_lsp.edit.matching import Patch, match_pairs
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, FileEdit
@@ -71,6 +71,17 @@ def test_a_fault_that_re_indenting_made_is_refused(project, path, before, after,
         check_syntax(project, edits, inferred=True)
 
 
+def test_a_macro_that_the_grammar_cannot_read_stops_no_inference(project):
+    before = File("a.c", "int f(void) {\n  return 0;\n}\n")
+    macro, broken = (
+        [FileEdit.rewrite(before, before.text.replace("return", f"{line}\n  return"))]
+        for line in ("FOR_EACH(struct a*, b) g();", "FOR_EACH(a) {")
+    )
+    assert "unless that is a macro" in check_syntax(project, macro, inferred=True)[0]
+    with pytest.raises(Refusal, match="would leave a syntax error"):
+        check_syntax(project, broken, inferred=True)
+
+
 def test_an_inference_writes_no_placeholder_over_code(project):
     before = File("a.py", "def f():\n    a()\n    b()\n")
     edit = FileEdit.rewrite(before, "def f():\n    pass  # keep the existing body\n")
@@ -93,7 +104,7 @@ def test_only_a_newly_broken_rule_check_is_named(repo):
     snapshot = project.workspace.snapshot()
     edit = FileEdit.rewrite(snapshot.read("a.py"), "y = 0\nprint(0)\nprint(1)\n")
     try:
-        [warning] = check_edits(project, snapshot, [edit])
+        [warning] = check_patch(project, snapshot, Patch([edit], []))
     finally:
         project.close()
     assert warning.startswith("a.py:3 breaks the rule") and "Use the logger" in warning

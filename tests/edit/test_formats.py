@@ -9,6 +9,7 @@ from hypothesis import given, settings, strategies as st
 from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.paste import Pastes
 from pi_lsp.edit.patch import read_patch
+from pi_lsp.edit.reply import read_reply
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, split_lines
 from pi_lsp.workspace import Buffers, Workspace
@@ -185,7 +186,6 @@ REFUSED = {
     "overlap": f"src/app.py\n{BLOCK}{BLOCK.replace('2', '3')}",
     "Hunk 2 of 2: The old text is not": f"{HEADER}@@\n{HUNK}@@\n-absent()\n+x\n",
     "git apply": "diff --git a/x.png b/x.png\nBinary files a/x.png and b/x.png differ\n",
-    "the limit is 4,000,000": BLOCK + " " * 4_000_000,
 }
 
 
@@ -273,3 +273,8 @@ def test_a_mangled_patch_is_applied_or_refused(tmp_path_factory, patch, changes,
             len(edit.before),
         ]
         assert bounds == sorted(bounds)
+
+
+def test_a_reply_past_the_limit_is_refused_unread(tmp_path):
+    with pytest.raises(Refusal, match="the limit is 4,000,000"):
+        read_reply(None, files_of(tmp_path, {}), BLOCK + " " * 4_000_000, None, infer=False)

@@ -75,6 +75,12 @@ LANDS = {
         "- a\n  - b\n  - c\n",
     ),
     "in or after the block": ("a.py", "if a:\n    f()\n", ("f()", "f()\ng()"), None),
+    "a loop's variable just after the loop": (
+        "a.py",
+        "def f():\n    for x in xs:\n        x.load()\n",
+        ("x.load()", "x.load()\n    x.run()"),
+        None,
+    ),
     "a key or a sibling": ("a.yaml", "on:\n  call:\n", ("call:", "call:\n  push:"), None),
     "a block whose header fixes its margin": (
         "a.yaml",
@@ -105,6 +111,12 @@ def test_it_lands_as_it_was_meant_or_shows_both_ways(name):
             edit_file(File(path, text), [Pair(*pair)])
     else:
         assert edit_file(File(path, text), [Pair(*pair)]).after == expected
+
+
+def test_yaml_is_not_re_indented_into_a_fault():
+    pair = Pair("    b: 1\n", "    b: 1\n        c: 2\n")
+    with pytest.raises(Refusal, match="No re-indenting makes the new text valid"):
+        edit_file(File("a.yaml", "a:\n  b: 1\n"), [pair])
 
 
 STRINGS = {

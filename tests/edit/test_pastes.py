@@ -98,6 +98,14 @@ async def test_apply_one_or_all(editor):
     assert ed.text("app.py") == AFTER.replace("0", "-1")
 
 
+async def test_apply_all_gives_equal_blocks_their_places_in_order(editor):
+    ed = await editor()
+    blocks = block("x = 1\n", "x = 2\n") + block("x = 1\n", "x = 3\n")
+    first, _ = await shown(ed, "app.py", f"x = 1\ny = 0\nx = 1\n{blocks}")
+    await choose(ed, "app.py", first, "Apply all")
+    assert ed.text("app.py") == "x = 2\ny = 0\nx = 3\n"
+
+
 async def test_a_miss_says_why_and_offers_the_closest_place(editor):
     ed = await editor()
     good, bad = await shown(

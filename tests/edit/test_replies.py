@@ -51,6 +51,16 @@ LANDS = {
         "a\nx\n\nb\n",
     ),
     "the same block twice": ("a\nb\n", block("a\n", "x\n") * 2, "x\nb\n"),
+    "a block that is applied at each of its places": (
+        "a\nx\nb\na\nx\n",
+        block("x\n", "a\nx\n") + block("b\n", "c\n"),
+        "a\nx\nc\na\nx\n",
+    ),
+    "an empty SEARCH with a definition that is there": (
+        TWO,
+        block("", "def a():\n    x = 1\n") + block("def b():\n", "def c():\n"),
+        TWO.replace("b()", "c()"),
+    ),
     "as many blocks as places": (
         TWO,
         block("    x = 1\n", "    x = 2\n") + block("    x = 1\n", "    x = 3\n"),
@@ -218,9 +228,14 @@ def test_a_skipped_block_is_reported(read):
     assert "line 2 of the patch was skipped" in patch.warnings[0]
 
 
-def test_code_under_a_path_beside_a_block_is_reported(read):
-    patch = read(block("a\n", "b\n") + "g.py\n```\nx = 2\n```\n", {"f": "a\n", "g.py": "x = 1\n"})
-    assert "line 8 of the patch is no block or diff" in patch.warnings[0]
+def test_prose_places_a_block_only_if_it_says_where(read):
+    reply = block("    x = 1\n", "    x = 2\n")
+    patch = read("Fix it in `b()`:\n" + reply, {"f": TWO})
+    assert texts(patch) == {"f": TWO.removesuffix("1\n") + "2\n"}
+    assert "Line 6 was taken" in patch.warnings[0]
+    for prose in ("Do as in `b`:", "Call `b` first:", "In `b`, unlike `a`:"):
+        with pytest.raises(Refusal, match="ambiguous"):
+            read(f"{prose}\n{reply}", {"f": TWO})
 
 
 def test_a_base_name_must_be_unique(read):

@@ -9,7 +9,7 @@ from pi_lsp.edit.formats.envelope import ENVELOPE
 from pi_lsp.edit.formats.file_patch import (
     FilePatch as FilePatch,
     Label as Label,
-    Reading,
+    PartsRead,
     fence_of as fence_of,
 )
 from pi_lsp.edit.formats.labels import labels_above as labels_above
@@ -24,6 +24,8 @@ from pi_lsp.text import with_line_ending
 
 FORMATS = (SEARCH_REPLACE, UNIFIED, ENVELOPE)
 FORMAT_NAMES = f"{', '.join(format.name for format in FORMATS[:-1])} or {FORMATS[-1].name}"
+
+_PROSE_LINES = 12
 
 
 def may_hold_patch(text: str) -> bool:
@@ -42,8 +44,11 @@ def parse(text: str, in_source: bool = False) -> list[FilePatch]:
         for part in read:
             floor = parts[-1].rows.stop if parts else 0
             labels = () if part.path else labels_above(lines, part.rows.start, floor)
-            parts.append(replace(part, labels=labels))
+            above = lines[max(floor, part.rows.start - _PROSE_LINES) : part.rows.start]
+            parts.append(replace(part, labels=labels, prose="" if in_source else "\n".join(above)))
         row = stop
+    if len(parts) > 1:  # a reply's opening speaks of all its parts
+        parts[0] = replace(parts[0], prose="")
     return parts
 
 
@@ -55,7 +60,7 @@ def wraps(above: str, below: str) -> bool:
     return any(format.wraps(above, below) for format in FORMATS)
 
 
-def _read(lines: list[str], row: int, in_source: bool) -> Reading:
+def _read(lines: list[str], row: int, in_source: bool) -> PartsRead:
     if first := lines[row].lstrip()[:1]:
         for format in FORMATS:
             if first in format.first_characters and (reading := format.read(lines, row, in_source)):

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from pi_lsp.edit.formats.file_patch import FilePatch, PatchFormat, Reading, joined, margin_of
+from pi_lsp.edit.formats.file_patch import FilePatch, PartsRead, PatchFormat, joined
 from pi_lsp.edit.formats.hunks import has_changes, hunk_pair
+from pi_lsp.edit.normalise import margin
 from pi_lsp.edit.request import Pair
 
 _BEGIN = re.compile(r"\s*\*\*\* ?Begin Patch\b", re.IGNORECASE)
@@ -16,12 +17,12 @@ _END_OF_FILE = re.compile(r"\*\*\* ?End of File", re.IGNORECASE)
 _NUMBERS = re.compile(r"^[-+\d,. ]*@@")
 
 
-def _read(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
+def _read(lines: Sequence[str], start: int, in_source: bool) -> PartsRead | None:
     if not _BEGIN.match(lines[start]):
         return None
-    margin, stop = margin_of(lines[start]), start + 1
+    indent, stop = margin(lines[start]), start + 1
     body = []
-    while stop < len(lines) and not _is_edge(line := lines[stop].removeprefix(margin)):
+    while stop < len(lines) and not _is_edge(line := lines[stop].removeprefix(indent)):
         body.append(line)
         stop += 1
     heads = [n for n, line in enumerate(body) if _FILE.match(line)]

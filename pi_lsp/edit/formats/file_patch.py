@@ -26,6 +26,8 @@ class FilePatch:
     path: str | None = None
     """As the format itself gives it. Failing that, `labels` may."""
     labels: tuple[Label, ...] = ()
+    prose: str = ""
+    """What the reply says above it, of it alone."""
     pairs: tuple[Pair, ...] = ()
     action: Literal["change", "create", "delete"] = "change"
     move_to: str | None = None
@@ -41,7 +43,7 @@ class FilePatch:
     warning: str | None = None
 
 
-Reading = tuple[list[FilePatch], int]
+PartsRead = tuple[list[FilePatch], int]
 """What a format read, and the row at which to go on."""
 
 
@@ -54,7 +56,7 @@ class PatchFormat(NamedTuple):
     """In lower case. Every patch of this format holds one of them."""
     first_characters: str
     """Its first line begins with one of these, after any margin."""
-    read: Callable[[Sequence[str], int, bool], Reading | None]
+    read: Callable[[Sequence[str], int, bool], PartsRead | None]
     """Given the lines, a row and whether source code surrounds it: what begins there, if any."""
     wraps: Callable[[str, str], bool] = lambda above, below: False
     """Whether two lines are the format's own wrapping around its parts."""
@@ -67,8 +69,3 @@ def fence_of(line: str) -> Fence | None:
 
 def joined(lines: list[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
-
-
-def margin_of(line: str) -> str:
-    """The indentation that a whole patch took on, in a list item or under auto-indent."""
-    return line[: len(line) - len(line.lstrip(" \t"))]

@@ -16,7 +16,7 @@ _LINE = re.compile(
 _TAG = re.compile(r"<path>([^<>]+)</path>", re.IGNORECASE)
 _WRAPPER = re.compile(r"<(?:diff|source|code|pre|codeblock|sourcecode)>\w*$", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S*(?:\.[A-Za-z]\w*|[/\\][\w.-]*\w)|[A-Z]\w*file")
-_MENTION = re.compile(r"[\w.@+/\\-]*\w")
+_MENTION = re.compile(r"[\w.@+$/\\-]*\w")
 
 
 def labels_above(lines: Sequence[str], row: int, floor: int) -> tuple[Label, ...]:

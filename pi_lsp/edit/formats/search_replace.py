@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pi_lsp.edit.formats.file_patch import (
     FilePatch,
+    PartsRead,
     PatchFormat,
-    Reading,
     fence_of,
     joined,
-    margin_of,
 )
+from pi_lsp.edit.normalise import margin
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
 
@@ -30,7 +30,7 @@ _LONGEST_UNMARKED = 500
 _NEEDS_DIVIDER = "The block needs one ======= line between its old and new text."
 
 
-def _read(lines: Sequence[str], row: int, in_source: bool) -> Reading | None:
+def _read(lines: Sequence[str], row: int, in_source: bool) -> PartsRead | None:
     if SEARCH.match(lines[row]):
         block = _read_block(lines, row)
         return [block], block.rows.stop
@@ -50,9 +50,9 @@ def _read_block(lines: Sequence[str], start: int) -> FilePatch:
             may_be_conflict="SEARCH" not in lines[start]
             or any(line.startswith(">>>>>>> ") for line in body),
         )
-    margin = margin_of(lines[stop])
-    if all(line.startswith(margin) or not line.strip() for line in body):
-        body = [line.removeprefix(margin) for line in body]
+    indent = margin(lines[stop])
+    if all(line.startswith(indent) or not line.strip() for line in body):
+        body = [line.removeprefix(indent) for line in body]
     signs = lines[start].strip().upper().partition("SEARCH")[0].strip()
     return _divided(range(start, stop + 1), body, signs)
 
@@ -101,7 +101,7 @@ def _needs_a_look(line: str) -> bool:
 
 def _is_underline(lines: Sequence[str], n: int) -> bool:
     """Whether the rule at `n` would do for a heading above it. If it is indented, it is one."""
-    if margin_of(lines[n]):
+    if margin(lines[n]):
         return lines[n].strip() != _DIVIDER or (n > 0 and len(lines[n - 1]) == len(lines[n]))
     return n > 0 and len(lines[n - 1].rstrip()) == len(lines[n].rstrip()) and lines[n - 1].istitle()
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from pi_lsp.edit.formats.file_patch import FilePatch, PatchFormat, Reading, fence_of, margin_of
+from pi_lsp.edit.formats.file_patch import FilePatch, PartsRead, PatchFormat, fence_of
 from pi_lsp.edit.formats.hunks import (
     counted_length,
     has_changes,
@@ -16,6 +16,7 @@ from pi_lsp.edit.formats.hunks import (
     through_last_change,
 )
 from pi_lsp.edit.formats.search_replace import SEARCH
+from pi_lsp.edit.normalise import margin
 from pi_lsp.edit.request import Pair
 from pi_lsp.markdown import Fence
 
@@ -43,10 +44,10 @@ _FARTHEST_FENCE = 200
 class _DiffLines:
     """The patch without the margin that its first line has. Past the end, lines are empty."""
 
-    def __init__(self, lines: Sequence[str], start: int, margin: str) -> None:
+    def __init__(self, lines: Sequence[str], start: int, indent: str) -> None:
         self._lines = lines
         self._start = start
-        self._margin = margin
+        self._indent = indent
         self.count = len(lines)
 
     @cached_property
@@ -59,7 +60,7 @@ class _DiffLines:
         return None
 
     def __getitem__(self, row: int) -> str:
-        return self._lines[row].removeprefix(self._margin) if row < self.count else ""
+        return self._lines[row].removeprefix(self._indent) if row < self.count else ""
 
     def names_files(self, row: int) -> bool:
         return self[row].startswith("--- ") and self[row + 1].startswith("+++ ")
@@ -76,11 +77,11 @@ class _DiffLines:
         return row
 
 
-def _read(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
+def _read(lines: Sequence[str], start: int, in_source: bool) -> PartsRead | None:
     """One file's part of a diff, unless it only looked like one, and the row after it."""
     if _DIFF_FENCE.match(lines[start]):
         return _read_bare_hunk(lines, start, in_source)
-    view, row = _DiffLines(lines, start, margin_of(lines[start])), start
+    view, row = _DiffLines(lines, start, margin(lines[start])), start
     if not (view[row].startswith("diff --git ") or view.names_files(row) or _is_hunk(view[row])):
         return None
     names, facts = ("", ""), {}
@@ -156,9 +157,9 @@ def _is_context(view: _DiffLines, row: int, in_source: bool) -> bool:
     return False
 
 
-def _read_bare_hunk(lines: Sequence[str], start: int, in_source: bool) -> Reading | None:
+def _read_bare_hunk(lines: Sequence[str], start: int, in_source: bool) -> PartsRead | None:
     """A `diff` fence whose lines are one hunk, with no header of any kind."""
-    view = _DiffLines(lines, start + 1, margin_of(lines[start]))
+    view = _DiffLines(lines, start + 1, margin(lines[start]))
     body = _until_next_header(view, start + 1, in_source)
     stop = start + 1 + len(body)
     if not has_changes(body) or not (view.fence and view.fence.is_closed_by(view[stop])):

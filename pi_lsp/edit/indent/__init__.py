@@ -1,4 +1,8 @@
-"""How a file indents, and new lines re-indented to suit it. Knows no patch and no workspace."""
+"""How a file indents, and new lines re-indented to suit it. Knows no patch and no workspace.
+
+`levels` relates the request's indentation to the file's, and `readings` tries each way to go on
+from there. `structure` (what it would mean) and `penalty` (how it would look) judge those.
+"""
 
 from pi_lsp.edit.indent.levels import IndentStyle as IndentStyle, Site as Site, width as width
 from pi_lsp.edit.indent.lexing import LineSyntax as LineSyntax, scan as scan

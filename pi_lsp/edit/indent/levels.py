@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from pi_lsp.edit.indent.lexing import LineSyntax
-from pi_lsp.edit.normalise import indent_of, is_blank
+from pi_lsp.edit.normalise import depth_of, indent_of, is_blank
 
 TAB = 8
 _OPENS_BLOCK = re.compile(r"(?:[:{]|[-:] [|>][-+]?|\b(?:then|do|else))$")
@@ -170,7 +170,7 @@ class Site:
     def floor(self) -> int:
         """The width of the shallowest line that is matched."""
         matched = self.lines[self.row : self.row + len(self.old)]
-        return min(width(indent_of(line)) for line in matched if not is_blank(line))
+        return min(depth_of(line) for line in matched if not is_blank(line))
 
     @cached_property
     def string_rows(self) -> list[int]:

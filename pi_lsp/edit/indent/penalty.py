@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pi_lsp.edit.indent.levels import IndentStyle, nests_by_one, opens_block, width
-from pi_lsp.edit.normalise import indent_of, is_blank
+from pi_lsp.edit.normalise import depth_of, indent_of, is_blank
 
 BROKEN = 4
 LEAVES_BLOCK = 3
@@ -48,24 +48,24 @@ class Surroundings:
         steps = [self._step(*pair) for pair in pairwise(filled)]
         # The rest of the file would nest under a last line that opens nothing.
         strands = (
-            filled and _depth(filled[-1]) < self.follows <= self.floor and not _opens(filled[-1])
+            filled and depth_of(filled[-1]) < self.follows <= self.floor and not _opens(filled[-1])
         )
         return max([*steps, _OFF_GRID if strands else 0])
 
     def leaves_block(self, lines: Sequence[str]) -> int:
         """For a line shallower than the old ones, unless it ends their block or is a definition."""
         for above, line in pairwise(["-", *lines]):
-            if _depth(line) < self.floor and not is_blank(line):
+            if depth_of(line) < self.floor and not is_blank(line):
                 if _CLOSES.match(line.lstrip()):
                     return 0
-                after_block = is_blank(above) and self.follows <= _depth(line)
+                after_block = is_blank(above) and self.follows <= depth_of(line)
                 return 0 if after_block and _DEFINES.match(line.lstrip()) else LEAVES_BLOCK
         return 0
 
     def _breaks_nesting(self, above: str, line: str) -> bool:
         if _CLOSES.match(line.lstrip()):
-            return not _opens(above) and _depth(line) >= _depth(above)
-        if _depth(line) <= _depth(above):
+            return not _opens(above) and depth_of(line) >= depth_of(above)
+        if depth_of(line) <= depth_of(above):
             return _opens(above) and not line.lstrip().startswith(("- ", "case ", "default:"))
         if _STATEMENT.fullmatch(above.strip()) and line.lstrip()[0].isalpha():
             return above.count("(") == above.count(")")
@@ -75,7 +75,7 @@ class Surroundings:
         return all(indent_of(line) != indent_of(above) + step for step in steps)
 
     def _step(self, above: str, line: str) -> int:
-        unit, step = width(self.style.unit), _depth(line) - _depth(above)
+        unit, step = width(self.style.unit), depth_of(line) - depth_of(above)
         if not unit or not step or (abs(step) == 1 and "*" in above[-2:] + line.lstrip()[:1]):
             return 0
         if step > 0 and above.lstrip().startswith("- ") and above.endswith(":"):
@@ -89,15 +89,11 @@ class Surroundings:
             return _OFF_GRID
         if step > 0:
             return _OFF_GRID if step > unit else 0 if opens_block(above) else UNUSUAL
-        return UNUSUAL * (step < -unit and _depth(line) < self.floor)
+        return UNUSUAL * (step < -unit and depth_of(line) < self.floor)
 
 
 def _opens(line: str) -> bool:
     return opens_block(line) or line.rstrip().endswith(("(", "["))
-
-
-def _depth(line: str) -> int:
-    return width(indent_of(line))
 
 
 def _filled(lines: Sequence[str]) -> list[str]:

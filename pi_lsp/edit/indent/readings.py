@@ -14,11 +14,12 @@ from pi_lsp.edit.indent.levels import TAB, IndentFit, IndentStyle, Levels, Site,
 from pi_lsp.edit.indent.lexing import NO_QUOTE, LineSyntax
 from pi_lsp.edit.indent.penalty import BROKEN, LEAVES_BLOCK, UNUSUAL, Surroundings
 from pi_lsp.edit.indent.structure import Structure, has_offside_rule, structure_of, syntax_of
-from pi_lsp.edit.normalise import BLANKS, indent_of, is_blank
+from pi_lsp.edit.normalise import BLANKS, depth_of, indent_of, is_blank
 from pi_lsp.errors import Refusal
 
 _COMMON_UNITS = (4, 2, 8, 3)
 _WIDE_UNIT = " " * 8
+_CURE = "Give the old and new text as whole lines, with the file's own indentation."
 _SHOWN_LINES = 12
 _SHOWN_COLUMNS = 200
 
@@ -117,6 +118,11 @@ def reindent(site: Site, new: Sequence[str]) -> list[str]:
         return best.lines
     if rival := next((other for other in outcomes.values() if other.rivals(best)), None):
         raise _undecided(site, *sorted((best, rival), key=lambda it: not it.as_given))
+    # The grammar of YAML overlooks such faults, so the check of the result would not find them.
+    if site.language == "yaml" and best.structure.faults and not best.as_given:
+        matched = site.lines[site.row : site.row + len(site.old)]
+        if best.structure.faults > structure_of(site, matched).faults:
+            raise Refusal(f"No re-indenting makes the new text valid in {site.path}. {_CURE}")
     return best.lines
 
 
@@ -125,7 +131,7 @@ def _surroundings(site: Site, new: Sequence[str]) -> Surroundings:
     if not style.unit:
         style = replace(style, unit=IndentStyle.of(site.path, new).unit)
     below = map(site.lines.__getitem__, range(site.row + len(site.old), len(site.lines)))
-    follows = next((width(indent_of(line)) for line in below if not is_blank(line)), 0)
+    follows = next((depth_of(line) for line in below if not is_blank(line)), 0)
     return Surroundings(style, site.floor, follows)
 
 
@@ -328,6 +334,5 @@ def _undecided(site: Site, first: _Outcome, second: _Outcome) -> Refusal:
     titles = ("As given:", "Re-indented:") if first.as_given else ("One way:", "The other:")
     return Refusal(
         f"The new text can be indented in two ways in {site.path}, which mean different things."
-        " Give the old and new text as whole lines, with the file's own indentation.\n"
-        f"{shown(titles[0], first)}\n{shown(titles[1], second)}"
+        f" {_CURE}\n{shown(titles[0], first)}\n{shown(titles[1], second)}"
     )

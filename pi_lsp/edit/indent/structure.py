@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pi_lsp.edit.indent.levels import Site, opens_block, width
 from pi_lsp.edit.indent.lexing import YAML_ENTRY, LineSyntax, scan
-from pi_lsp.edit.normalise import indent_of, is_blank
+from pi_lsp.edit.normalise import depth_of, indent_of, is_blank
 
 _PYTHONS = ("python", "starlark")
 _OFFSIDE = (*_PYTHONS, "yaml", "markdown", "make", "haskell", "")
@@ -20,6 +20,7 @@ _OFFSIDE = (*_PYTHONS, "yaml", "markdown", "make", "haskell", "")
 
 _KEYWORD = re.compile(r"(?:async\s+)?(@|\w+\b(?!\s*=[^=])|)")
 _METHOD = re.compile(r"(?:async\s+)?def\s+\w+\(\s*(?:(self|cls)\b|[\w)*])")
+_LOOP = re.compile(r"(?:async )?for (\w+) in ")
 _FOLLOWS = {
     "elif": ("if", "elif"),
     "else": ("if", "elif", "for", "while", "except"),
@@ -115,10 +116,10 @@ def _look_ahead(site: Site, lines: list[str]) -> tuple[list[LineSyntax], list[_S
         window = [*lines, *site.lines[stop : stop + count]]
         syntax = scan(site.language, window)
         starts = [n for n, line in enumerate(window) if _starts_statement(site, line, syntax[n])]
-        floor = min([site.floor, *(_depth(window[n]) for n in starts if n < len(lines))])
+        floor = min([site.floor, *(depth_of(window[n]) for n in starts if n < len(lines))])
         later = [n for n in starts if n >= len(lines)]
         followers: list[_Statement] = []
-        for statement in (_Statement(_depth(window[n]), window[n].strip()) for n in later):
+        for statement in (_Statement(depth_of(window[n]), window[n].strip()) for n in later):
             is_wanted = not followers or followers[-1].indent > floor
             if is_wanted and (not followers or _rank(statement) < _rank(followers[-1])):
                 followers.append(statement)
@@ -156,14 +157,14 @@ def _oddities_in_string(site: Site, new: Sequence[str], syntax: Sequence[LineSyn
         first -= 1
     while stop < len(site.lines) and site.syntax[stop].quote:
         stop += 1
-    margin = min(_depth(line) for line in site.lines[first:stop] if not is_blank(line))
+    margin = min(depth_of(line) for line in site.lines[first:stop] if not is_blank(line))
     count = next((n for n, place in enumerate(syntax) if not place.quote), len(new))
     inside = [line for line in new[:count] if not is_blank(line)]
     widest = max(_WIDEST_STEP, width(site.style.unit))
     return sum(
-        _depth(line) < margin
-        or _depth(line) - _depth(above) > widest
-        or (opens_block(above) and _depth(line) < _depth(above))
+        depth_of(line) < margin
+        or depth_of(line) - depth_of(above) > widest
+        or (opens_block(above) and depth_of(line) < depth_of(above))
         for above, line in pairwise(inside)
     )
 
@@ -181,7 +182,7 @@ def _statements(
     for start, stop in pairwise([*starts, len(lines)]):
         opens = any(place.opens_block for place in syntax[start:stop])
         blanks = next((n for n in range(start) if not is_blank(lines[start - 1 - n])), 0)
-        yield _Statement(_depth(lines[start]), lines[start].strip(), opens, blanks, is_new=True)
+        yield _Statement(depth_of(lines[start]), lines[start].strip(), opens, blanks, is_new=True)
 
 
 def _ancestors(site: Site, stop: int) -> list[_Statement]:
@@ -193,7 +194,7 @@ def _ancestors(site: Site, stop: int) -> list[_Statement]:
         opens = opens or site.syntax[row].opens_block
         if not _starts_statement(site, line, site.syntax[row]):
             continue
-        statement = _Statement(_depth(line), line.strip(), opens)
+        statement = _Statement(depth_of(line), line.strip(), opens)
         opens = False
         if not chain or _rank(statement) < _rank(chain[-1]):
             chain.append(statement)
@@ -223,6 +224,7 @@ def _nest_python(statements: Sequence[_Statement], structure: Structure) -> None
                 is_unused = _keyword(last) in ("def", "class") and _scope(open_blocks) == "def"
                 oddities += last.is_new and is_unused and not last.is_decorated
             previous = open_blocks.pop()
+            oddities += statement.is_new and _uses_loop_variable(statement, previous)
             faults += previous.indent != statement.indent
             sibling = _keyword(previous)
         elif open_blocks:
@@ -249,6 +251,12 @@ def _keyword(statement: _Statement) -> str:
 def _scope(blocks: Sequence[_Statement]) -> str:
     """ "def", "class", or "" for the module."""
     return next((word for word in map(_keyword, reversed(blocks)) if word in ("def", "class")), "")
+
+
+def _uses_loop_variable(statement: _Statement, above: _Statement) -> bool:
+    """Whether it begins with the variable of a loop that has just ended."""
+    loop = _LOOP.match(above.text)
+    return loop is not None and statement.text.startswith((f"{loop[1]}.", f"{loop[1]}["))
 
 
 def _is_misplaced(keyword: str, blocks: Sequence[_Statement]) -> bool:
@@ -336,7 +344,3 @@ def _nest_plainly(statements: Sequence[_Statement], structure: Structure) -> Non
             structure.oddities += above.is_new and is_unannounced
             structure.is_senseless |= above.is_new and is_unannounced and not statement.is_new
         indents.append(statement.indent)
-
-
-def _depth(line: str) -> int:
-    return width(indent_of(line))

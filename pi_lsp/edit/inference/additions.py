@@ -7,12 +7,14 @@ from itertools import pairwise
 
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, CodeDefinition, ParsedCode, margin
+from pi_lsp.edit.inference.source import Change, CodeDefinition, ParsedCode
 from pi_lsp.edit.inference.twins import has_receiver, is_accessor, is_named
+from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
 
 _MEMBERS_ONLY = ("java", "csharp", "ruby")
 """Languages in which a function all but always belongs to some container."""
+_SECTIONS = ("private", "protected", "public")
 _VISIBILITY = re.compile(r"(?:private|protected|public|override)\b")
 
 
@@ -55,12 +57,15 @@ class Additions:
     def _neighbour(
         self, item: CodeDefinition, outwards: Iterable[tuple[CodeDefinition, CodeDefinition | None]]
     ) -> CodeDefinition | None:
-        """The nearest twin, unless a placeholder or a change of depth parts the two."""
+        """The nearest twin, unless a placeholder, a `private` or their depth parts the two."""
         other, twin = next(((it, twin) for it, twin in outwards if twin), (item, None))
         is_level = self._snippet.depth(other.start) == self._snippet.depth(item.start)
         is_alike = twin and (twin.is_nested or not has_receiver(item))
         rows = sorted([other.stop, item.stop])[0] - 1, max(other.start, item.start)
-        return twin if is_level and is_alike and not self._snippet.gaps_in(*rows) else None
+        is_parted = self._snippet.gaps_in(*rows) or any(
+            key.removesuffix(":") in _SECTIONS for key in self._snippet.keys[slice(*rows)]
+        )
+        return twin if is_level and is_alike and not is_parted else None
 
     def _container(
         self, item: CodeDefinition, scope: CodeDefinition, twins: Iterable[CodeDefinition | None]
@@ -116,7 +121,8 @@ class Additions:
             for upper, lower in pairwise(beside.parent.members if beside.parent else ())
             if lower.family == below.family and not any(self._file.keys[upper.stop : lower.first])
         )
-        if below.family == beside.family == "value":
+        is_setting = below.kind == "key" and below.stop == below.start + 1
+        if is_setting or below.family == beside.family == "value":
             default = 0
         else:
             default = 2 if self._file.language_name == "python" and not beside.is_nested else 1

@@ -1,7 +1,6 @@
-"""The ways to lay one segment of a lazy snippet over a file, each with a score.
+"""The ways to lay one segment of a lazy snippet over a file, and the evidence for each.
 
-Scores are roughly log-likelihoods: unchanged lines at a segment's ends speak for a way, and lines
-that it would drop, or brackets and indentation that it would upset, speak against it.
+An alignment's score is a log-likelihood: the sum of its `Evidence`, each kind times its weight.
 """
 
 import re
@@ -11,44 +10,92 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 from math import log1p
+from operator import mul
 from typing import NamedTuple
 
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.source import ParsedCode, resemblance
+from pi_lsp.edit.inference.source import ParsedCode, overlap, resemblance, words_in
+from pi_lsp.edit.normalise import defined_name
 
-# Fitted on four of the benchmark's repositories.
-ANCHOR = 3.0
-"""For each of the first few unchanged lines at an end of a segment."""
-WEAK_ANCHOR = 1.5
-"""For one such as `}` or `end`, which new code has as often as old."""
-CONTEXT_LINES = 3
-FURTHER_ANCHOR = 0.1
-"""For each line beyond those few. New code often repeats a whole block from elsewhere."""
-DROP = 2.0
-"""Times the logarithm of the lines that are dropped with nothing like them in their place."""
-LOPSIDED = 1.5
-"""For each line of context that one end has more than the other."""
-REWRITE = 4.0
-"""Times the resemblance of the new lines to those that they replace."""
-KEPT = 1.0
-"""Times the logarithm of the unchanged lines between its changes."""
-UPSET = 6.0
-"""For unbalanced brackets, and for ends at other depths than the file's."""
 
+class Evidence(NamedTuple):
+    """What speaks for or against an alignment. Counts of changed lines are logarithms."""
+
+    anchors: float = 0
+    """Unchanged lines among the first three and the last three."""
+    weak_anchors: float = 0
+    """Those such as `}` or `end`, which new code has as often as old."""
+    lopsided: float = 0
+    """How many more anchors one end has than the other."""
+    appends: float = 0
+    """It adds to the file's end, and so needs no anchor below."""
+    at_edge: float = 0
+    """The file begins or ends there, and no placeholder says otherwise."""
+    other_blanks: float = 0
+    """Blank lines between the anchors that are not the file's."""
+    other_slope: float = 0
+    """Its ends differ in depth by another amount than the file's lines do."""
+    other_depth: float = 0
+    """It stands at another depth than in the file."""
+    deeper: float = 0
+    """It is deeper, which no dedenting explains."""
+    misplaced_gap: float = 0
+    """The placeholder below it is not indented as the lines that it would stand for."""
+    unbalanced: float = 0
+    """It opens or closes other brackets than the lines that it replaces."""
+    unchanged: float = 0
+    only_deletes: float = 0
+    drops: float = 0
+    lost: float = 0
+    """Lines that it drops, less what they have in common with its new ones."""
+    likeness: float = 0
+    """The square of the resemblance between its new lines and those that it drops."""
+    doubled: float = 0
+    """New lines that would stand twice, close together."""
+    drops_definition: float = 0
+    doubled_definition: float = 0
+
+
+WEIGHTS = Evidence(
+    anchors=1.8,
+    weak_anchors=0.7,
+    lopsided=-1.0,
+    appends=4.0,
+    at_edge=3.0,
+    other_blanks=-1.5,
+    other_slope=-3.7,
+    other_depth=-3.9,
+    deeper=-2.7,
+    misplaced_gap=-2.2,
+    unbalanced=-3.6,
+    unchanged=1.2,
+    only_deletes=4.4,
+    drops=-1.6,
+    lost=-1.2,
+    likeness=4.1,
+    doubled=-1.4,
+    drops_definition=-1.3,
+    doubled_definition=-3.3,
+)
+"""As `benchmarks.alignment` fits them."""
+
+_CONTEXT_LINES = 3
+_NEARBY = 30
 _MOST_DROPPED = 200
 _MOST_ANCHORS = 40
 _MOST_PAIRS = 1_000
+_MOST_COMPARED = 60
 _LONGEST_RUN = 12
-_MOST_FITS = 24
+_MOST_ALIGNMENTS = 24
 
 _WEAK_LINE = re.compile(r"\W*+(?:end|else|do|try|finally|fi|done|break|\w)?\W*+")
 _NOT_CODE = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\]){1,2}'|//.*|^\s*(?:/?\*|#\s|--).*""")
 
 
 @dataclass(frozen=True)
-class SnippetPart:
+class Segment:
     """The rows of a snippet between two placeholders, without the blank ones."""
 
     rows: list[int]
@@ -68,9 +115,9 @@ class Alignment(NamedTuple):
     tail: int = 0
 
 
-def segments_of(snippet: SnippetSource, rows: range) -> list[SnippetPart]:
+def segments_of(snippet: SnippetSource, rows: range) -> list[Segment]:
     runs = groupby(snippet.filled(rows), key=snippet.gaps.__contains__)
-    return [SnippetPart(list(run)) for is_gap, run in runs if not is_gap]
+    return [Segment(list(run)) for is_gap, run in runs if not is_gap]
 
 
 def is_weak(key: str) -> bool:
@@ -112,30 +159,38 @@ class Stretch:
                 return n
         return len(rows)
 
-    def fits(self, segment: SnippetPart) -> list[Alignment]:
+    def alignments(self, segment: Segment) -> list[Alignment]:
         """The likeliest. None if the file lacks its first or its last line."""
-        rough = nlargest(_MOST_FITS, self._rough_fits(segment))
-        return [fit._replace(score=fit.score + self._inner_score(segment, fit)) for fit in rough]
+        rough = nlargest(_MOST_ALIGNMENTS, self._by_ends(segment))
+        if len(rough) == 1:
+            return rough
+        return [it._replace(score=_score(self.evidence(segment, it))) for it in rough]
 
-    def changed(self, segment: SnippetPart, fit: Alignment) -> tuple[list[str], list[str]]:
-        """The lines that it would drop, and those that it would add."""
-        old = range(fit.first + fit.head, fit.stop - fit.tail)
+    def changed(self, segment: Segment, fit: Alignment) -> tuple[list[int], list[int]]:
+        """The file's rows that it would drop, and the snippet's that it would add."""
+        old = self.rows[fit.first + fit.head : fit.stop - fit.tail]
         new = segment.rows[fit.head : len(segment.rows) - fit.tail]
-        old_keys, new_keys = {self.keys[n] for n in old}, {self._snippet.keys[row] for row in new}
+        old_keys, new_keys = self._file.keys, self._snippet.keys
+        shared = {old_keys[row] for row in old} & {new_keys[row] for row in new}
         return (
-            [self.line(n) for n in old if self.keys[n] not in new_keys],
-            [self._snippet.lines[row] for row in new if self._snippet.keys[row] not in old_keys],
+            [row for row in old if old_keys[row] not in shared],
+            [row for row in new if new_keys[row] not in shared],
         )
 
-    def _rough_fits(self, segment: SnippetPart) -> Iterator[Alignment]:
-        """Scored by their ends, and by the fewest lines that they can drop."""
+    def evidence(self, segment: Segment, fit: Alignment) -> Evidence:
+        weak = [is_weak(self._snippet.keys[row]) for row in segment.rows]
+        kinds = self._of_layout(segment, fit), self._of_change(segment, fit)
+        return Evidence(*map(sum, zip(_of_ends(weak, fit.head, fit.tail), *kinds, strict=True)))
+
+    def _by_ends(self, segment: Segment) -> Iterator[Alignment]:
+        """Scored roughly: by their anchors, and by the fewest lines that they can drop."""
         rows, count = segment.rows, len(segment.rows)
         keys = [self._snippet.keys[row] for row in rows]
+        weak = list(map(is_weak, keys))
         firsts = [0] if segment.at_start else self.places.get(keys[0], [])
         lasts = [len(self.keys) - 1] if segment.at_end else self.places.get(keys[-1], [])
         heads = {first: self.run(rows[:_LONGEST_RUN], first, 1) for first in firsts}
         tails = {last: self.run(rows[::-1][:_LONGEST_RUN], last, -1) for last in lasts}
-        gains = _gains(keys), _gains(keys[::-1])
         reach = len(self.keys) if segment.at_start or segment.at_end else count + _MOST_DROPPED
         for first, last in _pairs(heads, tails, reach):
             length = last - first + 1
@@ -148,26 +203,60 @@ class Stretch:
                 (head := min(heads[first], most), min(tails[last], room - head))
                 for most in (max(room - 1, 1), max(room - tails[last], 1), max(room // 2, 1))
             }
-            score, head, tail = max((_ends(gains, *split), *split) for split in splits)
-            score -= DROP * log1p(max(0, length - count))
+            score, head, tail = max((_score(_of_ends(weak, *it)), *it) for it in splits)
+            score += WEIGHTS.lost * log1p(max(0, length - count))
+            score += WEIGHTS.other_slope * (not self._rises_alike(rows[0], rows[-1], first, last))
+            score += WEIGHTS.other_depth * (0 not in self._shifts(rows[0], first))
             yield Alignment(score, first, last + 1, head, tail)
+        if rows[-1] == self._snippet.rows[-1] and len(self.rows) == len(self._file.rows):
+            for first, head in heads.items():
+                if first + head == len(self.keys) and head < count and not segment.at_end:
+                    yield Alignment(_score(_of_ends(weak, head, 0)), first, first + head, head)
 
-    def _inner_score(self, segment: SnippetPart, fit: Alignment) -> float:
-        rows, length = segment.rows, fit.stop - fit.first
-        dropped, added = self.changed(segment, fit)
-        likeness = resemblance(dropped, added)
-        lost = max(0, length - len(rows), len(dropped) * (1 - likeness))
-        score = REWRITE * likeness - DROP * (log1p(lost) - log1p(max(0, length - len(rows))))
+    def _of_layout(self, segment: Segment, fit: Alignment) -> Evidence:
+        snippet, rows, last = self._snippet, segment.rows, fit.stop - 1
+        steps = [(n, fit.first + n) for n in range(min(fit.head, _CONTEXT_LINES) - 1)]
+        steps += [(-1 - n, last - n) for n in range(1, min(fit.tail, _CONTEXT_LINES))]
+        shifts = self._shifts(rows[0], fit.first)
+        gap = next((row for row in snippet.rows if row > rows[-1]), 0)
+        is_last = fit.stop == len(self.keys)
+        has_gap = gap and snippet.depth(gap) and not is_last
+        return Evidence(
+            at_edge=(rows[0] == snippet.rows[0] and not fit.first) + (is_last and not gap),
+            other_blanks=sum(
+                (rows[i + 1] - rows[i] > 1) != (self.rows[n + 1] - self.rows[n] > 1)
+                for i, n in steps
+            ),
+            other_slope=bool(fit.tail)
+            and not self._rises_alike(rows[0], rows[-1], fit.first, last),
+            other_depth=0 not in shifts,
+            deeper=max(shifts) < 0,
+            misplaced_gap=has_gap and not self._rises_alike(rows[-1], gap, last, fit.stop, False),
+        )
+
+    def _of_change(self, segment: Segment, fit: Alignment) -> Evidence:
+        snippet, file = self._snippet, self._file
         old = [self.line(n) for n in range(fit.first + fit.head, fit.stop - fit.tail)]
-        score += KEPT * log1p(len(old) - len(dropped))
-        new = [self._snippet.lines[row] for row in rows[fit.head : len(rows) - fit.tail]]
-        if brackets(old) != brackets(new):
-            score -= UPSET
-        if not self._rises_alike(rows[0], rows[-1], fit.first, fit.stop - 1, exactly=True):
-            score -= UPSET
-        return score
+        new = [snippet.lines[row] for row in segment.rows[fit.head : len(segment.rows) - fit.tail]]
+        dropped, added = self.changed(segment, fit)
+        gone = [file.lines[row] for row in dropped if file.keys[row] not in snippet.key_set]
+        come = [snippet.lines[row] for row in added]
+        old_names, new_names = (set(map(defined_name, lines)) - {""} for lines in (old, new))
+        nearby = range(fit.first - _NEARBY, fit.stop + _NEARBY)
+        doubled = [row for row in added if self._landmarks.get(row) in nearby]
+        return Evidence(
+            unbalanced=brackets(old) != brackets(new),
+            unchanged=not old and not new,
+            only_deletes=bool(old) and not new,
+            drops=bool(dropped),
+            lost=log1p(_unexplained(gone, come)),
+            likeness=resemblance([file.lines[row] for row in dropped], come) ** 2,
+            doubled=log1p(len(doubled)),
+            drops_definition=bool(old_names - new_names),
+            doubled_definition=any(defined_name(snippet.lines[row]) for row in doubled),
+        )
 
-    def _rises_alike(self, row: int, to_row: int, n: int, to_n: int, exactly: bool) -> bool:
+    def _rises_alike(self, row: int, to_row: int, n: int, to_n: int, exactly: bool = True) -> bool:
         """Whether the depth changes between two rows of the snippet as between two lines here."""
         written = self._snippet.depth(to_row) - self._snippet.depth(row)
         actual = self.depth(to_n) - self.depth(n)
@@ -175,12 +264,27 @@ class Stretch:
             return written * self._scale == actual
         return (written > 0, written < 0) == (actual > 0, actual < 0)
 
+    def _shifts(self, row: int, n: int) -> list[float]:
+        """How much deeper a line here may be than that row of the snippet."""
+        scales = [self._scale] if self._scale else [1, 2, 0.5]
+        return [self.depth(n) - self._snippet.depth(row) * scale for scale in scales]
+
+    @cached_property
+    def _landmarks(self) -> dict[int, int]:
+        """The place of each row of the snippet that stands here just once."""
+        keys = ((row, self._snippet.keys[row]) for row in self._snippet.rows)
+        return {
+            row: self.places[key][0]
+            for row, key in keys
+            if len(self.places.get(key, ())) == 1 and not is_weak(key)
+        }
+
     @cached_property
     def _scale(self) -> float | None:
         """The file's columns for one of the snippet's, from lines that are neighbours in both."""
         snippet = self._snippet
         votes: Counter[float] = Counter()
-        for above, below in pairwise(snippet.filled(range(len(snippet.lines)))):
+        for above, below in pairwise(snippet.rows):
             written = snippet.depth(below) - snippet.depth(above)
             for n in self.places.get(snippet.keys[above], [])[:3] if written else ():
                 if self.keys[n + 1 : n + 2] == [snippet.keys[below]]:
@@ -202,12 +306,23 @@ def _pairs(heads: dict[int, int], tails: dict[int, int], reach: int) -> Iterator
         yield from ((first, last) for last in likely)
 
 
-def _gains(keys: Sequence[str]) -> list[float]:
-    """What the first so many lines are worth as anchors."""
-    near = [WEAK_ANCHOR if is_weak(key) else ANCHOR for key in keys[:CONTEXT_LINES]]
-    return [0, *accumulate([*near, *[FURTHER_ANCHOR] * (len(keys) - len(near))])]
+def _of_ends(weak: Sequence[bool], head: int, tail: int) -> Evidence:
+    above, below = min(head, _CONTEXT_LINES), min(tail, _CONTEXT_LINES)
+    weak_anchors = sum(weak[:above]) + sum(weak[len(weak) - below :])
+    return Evidence(
+        anchors=above + below - weak_anchors,
+        weak_anchors=weak_anchors,
+        lopsided=abs(above - below),
+        appends=not tail,
+    )
 
 
-def _ends(gains: tuple[list[float], list[float]], head: int, tail: int) -> float:
-    lopsided = abs(min(head, CONTEXT_LINES) - min(tail, CONTEXT_LINES))
-    return gains[0][head] + gains[1][tail] - LOPSIDED * lopsided
+def _unexplained(lines: Sequence[str], others: Sequence[str]) -> float:
+    """How many of the lines resemble none of the others, a half-alike one counting half."""
+    words = [words_in(other) for other in others[:_MOST_COMPARED]]
+    own = (words_in(line) for line in lines if not is_weak(line.strip()))
+    return sum(1 - max((overlap(it, other) for other in words), default=0) for it in own)
+
+
+def _score(evidence: Evidence) -> float:
+    return float(sum(map(mul, evidence, WEIGHTS)))

@@ -1,29 +1,31 @@
 """Places a lazy snippet. Its placeholders part it into segments, whose unchanged lines anchor them.
 
-The best way to lay all the segments over the file in order is taken, unless another scores nearly
-as well and would give another text.
+The best way to lay all the segments over the file in order is taken, unless the ways that would
+give another text are too likely.
 """
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from math import exp
 
-from pi_lsp.edit.inference.alignment import Alignment, SnippetPart, Stretch, is_weak
+from pi_lsp.edit.inference.alignment import Alignment, Segment, Stretch, is_weak
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import Change, ParsedCode, margin, resemblance
+from pi_lsp.edit.inference.source import Change, ParsedCode, resemblance
+from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
-MARGIN = 2.0
-"""By how much the best way must beat every other."""
-WIDE_MARGIN = 6.0
-"""The same, against a way whose anchors are as good, or when the best changes nothing."""
-WIDEST_MARGIN = 12.0
-"""The same, against a way that spares most of the lines that the best would drop."""
+MOST_DOUBT = 1 / 30
+"""The odds, at most, that a segment was meant to give another text than the one that is taken."""
 
 _NEARBY = 6
+_CAUTION = 5
+_SLIGHT = 0.001
+_OUT_OF_ORDER = 6.0
+"""How much better a segment must fit out of order for the order itself to be in doubt."""
 _IMPOSSIBLE = -1e9
 _MORE_CONTEXT = "Give more unchanged lines around the change."
 _JUMP = re.compile(r"\s*(?:return|raise|throw|break|continue)\b")
@@ -41,7 +43,7 @@ class Anchors:
         self._snippet, self._file = snippet, file
         self._stretch = Stretch(snippet, file, rows)
 
-    def place(self, segments: Sequence[SnippetPart], lenient: bool = False) -> list[Change]:
+    def place(self, segments: Sequence[Segment], lenient: bool = False) -> list[Change]:
         """One change for each segment. With `lenient`, new lines may stand beside a placeholder."""
         cores = [self._core(segment) for segment in segments] if lenient else segments
         fits = self._choose(cores, [self._fits(core) for core in cores])
@@ -53,10 +55,10 @@ class Anchors:
         rooms = map(range, floors, ceilings)
         return list(map(self._change, segments, cores, fits, rooms))
 
-    def _core(self, segment: SnippetPart) -> SnippetPart:
+    def _core(self, segment: Segment) -> Segment:
         """The segment without the new lines at its open ends."""
         stretch, rows = self._stretch, segment.rows
-        if stretch.fits(segment):
+        if stretch.alignments(segment):
             return segment
         keys = [self._snippet.keys[row] for row in rows]
         firm = [n for n, key in enumerate(keys) if key in stretch.places and not is_weak(key)]
@@ -70,18 +72,16 @@ class Anchors:
             raise self._unanchored(rows[0])
         return replace(segment, rows=rows[first:stop])
 
-    def _fits(self, segment: SnippetPart) -> list[Alignment]:
+    def _fits(self, segment: Segment) -> list[Alignment]:
         if not segment.rows:
             edge = 0 if segment.at_start else len(self._stretch.rows)
             return [Alignment(0, edge, edge)]
-        if fits := self._stretch.fits(segment):
+        if fits := self._stretch.alignments(segment):
             return fits
         is_headed = segment.at_start or self._snippet.keys[segment.rows[0]] in self._stretch.places
         raise self._unanchored(segment.rows[-1 if is_headed else 0])
 
-    def _choose(
-        self, segments: Sequence[SnippetPart], fits: list[list[Alignment]]
-    ) -> list[Alignment]:
+    def _choose(self, segments: Sequence[Segment], fits: list[list[Alignment]]) -> list[Alignment]:
         """The best fit of each segment, such that they keep their order."""
         forward = _best_totals(fits)
         mirrored = [[it._replace(first=-it.stop, stop=-it.first) for it in row] for row in fits]
@@ -93,48 +93,38 @@ class Anchors:
                 fit: a + b - fit.score for fit, a, b in zip(options, ahead, behind, strict=True)
             }
             best = max(options, key=lambda fit: (fit.first >= floor, totals[fit]))
-            if totals[best] < _IMPOSSIBLE / 2 or max(options).score - best.score > 2 * MARGIN:
+            if totals[best] < _IMPOSSIBLE / 2 or max(options).score - best.score > _OUT_OF_ORDER:
                 raise Refusal(
                     f"The snippet's parts are not in the order that they have in {self._file.path}."
                     " Put them in that order."
                 )
-            leads = {it: totals[best] - totals[it] for it in options if it != best}
-            near = (it for it, lead in leads.items() if lead < WIDEST_MARGIN)
-            close = (it for it in near if leads[it] < self._margin(segment, it, best))
-            if rivals := [fit for fit in close if self._differ(segment, fit, best)]:
+            odds = {
+                it: exp(min(totals[it] - totals[best], 0)) * _caution(len(segment.rows), it, best)
+                for it in options
+            }
+            rivals = [
+                it for it, n in odds.items() if n > _SLIGHT and self._differ(segment, it, best)
+            ]
+            if sum(map(odds.__getitem__, rivals)) > MOST_DOUBT:
                 raise self._ambiguous(segment, [best, *rivals])
             chosen.append(best)
         return chosen
 
-    def _margin(self, segment: SnippetPart, other: Alignment, best: Alignment) -> float:
-        keys = [self._snippet.keys[row] for row in segment.rows]
-        if self._stretch.keys[best.first : best.stop] == keys:
-            return WIDE_MARGIN if other.head + other.tail + 1 >= len(keys) else MARGIN
-        lost, spared = (len(self._stretch.changed(segment, it)[0]) for it in (best, other))
-        is_anchored = min(other.head, other.tail) >= 2 or min(best.head, best.tail) < 3
-        if is_anchored and lost > _NEARBY and 3 * spared < lost:
-            return WIDEST_MARGIN
-        moved = keys[: other.head] if other.first != best.first else keys[len(keys) - other.tail :]
-        if len(moved) == 1 and lost and not spared:
-            return WIDE_MARGIN
-        is_as_good = other.head + other.tail >= best.head + best.tail or (
-            is_anchored and spared < lost
-        )
-        return WIDE_MARGIN if is_as_good and not all(map(is_weak, moved)) else MARGIN
-
-    def _differ(self, segment: SnippetPart, one: Alignment, other: Alignment) -> bool:
+    def _differ(self, segment: Segment, one: Alignment, other: Alignment) -> bool:
         """Whether two fits give different texts."""
         old, new = self._stretch.keys, [self._snippet.keys[row] for row in segment.rows]
         low, high = min(one.first, other.first), max(one.stop, other.stop)
         texts = [[*old[low : it.first], *new, *old[it.stop : high]] for it in (one, other)]
         return texts[0] != texts[1]
 
-    def _check_dropped(self, segment: SnippetPart, fit: Alignment, is_loose: bool) -> None:
+    def _check_dropped(self, segment: Segment, fit: Alignment, is_loose: bool) -> None:
         """A new line may stand in the file by chance, so one line is too little to delete by."""
         keys = [self._snippet.keys[row] for row in segment.rows]
         ends = [] if segment.at_start else [keys[: fit.head]]
         ends += [] if segment.at_end else [keys[len(keys) - fit.tail :]]
-        dropped, added = self._stretch.changed(segment, fit)
+        old, new = self._stretch.changed(segment, fit)
+        gone = (row for row in old if self._file.keys[row] not in self._snippet.key_set)
+        dropped, added = [self._file.lines[n] for n in gone], [self._snippet.lines[n] for n in new]
         thin = [end for end in ends if len(end) == 1]
         allowed = 1 if any(is_weak(end[0]) for end in thin) else 4
         is_doubtful = is_loose or (thin and resemblance(dropped, added) < 0.3)
@@ -144,9 +134,7 @@ class Anchors:
                 f" or replace those up to line {self._number(fit.stop - 1)}. {_MORE_CONTEXT}"
             )
 
-    def _change(
-        self, segment: SnippetPart, core: SnippetPart, fit: Alignment, room: range
-    ) -> Change:
+    def _change(self, segment: Segment, core: Segment, fit: Alignment, room: range) -> Change:
         stretch, rows = self._stretch, segment.rows
         above = [row for row in rows if not core.rows or row < core.rows[0]]
         below = [row for row in rows if not core.rows or row > core.rows[-1]]
@@ -208,7 +196,7 @@ class Anchors:
             " Give one on each side of the change."
         )
 
-    def _ambiguous(self, segment: SnippetPart, fits: Sequence[Alignment]) -> Refusal:
+    def _ambiguous(self, segment: Segment, fits: Sequence[Alignment]) -> Refusal:
         places = sorted({(self._number(it.first), self._number(it.stop - 1)) for it in fits})
         choices = " or ".join(f"{first}-{last}" for first, last in places[:10])
         anchor = segment.rows[0 if places[0][0] != places[-1][0] else -1]
@@ -222,6 +210,16 @@ class Anchors:
 
     def _number(self, n: int) -> int:
         return self._stretch.rows[n] + 1
+
+
+def _caution(count: int, other: Alignment, best: Alignment) -> float:
+    """How much more a rival counts, where the best rewrites no line that could vouch for it."""
+    anchors, length = best.head + best.tail, best.stop - best.first
+    if anchors == count:  # it only deletes, or changes nothing
+        return _CAUTION if length == count or other.head + other.tail < count else 1
+    is_elsewhere = other.stop <= best.first or best.stop <= other.first
+    is_as_good = other.head >= best.head and other.tail >= best.tail
+    return _CAUTION if anchors == length and is_elsewhere and is_as_good else 1
 
 
 def _best_totals(fits: Sequence[Sequence[Alignment]]) -> list[list[float]]:

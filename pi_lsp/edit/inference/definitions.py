@@ -14,15 +14,9 @@ from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.imports import imports_in, is_frame, join_imports
 from pi_lsp.edit.inference.preamble import merge_preamble
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import (
-    KEEP_IT,
-    Change,
-    CodeDefinition,
-    ParsedCode,
-    margin,
-    resemblance,
-)
+from pi_lsp.edit.inference.source import KEEP_IT, Change, CodeDefinition, ParsedCode, resemblance
 from pi_lsp.edit.inference.twins import Twins
+from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
@@ -81,6 +75,8 @@ class DefinitionMerge:
         snippet = self._snippet
         taken = placed | {row for it in given.members for row in range(it.first, it.stop)}
         known = set(self._file.keys[scope.start : scope.stop])
+        if snippet.language_name == "json":
+            taken |= {row for row in snippet.rows if snippet.keys[row] in ("{", "}", "},")}
 
         def is_above_code(row: int) -> bool:
             rows = takewhile(snippet.keys.__getitem__, range(row, given.stop))

@@ -1,65 +1,51 @@
 """Tells the form of a snippet for a known file: the whole file, definitions, or a lazy snippet."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.edit.formats import is_ellipsis, is_placeholder
-from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.alignment import SnippetPart, brackets, segments_of
+from pi_lsp.edit.inference.alignment import Segment, brackets, is_weak, segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
 from pi_lsp.edit.inference.definitions import DefinitionMerge, NotDefinitions
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.imports import imports_in
-from pi_lsp.edit.inference.restyle import restyle, with_first_indent
-from pi_lsp.edit.inference.source import (
-    KEEP_IT,
-    Change,
-    ParsedCode,
-    depth_of,
-    margin,
-    resemblance,
-)
+from pi_lsp.edit.inference.imports import imports_in, is_frame
+from pi_lsp.edit.inference.omissions import check_omits_nothing, placeholder_rows
+from pi_lsp.edit.inference.restyle import restyle, with_commas, with_first_indent
+from pi_lsp.edit.inference.snippets import Snippet, says_to_add
+from pi_lsp.edit.inference.source import KEEP_IT, Change, ParsedCode, resemblance
 from pi_lsp.edit.inference.whole import is_whole_file
+from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
-from pi_lsp.text import counted, differences, shorten
+from pi_lsp.text import counted
 
 _MOST_NAMED = 3
-_FEW_LINES = 4
-_SAYS_ADDED = re.compile(r"\b(?:add|define|declare|insert)", re.IGNORECASE)
-_HINTS_OMISSION = re.compile(
-    r"(?:^|\s)(?:#|//|/\*|--|<!--).{0,200}?(?:\.\.\.|…|\b(?:existing|unchanged|unmodified|omitted"
-    r"|the rest|rest of|same as|the same|as before|as is|as above|goes here|your \w+ (?:\w+ )?here"
-    r"|original|remaining|previous|etc|snip)\b)|[({\[]\s*(?:\.\.\.|…)\s*[)}\]]",
-    re.IGNORECASE,
-)
-_ENDS_HEADER = re.compile(r":(?:#.*)?$|\"{3}$|'{3}$")
 
 
-class Reading(NamedTuple):
+class Inference(NamedTuple):
     """What a snippet does to a file. `title` says so, as in "Replace `Lamp.on` in lamp.py"."""
 
     title: str
     changes: Sequence[Change]
-    is_vouched_for: bool = True
-    """False if it only adds definitions, which would suit any other file as well."""
+    only_adds: bool = False
+    """It has only new definitions, which would suit any other file as well."""
 
 
 class NoEdit(Refusal):
     """Nothing ties the snippet to a file, so it is left alone."""
 
 
-def read_snippet(lines: Sequence[str], file: ParsedCode, prose: str, labelled: bool) -> Reading:
+def read_snippet(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
     """`labelled` says that it stands under the file's path, as a whole file would."""
-    reading = _read(lines, file, prose, labelled)
-    for change in reading.changes:
-        _check_omits_nothing(change, file)
-    return reading
+    inferred = _read(given, file, labelled)
+    for change in inferred.changes:
+        check_omits_nothing(change, file)
+    if file.language_name == "json":
+        return inferred._replace(changes=with_commas(inferred.changes, file))
+    return inferred
 
 
-def _read(lines: Sequence[str], file: ParsedCode, prose: str, labelled: bool) -> Reading:
+def _read(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
+    lines, prose = given.lines, given.prose
     gaps = placeholder_rows(lines, file)
     as_written = SnippetSource(file, lines, gaps)
     if not gaps and is_whole_file(as_written, file, prose, labelled):
@@ -68,17 +54,37 @@ def _read(lines: Sequence[str], file: ParsedCode, prose: str, labelled: bool) ->
     if gaps:
         return _lazy(as_written if 0 in gaps else snippet, file, prose)
     try:
-        return read_definitions(snippet, file, prose)
+        inferred = _definitions(snippet, file, prose)
     except (NotDefinitions, NoEdit) as refusal:
+        if (labelled or given.is_asked_for) and (inferred := _excerpt(snippet, file, prose)):
+            return inferred
         if labelled:
             refusal.args = (
                 f"It has {counted(len(snippet.rows), 'line')} and {file.path} has {len(file.rows)},"
                 f" so it is more likely a fragment than the whole file. {refusal}",
             )
         raise
+    first = file.rows[0]
+    if labelled and is_frame(file.lines[first]) and file.keys[first] in snippet.key_set:
+        return inferred._replace(title=f"{inferred.title}, taking the fence for a fragment")
+    return inferred
 
 
-def read_definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Reading:
+def _excerpt(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference | None:
+    """Some lines between two unchanged ones are a lazy snippet, though no placeholder says so."""
+    ends = [snippet.keys[snippet.rows[n]] for n in (0, -1)]
+    if len(snippet.rows) < 3 or not file.key_set.issuperset(ends) or all(map(is_weak, ends)):
+        return None
+    try:
+        [change] = Anchors(snippet, file, range(len(file.lines))).place([Segment(snippet.rows)])
+    except Refusal:
+        return None
+    old = [file.keys[row] for row in file.filled(range(change.first, change.stop))]
+    may_be_new = says_to_add(prose) and not snippet.key_set.issuperset(old)
+    return None if may_be_new or len(old) > len(snippet.rows) + 1 else _merged([change], file)
+
+
+def _definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference:
     if not snippet.root.members and not imports_in(snippet):
         raise NoEdit(
             "It holds no definition. To place it, give it between unchanged lines, with"
@@ -86,7 +92,7 @@ def read_definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Re
         )
     merge = DefinitionMerge(snippet, file, prose)
     kinds = {it.kind for it in snippet.root.members}
-    if kinds == {"variable"} and not merge.matched and not _SAYS_ADDED.search(prose):
+    if kinds == {"variable"} and not merge.matched and not says_to_add(prose):
         raise NoEdit("It only assigns variables that the file lacks, as an example would.")
     deeds = [
         f"{verb} {_listed([f'`{name}`' for name in names])}"
@@ -95,46 +101,19 @@ def read_definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Re
     ]
     said = " and ".join(deeds) or "add imports"
     title = f"{said[0].upper()}{said[1:]} {'to' if 'add ' in said else 'in'} {file.path}"
-    return Reading(title, merge.changes, bool(merge.matched))
+    return Inference(title, merge.changes, only_adds=not merge.matched)
 
 
-def placeholder_rows(lines: Sequence[str], file: ParsedCode) -> frozenset[int]:
-    """Not those that the file has too, beside the same line, nor Python's own `...`."""
-    suspects = {n for n, line in enumerate(lines) if is_ellipsis(line) or is_placeholder(line)}
-    if not suspects:
-        return frozenset()
-    snippet = ParsedCode(file.path, ["", *lines, ""], file.outliner)
-    keys, rows = snippet.keys, [0, *snippet.rows, len(lines) + 1]
-    is_in_file = not file.key_set.isdisjoint(keys[n + 1] for n in suspects)
-    neighbours = set(pairwise(filter(None, file.keys))) if is_in_file else set()
-    syntax = scan(file.language_name, snippet.lines)
-
-    def is_code(above: int, row: int, below: int) -> bool:
-        if not neighbours.isdisjoint([(keys[above], keys[row]), (keys[row], keys[below])]):
-            return True
-        if keys[row].startswith(("///", "//!", "*")) and keys[above][:1] == keys[row][:1]:
-            return True  # it is in an example, inside a comment
-        if not is_ellipsis(keys[row]):
-            return False
-        is_alone = keys[above].endswith(("(", "[")) and keys[below].startswith((")", "]"))
-        ends_block = depth_of(snippet.lines[below]) < depth_of(snippet.lines[row])
-        is_body = ends_block and _ENDS_HEADER.search(keys[above]) is not None
-        return bool(syntax[row].quote) or (file.language_name == "python" and (is_alone or is_body))
-
-    triples = zip(rows, rows[1:], rows[2:], strict=False)
-    return frozenset(it[1] - 1 for it in triples if it[1] - 1 in suspects and not is_code(*it))
-
-
-def _whole(snippet: ParsedCode, file: ParsedCode) -> Reading:
+def _whole(snippet: ParsedCode, file: ParsedCode) -> Inference:
     lines = list(snippet.lines)
     if snippet.keys != file.keys:  # or else its indentation is the very change
         first = snippet.rows[0]
         lines = restyle(lines, file, range(len(file.lines)), first, margin(lines[first]))
     changes = [] if lines == file.lines else [Change(0, len(file.lines), lines)]
-    return Reading(f"Replace all of {file.path}", changes)
+    return Inference(f"Replace all of {file.path}", changes)
 
 
-def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Reading:
+def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference:
     """By its anchors if they settle it. Else it may be whole definitions between placeholders."""
     segments = segments_of(snippet, range(len(snippet.lines)))
     if not segments:
@@ -146,19 +125,25 @@ def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Reading:
     except Refusal as refusal:
         try:
             if _is_well_formed(snippet):
-                reading = read_definitions(snippet, file, prose)
-                if all(_drops_alike(anchors, it, reading, file) for it in segments):
-                    return reading
+                inferred = _definitions(snippet, file, prose)
+                if all(_drops_alike(anchors, it, inferred, file) for it in segments):
+                    return inferred
         except NotDefinitions:
             pass
         if not isinstance(refusal, Unanchored):
             raise
         changes = anchors.place(_pinned(segments, snippet, file), lenient=True)
-    _check_edges(changes, snippet, file)
+    inferred = _merged(changes, file)
+    if inferred.changes:
+        _check_edges(changes, snippet, file)
+    return inferred
+
+
+def _merged(changes: Sequence[Change], file: ParsedCode) -> Inference:
     changes = [it for it in changes if it.lines != file.lines[it.first : it.stop]]
     numbers = _listed([str(change.first + 1) for change in changes])
     noun = "line" if len(changes) == 1 else "lines"
-    return Reading(f"Merge the snippet into {file.path} at {noun} {numbers}", changes)
+    return Inference(f"Merge the snippet into {file.path} at {noun} {numbers}", changes)
 
 
 def _is_well_formed(snippet: SnippetSource) -> bool:
@@ -171,10 +156,8 @@ def _is_well_formed(snippet: SnippetSource) -> bool:
     return any(it.family != "value" or it.kind == "constant" for it in members)
 
 
-def _drops_alike(
-    anchors: Anchors, segment: SnippetPart, reading: Reading, file: ParsedCode
-) -> bool:
-    """Whether `reading` also changes the lines that the segment's own anchors would drop."""
+def _drops_alike(anchors: Anchors, segment: Segment, inferred: Inference, file: ParsedCode) -> bool:
+    """Whether `inferred` also changes the lines that the segment's own anchors would drop."""
     try:
         [change] = anchors.place([segment])
     except Refusal:
@@ -183,12 +166,10 @@ def _drops_alike(
     dropped = (
         row for row in file.filled(range(change.first, change.stop)) if file.lines[row] not in kept
     )
-    return all(any(it.first <= row < it.stop for it in reading.changes) for row in dropped)
+    return all(any(it.first <= row < it.stop for it in inferred.changes) for row in dropped)
 
 
-def _pinned(
-    segments: list[SnippetPart], snippet: SnippetSource, file: ParsedCode
-) -> list[SnippetPart]:
+def _pinned(segments: list[Segment], snippet: SnippetSource, file: ParsedCode) -> list[Segment]:
     """With no placeholder beyond it, a changed line like the file's outermost ones is outermost."""
 
     def is_outermost(row: int, edge: int, rows: Sequence[int]) -> bool:
@@ -220,19 +201,6 @@ def _check_replaces_no_other(
                     f"`{item.name}` may be new, or take the place of lines {change.first + 1}-"
                     f"{change.stop} of {file.path}. Give an unchanged line on each side of it."
                 )
-
-
-def _check_omits_nothing(change: Change, file: ParsedCode) -> None:
-    """A placeholder in unusual words, or inside a line, must not delete what it stands for."""
-    old = list(filter(None, file.keys[change.first : change.stop]))
-    new = [line for line in change.lines if line.strip()]
-    for first, stop, start, end in differences(old, ["".join(it.split()) for it in new]):
-        hints = [line for line in new[start:end] if _HINTS_OMISSION.search(line)]
-        if hints and stop - first > end - start and end - start <= _FEW_LINES:
-            raise Refusal(
-                f"`{shorten(hints[0].strip(), 60)}` may stand for lines of {file.path} that it"
-                f" would replace. {KEEP_IT} To drop it, quote the lines to replace."
-            )
 
 
 def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: ParsedCode) -> None:

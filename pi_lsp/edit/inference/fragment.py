@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.source import WRAPPER, CodeDefinition, ParsedCode, margin
+from pi_lsp.edit.inference.imports import is_frame
+from pi_lsp.edit.inference.source import WRAPPER, CodeDefinition, ParsedCode
+from pi_lsp.edit.normalise import margin
 from pi_lsp.syntax import IMPORT_LINE
 
 _CLASS = (f"class {WRAPPER} {{", "}")
@@ -68,7 +70,7 @@ class SnippetSource(ParsedCode):
     def _read(self, rows: range) -> tuple[list[CodeDefinition], bool]:
         """Bare or in a wrapper, whichever covers more of their code, and whether that is all."""
         lines = [self._parsable(row) if row in rows else "" for row in range(rows.stop)]
-        code = {row for row in self.filled(rows) if not self._is_aside(row)}
+        code = {row for row in self.filled(rows) if not (self._is_aside(row) or self._imports(row))}
         best: list[CodeDefinition] = []
         covered = -1
         for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
@@ -77,16 +79,18 @@ class SnippetSource(ParsedCode):
             inside = code & {row for it in definitions for row in range(it.decorated, it.stop)}
             if len(inside) > covered:
                 best, covered = definitions, len(inside)
-            if inside == code or (not head and all(IMPORT_LINE.match(lines[n]) for n in code)):
+            if inside == code:
                 return best, True
         return best, False
 
     def _is_member(self, definition: CodeDefinition) -> bool:
-        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` as a field."""
-        is_statement = definition.family == "value" and re.match(
-            r"\w+ *=", self.lines[definition.start]
-        )
-        return definition.name not in _KEYWORDS and not is_statement
+        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` or an import as a field."""
+        row = definition.start
+        is_statement = definition.family == "value" and re.match(r"\w+ *=", self.lines[row])
+        return definition.name not in _KEYWORDS and not is_statement and not self._imports(row)
+
+    def _imports(self, row: int) -> bool:
+        return is_frame(self.lines[row]) or IMPORT_LINE.match(self.lines[row]) is not None
 
     def _parsable(self, row: int) -> str:
         """The line, without a placeholder. In Python a block must then hold something else."""

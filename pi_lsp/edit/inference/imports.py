@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.edit.inference.source import Change, ParsedCode, margin
+from pi_lsp.edit.inference.source import Change, ParsedCode
+from pi_lsp.edit.normalise import margin
 from pi_lsp.syntax import IMPORT_LINE, read_imports
 from pi_lsp.text import shared_start
 
@@ -19,7 +20,7 @@ _GO_LIST = re.compile(r"import\s*\($")
 _LIST = re.compile(r"(?s)(from \S+ import\s*\(?|[^{]*\{)(.*?)(\s*\)\s*|\s*\}[^{}]*|)")
 
 
-class Statement(NamedTuple):
+class ImportLines(NamedTuple):
     """An import on the rows from `first` up to `stop`. In Go, each line of a list is one."""
 
     first: int
@@ -33,9 +34,9 @@ class Statement(NamedTuple):
         return re.sub(r"""^import\b|[\s,;()'"]""", "", self.text.strip())
 
 
-def imports_in(source: ParsedCode) -> list[Statement]:
+def imports_in(source: ParsedCode) -> list[ImportLines]:
     """Those that stand outside every definition."""
-    statements: list[Statement] = []
+    statements: list[ImportLines] = []
     members = (it for it in source.root.members if it.family != "scope")
     inside = [
         it for it in members if it.family != "value" or not any(_statements_at(source, it.start))
@@ -77,7 +78,7 @@ def join_imports(snippet: ParsedCode, file: ParsedCode) -> Iterator[Change]:
         if kin:
             lines = _without(lines, file, {name for it in kin for name in _names(file, it)})
         if lines and not present:
-            added += _in_style(lines, statement, Statement(0, 0, ""), file)
+            added += _in_style(lines, statement, ImportLines(0, 0, ""), file)
         elif lines:
             above = [by_key[it.key] for it in given[:n] if it.key in by_key][-1:]
             below = [by_key[it.key] for it in given[n:] if it.key in by_key][:1]
@@ -87,7 +88,7 @@ def join_imports(snippet: ParsedCode, file: ParsedCode) -> Iterator[Change]:
         yield _first_imports(file, added)
 
 
-def _statements_at(source: ParsedCode, row: int) -> Iterator[Statement]:
+def _statements_at(source: ParsedCode, row: int) -> Iterator[ImportLines]:
     line = source.lines[row]
     if is_frame(line) and not _GO_LIST.match(line):
         return
@@ -99,9 +100,9 @@ def _statements_at(source: ParsedCode, row: int) -> Iterator[Statement]:
         stop += 1
     if _GO_LIST.match(line):
         listed = (n for n in source.filled(range(row + 1, stop - 1)) if not source.is_comment(n))
-        yield from (Statement(n, n + 1, source.lines[n], listed=True) for n in listed)
+        yield from (ImportLines(n, n + 1, source.lines[n], listed=True) for n in listed)
     elif not line.startswith(("const {", "let {", "var {")) or "require(" in text:
-        yield Statement(row, stop, text)
+        yield ImportLines(row, stop, text)
 
 
 def _is_open(text: str) -> bool:
@@ -109,14 +110,14 @@ def _is_open(text: str) -> bool:
     return unclosed or text.endswith("\\")
 
 
-def _names(file: ParsedCode, statement: Statement) -> set[tuple[str, str, str]]:
+def _names(file: ParsedCode, statement: ImportLines) -> set[tuple[str, str, str]]:
     return set(read_imports(file.language, statement.text)) if file.language else set()
 
 
 def _without(lines: list[str], file: ParsedCode, known: set[tuple[str, str, str]]) -> list[str]:
     """The statement without the names that the file imports already."""
     parts = _LIST.fullmatch("\n".join(lines))
-    if _names(file, Statement(0, 0, "\n".join(lines))) <= known:
+    if _names(file, ImportLines(0, 0, "\n".join(lines))) <= known:
         return []
     if not parts or "{" in parts[2]:
         return lines
@@ -124,18 +125,18 @@ def _without(lines: list[str], file: ParsedCode, known: set[tuple[str, str, str]
     new = [
         item
         for item in items.split(",")
-        if not _names(file, Statement(0, 0, f"{head} {item}{tail}")) <= known and item.strip()
+        if not _names(file, ImportLines(0, 0, f"{head} {item}{tail}")) <= known and item.strip()
     ]
     lead = items[: len(items) - len(items.lstrip())]
     return f"{head}{lead}{','.join(new).lstrip()}{tail}".split("\n")
 
 
 def _place(
-    statement: Statement,
-    present: Sequence[Statement],
-    above: Sequence[Statement],
-    below: Sequence[Statement],
-) -> tuple[int, Statement]:
+    statement: ImportLines,
+    present: Sequence[ImportLines],
+    above: Sequence[ImportLines],
+    below: Sequence[ImportLines],
+) -> tuple[int, ImportLines]:
     """The row for a new import, and the one that it will stand beside."""
     if above:
         return above[0].stop, above[0]
@@ -152,7 +153,7 @@ def _place(
     return present[later].first, present[later]
 
 
-def _sort_key(statement: Statement) -> str:
+def _sort_key(statement: ImportLines) -> str:
     """In Go and JavaScript, imports are sorted by their paths."""
     quoted = re.search(r"""["']([^"']+)["']""", statement.text)
     return quoted[1] if quoted else statement.text.strip().rstrip(";")
@@ -164,7 +165,7 @@ def _likeness(text: str, other: str) -> int:
     return shared_start(words, others) or int(("." in text) == ("." in other)) - 1
 
 
-def _adjoin(above: Statement, below: Statement) -> bool:
+def _adjoin(above: ImportLines, below: ImportLines) -> bool:
     return above.stop == below.first
 
 
@@ -173,7 +174,7 @@ def _dedented(lines: Sequence[str]) -> list[str]:
 
 
 def _in_style(
-    lines: list[str], new: Statement, neighbour: Statement, file: ParsedCode
+    lines: list[str], new: ImportLines, neighbour: ImportLines, file: ParsedCode
 ) -> list[str]:
     """Indented as its neighbour is, and in Go listed or not as that is."""
     if neighbour.listed != new.listed:

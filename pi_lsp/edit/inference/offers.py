@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from pi_lsp.assists import Document
 from pi_lsp.edit.checks import check_patch
-from pi_lsp.edit.files import PatchFiles, candidate_files
+from pi_lsp.edit.files import PatchFiles
 from pi_lsp.edit.formats import parse
-from pi_lsp.edit.inference.forms import NoEdit, placeholder_rows, read_snippet
+from pi_lsp.edit.inference.forms import NoEdit, read_snippet
+from pi_lsp.edit.inference.omissions import placeholder_rows
 from pi_lsp.edit.inference.pasted import PastedCode, fence_at, may_be_second_copy, second_copy
 from pi_lsp.edit.inference.proposals import ChatReply, edit_of, source_of
-from pi_lsp.edit.inference.source import ParsedCode, depth_of
+from pi_lsp.edit.inference.snippets import Snippet
+from pi_lsp.edit.inference.source import ParsedCode
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch
+from pi_lsp.edit.normalise import depth_of
+from pi_lsp.edit.reply import read_reply
 from pi_lsp.errors import Refusal
 from pi_lsp.markdown import find_fences
 from pi_lsp.syntax import language_of
@@ -46,6 +50,23 @@ def offers_in_reply(document: Document, span: Span) -> Iterator[Offer]:
             yield from _offer(document, where, partial(reply.patch_of, snippet))
 
 
+def offer_for_whole_reply(document: Document, span: Span) -> Iterator[Offer]:
+    """For the reply in `span` of a document of prose, if it has an edit beside an inferred one."""
+    text = document.file.text[slice(*span)]
+    fences = len(list(find_fences(text)))
+    if not 0 < fences <= _MOST_FENCES or fences + len(parse(text)) < 2:
+        return
+
+    def read() -> Patch:
+        patch = read_reply(document.project, _files(document), text, None, infer=True)
+        if len(patch.inferences) + bool(parse(text)) < 2:
+            raise NoEdit
+        return patch
+
+    for offer in _offer(document, span, read):
+        yield offer._replace(title=f"Apply the whole reply: {offer.title}")
+
+
 def offers_in_source(document: Document, offset: int) -> Iterator[Offer]:
     """For a fence or a second copy of a definition at `offset`, whenever it came there."""
     file = document.file
@@ -63,36 +84,44 @@ def offers_in_source(document: Document, offset: int) -> Iterator[Offer]:
 
 def offers_for_paste(document: Document, pasted: PastedCode) -> Iterator[Offer]:
     """Its edit also takes the paste out of the source file."""
-    if parse(pasted.text, in_source=True):
-        return
+    has_patch = bool(parse(pasted.text, in_source=True))
     own = EditTarget(replace(document.file, text=pasted.before))
     has_fence = document.inside and any(find_fences(pasted.text))
+    if has_patch and not has_fence:
+        return
     read = _fenced_patch if has_fence else _bare_patch
     for offer in _offer(document, pasted.span, partial(read, document, own, pasted)):
         here = [edit for edit in offer.edits if edit.base is own.file]
         others = [edit for edit in offer.edits if edit.base is not own.file]
         rewritten = FileEdit.rewrite(document.file, here[0].after if here else pasted.before)
-        if offer.edits or has_fence:
+        if offer.edits and has_patch:
+            offer = offer._replace(title=f"Apply the whole reply: {offer.title}")
+        if offer.edits or (has_fence and not has_patch):
             yield offer._replace(edits=[*others, rewritten] if offer.edits else ())
 
 
 def _fenced_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
-    return ChatReply(document.project, _files(document), pasted.text, own.file.path, own).patch()
+    files = _files(document)
+    files.substitute(own)
+    patch = read_reply(document.project, files, pasted.text, own.file.path, infer=True)
+    if not patch.inferences:
+        raise NoEdit  # it is all patch, which has actions of its own
+    return patch
 
 
 def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
     """Most pastes are meant to stay. Only a lazy snippet or a second copy is an edit."""
     file = source_of(document.project, own, pasted.text)
     lines = with_line_ending(pasted.text).strip("\n").split("\n")
-    reading = read_snippet(lines, file, "", labelled=False)
+    inferred = read_snippet(Snippet(lines, range(len(lines))), file, labelled=False)
     row = document.file.lines.line_at(pasted.span.start) - 1
     depth = depth_of(next(line for line in lines if line.strip()))
-    is_copy = reading.title.startswith("Replace `") and all(
-        _may_share_a_block(file, change.first, row, depth) for change in reading.changes
+    is_copy = inferred.title.startswith("Replace `") and all(
+        _may_share_a_block(file, change.first, row, depth) for change in inferred.changes
     )
-    if not reading.changes or not (is_copy or placeholder_rows(lines, file)):
+    if not inferred.changes or not (is_copy or placeholder_rows(lines, file)):
         raise NoEdit
-    return Patch([edit_of(own, reading.changes)], [], inferences=[reading.title])
+    return Patch([edit_of(own, inferred.changes)], [], inferences=[inferred.title])
 
 
 def _may_share_a_block(file: ParsedCode, changed: int, row: int, depth: int) -> bool:
@@ -117,5 +146,4 @@ def _offer(document: Document, span: Span, read: Callable[[], Patch]) -> Iterato
 
 
 def _files(document: Document) -> PatchFiles:
-    snapshot = document.snapshot
-    return PatchFiles(snapshot, partial(candidate_files, document.project, snapshot))
+    return PatchFiles.of(document.project, document.snapshot)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.source import ParsedCode, depth_of, margin
+from pi_lsp.edit.inference.source import ParsedCode
+from pi_lsp.edit.normalise import depth_of, margin
 from pi_lsp.markdown import find_fences
 from pi_lsp.text import Span, shared_ends, split_lines
 

@@ -2,19 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from pi_lsp.app import Project
-from pi_lsp.edit.files import PatchFiles
+from pi_lsp.edit.files import PatchFiles, chosen_name
 from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, Label, is_placeholder
+from pi_lsp.edit.inference.alignment import is_weak
 from pi_lsp.edit.inference.forms import NoEdit, read_snippet
-from pi_lsp.edit.inference.snippets import Snippet, read_snippets
+from pi_lsp.edit.inference.snippets import Snippet, read_snippets, says_to_add
 from pi_lsp.edit.inference.source import Change, ParsedCode
 from pi_lsp.edit.inference.targets import find_target, suits
-from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch, locate, replace_rows
+from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch, holds, locate, replace_rows
+from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import Pair
 from pi_lsp.errors import Refusal
 from pi_lsp.text import FileEdit, RelPath, Replace
@@ -22,6 +24,8 @@ from pi_lsp.text import FileEdit, RelPath, Replace
 _MOST_FENCES = 200
 _MOST_MENTIONS = 50
 _MOST_REASONS = 3
+_NO_CODE = "It is a command or an output."
+_TEST = re.compile(r"(?m)\b(?:def test_|class Test|func Test)|@Test\b|^(?:describe|it|test)\(")
 _PATH = re.compile(r"(?<![\w@+/.-])[\w@+/.-]{1,200}\.[A-Za-z]\w*")
 
 
@@ -37,7 +41,7 @@ class _Proposal:
 
 
 class ChatReply:
-    """A chat reply. `path` is for snippets that name no file, and `own` is that file's text."""
+    """A chat reply. `path` is for snippets that name no file, and `parts` are its patches."""
 
     def __init__(
         self,
@@ -45,85 +49,117 @@ class ChatReply:
         files: PatchFiles,
         text: str,
         path: str | None,
-        own: EditTarget | None = None,
+        parts: Sequence[FilePatch] = (),
     ) -> None:
-        self._project, self._files, self._path, self._own = project, files, path, own
+        self._project, self._files, self._text, self._path = project, files, text, path
+        self._pairs = [pair for part in parts for pair in part.pairs]
         self._sources: dict[RelPath, ParsedCode] = {}
-        self._text = text
-        self.snippets = read_snippets(text)
+        self.snippets = read_snippets(text, {row for part in parts for row in part.rows})
 
-    def patch(self) -> Patch:
-        """The edits that all its snippets imply. One doubtful snippet refuses them all."""
+    def patch(self, beside: Patch | None = None) -> Patch:
+        """The edits of all its snippets, and those `beside` them. A doubtful one refuses all."""
         if len(self.snippets) > _MOST_FENCES:
             raise Refusal(f"The patch has over {_MOST_FENCES} fences. Send it in parts.")
-        proposals, passed, applied = [], [], None
+        if len(options := {it.option for it in self.snippets} - {""}) > 1:
+            raise Refusal(f"The fences are alternatives: {', '.join(sorted(options))}. Give one.")
+        proposals: list[_Proposal] = []
+        passed, applied = [], None
         for snippet in self.snippets:
-            where = f"The code at line {snippet.rows.start + 1} of the patch"
             try:
-                proposals.append(self._propose(snippet))
+                proposals.append(self._propose(snippet, [it.path for it in proposals]))
             except AlreadyApplied as refusal:
                 applied = refusal
-            except NoEdit as refusal:
-                passed += [f"{where} was left alone. {refusal}"] if snippet.is_fenced else []
-            except Refusal as refusal:
-                raise Refusal(f"{where} was refused, so nothing was changed. {refusal}") from None
-        if proposals:
-            return self._merged(proposals)._replace(warnings=passed)
+            except NoEdit as reason:
+                if snippet.is_fenced:
+                    passed.append(f"{_code_at(snippet)} was left alone. {reason}")
+            except Refusal as reason:
+                message = f"{_code_at(snippet)} was refused, so nothing was changed. {reason}"
+                raise Refusal(message) from None
+        if proposals or beside:
+            patch = self._merged(proposals, beside or Patch([], []))
+            worth_telling = [it for it in passed if not it.endswith(_NO_CODE)]
+            return patch._replace(warnings=patch.warnings + worth_telling)
         no_edit = f"The patch holds no edit. Give {FORMAT_NAMES}."
         raise applied or NoEdit(" ".join([no_edit, *passed[:_MOST_REASONS]]))
 
+    def not_applied(self) -> Iterator[str]:
+        """A warning for each snippet that names its file and seems to be an edit of it."""
+        for snippet in filter(self._label, self.snippets[:_MOST_FENCES]):
+            try:
+                outcome = f"Give `infer` for that too: {self._propose(snippet).title}."
+            except (AlreadyApplied, NoEdit):
+                continue
+            except Refusal as refusal:
+                outcome = str(refusal).partition("\n")[0]
+            yield f"{_code_at(snippet)} is no block or diff, so it was not applied. {outcome}"
+
     def patch_of(self, snippet: Snippet) -> Patch:
         """Raises `NoEdit` for a snippet to leave alone."""
-        return self._merged([self._propose(snippet)])
+        return self._merged([self._propose(snippet)], Patch([], []))
 
-    def _propose(self, snippet: Snippet) -> _Proposal:
+    def _propose(self, snippet: Snippet, earlier: Sequence[RelPath] = ()) -> _Proposal:
+        """`earlier` are the files of the snippets above it."""
         label = self._label(snippet)
-        name = self._name(label)
+        name = chosen_name(None, label, self._path) or self._path
         _check_is_an_edit(snippet, label, name)
         is_labelled = bool(label and label.sure)
-        path = self._path_of(snippet, name)
+        path = self._path_of(snippet, name, earlier)
         if label and label == snippet.header and not self._has_header(path, snippet):
             snippet = snippet.without_header()
-        if not self._exists(path):
+        if not self._files.snapshot.exists(path):
             return _creation(snippet, path)
+        target = self._files.target(path)
+        if any(_shows(snippet, pair, target) for pair in self._pairs):
+            raise NoEdit("It shows lines that the patch changes.")
         if snippet.old is not None and not any(map(is_placeholder, snippet.old)):
-            landing = locate(self._target(path), _pair(snippet))
+            landing = locate(target, _pair(snippet))
             title = f"Replace the quoted text at line {landing.line} of {path}"
             return _Proposal(title, path, replaces=landing.changes)
         may_be_whole = (is_labelled or snippet.presents(path)) and snippet.old is None
         try:
-            reading = read_snippet(snippet.lines, self._source(path), snippet.prose, may_be_whole)
+            inferred = read_snippet(snippet, self._source(path), may_be_whole)
         except NoEdit as refusal:
             if is_labelled:
                 raise Refusal(str(refusal)) from None
             raise
-        if not reading.changes:
+        if not inferred.changes:
             raise AlreadyApplied(f"The edit is already applied: {path} has the new text.")
-        if not reading.is_vouched_for and name is None:
-            raise NoEdit("It names no file. Put the path on the line above it.")
-        return _Proposal(reading.title, path, reading.changes)
+        if inferred.only_adds and label is None:
+            goes_on = path in earlier and says_to_add(snippet.lead_in)
+            is_given = name is not None and (snippet.is_asked_for or not earlier)
+            if not (goes_on or is_given) or _is_test_for(snippet, path):
+                raise NoEdit("It names no file. Put the path on the line above it.")
+        return _Proposal(inferred.title, path, inferred.changes)
 
-    def _merged(self, proposals: Sequence[_Proposal]) -> Patch:
+    def _merged(self, proposals: Sequence[_Proposal], beside: Patch) -> Patch:
         """One edit for each file."""
         by_path: dict[RelPath, list[_Proposal]] = defaultdict(list)
         for proposal in proposals:
             by_path[proposal.path].append(proposal)
-        edits = [self._edit(path, group) for path, group in by_path.items()]
-        return Patch(edits, [], inferences=[proposal.title for proposal in proposals])
+        edits = {edit.path: edit for edit in beside.edits}
+        edits |= {path: self._edit(path, group, edits.get(path)) for path, group in by_path.items()}
+        titles = [*beside.inferences, *(proposal.title for proposal in proposals)]
+        return beside._replace(edits=list(edits.values()), inferences=titles)
 
-    def _edit(self, path: RelPath, proposals: Sequence[_Proposal]) -> FileEdit:
+    def _edit(
+        self, path: RelPath, proposals: Sequence[_Proposal], patched: FileEdit | None
+    ) -> FileEdit:
         titles = [proposal.title for proposal in proposals]
         if len(set(titles)) < len(titles):
             raise Refusal(f"Several fences are versions of one change to {path}. Give one of them.")
+        if patched and (patched.delete or not patched.base):
+            raise Refusal(f"The patch makes, moves or deletes {path}, and a fence is for it too.")
         if proposals[0].creates is not None:
             return FileEdit.create(path, proposals[0].creates)
         changes = [change for proposal in proposals for change in proposal.changes]
-        return edit_of(self._target(path), changes, [it for p in proposals for it in p.replaces])
+        replaces = [one for proposal in proposals for one in proposal.replaces]
+        replaces += patched.changes if patched else ()
+        return edit_of(self._files.target(path), changes, replaces)
 
     def _label(self, snippet: Snippet) -> Label | None:
         """A path that prose only mentions must name a file, unless that prose creates it."""
         labels = (*filter(None, [snippet.header]), *snippet.labels)
-        if label := self._files.label(FilePatch(snippet.rows, labels=labels)):
+        if label := self._files.label(labels):
             return label
         for label in labels:
             if snippet.creates(label.path):
@@ -133,37 +169,34 @@ class ChatReply:
                     return label
         return None
 
-    def _name(self, label: Label | None) -> str | None:
-        """An explicit path wins over one that prose only mentions, and completes a short name."""
-        name = label.path if label and (label.sure or not self._path) else None
-        is_short = name and self._path and f"/{self._path}".endswith(f"/{name}")
-        return self._path if is_short else name or self._path
-
-    def _path_of(self, snippet: Snippet, name: str | None) -> RelPath:
+    def _path_of(self, snippet: Snippet, name: str | None, earlier: Sequence[RelPath]) -> RelPath:
         if name:
-            return (
-                self._files.resolve(name) if snippet.creates(name) else self._files.complete(name)
-            )
+            find = self._files.resolve if snippet.creates(name) else self._files.complete
+            return find(name)
         if snippet.old is not None:
             return self._files.file_holding(FilePatch(snippet.rows, pairs=(_pair(snippet),)))
         prose = "\n".join(it.prose for it in self.snippets if it.rows.start <= snippet.rows.start)
         words = list(dict.fromkeys(_PATH.findall(prose)))[-_MOST_MENTIONS:]
         named = [self._files.resolve(word) for word in words if self._files.is_file(word)]
-        return self._files.resolve(find_target(self._project, self._files.snapshot, snippet, named))
+        snapshot = self._files.snapshot
+        try:
+            path = find_target(self._project, snapshot, snippet, [*named, *earlier])
+        except NoEdit:
+            # "Then add a helper" goes on with the one file that the reply is about.
+            same = {it for it in earlier if suits(snippet, it) and snapshot.exists(it)}
+            if len(same) != 1 or not snippet.language or not says_to_add(snippet.lead_in):
+                raise
+            return same.pop()
+        return self._files.resolve(path)
 
     def _has_header(self, path: RelPath, snippet: Snippet) -> bool:
         """Whether the comment that names the file is that file's own first line."""
-        return self._exists(path) and self._source(path).lines[:1] == snippet.lines[:1]
-
-    def _exists(self, path: RelPath) -> bool:
-        return self._files.snapshot.exists(path)
-
-    def _target(self, path: RelPath) -> EditTarget:
-        return self._own if self._own and path == self._own.file.path else self._files.target(path)
+        exists = self._files.snapshot.exists(path)
+        return exists and self._source(path).lines[:1] == snippet.lines[:1]
 
     def _source(self, path: RelPath) -> ParsedCode:
         if path not in self._sources:
-            self._sources[path] = source_of(self._project, self._target(path), self._text)
+            self._sources[path] = source_of(self._project, self._files.target(path), self._text)
         return self._sources[path]
 
 
@@ -211,13 +244,30 @@ def _check_is_an_edit(snippet: Snippet, label: Label | None, name: str | None) -
     is_script = any("()" in line or is_placeholder(line) for line in snippet.lines)
     is_command = snippet.is_shell and not (is_script or is_under_path or snippet.old)
     if snippet.is_transcript or (is_command and not name) or not "".join(snippet.lines).strip():
-        raise NoEdit("It is a command or an output.")
+        raise NoEdit(_NO_CODE)
     if snippet.is_example and not is_under_path:
         raise NoEdit("It is only an example.")
     if name and not suits(snippet, name) and (snippet.is_shell or not is_under_path):
         raise NoEdit(f"It is not in the language of {name}.")
     if not snippet.closed:
         raise Refusal("The fence is not closed, so it may be cut short. Complete it.")
+
+
+def _code_at(snippet: Snippet) -> str:
+    return f"The code at line {snippet.rows.start + 1} of the patch"
+
+
+def _is_test_for(snippet: Snippet, path: str) -> bool:
+    """Whether it is a test, and the file is not one of tests."""
+    has_test = _TEST.search("\n".join(snippet.lines)) is not None
+    return has_test and re.search(r"test|spec", path, re.IGNORECASE) is None
+
+
+def _shows(snippet: Snippet, pair: Pair, target: EditTarget) -> bool:
+    """Whether it has lines that a pair for the same file removes or adds, as a before or after."""
+    old, new = (set(skeleton(text).split()) for text in (pair.old, pair.new))
+    changed = [key for key in map(skeleton, snippet.lines) if key in old ^ new and not is_weak(key)]
+    return bool(changed) and (holds(target, pair.old) or holds(target, pair.new))
 
 
 def _pair(snippet: Snippet) -> Pair:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from pi_lsp.edit.indent import IndentStyle, LineSyntax, scan
-from pi_lsp.edit.inference.source import ParsedCode, depth_of, margin
-from pi_lsp.text import shared_lines
+from pi_lsp.edit.inference.source import Change, ParsedCode
+from pi_lsp.edit.normalise import depth_of, margin
+from pi_lsp.text import differences, shared_lines
 
 _UNITS = (4, 2, 8, 3)
 _FEW = 4
@@ -19,6 +20,7 @@ _OPENS_BLOCK = re.compile(
     r"[:{]\s*$|\b(?:do|then|else|begin)(?: \|.*\|)?\s*$"
     r"|^\s*(?:def|class|module|if|unless|(?:local )?function) .*[^,(;&|]$"
 )
+_ENDS_VALUE = re.compile(r'(?:["\d\]}]|true|false|null)$')
 _GOES_ON = re.compile(r"(?:[=>|+,\\]|\b(?:AS|as|is|where))\s*$")
 
 
@@ -96,6 +98,25 @@ def with_first_indent(lines: Sequence[str], language: str) -> list[str]:
     return [base + lines[0], *lines[1:]]
 
 
+def with_commas(changes: Sequence[Change], file: ParsedCode) -> list[Change]:
+    """Changes to JSON with a comma between members, and none after the last, where they meet."""
+    lines: list[str] = []
+    ends, position = [], 0
+    for first, stop, new in sorted(changes, key=lambda it: (it.first, it.stop)):
+        lines += file.lines[position:first]
+        ends += [len(lines), len(lines) + len(new)]
+        lines += new
+        position = stop
+    result = ParsedCode(file.path, [*lines, *file.lines[position:]], file.outliner)
+    code = [row for row in result.rows if not result.is_comment(row)]
+    lines = list(result.lines)
+    for above, below in pairwise(code):
+        line = lines[above].rstrip().removesuffix(",")
+        if any(above < end <= below for end in ends) and _ENDS_VALUE.search(line):
+            lines[above] = line if result.is_closer(below) else f"{line},"
+    return [Change(i1, i2, lines[j1:j2]) for i1, i2, j1, j2 in differences(file.lines, lines)]
+
+
 def _opens_block(line: str, following: str) -> bool:
     code = line.partition("  #")[0]
     is_comment = code.lstrip().startswith(("#", "//", "--"))
@@ -129,8 +150,13 @@ def _best_shift(
         on_grid = sum(
             len(shift.indent(it).lstrip("\t")) % max(len(shift.step), 2) == 0 for it in margins
         )
-        is_exact = agreeing == len(known) > len(blocks) > 0
-        return len(blocks) if is_exact else level, agreeing, on_grid == len(margins)
+        is_exact = agreeing == len(known) > len(blocks) > 0 and len(set(known.values())) > 1
+        flattens = any(shift.indent(outer) == shift.indent(inner) for outer, inner in blocks)
+        return (
+            len(blocks) if is_exact and not flattens else level,
+            agreeing,
+            on_grid == len(margins),
+        )
 
     margins = set(map(margin, code.values()))
     own = IndentStyle.of("", list(code.values())).unit

@@ -1,12 +1,12 @@
 """The code in a chat reply, and what the prose around each fence says of it. Knows no file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
 from pi_lsp.edit.formats import Label, labels_above
-from pi_lsp.edit.inference.source import margin
+from pi_lsp.edit.normalise import margin
 from pi_lsp.markdown import FencedBlock, find_fences
 from pi_lsp.syntax import LANGUAGES, Language, language_of
 from pi_lsp.text import with_line_ending
@@ -21,12 +21,18 @@ _EXAMPLE = re.compile(
     r"\b(?:example|for instance|e\.g\.|usage|(?:use|call|invoke|run|test|try) (?:it|them|this|that)"
     r"|(?:can|could|may) (?:now |then )?(?:be )?(?:use|call|invoke|run)|outputs?|prints?|you.ll see"
     r"|should see|results? in|then run|alternative(?:ly)?|currently|don.t|do not|wrong|bad|avoid"
-    r"|remove|delete)\b",
+    r"|remove|delete|naive|buggy|incorrect|insecure|relevant|pseudo-?code|equivalent to|comes from"
+    r"|(?:bug|problem|issue|error|culprit) (?:is|lies|occurs|happens) (?:in|here|at|with))\b",
     re.IGNORECASE,
 )
 _CHANGES = re.compile(
-    r"\b(?:replac|updat|chang|modif|rewrit|fix|correct|revis|add|creat|put|insert|save|become)",
+    r"\b(?:replac|updat|chang|modif|rewrit|fix|correct|revis|add|creat|put|insert|save|become"
+    r"|refactor|renam|extend|adjust|implement |let (?!me)|make (?!sure))",
     re.IGNORECASE,
+)
+_ADDS = re.compile(r"\b(?:add|define|declare|insert|append)", re.IGNORECASE)
+_OPTION = re.compile(
+    r"\b(?:option|approach|solution|alternative|variant) [1-4A-D]\b", re.IGNORECASE
 )
 _SHOWS_OLD = re.compile(
     r"\b(?:replac\w+|chang\w+|swap|instead of|before|old|original|current\w*|existing|find|from)\b",
@@ -37,6 +43,11 @@ _SHOWS_NEW = re.compile(
     r"(?:with|to|by|for|into)(?: (?:this|these|the following)(?: \w+){0,2})?"
     r"|after(?: the \w+)?|(?:new|updated|fixed|corrected)(?: code| version)?|replacement"
     r"|(?:it )?(?:becomes|should (?:be|become|read))|(?:use|write|do)(?: this)?(?: instead)?",
+    re.IGNORECASE,
+)
+_REPLACES_IT = re.compile(
+    r"(?:(?:replace|change|rewrite) (?:it|this|that)(?: line)? (?:with|to|as)(?: this)?"
+    r"|(?:it|this|that|which) should (?:be|become|read))(?: instead)?\W*$",
     re.IGNORECASE,
 )
 _PRESENTS = (
@@ -91,9 +102,20 @@ class Snippet:
     @property
     def is_example(self) -> bool:
         """The prose shows it, and does not ask for it."""
-        words = re.sub(r"`[^`]*`|\S*[./]\w\S*", "", self.lead_in)
-        shown = _EXAMPLE.search(words)
-        return bool(shown) and not _CHANGES.search(words)
+        return _EXAMPLE.search(self._plain_words) is not None and not self.is_asked_for
+
+    @property
+    def is_asked_for(self) -> bool:
+        return _CHANGES.search(self._plain_words) is not None
+
+    @property
+    def option(self) -> str:
+        """As in "option 2", if it is one of several ways to do one thing."""
+        return "".join(_OPTION.findall(self.prose)[-1:]).lower()
+
+    @property
+    def _plain_words(self) -> str:
+        return re.sub(r"`[^`]*`|\S*[./]\w\S*", "", self.lead_in)
 
     def presents(self, path: str) -> bool:
         """Whether the prose ends as in "Here is the updated `path`:"."""
@@ -114,31 +136,37 @@ class Snippet:
         return replace(self, lines=self.lines[2 if has_gap else 1 :])
 
 
-def read_snippets(text: str) -> list[Snippet]:
-    """Text with no fence is one snippet, as a chat's Copy button gives it."""
+def says_to_add(prose: str) -> bool:
+    return _ADDS.search(prose) is not None
+
+
+def read_snippets(text: str, taken: Set[int] = frozenset()) -> list[Snippet]:
+    """Those outside the `taken` rows. Text with no fence is one, as a Copy button gives it."""
     text = with_line_ending(text.removeprefix("\ufeff"))
     lines = text.removesuffix("\n").split("\n")
     snippets: list[Snippet] = []
     for snippet in _fenced(text, lines):
+        if not taken.isdisjoint(snippet.rows):
+            continue
         if snippets and snippets[-1].old is None and _is_pair(snippets[-1], snippet):
-            above = snippets.pop()
+            above, is_outright = snippets.pop(), _REPLACES_IT.search(snippet.prose)
             snippet = replace(
                 snippet,
                 old=above.lines,
                 rows=range(above.rows.start, snippet.rows.stop),
-                prose=above.prose,
+                prose=f"{above.prose}\n{snippet.prose}" if is_outright else above.prose,
                 labels=above.labels,
                 header=snippet.header or above.header,
             )
         snippets.append(snippet)
-    return snippets or [Snippet(lines, range(len(lines)), header=_header(lines), is_fenced=False)]
+    if snippets or taken:
+        return snippets
+    return [Snippet(lines, range(len(lines)), header=_header(lines), is_fenced=False)]
 
 
 def _fenced(text: str, lines: Sequence[str]) -> Iterator[Snippet]:
     floor = 0
-    blocks = list(find_fences(text))
-    while blocks:
-        block = blocks.pop(0)
+    for block in find_fences(text):
         first, stop = block.lines.start - 1, block.lines.stop - 1
         closed = block.closed
         code = _code(block, lines[first], lines[first + 1 : stop - closed])
@@ -172,4 +200,6 @@ def _header(code: Sequence[str]) -> Label | None:
 
 def _is_pair(above: Snippet, below: Snippet) -> bool:
     between = " ".join(re.findall(r"[^\W\d]+", below.prose))
-    return bool(_SHOWS_NEW.fullmatch(between) and _SHOWS_OLD.search(above.prose[-200:]))
+    if _SHOWS_NEW.fullmatch(between) and _SHOWS_OLD.search(above.prose[-200:]):
+        return True
+    return _REPLACES_IT.search(below.prose) is not None and not above.is_transcript

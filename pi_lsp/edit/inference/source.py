@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.edit.indent import IndentStyle
+from pi_lsp.edit.normalise import depth_of
 from pi_lsp.syntax import IMPORT_LINE, language_of
 from pi_lsp.text import File, RelPath
 
@@ -293,17 +294,15 @@ class ParsedCode:
         return CodeDefinition(name, "scope", first, decorated, row, stop, name)
 
 
-def margin(line: str) -> str:
-    """Its indentation. A blank line has none."""
-    code = line.lstrip()
-    return line[: len(line) - len(code)] if code else ""
-
-
-def depth_of(line: str) -> int:
-    return len(margin(line).expandtabs())
-
-
 def resemblance(one: Iterable[str], other: Iterable[str]) -> float:
     """The share of their words that two texts have in common, from 0 to 1."""
-    words, others = (set(_WORD.findall(" ".join(lines))) for lines in (one, other))
+    return overlap(*(frozenset(_WORD.findall(" ".join(lines))) for lines in (one, other)))
+
+
+@lru_cache(maxsize=1024)
+def words_in(line: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(line))
+
+
+def overlap(words: frozenset[str], others: frozenset[str]) -> float:
     return 2 * len(words & others) / (len(words) + len(others) or 1)

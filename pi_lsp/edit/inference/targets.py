@@ -46,9 +46,8 @@ def find_target(
         scores = {
             path: _score(project, snapshot, snippet, path) for path in pool if suits(snippet, path)
         }
-        ranked = sorted((path for path in scores if any(scores[path])), key=scores.__getitem__)[
-            ::-1
-        ]
+        likely = (path for path in scores if any(scores[path]))
+        ranked = sorted(likely, key=scores.__getitem__, reverse=True)
         if not ranked:
             continue
         names, lines = scores[ranked[0]]
@@ -101,7 +100,12 @@ def _score(
     gaps = frozenset(n for n, line in enumerate(snippet.lines) if is_placeholder(line))
     given = SnippetSource(file, with_first_indent(snippet.lines, file.language_name), gaps)
     shared = len({key for key in given.key_set & file.key_set if len(key) > 8})
-    items = [it for it in given.root.descendants() if it.family != "value" or it.kind == "constant"]
+    # An example assigns variables too, so one counts only where the prose asks for a change.
+    items = [
+        it
+        for it in given.root.descendants()
+        if it.family != "value" or it.kind == "constant" or snippet.is_asked_for
+    ]
     text = "\n".join(lines)
     twins = {
         item.name

@@ -14,6 +14,7 @@ _RECEIVER = re.compile(r"\(\s*(?:&\s*(?:'\w+ )?)?(?:mut )?(?:self|cls)\b")
 _ROLE = re.compile(r"[@.](setter|deleter|overload|register\S*)(?: |$)")
 _ACCESSOR = re.compile(r"^(?:\w+ )*(set) [\w#$]+\(")
 _ADDS = re.compile(r"\b(?:add|overload|insert)", re.IGNORECASE)
+_RENAMES = re.compile(r"\b[Rr]enam\w+ [^`\n]{0,30}`(\w+)[()]*`[^`\n]{0,20} to `(\w+)[()]*`")
 _CLEAR_LEAD = 3
 """How many more lines one definition must share with the snippet than any other of its name."""
 
@@ -28,10 +29,15 @@ class Twins:
         self, items: Sequence[CodeDefinition], scope: CodeDefinition
     ) -> list[CodeDefinition | None]:
         """The twin of each item, or None for a new one. Refuses where two are plausible."""
-        names = {item.name for item in items}
+        old_names = {new: old for old, new in _RENAMES.findall(self._prose)}
+        names = {item.name for item in items} | set(old_names.values())
         pool = scope.members if scope.parent else scope.descendants()
         named = [definition for definition in pool if definition.name in names]
-        options = {item: self._candidates(item, named) for item in items}
+        options = {
+            item: self._candidates(item, item.name, named)
+            or self._candidates(item, old_names.get(item.name), named)
+            for item in items
+        }
         twins: dict[CodeDefinition, CodeDefinition | None] = {}
         # The sure ones first: they take a twin from the others, and show which container is meant.
         for item in sorted(items, key=lambda it: self._doubt(it, options[it])):
@@ -53,14 +59,13 @@ class Twins:
         return [twins[item] for item in items]
 
     def _candidates(
-        self, item: CodeDefinition, named: Sequence[CodeDefinition]
+        self, item: CodeDefinition, name: str | None, named: Sequence[CodeDefinition]
     ) -> list[CodeDefinition]:
         role = _role(self._snippet, item)
         alike = [
             it
             for it in named
-            if (it.name, it.owner) == (item.name, item.owner)
-            and role in ("", _role(self._file, it))
+            if (it.name, it.owner) == (name, item.owner) and role in ("", _role(self._file, it))
         ]
         if same := [it for it in alike if it.family == item.family]:
             return same
@@ -113,6 +118,7 @@ class Twins:
             lambda it: (
                 item.family != "value" or it.is_nested == bool(self._snippet.depth(item.start))
             ),
+            lambda it: not _is_inside_namesake(it) or self._same_header(item, it),
             lambda it: has_receiver(it) == has_receiver(item),
             lambda it: it.parent is not None and is_named(it.parent, self._prose),
             lambda it: self._overloads(item) and _types(it) == _types(item),
@@ -159,7 +165,7 @@ class Twins:
             is_doubtful = _equations(self._snippet, item) < _equations(self._file, twin)
         elif self._file.language_name in _CLAUSES and not self._same_header(item, twin):
             is_doubtful = likeness < 0.5 or bool(_ADDS.search(self._prose))
-        elif has_receiver(item) != has_receiver(twin):
+        elif has_receiver(item) != has_receiver(twin) or self._is_out_of_order(item, twin, twins):
             is_doubtful = likeness < 0.5
         elif len({_condition(self._snippet, item), _condition(self._file, twin)} - {""}) == 2:
             is_doubtful = likeness < 0.8
@@ -172,6 +178,19 @@ class Twins:
                 f" {self._file.path}, or be new. Give it inside its container between unchanged"
                 " lines, or quote the lines to replace."
             )
+
+    def _is_out_of_order(
+        self,
+        item: CodeDefinition,
+        twin: CodeDefinition,
+        twins: Mapping[CodeDefinition, CodeDefinition | None],
+    ) -> bool:
+        """Whether it has another header, and an unchanged neighbour puts it elsewhere."""
+        return not self._same_header(item, twin) and any(
+            (it.start < item.start) != (other.start < twin.start)
+            for it, other in twins.items()
+            if other and self._snippet.text_of(it) == self._file.text_of(other)
+        )
 
     def _overloads(self, item: CodeDefinition) -> bool:
         language = self._file.language
@@ -203,6 +222,11 @@ def has_receiver(definition: CodeDefinition) -> bool:
 
 def is_accessor(source: ParsedCode, definition: CodeDefinition) -> bool:
     return _role(source, definition) in ("setter", "deleter", "set")
+
+
+def _is_inside_namesake(definition: CodeDefinition) -> bool:
+    parent = definition.parent
+    return parent is not None and (parent.name, parent.family) == (definition.name, "function")
 
 
 def _role(source: ParsedCode, definition: CodeDefinition) -> str:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 
 from pi_lsp.edit.inference.imports import imports_in
-from pi_lsp.edit.inference.source import KEEP_IT, CodeDefinition, ParsedCode
+from pi_lsp.edit.inference.source import KEEP_IT, CodeDefinition, ParsedCode, words_in
+from pi_lsp.edit.normalise import defined_name
 from pi_lsp.errors import Refusal
 
 _SAYS_WHOLE = re.compile(
@@ -16,11 +17,14 @@ _SAYS_WHOLE = re.compile(
     re.IGNORECASE,
 )
 _SAYS_ADDED = re.compile(r"\b(?:add|append|insert)\b", re.IGNORECASE)
+_LICENCE_LINES = 3
 
 
 def is_whole_file(snippet: ParsedCode, file: ParsedCode, prose: str, labelled: bool) -> bool:
     """Refuses one that may be either. With under half the file's lines, it is a fragment."""
     if not file.rows or 2 * len(snippet.rows) < len(file.rows):
+        if file.rows and labelled:
+            _check_is_no_shrunk_file(snippet, file)
         return not file.rows
     is_deeper = snippet.depth(snippet.rows[0]) > file.depth(file.rows[0])
     if _SAYS_WHOLE.search(prose) and not is_deeper:
@@ -29,10 +33,39 @@ def is_whole_file(snippet: ParsedCode, file: ParsedCode, prose: str, labelled: b
     repeated = len(lines & snippet.key_set) / len(lines)
     if is_deeper or not (repeated > 0.5 or (labelled and not _SAYS_ADDED.search(prose))):
         return False
+    if repeated >= 0.9 and _is_plainly_whole(snippet, file):
+        return True
     if file.root.members:
         return _has_the_frame(snippet, file) and _has_the_definitions(snippet, file)
     ends_alike = all(snippet.keys[snippet.rows[n]] == file.keys[file.rows[n]] for n in (0, -1))
     return len(snippet.rows) >= len(file.rows) or ends_alike or repeated >= 0.8
+
+
+def _check_is_no_shrunk_file(snippet: ParsedCode, file: ParsedCode) -> None:
+    """A fragment has no reason to begin as the file does and to repeat unchanged functions."""
+    if snippet.keys[snippet.rows[0]] != file.keys[file.rows[0]] or not _frame(snippet):
+        return
+    given = {it.name: snippet.text_of(it) for it in snippet.root.functions()}
+    omitted = [it for it in file.root.functions() if it.name not in given]
+    if omitted and sum(given.get(it.name) == file.text_of(it) for it in file.root.functions()) > 1:
+        raise Refusal(
+            f"It would drop most of {file.path}, with `{omitted[0].qualified}`, so it is more"
+            f" likely a fragment. {KEEP_IT}"
+        )
+
+
+def _is_plainly_whole(snippet: ParsedCode, file: ParsedCode) -> bool:
+    """Whether it begins and ends as the file does, and has its headers. This needs no outline."""
+    old, new = (list(filter(None, it.keys)) for it in (file, snippet))
+    lost = (file.lines[row] for row in file.rows if file.keys[row] not in snippet.key_set)
+    return (old[:3], old[-3:]) == (new[:3], new[-3:]) and not any(map(defined_name, lost))
+
+
+def _repeats_licence(snippet: ParsedCode, file: ParsedCode) -> bool:
+    """Nobody copies that out above a fragment."""
+    top = [file.keys[row] for row in file.rows[:_LICENCE_LINES]]
+    is_licence = re.search(r"copyright|licen[cs]e", "".join(top), re.IGNORECASE) is not None
+    return is_licence and top == [snippet.keys[row] for row in snippet.rows[:_LICENCE_LINES]]
 
 
 def _has_the_frame(snippet: ParsedCode, file: ParsedCode) -> bool:
@@ -66,7 +99,9 @@ def _has_the_definitions(snippet: ParsedCode, file: ParsedCode) -> bool:
         return True
     if all(file.is_comment(row) or file.is_closer(row) for row in framed):
         return False
-    if all(_is_renamed(it, snippet, file) for it in omitted):
+    if _repeats_licence(snippet, file):
+        return True
+    if all(_is_renamed(it, snippet, file) or _is_out_of_use(it, snippet, file) for it in omitted):
         return True
     raise _either(file, omitted)
 
@@ -76,6 +111,13 @@ def _is_renamed(definition: CodeDefinition, snippet: ParsedCode, file: ParsedCod
     elsewhere = {*file.keys[: definition.start], *file.keys[definition.stop :]}
     own = set(file.text_of(definition)[1:]) - elsewhere
     return 2 * len(own & snippet.key_set) > len(own)
+
+
+def _is_out_of_use(definition: CodeDefinition, snippet: ParsedCode, file: ParsedCode) -> bool:
+    """Whether the file uses it, and the snippet no longer does."""
+    elsewhere = [*file.lines[: definition.first], *file.lines[definition.stop :]]
+    was_used = any(definition.name in words_in(line) for line in elsewhere)
+    return was_used and not any(definition.name in words_in(line) for line in snippet.lines)
 
 
 def _either(file: ParsedCode, omitted: Sequence[CodeDefinition]) -> Refusal:

@@ -1,4 +1,8 @@
-"""Finds old text in one file, and makes the changes that replace it. Knows no workspace."""
+"""Finds old text in one file, and makes the changes that replace it. Knows no workspace.
+
+`placing` leads one pair through: `find` gives its matches in a `target`, `repairs` retries a miss,
+`hints` chooses between matches, and `landing` makes the changes. `combining` joins several pairs.
+"""
 
 from pi_lsp.edit.matching.combining import (
     Patch as Patch,
@@ -8,6 +12,7 @@ from pi_lsp.edit.matching.combining import (
     match_pairs as match_pairs,
     settle as settle,
 )
+from pi_lsp.edit.matching.hints import named_place as named_place
 from pi_lsp.edit.matching.landing import Landing as Landing, replace_rows as replace_rows
 from pi_lsp.edit.matching.placing import (
     check_placeholders as check_placeholders,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pi_lsp.edit.formats import inline_placeholder, is_ellipsis, is_placeholder
-from pi_lsp.edit.matching.anchors import anchor_rows, narrowed
 from pi_lsp.edit.matching.find import Match, TooRepetitive, find
+from pi_lsp.edit.matching.hints import anchor_rows, narrowed
 from pi_lsp.edit.matching.landing import Landing, land, replace_rows, with_lone_crs
 from pi_lsp.edit.matching.refusals import (
     AlreadyAdded,
@@ -22,6 +22,7 @@ from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.normalise import indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair, without_numbers
 from pi_lsp.errors import Refusal
+from pi_lsp.syntax import IMPORT_LINE
 from pi_lsp.text import Span, differences, shorten, with_line_ending
 
 _TELLING_CHARACTERS = 30
@@ -57,8 +58,10 @@ def locate(target: EditTarget, pair: Pair, infer: bool = False) -> Landing:
         starts = {match.start for match in chosen}
         candidates = [one for one in candidates if one.match.start in starts]
     if len(candidates) > 1:
-        lines = [target.line_numbers[match.row] for _, match in candidates]
-        raise Ambiguous(path, lines, lambda n: _land(target, *candidates[n]))
+        rows = [match.row for _, match in candidates]
+        if all(_is_applied(target, *one) for one in candidates):
+            raise AlreadyApplied(already_applied(path, target.line_numbers[rows[0]]))
+        raise Ambiguous(target, rows, lambda n: _land(target, *candidates[n]))
     return with_lone_crs(target, _land(target, *candidates[0]), request)
 
 
@@ -81,8 +84,7 @@ def search(target: EditTarget, pair: Pair) -> list[Candidate]:
             if match.row == repair.row
         ]
     except TooRepetitive as many:
-        lines = [target.line_numbers[min(row, len(target.lines))] for row in many.rows]
-        raise Ambiguous(target.file.path, lines) from many
+        raise Ambiguous(target, [min(row, len(target.lines)) for row in many.rows]) from many
 
 
 def holds(target: EditTarget, text: str, whole_lines: bool = True) -> bool:
@@ -131,10 +133,18 @@ def _land(target: EditTarget, pair: Pair, match: Match) -> Landing:
     warning = check_placeholders(target.file.path, pair)
     landing = land(target, pair, match)
     if there := _already_there(target.file.text, landing):
-        raise AlreadyAdded(target.file.path, landing, there)
+        raise AlreadyAdded(target, landing, there)
     if not landing.changes:
         raise AlreadyApplied(already_applied(target.file.path, landing.line))
     return replace(landing, warning=warning)
+
+
+def _is_applied(target: EditTarget, pair: Pair, match: Match) -> bool:
+    try:
+        _land(target, pair, match)
+    except Refusal as refusal:
+        return isinstance(refusal, AlreadyApplied)
+    return False
 
 
 def check_placeholders(path: str, pair: Pair) -> str | None:
@@ -221,6 +231,9 @@ def _insert(target: EditTarget, pair: Pair) -> Landing:
     if row and beside == lines and pair.new.strip():
         raise AlreadyApplied(already_applied(path, target.line_numbers[row]))
     if pair.at_end and not pair.hunk:
+        if (offset := target.exact.text.find(f"\n{pair.new.strip()}\n")) >= 0:
+            line = target.line_numbers[target.exact.point(offset + 1).row]
+            raise AlreadyApplied(already_applied(path, line))
         row = 0 if _repeats_file(target, lines) else row
         warning = f"The old text is empty, so the new text was added at the end of {path}."
     if not row:
@@ -242,7 +255,8 @@ def _repeats_file(target: EditTarget, lines: Sequence[str]) -> bool:
         top = (line for line in lines if line[:1].isalpha())
         return {skeleton(line).partition("(")[0].partition("=")[0] for line in top}
 
-    return not heads(lines).isdisjoint(heads(target.lines))
+    only_imports = all(IMPORT_LINE.match(line) for line in lines if not is_blank(line))
+    return not only_imports and not heads(lines).isdisjoint(heads(target.lines))
 
 
 def _already_there(text: str, landing: Landing) -> Span | None:

@@ -34,14 +34,15 @@ class Closest:
 
 
 class Ambiguous(Refusal):
-    """The old text stands in several places.
+    """The old text stands in several places, which begin on `rows` of the target.
 
-    `land` takes an index into `lines`; it is None when there were too many to check.
+    `land` takes an index into those; it is None when there were too many to check.
     """
 
     def __init__(
-        self, path: str, lines: Sequence[int], land: Callable[[int], Landing] | None = None
+        self, target: EditTarget, rows: Sequence[int], land: Callable[[int], Landing] | None = None
     ) -> None:
+        path, lines = target.file.path, [target.line_numbers[row] for row in rows]
         listed = ", ".join(map(str, lines[:_LISTED_LINES]))
         more = " and more" if len(lines) > _LISTED_LINES or not land else ""
         count = f"matches {len(lines):,}" if land else "resembles too many"
@@ -49,7 +50,8 @@ class Ambiguous(Refusal):
             f"The old text is ambiguous: it {count} places in {path}, at lines"
             f" {listed}{more}. Add neighbouring lines until it matches one."
         )
-        self.path = path
+        self.target = target
+        self.rows = rows
         self.lines = lines
         self.land = land
 
@@ -80,9 +82,9 @@ class AlreadyAdded(AlreadyApplied):
     Those lie in `span`. `landing` would add them once more.
     """
 
-    def __init__(self, path: str, landing: Landing, span: Span) -> None:
-        super().__init__(already_applied(path, landing.line))
-        self.path = path
+    def __init__(self, target: EditTarget, landing: Landing, span: Span) -> None:
+        super().__init__(already_applied(target.file.path, landing.line))
+        self.target = target
         self.landing = landing
         self.span = span
 

@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
-from pi_lsp.edit.matching.anchors import block_of
 from pi_lsp.edit.matching.find import find, occurrences
+from pi_lsp.edit.matching.hints import block_of
 from pi_lsp.edit.matching.target import EditTarget
 from pi_lsp.edit.normalise import BLANKS, fold, indent_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair

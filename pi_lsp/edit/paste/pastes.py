@@ -20,7 +20,7 @@ from pi_lsp.edit.matching import (
 )
 from pi_lsp.edit.paste.history import untangle
 from pi_lsp.edit.paste.remainder import Remainder, paste_rows
-from pi_lsp.edit.patch import Placement, merge, place, place_in
+from pi_lsp.edit.patch import Placement, merge, place, place_in, settle_blocks
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File, FileEdit, Span, split_lines, with_line_ending
 
@@ -99,17 +99,18 @@ class Pastes:
 
     def apply_all(self) -> list[FileEdit]:
         """Refuses unless each paste lands with nothing inferred, or is applied already."""
+        pastes = self.all()
+        alone = [paste.refusal or paste.choices[0].placement for paste in pastes]
         chosen: list[tuple[FilePatch, Placement | None]] = []
-        for paste in self.all():
-            line = self._line_numbers[paste.part.rows.start]
-            if isinstance(paste.refusal, AlreadyApplied):
+        outcomes = settle_blocks([paste.part for paste in pastes], alone)
+        for paste, outcome in zip(pastes, outcomes, strict=True):
+            if isinstance(outcome, AlreadyApplied):
                 chosen.append((paste.part, None))
-            elif paste.refusal or paste.inferences:
-                raise Refusal(
-                    f"Line {line}: {paste.refusal or 'It has to be inferred. Apply it alone.'}"
-                )
+            elif isinstance(outcome, Refusal) or paste.inferences:
+                reason = paste.refusal or "It has to be inferred. Apply it alone."
+                raise Refusal(f"Line {self._line_numbers[paste.part.rows.start]}: {reason}")
             else:
-                chosen.append((paste.part, paste.choices[0].placement))
+                chosen.append((paste.part, outcome))
         if not any(placement for _, placement in chosen):
             raise AlreadyApplied("Every edit here is already applied.")
         return self._edits(chosen)
@@ -169,7 +170,7 @@ class Pastes:
         """With at most the one label that counts. In code, `self.run` above a block is no path."""
         creates = any(not pair.old for pair in part.pairs)
         own = (label for label in part.labels if label.sure and self._names_this(label.path))
-        label = next(own, None) or self._files.label(part)
+        label = next(own, None) or self._files.label(part.labels)
         if label and not self._scratch and not self._names_this(label.path):
             is_real = self._files.is_file(label.path) or creates or "/" in label.path
             label = label if is_real and label.row is not None else None

@@ -110,6 +110,33 @@ async def test_a_fence_in_a_reply_offers_its_edit_and_stays(editor, profile):
     assert (session.text("lamp.py"), session.text("reply.md")) == (AFTER, text)
 
 
+BLOCK = (
+    "lamp.py\n<<<<<<< SEARCH\n        pass\n=======\n        self.lit = False\n>>>>>>> REPLACE\n"
+)
+BOTH = AFTER.replace("pass", "self.lit = False")
+
+
+@pytest.mark.slow
+def test_a_fence_beside_a_block_waits_for_infer(cli, repo):
+    [warning] = cli.json("edit", stdin=BLOCK + REPLY)["warnings"]
+    assert TITLE in warning and "has_power" not in repo.read("lamp.py")
+    assert cli.json("edit", "--infer", stdin=BLOCK + REPLY)["inferred"] == [TITLE]
+    assert repo.read("lamp.py") == BOTH
+
+
+@pytest.mark.slow
+async def test_one_action_applies_a_whole_reply(editor):
+    session, whole = await editor(), f"Apply the whole reply: {TITLE}"
+    session.open("lamp.py", LAMP)
+    session.change("lamp.py", LAMP + BLOCK + REPLY)
+    await session.choose((await session.actions("lamp.py", 8))[whole])
+    assert session.text("lamp.py") == BOTH
+    session.change("lamp.py", LAMP)
+    session.open("reply.md", f"{REPLY}\nfan.py\n```python\nsize = 1\n```\n", "markdown")
+    await session.choose((await session.actions("reply.md", 3))[f"{whole}; Create fan.py"])
+    assert (session.text("lamp.py"), session.text("fan.py")) == (AFTER, "size = 1\n")
+
+
 @pytest.mark.slow
 async def test_a_fresh_paste_says_what_it_would_do_or_why_not(editor, repo):
     session = await editor()

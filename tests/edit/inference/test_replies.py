@@ -2,15 +2,14 @@
 
 import re
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import pytest
 
 from pi_lsp.app import App
 from pi_lsp.edit.checks import check_patch
-from pi_lsp.edit.files import PatchFiles, candidate_files
-from pi_lsp.edit.inference import ChatReply
+from pi_lsp.edit.files import PatchFiles
+from pi_lsp.edit.reply import read_reply
 from pi_lsp.errors import Refusal
 from tests.support.repo import parse_files
 
@@ -27,8 +26,8 @@ def infer(repo):
         def run(reply, path=None):
             project = app.project(repo.root)
             snapshot = project.workspace.snapshot()
-            files = PatchFiles(snapshot, partial(candidate_files, project, snapshot))
-            patch = ChatReply(project, files, reply, path).patch()
+            files = PatchFiles.of(project, snapshot)
+            patch = read_reply(project, files, reply, path, infer=True)
             check_patch(project, snapshot, patch)
             return patch.inferences, {edit.path: edit.after for edit in patch.edits}
 

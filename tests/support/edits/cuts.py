@@ -13,7 +13,9 @@ from itertools import pairwise
 
 import yaml
 
-from pi_lsp.edit import Pair, edit_file
+from pi_lsp.edit import Pair
+from pi_lsp.edit.matching import match_pairs
+from pi_lsp.edit.syntax_worker import find_breakage
 from pi_lsp.errors import Refusal
 from pi_lsp.syntax import language_of, parse
 from pi_lsp.text import File
@@ -52,21 +54,24 @@ def cuts(path, text, rng, tries):
 
 
 def verdict(cut):
-    """One of "right", "refused", "changed" and "invalid"; None if the whole file has no tree.
+    """One of "right", "refused", "warned", "changed" and "invalid"; None if the file has no tree.
 
     Old text that stands exactly as whole lines shows no slip. Its new text may be "as given".
     """
     try:
-        result = edit_file(cut.file, [cut.pair]).after
+        patch = match_pairs(cut.file, [cut.pair])
     except Refusal:
         return "refused"
+    result = patch.edits[0].after
     if result == cut.whole:
         return "right"
     wanted, actual = meaning(cut.file.path, cut.whole), meaning(cut.file.path, result)
     if wanted is None or actual == wanted:
         return wanted and "right"
     if actual is None:
-        return "invalid"
+        given = patch.as_given.get(cut.file.path)
+        breakage = find_breakage(language_of(cut.file.path), cut.file.text, result, given)
+        return "invalid" if not breakage else "refused" if breakage.by_reshaping else "warned"
     is_exact = f"\n{cut.pair.old}\n" in f"\n{cut.file.text}"
     is_literal = result == cut.file.text.replace(cut.pair.old, cut.pair.new, 1)
     return "as given" if is_exact and is_literal else "changed"

@@ -1,12 +1,11 @@
-"""What a hunk's header says of its place: a line number, the file's end, or an anchor line."""
+"""What a request says of its place: a line number, the file's end, an anchor line, or prose."""
 
 import re
 from collections.abc import Sequence
 
-from pi_lsp.edit.indent import width
 from pi_lsp.edit.matching.find import Match
 from pi_lsp.edit.matching.target import EditTarget
-from pi_lsp.edit.normalise import indent_of, is_blank, skeleton
+from pi_lsp.edit.normalise import defined_name, depth_of, is_blank, skeleton
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
@@ -15,6 +14,11 @@ _MOST_ANCHORS = 100
 _AMPLE_LINES = 4
 """So many old lines name their place better than an anchor that a model recalls wrongly."""
 _BEGINS_STATEMENT = re.compile(r"[\w@]")
+_PLACES_IT = re.compile(
+    r"\b(?<!as )(?<!like )(?:in|inside|within|(?:modif|updat|chang|fix|edit)\w*)"
+    r" (?:the )?`([\w.:]+)",
+    re.IGNORECASE,
+)
 
 
 def narrowed(target: EditTarget, pair: Pair, matches: list[Match]) -> list[Match]:
@@ -28,6 +32,33 @@ def narrowed(target: EditTarget, pair: Pair, matches: list[Match]) -> list[Match
         last = next((n for n in range(len(target.lines) - 1, 0, -1) if target.lines[n].strip()), 0)
         return [match for match in matches if match.row + len(old.core) > last] or matches
     return matches
+
+
+def named_place(target: EditTarget, rows: Sequence[int], prose: str) -> int | None:
+    """The index of the one row that lies where the prose says, as in "Fix it in `Lamp.on`".
+
+    None if the prose also names a definition that holds only other rows.
+    """
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", prose))))
+    placing = set(re.findall(r"\w+", " ".join(_PLACES_IT.findall(prose))))
+    if not placing or len(rows) > _MOST_ANCHORS:
+        return None
+    names = [_definitions_around(target, row) & quoted for row in rows]
+    best = max(range(len(rows)), key=lambda n: len(names[n]))
+    others = names[:best] + names[best + 1 :]
+    return best if all(it < names[best] and (names[best] - it) & placing for it in others) else None
+
+
+def _definitions_around(target: EditTarget, row: int) -> set[str]:
+    names, depth = set(), depth_of(target.lines[row]) + 1
+    for above in range(row, -1, -1):
+        if (
+            _BEGINS_STATEMENT.match(target.loose.lines[above])
+            and depth_of(target.lines[above]) < depth
+        ):
+            depth = depth_of(target.lines[above])
+            names.add(defined_name(target.lines[above]))
+    return names
 
 
 def anchor_rows(target: EditTarget, headings: Sequence[str]) -> list[int]:
@@ -47,12 +78,12 @@ def anchor_rows(target: EditTarget, headings: Sequence[str]) -> list[int]:
 
 def block_of(target: EditTarget, row: int) -> range:
     """The row and those that lie under it. Closing brackets and comments end no block."""
-    depth = _depth(target, row)
+    depth = depth_of(target.lines[row])
     beyond = (
         other
         for other in range(row + 1, len(target.lines))
         if _BEGINS_STATEMENT.match(target.loose.lines[other])
-        and _depth(target, other) <= depth
+        and depth_of(target.lines[other]) <= depth
         and not target.syntax[other].quote
     )
     return range(row, next(beyond, len(target.lines)))
@@ -73,12 +104,12 @@ def _anchored(target: EditTarget, pair: Pair, matches: list[Match]) -> list[Matc
     if inside:
         return inside
     # What follows a block at its own depth, or follows a plain line, is in no other block.
-    opens = any(_depth(target, row) > _depth(target, rows[0]) for row in blocks[0])
+    opens = any(depth_of(target.lines[row]) > depth_of(target.lines[rows[0]]) for row in blocks[0])
     below = [
         match
         for match in matches
         if match.row > rows[0]
-        and (not opens or _depth(target, match.row) <= _depth(target, rows[0]))
+        and (not opens or depth_of(target.lines[match.row]) <= depth_of(target.lines[rows[0]]))
     ]
     is_ample = sum(not is_blank(line) for line in old.core) >= _AMPLE_LINES
     if not below and not is_ample:
@@ -101,8 +132,3 @@ def _rows_like(target: EditTarget, heading: str) -> list[int]:
         or candidates
     )
     return rows[:_MOST_ANCHORS]
-
-
-def _depth(target: EditTarget, row: int) -> int:
-    line = target.lines[row]
-    return 0 if is_blank(line) else width(indent_of(line))
