@@ -1,4 +1,4 @@
-"""Lands a model's edit as it was meant, or refuses it: it forgives form and never content.
+"""Lands a model's edit, or refuses it: it forgives form and never content.
 
 Nothing here writes by itself, or knows a protocol or a model. To read it, follow one request:
 

@@ -83,7 +83,7 @@ def _summary(result: Edited) -> str:
     ),
 )
 async def edit(ctx: Context, args: EditArgs) -> Edited:
-    """Apply an edit as it was meant, or refuse it.
+    """Apply an edit despite slips of form, or refuse it.
 
     Give a path with old and new, a path with edits, or a patch. Indentation, spacing, line endings,
     typographic quotes and pasted line numbers are forgiven; any other difference is refused with

@@ -56,8 +56,8 @@ def _read(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
     try:
         inferred = _definitions(snippet, file, prose)
     except (NotDefinitions, NoEdit) as refusal:
-        if (labelled or given.is_asked_for) and (inferred := _excerpt(snippet, file, prose)):
-            return inferred
+        if (labelled or given.is_asked_for) and (excerpt := _excerpt(snippet, file, prose)):
+            return excerpt
         if labelled:
             refusal.args = (
                 f"It has {counted(len(snippet.rows), 'line')} and {file.path} has {len(file.rows)},"
