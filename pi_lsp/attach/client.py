@@ -78,8 +78,8 @@ async def _run(
                     caller.progress(message)
                 case {"preview": result}:
                     caller.preview(commands.from_json(command.result, result))
-                case {"draft": text, "replace": replace}:
-                    caller.draft(text, replace)
+                case {"draft": text, "replace": replaces}:
+                    caller.draft(text, replaces)
                 case {"result": result}:
                     return commands.from_json(command.result, result)
                 case {"error": message, "consent": [question, argument]}:

@@ -2,10 +2,9 @@
 
 import asyncio
 import time
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,130 +15,31 @@ from pi_lsp.app import Project, cannot_save, save_report
 from pi_lsp.commands import AnyCommand, Caller, Effect, Result, to_json
 from pi_lsp.errors import Refusal
 from pi_lsp.lsp.positions import line_range
+from pi_lsp.lsp.progress import Progress
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
-from pi_lsp.text import FileEdit, one_line, shorten
+from pi_lsp.text import FileEdit, shorten
 
 PROMPT_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
 _WORDS_CHARS = 60
 _WORDS_SECONDS = 0.2
 _SHOW_SECONDS = 10
-_CREATE_SECONDS = 5
 _GIST_CHARS = 80
 
 
-class Progress:
-    """`$/progress` for one piece of work. It starts at the first report, and none waits."""
-
-    def __init__(
-        self,
-        session: Session,
-        title: str,
-        token: lsp.ProgressToken | None = None,
-        cancel: Callable[[], object] | None = None,
-    ) -> None:
-        self._session = session
-        self._title = title
-        self._cancellable = cancel is not None
-        self.token = f"pi-lsp/{uuid.uuid4()}" if token is None else token
-        self._ready = token is not None
-        self._begun = False
-        self._timer: asyncio.TimerHandle | None = None
-        self._waiting: list[object] = []
-        if cancel:
-            session.cancels[self.token] = cancel
-
-    def begin_after(self, seconds: float) -> None:
-        """Show that the work is under way, and can be cancelled, if no report has by then."""
-        self._timer = asyncio.get_running_loop().call_later(
-            seconds, lambda: None if self._begun else self.report("Working")
-        )
-
-    def report(self, message: str, percentage: int | None = None) -> None:
-        message = one_line(message)
-        if self._begun:
-            self._send(lsp.WorkDoneProgressReport(message=message, percentage=percentage))
-            return
-        self._begun = True
-        self._send(
-            lsp.WorkDoneProgressBegin(
-                title=self._title,
-                cancellable=self._cancellable,
-                message=message,
-                percentage=percentage,
-            )
-        )
-        if not self._ready and self._session.client.offers("window.workDoneProgress"):
-            self._session.spawn(self._create())
-
-    def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self._session.cancels.pop(self.token, None)
-        if self._begun:
-            self._send(lsp.WorkDoneProgressEnd())
-
-    async def _create(self) -> None:
-        params = lsp.WorkDoneProgressCreateParams(token=self.token)
-        try:
-            async with asyncio.timeout(_CREATE_SECONDS):
-                await self._session.editor.window_work_done_progress_create_async(params)
-        except (TimeoutError, JsonRpcException):
-            return
-        self._ready = True
-        for value in self._waiting:
-            self._send(value)
-
-    def _send(self, value: object) -> None:
-        if self._ready:
-            self._session.editor.progress(lsp.ProgressParams(token=self.token, value=value))
-        else:
-            self._waiting.append(value)
-
-
-class IndexProgress:
-    """Shows each build of one repository's index, a report per percent at most."""
-
-    def __init__(self, session: Session, root: Path) -> None:
-        self._session = session
-        self._title = f"Indexing {root.name}"
-        self._progress: Progress | None = None
-        self._percent = -1
-
-    def update(self, done: int, total: int) -> None:
-        self._progress = self._progress or Progress(self._session, self._title)
-        percent = 100 * done // max(total, 1)
-        if percent != self._percent:
-            self._percent = percent
-            self._progress.report(f"{done:,} of {total:,} files", percent)
-        if done >= total:
-            self.end()
-
-    def end(self) -> None:
-        if self._progress:
-            self._progress.close()
-        self._progress, self._percent = None, -1
-
-
+@dataclass
 class ResultDelivery(Caller):
     """For our own clients: the response is the result, with the path of its `report`."""
 
-    def __init__(
-        self,
-        session: Session,
-        command: AnyCommand,
-        root: Path,
-        progress: Progress,
-        writer: Writer,
-        confirm: bool,
-    ) -> None:
-        self._session = session
-        self._command = command
-        self._root = root
-        self._progress = progress
-        self._writer = writer
-        self._confirm = confirm
+    _session: Session
+    _command: AnyCommand
+    _root: Path
+    _progress: Progress
+    _writer: Writer
+    _confirm: bool
+
+    def __post_init__(self) -> None:
         self._write_warnings: list[str] = []
         self._last_words: str | None = None
         """The end of the answer that is being written; None until it begins."""
@@ -208,18 +108,10 @@ class ResultDelivery(Caller):
 class ReportDelivery(ResultDelivery):
     """For editors that discard the response: a prompt result opens; a slow one is announced."""
 
-    def __init__(
-        self,
-        session: Session,
-        command: AnyCommand,
-        root: Path,
-        progress: Progress,
-        writer: Writer,
-        confirm: bool,
-    ) -> None:
-        super().__init__(session, command, root, progress, writer, confirm)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._deadline = time.monotonic() + PROMPT_SECONDS
-        self._edits = session.documents.edits
+        self._edits = self._session.documents.edits
         self._preview: asyncio.Task[None] | None = None
 
     def preview(self, result: Result) -> None:

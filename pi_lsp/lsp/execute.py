@@ -16,8 +16,9 @@ from pi_lsp.errors import BadArguments, Refusal
 from pi_lsp.features import load_command
 from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
 from pi_lsp.lsp.client import Delivery
-from pi_lsp.lsp.delivery import Progress, ReportDelivery, ResultDelivery, show
+from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
 from pi_lsp.lsp.documents import whereabouts
+from pi_lsp.lsp.progress import Progress
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
 

@@ -22,7 +22,7 @@ class _ReportLink(NamedTuple):
     target: Path
 
 
-_LABEL_CHARS = 36
+_LABEL_CHARS = 28
 """Anything longer pushes the path out of Helix's picker."""
 _KINDS = {kind.name.lower(): kind for kind in lsp.SymbolKind} | {
     "trait": lsp.SymbolKind.Interface,

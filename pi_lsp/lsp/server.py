@@ -20,11 +20,11 @@ from pi_lsp.attach import Listener
 from pi_lsp.features import COMMAND_NAMES
 from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
 from pi_lsp.lsp.client import Client, read_options
-from pi_lsp.lsp.delivery import IndexProgress
 from pi_lsp.lsp.diagnostics import Diagnostics
 from pi_lsp.lsp.documents import BOM, OpenDocument
 from pi_lsp.lsp.execute import Executor
 from pi_lsp.lsp.navigation import Navigation
+from pi_lsp.lsp.progress import IndexProgress
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.warm_up import warm_up
 from pi_lsp.lsp.writes import Writer
