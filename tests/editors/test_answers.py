@@ -56,7 +56,7 @@ def test_neovim_streams_lists_the_citations_first_and_follows_up(nvim, services)
         False,
         True,
         3,
-        "[cited] return name",
+        "[cited] greet: return name",
     ]
     assert "in app.py:3." in services.chats[2].prompt
     assert "From the docs." in services.chats[4].prompt
