@@ -5,7 +5,9 @@ import json
 import pytest
 
 from pi_lsp.errors import Refusal
+from pi_lsp.explore import Place
 from pi_lsp.explore.places.lookup import PlaceReader
+from pi_lsp.explore.places.render import as_markdown
 from pi_lsp.index import Index
 from pi_lsp.workspace import Buffers, Workspace
 from tests.support.mcp import agent
@@ -197,3 +199,14 @@ def test_a_model_reads_a_definition_and_may_cite_it(repo, cli, services):
     result = cli.json("explore", "STONE", env=services.env())
     assert "11\t    def off(self):\n12\t        pass" in services.chats[1].tool_results[0]
     assert [citation["verified"] for citation in result["citations"]] == [True]
+
+
+def test_a_long_line_that_is_read_is_shown_whole():
+    line = f"function menu() {{ return [{', '.join(map(str, range(100)))}] }}"
+    place = Place("a.js", 1, 1, 1, "menu", "function", "function menu()", line)
+    assert line in as_markdown([place])
+
+
+def test_a_line_says_which_definition_it_is_in_though_it_has_a_like_name():
+    place = Place("a.py", 2, 1, 2, "Oven.heat", "method", "def heat(self)", "return self._heat()")
+    assert as_markdown([place]) == "1. a.py:2 `return self._heat()` in `Oven.heat`"

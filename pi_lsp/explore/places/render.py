@@ -1,5 +1,6 @@
 """Places as Markdown, and as a terminal's rows. Source is only ever quoted as code."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
@@ -36,10 +37,18 @@ def as_rows(places: Sequence[Place], folder: str | None = None) -> list[Row]:
 def _row(rank: int, path: str, place: Place) -> Row:
     path = path if path.isprintable() else shorten(path)
     notes = [] if place.relevance is None else [f"({place.tier or 'weak'})"]
-    if place.code and "\n" in place.code:
+    is_read = place.relevance is None  # so its code was asked for, and no line of it is cut
+    if place.code and ("\n" in place.code or (is_read and len(place.label) > _LABEL_CHARS)):
         label, code = place.symbol or "", textwrap.dedent(without_controls(place.code))
     else:
         label, code = place.label, ""
-        if place.symbol and place.symbol.rpartition(".")[2] not in label:
+        if place.symbol and not _has_name(label, place.symbol.rpartition(".")[2]):
             notes.insert(0, f"in {code_span(shorten(place.symbol))}")
     return Row(rank, path, place.line, shorten(label, _LABEL_CHARS), " ".join(notes), code)
+
+
+def _has_name(text: str, name: str) -> bool:
+    """Whole, and not as a part of a longer name."""
+    if name.isidentifier():
+        return name in re.findall(r"\w+", text)
+    return name in text
