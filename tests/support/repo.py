@@ -43,3 +43,13 @@ class Repo:
     def commit(self, message="Change"):
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def add_submodule(self, path, files):
+        """Leaves what `git submodule add` does, which is a script that needs a POSIX shell."""
+        inner, git_folder = Repo(self.root / path), self.root / ".git/modules" / path
+        inner.write(files)
+        git_folder.parent.mkdir(parents=True, exist_ok=True)
+        inner.git("init", "-q", f"--separate-git-dir={git_folder}")
+        inner.commit()
+        self.git("config", "-f", ".gitmodules", f"submodule.{path}.path", path)
+        self.git("add", ".gitmodules", path)

@@ -46,11 +46,8 @@ def test_links_and_pipes_are_counted_and_never_followed(repo, tmp_path):
     assert scan(repo.root).skipped == {"symbolic link": 4, "not a regular file": 1}
 
 
-def test_submodules_and_nested_repositories_follow_their_own_ignore_files(repo, tmp_path):
-    library = Repo.create(tmp_path / "library")
-    library.write({"lib.py": "", ".gitignore": "*.o\n"})
-    library.commit()
-    repo.git("submodule", "add", "-q", str(library.root), "deps/library")
+def test_submodules_and_nested_repositories_follow_their_own_ignore_files(repo):
+    repo.add_submodule("deps/library", {"lib.py": "", ".gitignore": "*.o\n"})
     Repo.create(repo.root / "nested").write({"inner.py": ""})
     repo.write({"deps/library/lib.o": "", "deps/library/new.py": ""})
     inside = [f"deps/library/{name}" for name in (".gitignore", "lib.py", "new.py")]

@@ -1,7 +1,6 @@
 """`staged` and `since`, the `no-edits` check, and the pre-commit hook."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,6 @@ import yaml
 from pi_lsp.errors import Refusal
 from pi_lsp.text import File
 from tests.rules.conftest import RULE
-from tests.support.repo import Repo
 
 OLD = "one\nbad old\nthree\nfour\n"
 
@@ -88,11 +86,8 @@ def test_before_the_first_commit_everything_is_new(rules, repo):
     assert places(rules.check(staged=True)) == ["a.txt:2", "b.txt:1"]
 
 
-def test_a_submodules_hook_is_judged_by_its_own_index(rules, repo, tmp_path):
-    library = Repo.create(tmp_path / "library")
-    library.write({"lib.txt": OLD})
-    library.commit()
-    repo.git("submodule", "add", "-q", str(library.root), "deps")
+def test_a_submodules_hook_is_judged_by_its_own_index(rules, repo):
+    repo.add_submodule("deps", {"lib.txt": OLD})
     assert places(rules.check(since="HEAD")) == []
     repo.write({"deps/lib.txt": OLD + "bad new\n"})
     repo.git("-C", "deps", "add", "lib.txt")
@@ -119,8 +114,8 @@ def test_an_unknown_revision_is_refused(rules, revision):
 
 
 @pytest.mark.parametrize("options", [{"staged": True}, {"since": "HEAD"}])
-def test_a_folder_that_is_no_repository_is_refused(rules, repo, options):
-    shutil.rmtree(repo.root / ".git")
+def test_a_folder_that_is_no_repository_is_refused(rules, repo, tmp_path, options):
+    (repo.root / ".git").rename(tmp_path / "gone")
     with pytest.raises(Refusal, match="not in a git repository"):
         rules.check(**options)
 
