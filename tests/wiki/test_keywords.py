@@ -180,6 +180,7 @@ def test_a_changed_tokenizer_does_not_use_the_old_cache(vault, cli, tmp_path):
     assert found.startswith(b"1. 0.md")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no change time")
 async def test_a_cached_page_that_changed_is_read_again(vault):
     vault.write({f"{number}.md": "fern" for number in range(60)})
     await find(Wiki(vault.root, Buffers(), watch=False), "fern")

@@ -207,7 +207,7 @@ def test_a_walk_follows_links_only_when_asked_and_enters_no_folder_twice(tmp_pat
 @pytest.mark.parametrize("fault", ["another owner", "damaged index"])
 @pytest.mark.parametrize("saved", ["{}", "\ufeff\r\n{}\r\n"])
 def test_when_git_refuses_all_that_it_would_ignore_stays_out(repo, home, monkeypatch, fault, saved):
-    own = '[user]\n\tname = x\n[includeIf "gitdir:/"]\n\tpath = more ; a comment'
+    own = '[user]\n\tname = x\n[includeIf "gitdir:**"]\n\tpath = more ; a comment'
     settings = {".gitconfig": own, "more": '[CORE] excludesFile = "~/my ignores" # mine'}
     settings |= {"my ignores": "*.private", "theirs": "*.local"}
     Repo(home).write({name: saved.format(text) for name, text in settings.items()})
