@@ -68,7 +68,11 @@ if sys.platform == "win32":
         job = win32job.CreateJobObject(None, "")
         kind = win32job.JobObjectExtendedLimitInformation
         limits = win32job.QueryInformationJobObject(job, kind)
-        limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        limits["BasicLimitInformation"]["LimitFlags"] = (
+            win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            # A grammar's crash must not wait for Windows Error Reporting.
+            | win32job.JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+        )
         win32job.SetInformationJobObject(job, kind, limits)
         access = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
         win32job.AssignProcessToJobObject(job, win32api.OpenProcess(access, False, pid))
