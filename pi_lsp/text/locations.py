@@ -8,8 +8,9 @@ from pi_lsp.text.lines import Span
 
 _LINES = r":L?(\d{1,9})(?:[-–]L?(\d{1,9}))?"
 _NAME = r"[\w./@+~$#%\[\]-]"
+_BARE_PATH = rf"(?:[A-Za-z]:(?=\\))?(?:{_NAME}|\\){{1,500}}"  # also as Windows writes one
 _LOCATION = re.compile(
-    rf"`([^`\r\n]{{1,500}}?){_LINES}`|(?<![\w./@+~$#%\]:-])(?!\[)({_NAME}{{1,500}}){_LINES}"
+    rf"`([^`\r\n]{{1,500}}?){_LINES}`|(?<![\w./\\@+~$#%\]:-])(?!\[)({_BARE_PATH}){_LINES}"
 )
 
 
