@@ -188,7 +188,7 @@ def rows(app: App, repo: Repo, source: Path) -> Iterator[Row]:
     inputs = Inputs(repo, source)
     app.project(repo.root).index.build(None)
     yield from growth(app, repo.root, "A pasted report", inputs.report, 5)
-    yield from growth(app, repo.root, "A rule set", inputs.rules, 3)
+    yield from growth(app, repo.root, "A rule set", inputs.rules, 1)
     shutil.rmtree(repo.root / ".claude")
     yield from growth(app, repo.root, "A lazy snippet and its file", inputs.lazy_snippet, 5)
     yield from growth(app, repo.root, "A package", inputs.package, 1)

@@ -63,7 +63,10 @@ def reference() -> str:
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
     for setting in fields(Settings):
-        note = "" if setting.default is None else f" Default: `{setting.default}`."
+        default = (
+            setting.default.as_posix() if isinstance(setting.default, Path) else setting.default
+        )
+        note = "" if default is None else f" Default: `{default}`."
         yield f"- `{setting.metadata['name']}`: {setting.metadata['doc']}{note}"
     yield "\n## Editor options\n"
     yield "Sent as `initializationOptions`, or as `piLsp` in `workspace/didChangeConfiguration`.\n"
@@ -137,4 +140,4 @@ def _fields(record: Any, shared: Collection[type]) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    PAGE.write_text(reference(), encoding="utf-8", newline="\n")

@@ -30,12 +30,13 @@ if sys.platform == "win32":
     def replace(source: Path, target: Path) -> None:
         """As `os.replace`. A reader, such as a virus scanner, holds a file against that briefly."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline:
+        while True:
             with suppress(PermissionError):
-                os.replace(source, target)
-                return
+                return os.replace(source, target)
+            if time.monotonic() > deadline:
+                reason = "It is protected, or open in another program"
+                raise PermissionError(errno.EACCES, reason, str(target))
             time.sleep(0.02)
-        os.replace(source, target)
 
     def copy_permissions(like: os.stat_result, location: Path) -> None:
         """A new file takes its folder's access list, and there is no mode worth keeping."""

@@ -12,6 +12,7 @@ from pathlib import Path, PureWindowsPath
 from urllib.parse import unquote_to_bytes, urlsplit
 
 _ALIAS = re.compile(r"[:<>\"|?*\0-\x1f]|[. ]\Z")
+_DEVICE_PREFIX = re.compile(r"\A[\\/]{2}[?.][\\/](?:(?P<share>UNC[\\/])|(?=[A-Z]:))", re.IGNORECASE)
 _DRIVE = re.compile(r"/[A-Za-z]:")
 
 
@@ -20,12 +21,19 @@ def real_path(path: str | Path, below: Path | None = None) -> Path:
 
     `below` is a real path already, which saves looking at its parts again.
     """
+    if sys.platform == "win32":
+        path = without_device_prefix(str(path))
     resolved = Path(os.path.realpath(path))
     known = below if below and resolved.is_relative_to(below) else Path(resolved.anchor)
     spelled = str(known)
     for name in resolved.parts[len(known.parts) :]:
         spelled = os.path.join(spelled, _listed_name(spelled, name))
     return Path(spelled)
+
+
+def without_device_prefix(path: str) -> str:
+    """Resolving keeps a prefix such as `\\\\?\\`, so a folder would have two names."""
+    return _DEVICE_PREFIX.sub(lambda match: "\\\\" if match["share"] else "", path)
 
 
 def as_listed(top: str, paths: Sequence[str]) -> list[str]:

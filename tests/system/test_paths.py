@@ -8,7 +8,7 @@ import pytest
 
 from pi_lsp import system
 from pi_lsp.errors import Refusal
-from pi_lsp.system.paths import folded, misleads_windows
+from pi_lsp.system.paths import folded, misleads_windows, without_device_prefix
 from pi_lsp.workspace import IgnoreRules, confine, is_secret
 
 NFC, NFD = (unicodedata.normalize(form, "한글é.py") for form in ("NFC", "NFD"))
@@ -44,6 +44,12 @@ def test_plain_windows_paths_pass(raw):
 
 def test_a_repository_may_be_on_a_share():
     assert not misleads_windows("\\\\HOST\\share\\repo\\a.py", "\\\\host\\share\\repo")
+
+
+def test_a_root_loses_its_device_prefix(repo):
+    assert without_device_prefix("//./c:/repo") == "c:/repo"
+    assert without_device_prefix(r"\\?\UNC\host\share") == r"\\host\share"
+    assert system.real_path(rf"\\?\{repo.root}" if repo.root.drive else repo.root) == repo.root
 
 
 def test_a_secret_is_known_with_backslashes():
