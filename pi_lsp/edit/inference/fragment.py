@@ -27,7 +27,8 @@ _WRAPPERS = {
 """What a member needs around it to parse on its own, where it needs anything."""
 
 _MOST_PARTS = 30
-_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function"})
+_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function", "async"})
+_CALL = re.compile(r"""[\w.]+\((?:["'`]|(?:async)?\(.*=>\{$|.*\)\(["'`])""")
 
 
 class SnippetSource(ParsedCode):
@@ -84,9 +85,12 @@ class SnippetSource(ParsedCode):
         return best, False
 
     def _is_member(self, definition: CodeDefinition) -> bool:
-        """In a wrapper, `if (x) {}` reads as a method, and `x = 1` or an import as a field."""
+        """In a wrapper, a call or an `if` reads as a method, and `x = 1` as a field."""
         row = definition.start
-        is_statement = definition.family == "value" and re.match(r"\w+ *=", self.lines[row])
+        if definition.family == "value":
+            is_statement = re.match(r"\w+ *=", self.lines[row]) is not None
+        else:
+            is_statement = _CALL.match(self.keys[row]) is not None
         return definition.name not in _KEYWORDS and not is_statement and not self._imports(row)
 
     def _imports(self, row: int) -> bool:

@@ -53,7 +53,7 @@ def offers_in_reply(document: Document, span: Span) -> Iterator[Offer]:
 def offer_for_whole_reply(document: Document, span: Span) -> Iterator[Offer]:
     """For the reply in `span` of a document of prose, if it has an edit beside an inferred one."""
     text = document.file.text[slice(*span)]
-    fences = len(list(find_fences(text)))
+    fences = _bare_fences(text)
     if not 0 < fences <= _MOST_FENCES or fences + len(parse(text)) < 2:
         return
 
@@ -87,7 +87,7 @@ def offers_for_paste(document: Document, pasted: PastedCode) -> Iterator[Offer]:
     has_patch = bool(parse(pasted.text, in_source=True))
     own = EditTarget(replace(document.file, text=pasted.before))
     has_fence = document.inside and any(find_fences(pasted.text))
-    if has_patch and not has_fence:
+    if has_patch and not (has_fence and _bare_fences(pasted.text)):
         return
     read = _fenced_patch if has_fence else _bare_patch
     for offer in _offer(document, pasted.span, partial(read, document, own, pasted)):
@@ -98,6 +98,11 @@ def offers_for_paste(document: Document, pasted: PastedCode) -> Iterator[Offer]:
             offer = offer._replace(title=f"Apply the whole reply: {offer.title}")
         if offer.edits or (has_fence and not has_patch):
             yield offer._replace(edits=[*others, rewritten] if offer.edits else ())
+
+
+def _bare_fences(text: str) -> int:
+    """How many of its fences hold no patch."""
+    return sum(not parse(text[slice(*fence.span)]) for fence in find_fences(text))
 
 
 def _fenced_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patch:
