@@ -21,7 +21,12 @@ from pi_lsp.errors import Refusal
 from pi_lsp.text import split_lines
 from tests.support.edits.scoring import files_of
 
+_FIRST_MATCH = "it takes the first match, not the one in the definition that the reply names"
 AIDER_IS_WRONG = {
+    "swe/mwaskom__seaborn-3190/0/2": _FIRST_MATCH,
+    "swe/pytest-dev__pytest-8906/1/3": _FIRST_MATCH,
+    "swe/sphinx-doc__sphinx-8506/0/5": _FIRST_MATCH,
+    "swe/pytest-dev__pytest-5495/0/4": "it adds lines that are there already",
     "swe/pytest-dev__pytest-7168/2/2": "it puts both blocks at the first of two places",
     "swe/pytest-dev__pytest-7168/2/4": "it puts both blocks at the first of two places",
     "swe/pytest-dev__pytest-7168/4/2": "it puts both blocks at the first of two places",
