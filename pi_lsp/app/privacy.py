@@ -34,13 +34,19 @@ def check(
     for text in map(one_line, texts if private else ()):
         for name, content in private:
             content = one_line(content)
-            is_part = len(text) >= _SHORTEST_PART and text in content
+            is_part = not _may_be_chance(text) and text in content
             is_whole = len(content) >= _SHORTEST_WHOLE and content in text
             if (is_part or is_whole) and not _is_public_too(snapshot, text if is_part else content):
                 raise Refusal(
                     f"That text is from {name}, which is secret or ignored, so it is neither sent"
                     " nor stored. Leave it out, or say it in your own words."
                 )
+
+
+def _may_be_chance(text: str) -> bool:
+    """A few letters, or a few plain words, stand in any file."""
+    is_phrase = " " in text and text.replace(" ", "").isalpha()
+    return len(text) < (_SHORTEST_WHOLE if is_phrase else _SHORTEST_PART)
 
 
 def _is_public_too(snapshot: Snapshot, text: str) -> bool:

@@ -129,7 +129,7 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
     helix.type("u")
     helix.shows(">>>>>>> REPLACE")
     helix.enter(":w")
-    helix.shows(r"app\.py \[\+\]", present=False)
+    helix.shows(r"written, 9L")  # the prompt's list hides the status line before that
     assert repo.read("app.py") == PASTE + original
 
 

@@ -198,7 +198,9 @@ async def test_an_interrupted_step_applies_nothing(editor, project, model, meanw
     release.set()
     with pytest.raises(JsonRpcException, match=r"(?i)changed meanwhile|cancel|plan mode is on"):
         await running
-    assert session.applied == [] and on_disk(project) == before
+    # The editor may have been asked to load the plan, with an edit that changes nothing.
+    assert not any(change.edits for edit in session.applied for change in edit.document_changes)
+    assert on_disk(project) == before
 
 
 def test_test_first_is_two_edits_and_only_the_second_ticks(cli, project, model):
