@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from pi_lsp import system
@@ -89,7 +91,8 @@ def test_windows_looks_for_nothing_on_another_machines_share(rules, monkeypatch)
     rules.repo.write(
         {".claude/rules/a.md": "---\npaths: '\\\\host\\x/*'\n---\n[a](\\\\\\\\host\\a.md)"}
     )
-    assert len(rules.problems(".claude/rules/a.md")) == 2
-    monkeypatch.setattr(system, "is_unsafe_spelling", lambda raw, root: raw.startswith("\\\\"))
-    rules.repo.write({"another.py": ""})  # the problems are cached for each listing
+    if sys.platform != "win32":
+        assert len(rules.problems(".claude/rules/a.md")) == 2
+        monkeypatch.setattr(system, "is_unsafe_spelling", lambda raw, root: raw.startswith("\\\\"))
+        rules.repo.write({"another.py": ""})  # the problems are cached for each listing
     assert rules.problems(".claude/rules/a.md") == []
