@@ -184,6 +184,8 @@ def test_a_trace_leads_to_its_innermost_frame_in_the_repository(ask):
     places = ask(PYTHON).places
     assert [(it.symbol, it.line) for it in places[:2]] == [("Oven.check", 7), ("Oven.preheat", 3)]
     assert places[0].tier == "high"
+    titled = f"Preheating fails for hot ovens\nIt was fine before.\n{PYTHON}"
+    assert ask(titled).places[0].tier == "probable"
 
 
 def test_a_frame_whose_lines_have_moved_leads_to_its_function(ask):

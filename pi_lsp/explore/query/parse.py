@@ -72,6 +72,8 @@ class ParsedQuery:
     is_paste: bool = False
     is_output: bool = False
     """Whether it is a program's output and little else: an error message, or a trace."""
+    is_report: bool = False
+    """Whether a person has written it up, or at least given it a title."""
     is_edit: bool = False
     """Whether it reads like a commit's subject."""
     is_only_a_name: bool = False
@@ -196,6 +198,7 @@ def _parse_paste(trace: Trace, report: Report) -> ParsedQuery:
         intent=_intent(report.title.lower().split(), None),
         is_paste=True,
         is_output=is_output,
+        is_report=report.has_title or not is_output,
     )
 
 

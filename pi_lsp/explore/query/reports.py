@@ -53,6 +53,8 @@ class Report(NamedTuple):
     code: str
     messages: list[str]
     """What a program may have printed."""
+    has_title: bool
+    """Whether a person's title and remarks go with it."""
     is_written: bool
     """Whether a person wrote it up, rather than paste a program's output with a remark at most."""
 
@@ -96,10 +98,13 @@ def read_report(text: str, *, has_trace: bool) -> Report:
         for line in (title, *errors[:2], *errors[-3:], *quoted, *after_errors, *prose[:2])
     )
     chosen = [message for message in dict.fromkeys(messages) if " " in message]
-    has_title = len(title.split()) > 3 and not (has_trace or ERROR.search(title))
+    has_title = len(title.split()) > 3 and not ERROR.search(title)
     remarks = _remarks([title, *prose]) - _remarks([title])
-    is_written = bool(_HEADING.search(text)) or remarks > (0 if has_title else REMARK_WORDS)
-    return Report(title, "\n".join(prose), "\n".join(code), chosen[:MOST_MESSAGES], is_written)
+    allowed = 0 if has_title and not has_trace else REMARK_WORDS
+    is_written = bool(_HEADING.search(text)) or remarks > allowed
+    del chosen[MOST_MESSAGES:]
+    has_title &= remarks > 0 and not title.rstrip().endswith(":")
+    return Report(title, "\n".join(prose), "\n".join(code), chosen, has_title, is_written)
 
 
 def without_chatter(text: str) -> str:

@@ -31,13 +31,12 @@ class Fitted(NamedTuple):
 
 
 def styles_of(parsed: ParsedQuery) -> Array:
-    is_report = parsed.is_paste and not parsed.is_output
     is_keywords = not (parsed.is_paste or parsed.is_output or parsed.is_edit)
     return np.array(
         [
             1.0,
             is_keywords * (1 - parsed.wordiness),
-            is_report,
+            parsed.is_paste and not parsed.is_output,
             parsed.is_output,
             parsed.is_edit,
             parsed.wordiness,

@@ -74,9 +74,8 @@ def support(candidates: Candidates) -> tuple[Support, Support]:
     if parsed.words and terms.unmatched == list(parsed.words):
         ceiling = np.where(is_pointed_at, ceiling, np.minimum(ceiling, MISSING_NAME_CEILING))
     by_file = (np.maximum.reduceat(values, passages.starts) for values in (coverage, ceiling))
-    is_report = parsed.is_paste and not parsed.is_output
     return Support(*by_file), Support(
-        coverage, np.minimum(ceiling, REPORT_CEILING) if is_report else ceiling
+        coverage, np.minimum(ceiling, REPORT_CEILING) if parsed.is_report else ceiling
     )
 
 
