@@ -64,6 +64,8 @@ class Progress:
         self._session.cancels.pop(self.token, None)
         if self._begun:
             self._send(lsp.WorkDoneProgressEnd())
+            if self._session.client.is_helix:
+                self._session.ended_progress.append(self.token)
 
     async def _create(self) -> None:
         params = lsp.WorkDoneProgressCreateParams(token=self.token)
@@ -81,6 +83,16 @@ class Progress:
             self._session.editor.progress(lsp.ProgressParams(token=self.token, value=value))
         else:
             self._waiting.append(value)
+
+
+def repeat_ends(session: Session) -> None:
+    """Helix drops progress while its prompt is open, and a lost end leaves its spinner turning.
+
+    An end also wipes the status line, so this waits for a request: the user has just pressed a key.
+    """
+    while session.ended_progress:
+        token = session.ended_progress.pop()
+        session.editor.progress(lsp.ProgressParams(token=token, value=lsp.WorkDoneProgressEnd()))
 
 
 class IndexProgress:

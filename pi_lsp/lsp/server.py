@@ -24,7 +24,8 @@ from pi_lsp.lsp.diagnostics import Diagnostics
 from pi_lsp.lsp.documents import BOM, OpenDocument
 from pi_lsp.lsp.execute import Executor
 from pi_lsp.lsp.navigation import Navigation
-from pi_lsp.lsp.progress import IndexProgress
+from pi_lsp.lsp.progress import IndexProgress, repeat_ends
+from pi_lsp.lsp.protocol import RequestHandler
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.warm_up import warm_up
 from pi_lsp.lsp.writes import Writer
@@ -51,7 +52,7 @@ class _Server:
         self._listener = Listener(session.app, writer.for_agent)
         actions, navigation = CodeActions(session, writer), Navigation(session)
 
-        request, notification = session.editor.on_request, session.editor.on_notification
+        request, notification = self._on_request, session.editor.on_notification
         request(lsp.INITIALIZE, self._initialize)
         request(lsp.SHUTDOWN, self._shut_down)
         request(lsp.WORKSPACE_EXECUTE_COMMAND, Executor(session, writer, actions).execute)
@@ -70,6 +71,13 @@ class _Server:
         notification(lsp.TEXT_DOCUMENT_DID_CLOSE, self._did_close)
         notification(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._did_change_files)
         notification(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
+
+    def _on_request(self, method: str, handler: RequestHandler) -> None:
+        async def answer(params: object) -> object:
+            repeat_ends(self._session)
+            return await handler(params)
+
+        self._session.editor.on_request(method, answer)
 
     async def serve(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         loop = asyncio.get_running_loop()

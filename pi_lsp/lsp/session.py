@@ -33,6 +33,8 @@ class Session:
         self.options = Options()
         self.cancels: dict[lsp.ProgressToken, Callable[[], object]] = {}
         """What stops the work behind each progress token."""
+        self.ended_progress: list[lsp.ProgressToken] = []
+        """The tokens whose end Helix may have missed."""
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def say(self, message: str, kind: lsp.MessageType = lsp.MessageType.Info) -> None:

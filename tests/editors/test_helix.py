@@ -1,5 +1,6 @@
 """A real Helix in tmux, set up as the manual says, and `pi-lsp setup helix` itself."""
 
+import asyncio
 import json
 import re
 import shutil
@@ -12,6 +13,7 @@ import tomllib
 import pytest
 
 from tests.editors.conftest import FINDINGS, PASTE
+from tests.support.editor import eventually
 from tests.support.programs import CHECKOUT, require
 from tests.support.services import held, says
 
@@ -68,6 +70,7 @@ def helix(repo, cli, languages):
     languages.write_text('[[language]]\nname = "python"\nlanguage-servers = []\n')
     assert cli("setup", "helix", "--write").code == 0
     shutil.copy(SAMPLES / "config.toml", languages.parent)
+    assert cli("index").code == 0  # or the end of its progress could wipe a message
     with tempfile.TemporaryDirectory() as short:
         session = Helix(f"{short}/tmux")
         session.tmux("new", "-d", "-x", "200", "-y", "40", "-c", repo.root, "hx app.py:2:5")
@@ -110,6 +113,24 @@ def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, ser
     helix.enter("/retry.py:5")
     helix.type("gd")
     helix.shows(r"net/retry\.py .* 5:1\b")
+
+
+def test_work_that_ends_behind_a_prompt_leaves_no_spinner(helix, services, home):
+    answered = threading.Event()
+    services.chat(held(says(FINDINGS), answered))
+    helix.type(" il")
+    helix.enter("how do I set a timeout")
+    services.wait_for(1)
+    helix.shows(r"NOR +\S +app\.py")
+    helix.type("/greet")
+    helix.shows("search:greet")
+    answered.set()
+    asyncio.run(eventually(lambda: list(home.rglob("librarian-*.md"))))
+    helix.press("Enter")
+    helix.type(" ir")
+    helix.shows("Pass a timeout to the client")
+    helix.type("ga")
+    helix.shows(r"NOR +app\.py")
 
 
 def test_a_pasted_edit_is_applied_and_undone_in_one_step(helix, repo):
