@@ -174,7 +174,7 @@ def test_a_changed_tokenizer_does_not_use_the_old_cache(vault, cli, tmp_path):
     assert cli.json("wiki", "search", "fern")["pages"]
     changed = shutil.copytree(Path(pi_lsp.__file__).parent, tmp_path / "changed/pi_lsp")
     with (changed / "search/tokens.py").open("a") as source:
-        source.write("\nstem = lru_cache(lambda word: word[::-1])\n")
+        source.write("\n_stem = lambda word: word[::-1]\n")
     program = [sys.executable, "-c", "from pi_lsp.cli import main; main()"]
     found = subprocess.check_output([*program, "wiki", "search", "fern"], cwd=changed.parent)
     assert found.startswith(b"1. 0.md")
