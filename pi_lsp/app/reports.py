@@ -22,7 +22,7 @@ _FOOTER = re.compile(rf"{_SPENDING.pattern}|> Warning: .*|---")
 def save_report(root: Path, title: str, markdown: str) -> Path | None:
     """Where the report now is; None if the state folder cannot be written."""
     # Importing the Markdown parser would cost a plain ranking more than the search does.
-    if re.search(r"<|\][(:]", markdown):
+    if pi_lsp.markdown.may_have_tag_or_link(markdown):
         markdown = pi_lsp.markdown.make_safe(markdown)
     folder = _folder(root)
     location = folder / f"{title}-{time.time_ns() // 1000:x}.md"

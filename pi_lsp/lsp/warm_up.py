@@ -1,6 +1,7 @@
-"""A question that nobody asked, so that the user's first one finds everything loaded."""
+"""Questions that nobody asked, so that the user's first one finds everything loaded."""
 
 import asyncio
+from typing import Any
 
 from pi_lsp import markdown
 from pi_lsp.app import App, Project
@@ -13,9 +14,14 @@ _QUESTION = "where does read_file check the name of a new value"
 
 
 async def warm_up(app: App, project: Project) -> None:
-    """It runs under the default settings, so no model is asked or loaded."""
+    """They run under the default settings, so no model is asked or loaded."""
     explore = await load_command("pi.explore")
-    args = parse_arguments(explore.args, {"query": _QUESTION})
-    result = await explore.run(Context(app.with_settings(Settings()), project, Typist()), args)
-    to_json(result)
+
+    async def ask(query: str) -> dict[str, Any]:
+        context = Context(app.with_settings(Settings()), project, Typist())
+        return to_json(await explore.run(context, parse_arguments(explore.args, {"query": query})))
+
+    places = (await ask(_QUESTION))["places"]
+    for name in [place["symbol"] for place in places if place["symbol"]][:1]:
+        await ask(f"who uses {name}")  # which starts a worker, and reads the import graph
     await asyncio.to_thread(lambda: markdown.make_safe("<br>"))  # as a report of code needs

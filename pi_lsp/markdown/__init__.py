@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         fence_opening as fence_opening,
         fenced,
         find_fences as find_fences,
+        may_have_tag_or_link as may_have_tag_or_link,
     )
     from pi_lsp.markdown.frontmatter import Parts, split_frontmatter
     from pi_lsp.markdown.links import find_links as find_links

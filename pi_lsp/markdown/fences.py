@@ -13,6 +13,8 @@ from pi_lsp.text import Span, split_lines
 _OPENING = re.compile(
     r"(?P<prefix>(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+)(?P<marker>`{3,}+(?![^`]*+`)|~{3,}+)(?P<info>.*)"
 )
+_PLAIN_BLOCK = re.compile(r"^(`{3,}+)\w*+\n(?:[^`]++|(?!\1)`++)*+(?<=\n)\1$", re.MULTILINE)
+_TAG_OR_LINK = re.compile(r"<|\][(:]")
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,17 @@ def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     end = "" if text.endswith(("\n", "\r")) else "\n"
     return f"{fence}{language}\n{text}{end}{fence}\n"
+
+
+def may_have_tag_or_link(text: str) -> bool:
+    """False only if there is none outside code blocks, which then are all as `fenced` writes them.
+
+    Any other fence could make a block's opening line close it instead, so it leaves a doubt.
+    """
+    if not _TAG_OR_LINK.search(text):
+        return False
+    rest = _PLAIN_BLOCK.sub("", text)
+    return "```" in rest or "~~~" in rest or _TAG_OR_LINK.search(rest) is not None
 
 
 def code_span(text: str) -> str:

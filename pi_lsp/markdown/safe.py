@@ -8,6 +8,7 @@ from itertools import pairwise
 from markdown_it.common.html_re import open_tag
 
 from pi_lsp.markdown.blocks import Layout, Parser, lay_out
+from pi_lsp.markdown.fences import may_have_tag_or_link
 from pi_lsp.markdown.links import find_links
 from pi_lsp.markdown.masks import without_code
 from pi_lsp.text import Replace, Span
@@ -16,7 +17,6 @@ _PASSES = 3  # dropping one thing can join its neighbours into another
 _DEEPEST_BRACKET = 12  # the renderer's work on a character grows with the brackets open around it
 
 _BRACKET = re.compile(r"[\[\]]")
-_MAY_BE_UNSAFE = re.compile(r"<|\][(:]")
 _COMMAND = r"(?:command|javascript|vbscript|vscode[\w-]*):"
 _REMOTE = re.compile(r"(?!data:image/)[a-z][a-z0-9+.-]*:|[/\\]{2}")
 _AUTOLINK = re.compile(rf"<({_COMMAND}[^<>\s]*+)>", re.IGNORECASE)
@@ -33,7 +33,7 @@ def make_safe(text: str) -> str:
     Each result is rendered and checked. Markup that is built to survive the dropping is escaped
     instead, and only then may code be touched.
     """
-    if not _MAY_BE_UNSAFE.search(text):
+    if not may_have_tag_or_link(text):
         return text
     text = _escape_deep_brackets(text)
     for _ in range(_PASSES):

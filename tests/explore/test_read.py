@@ -94,6 +94,12 @@ def test_several_definitions_are_listed_with_tests_last(kitchen):
     assert [it.code for it in lookup.places("preheat")] == [PREHEAT, PREHEAT]
 
 
+def test_a_qualifier_picks_one_of_many_by_its_class_or_its_module(kitchen):
+    for target in ("Lamp.off", "lamp.Lamp.off", "test_a.off"):
+        [place] = kitchen().places(target)
+        assert place.path == ("tests/test_a.py" if target == "test_a.off" else "lamp.js")
+
+
 def test_text_with_no_definition_is_read_by_its_lines(kitchen):
     lookup = kitchen()
     assert lookup.places("kitchen/notes.txt") == []

@@ -61,6 +61,13 @@ def test_brackets_that_would_stall_the_renderer_are_escaped_outside_code():
     assert safe == "[" * 12 + r"\[" * 88 + f"\n\n`{deep}` a"
 
 
+@pytest.mark.parametrize("above", [" ```\n", "````\n```\n", "<div>\n", "```a\n ```\n"])
+def test_what_only_looks_like_a_code_block_is_no_hiding_place(above):
+    closer = "`" * (4 if above.startswith("````") else 3)
+    below = "" if above.startswith("```a") else f"{closer}\n"
+    assert "x.test" not in make_safe(f'{above}{below}<img src="https://x.test/a">\n{closer}\n')
+
+
 class Hazards(HTMLParser):
     def handle_starttag(self, tag, attrs):
         attributes = {name: value or "" for name, value in attrs}

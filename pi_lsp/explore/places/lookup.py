@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from pi_lsp import search, system
@@ -110,24 +111,21 @@ class PlaceReader:
         self.warnings += view.warnings
         bare = _QUALIFIER.split(name)[-1]
         docs = sorted({*view.defining(name).tolist(), *view.defining(bare).tolist()})
-        outlines = {view.paths[doc]: view.outline(doc) for doc in docs}
         places = [
             Place.of(path, symbol)
-            for path, outline in outlines.items()
+            for path, outline in _outlines(view, _with_qualifier(view, name, docs))
             for symbol in outline.named(name) or outline.named(_without_module(name, path))
         ]
         if not places:
-            raise Refusal(self._no_such_name(view, name, bare, outlines))
+            raise Refusal(self._no_such_name(view, name, bare, docs))
         return self._definitions(name, places)
 
-    def _no_such_name(
-        self, view: View, name: str, bare: str, outlines: dict[RelPath, Outline]
-    ) -> str:
+    def _no_such_name(self, view: View, name: str, bare: str, docs: list[int]) -> str:
         if name and os.path.isdir(self.snapshot.root / name):
             return f"{name} is a folder. Name a file in it, or give it to explore as `directory`."
         alike = [
             f"{symbol.qualified} ({cite(path, symbol.line)})"
-            for path, outline in outlines.items()
+            for path, outline in _outlines(view, docs)
             for symbol in outline.symbols
             if search.identifier(symbol.name) == search.identifier(bare)
         ]
@@ -166,9 +164,26 @@ class PlaceReader:
         return lines[:-1] if len(lines) > 1 and not lines[-1] else lines
 
 
+def _outlines(view: View, docs: list[int]) -> Iterator[tuple[RelPath, Outline]]:
+    return ((view.paths[doc], view.outline(doc)) for doc in docs)
+
+
+def _with_qualifier(view: View, name: str, docs: list[int]) -> list[int]:
+    """Hundreds of files define `__init__`, and few have the `Oven` of `Oven.__init__`."""
+    qualifier = "".join(_QUALIFIER.split(name)[-2:-1])
+    if len(docs) <= _SHOWN_WHOLE or not (terms := search.terms(qualifier)):
+        return docs
+    holders = set(view.postings("body", terms[0]).docs.tolist())
+    return [doc for doc in docs if doc in holders or qualifier in _modules_in(view.paths[doc])]
+
+
+def _modules_in(path: RelPath) -> set[str]:
+    return {"crate", *re.split(r"[/.]", path.replace("-", "_"))}
+
+
 def _without_module(name: str, path: RelPath) -> str:
     """`escape` of `django.utils.html.escape`, if the parts before it are in the file's path."""
-    in_path = {"crate", *re.split(r"[/.]", path.replace("-", "_"))}
+    in_path = _modules_in(path)
     *qualifiers, bare = _QUALIFIER.split(name)
     while qualifiers and qualifiers[0] in in_path:
         qualifiers.pop(0)
