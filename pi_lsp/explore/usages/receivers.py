@@ -59,6 +59,8 @@ class Receivers:
         self._codebase = codebase
         self._holding = cache(lambda path, name: list(lines_with(codebase.text(path), name)))
         self._lines = codebase.lines
+        self._of_member = cache(self._guess_member)
+        self._by_line = cache(self._read_line)
 
     def guess(self, path: RelPath, line: int, expression: str, steps: int = _STEPS) -> Guess:
         expression = re.sub(r"\s*(?:[?!]?\.|->|::)\s*", ".", expression.rstrip("!?"))
@@ -130,7 +132,7 @@ class Receivers:
             return Guess(self.enclosing_type(path, function.line))
         return self._of_type(path, match[1]) if match else Guess()
 
-    def _of_member(self, holder: Guess, name: str, is_call: bool, steps: int) -> Guess:
+    def _guess_member(self, holder: Guess, name: str, is_call: bool, steps: int) -> Guess:
         for owner in (it for each in holder.types[:1] for it in self._codebase.lineage(each)):
             members = self._codebase.members(owner, name)
             if members and any(guess := self._of_definitions(members, is_call, steps - 1)):
@@ -145,32 +147,33 @@ class Receivers:
         self, path: RelPath, numbers: range, name: str, allowed_before: str, steps: int
     ) -> Guess | None:
         """By the first of these lines that gives `name` a type or a value."""
-        lines = self._lines(path)
         holding = filter(numbers.__contains__, self._holding(path, name)[:: numbers.step])
         for number in islice(holding, _MOST_MENTIONS):
-            text = lines[number - 1][:500]
-            start = text.find(name)
-            before, end = text[start - 1 : start] if start > 0 else " ", start + len(name)
-            is_part = before.isalnum() or before == "_" or (before == "." != allowed_before)
-            if start < 0 or is_part or re.match(r"\w", text[end : end + 1]):
-                continue
-            if _BOUND_BEFORE.search(text, 0, start):
-                managed = _MANAGED.match(text, 0, start)
-                return (
-                    self.guess(path, number, managed[1], steps - 1)
-                    if managed and steps
-                    else Guess()
-                )
-            if annotated := _ANNOTATED.match(text, end):
-                return (
-                    _FOREIGN if annotated[2] else self._of_type(path, annotated[1] or annotated[3])
-                )
-            if (typed := _TYPED_BEFORE.search(text, 0, start)) and not text.startswith("(", end):
-                return self._of_type(path, typed[1])
-            assigned = _ASSIGNED.match(text, end)
-            is_keyword = text.startswith("=", end) and text[:start].rstrip()[-1:] in ("", "(", ",")
-            if assigned and not is_keyword and assigned[1] not in ("None", "null", "nil"):
-                return self.guess(path, number, assigned[1], steps - 1) if steps else Guess()
+            if guess := self._by_line(path, number, name, allowed_before, steps):
+                return guess
+        return None
+
+    def _read_line(
+        self, path: RelPath, number: int, name: str, allowed_before: str, steps: int
+    ) -> Guess | None:
+        """None if the line gives `name` no type and no value."""
+        text = self._lines(path)[number - 1][:500]
+        start = text.find(name)
+        before, end = text[start - 1 : start] if start > 0 else " ", start + len(name)
+        is_part = before.isalnum() or before == "_" or (before == "." != allowed_before)
+        if start < 0 or is_part or re.match(r"\w", text[end : end + 1]):
+            return None
+        if _BOUND_BEFORE.search(text, 0, start):
+            managed = _MANAGED.match(text, 0, start)
+            return self.guess(path, number, managed[1], steps - 1) if managed and steps else Guess()
+        if annotated := _ANNOTATED.match(text, end):
+            return _FOREIGN if annotated[2] else self._of_type(path, annotated[1] or annotated[3])
+        if (typed := _TYPED_BEFORE.search(text, 0, start)) and not text.startswith("(", end):
+            return self._of_type(path, typed[1])
+        assigned = _ASSIGNED.match(text, end)
+        is_keyword = text.startswith("=", end) and text[:start].rstrip()[-1:] in ("", "(", ",")
+        if assigned and not is_keyword and assigned[1] not in ("None", "null", "nil"):
+            return self.guess(path, number, assigned[1], steps - 1) if steps else Guess()
         return None
 
     def _of_type(self, path: RelPath, written: str) -> Guess:
