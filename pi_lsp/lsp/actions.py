@@ -86,7 +86,8 @@ class CodeActions:
                 self._session.say(" ".join(warnings), lsp.MessageType.Warning)
             elif others := [edit for edit in edits if edit.path != view.file.path]:
                 verb = "Edited" if any(edit.base for edit in others) else "Created"
-                self._session.say(f"{verb} {', '.join(edit.path for edit in others)}.")
+                paths = ", ".join(edit.path for edit in others)
+                self._session.say(f"{verb} {paths}.{self._writer.save_hint(view.project, others)}")
         except Exception as error:
             self._session.say(explain(error), lsp.MessageType.Error)
 
@@ -97,6 +98,8 @@ class CodeActions:
         if not client.offers("textDocument.codeAction.codeActionLiteralSupport"):
             return _applying(choice)
         fix = lsp.CodeAction(title=action.title, kind=lsp.CodeActionKind.QuickFix)
+        if client.is_helix and not (action.fixes or action.preferred):
+            fix.kind = None  # or it would put "Mark step 1 as done" above "Run step 1"
         if action.preferred and client.offers("textDocument.codeAction.isPreferredSupport"):
             fix.is_preferred = True
         if action.fixes:
@@ -132,7 +135,9 @@ class CodeActions:
         self, fix: lsp.CodeAction, choice: _Choice, view: Document, edits: Sequence[FileEdit]
     ) -> None:
         project = view.project
-        if all(self._writer.fits_an_action(project, edit) for edit in edits):
+        # Helix does not show the other buffers that it changes, and the command names them.
+        is_unseen = self._session.client.is_helix and any(e.path != view.file.path for e in edits)
+        if not is_unseen and all(self._writer.fits_an_action(project, edit) for edit in edits):
             edits = await for_buffers(self._session, project, edits)
             fix.edit = to_workspace_edit(self._session, project, edits)
         else:

@@ -119,8 +119,8 @@ class Client:
         return f":lsp-workspace-command {command}" if self.is_helix else command
 
     @property
-    def reload_command(self) -> str | None:
-        """For the editors that go on showing a file's old text."""
-        if self.is_helix:
-            return ":reload-all"
-        return ":checktime" if self.is_neovim else None
+    def reload_hint(self) -> str:
+        """A sentence to append, for the editors that go on showing a file's old text."""
+        if self.is_helix:  # its :reload-all would discard the unsaved changes of other buffers
+            return " :reload in its buffer shows it."
+        return " :checktime shows it." if self.is_neovim else ""

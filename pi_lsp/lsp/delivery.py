@@ -113,6 +113,11 @@ class ReportDelivery(ResultDelivery):
         self._deadline = time.monotonic() + PROMPT_SECONDS
         self._edits = self._session.documents.edits
         self._preview: asyncio.Task[None] | None = None
+        self._save_hint = ""
+
+    async def apply(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
+        await super().apply(project, label, edits)
+        self._save_hint = self._writer.save_hint(project, edits)
 
     def preview(self, result: Result) -> None:
         if not self._session.options.opens_beside:
@@ -129,25 +134,30 @@ class ReportDelivery(ResultDelivery):
         target = opened or response.get("report")
         is_wanted = self._is_expected() or not command.report
         if not target:
-            session.say(command.summary(result) or "Done.")
+            session.say((command.summary(result) or "Done.") + self._save_hint)
         elif is_wanted or session.options.opens_beside:
             if command.effect is Effect.SOURCE:
                 session.say(self._gist(result))
             session.spawn(show(session, self._root / target, focus=is_wanted))
         else:
-            again = "pi.report" if "report" in response else command.name
-            session.say(f"{self._gist(result)} Open it with {again}")
+            self._announce(result, "pi.report" if "report" in response else command.name)
         if response["warnings"] and target != response.get("report", False):
             session.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
 
+    def _announce(self, result: Result, opener: str) -> None:
+        """What matters most comes first, since the editor clips the line."""
+        if self._command.effect is Effect.READ:
+            title = " ".join(self._command.words).capitalize()
+            self._session.say(f"{title} is ready in {opener}: {self._gist(result)}")
+        else:
+            self._session.say(f"{self._gist(result)} See {opener}")
+
     def _gist(self, result: Result) -> str:
         """What happened, for a status line: the first line of the summary that is no heading."""
         lines = (line for line in self._command.summary(result).split("\n") if line.strip("`- "))
-        gist = shorten(next((line for line in lines if line[0] != "#"), "done"), _GIST_CHARS)
-        if self._command.effect is Effect.READ:
-            gist = f"{' '.join(self._command.words)} is ready: {gist}"
-        return gist if gist.endswith((".", "…", "?", "!")) else f"{gist}."
+        gist = shorten(next((line for line in lines if line[0] != "#"), "Done"), _GIST_CHARS)
+        return (gist if gist.endswith((".", "…", "?", "!")) else f"{gist}.") + self._save_hint
 
     async def _show_preview(self, result: Result) -> None:
         if (report := await self._save(result)) and self._is_expected():

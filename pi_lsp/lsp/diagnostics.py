@@ -7,7 +7,7 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from pi_lsp.features import findings_for
-from pi_lsp.lsp.documents import OpenDocument
+from pi_lsp.lsp.documents import OpenDocument, line_changed_on_disk
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
 from pi_lsp.text import File, Finding, Link
@@ -63,6 +63,8 @@ class Diagnostics:
                     return
                 view = session.view(document)
                 findings = await asyncio.to_thread(findings_for, view)
+                if session.client.is_helix:
+                    findings += await asyncio.to_thread(_reload_warnings, document)
                 latest = session.documents.open.get(uri)
                 is_current = latest is not None and latest.file is document.file
                 if is_current and self._published.get(uri) != (document.file, findings):
@@ -101,6 +103,16 @@ def to_diagnostics(
 def _related(session: Session, link: Link) -> lsp.DiagnosticRelatedInformation:
     place = lsp.Location(uri=session.documents.uri_of(link.location), range=line_range(link.line))
     return lsp.DiagnosticRelatedInformation(location=place, message=link.title)
+
+
+def _reload_warnings(document: OpenDocument) -> list[Finding]:
+    """Helix neither reloads a changed file nor marks it, and a message lasts only one key."""
+    if (line := line_changed_on_disk(document)) is None:
+        return []
+    cure = "shows it" if document.is_saved else "shows it, in place of your unsaved changes"
+    lines = document.file.lines
+    span = lines.span(min(line, len(lines)))
+    return [Finding(span, f"This file has changed on disk. :reload {cure}.", "warning", "disk")]
 
 
 def _is_prose(document: OpenDocument) -> bool:

@@ -240,6 +240,14 @@ def _folders(paths: Iterable[Path]) -> list[Folder]:
     return folders
 
 
+def line_changed_on_disk(document: OpenDocument) -> int | None:
+    """Where the file first differs from what its buffer last loaded or saved."""
+    on_disk, saved = _saved_text(document.location), document.saved_texts[:1]
+    if not on_disk or not saved or on_disk in (saved[0], _plain(document.file.text)):
+        return None
+    return on_disk.count("\n", 0, shared_start(on_disk, saved[0])) + 1
+
+
 def _saved_text(location: Path | None) -> str | None:
     """The file's text, as `_plain` gives it. None if it is not UTF-8, or cannot be read."""
     if location is None:

@@ -57,7 +57,7 @@ class Writer:
             return []
         return [
             f"{_named(unreported)} went to the disk, since the editor gives pi-lsp no text for it."
-            + self._reload_hint()
+            + self._session.client.reload_hint
         ]
 
     async def for_agent(
@@ -83,6 +83,11 @@ class Writer:
             f"Applied in the editor's buffer, and not saved, since it has unsaved changes: {paths}."
             " The disk lacks this edit until the user saves."
         ]
+
+    def save_hint(self, project: Project, edits: Sequence[FileEdit]) -> str:
+        """A sentence to append, since Helix gives no sign of a hidden buffer's unsaved changes."""
+        is_unsaved = any(self._is_unsaved(project, edit) for edit in edits)
+        return " :wa saves it." if is_unsaved and self._session.client.is_helix else ""
 
     def fits_an_action(self, project: Project, edit: FileEdit) -> bool:
         """Whether the editor can be left to apply a user's edit, with no step before or after."""
@@ -274,11 +279,7 @@ class Writer:
                 )
         elif message:
             is_stale = any(self._is_open(project, edit) for edit in written)
-            session.say(message + self._reload_hint() if is_stale else message)
-
-    def _reload_hint(self) -> str:
-        command = self._session.client.reload_command
-        return f" {command} shows it." if command else ""
+            session.say(message + session.client.reload_hint if is_stale else message)
 
 
 def _undoing(edit: FileEdit) -> FileEdit:

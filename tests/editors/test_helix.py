@@ -15,7 +15,7 @@ import pytest
 from tests.editors.conftest import FINDINGS, PASTE
 from tests.support.editor import eventually
 from tests.support.programs import CHECKOUT, require
-from tests.support.services import held, says
+from tests.support.services import call, calls, held, says
 
 pytestmark = pytest.mark.slow
 
@@ -102,9 +102,7 @@ def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, ser
     helix.type("o# still typing")
     helix.shows("still typing")
     answered.set()
-    helix.shows(
-        "ready: Pass a timeout to the client. Open it with :lsp-workspace-command pi.report"
-    )
+    helix.shows("ready in :lsp-workspace-command pi.report: Pass a timeout to the client.")
     assert re.search(r"INS +app\.py", helix.screen)
     helix.press("Escape")
     helix.shows("NOR")
@@ -213,11 +211,48 @@ def test_edits_to_files_with_no_language_or_a_lone_cr_land_in_place(helix, repo)
 def test_a_shells_edit_is_on_disk_and_said_and_the_old_buffer_hides_nothing(helix, repo, cli):
     original = repo.read("app.py")
     assert cli("edit", "app.py", "--old", "greet", "--new", "narwhal").code == 0
-    helix.shows("changed app.py. :reload-all shows it")
+    helix.shows("changed app.py. :reload in its buffer shows it")
     assert repo.read("app.py") == original.replace("greet", "narwhal")
     assert cli.json("explore", "narwhal", "--no-answer")["files"][0]["path"] == "app.py"
     edit(helix, "app.py", "return name", "return 1")
     helix.shows(r"(?s)def narwhal.*return 1")
+
+
+def test_a_buffer_warns_until_it_has_loaded_its_changed_file(helix, repo):
+    repo.write({"app.py": repo.read("app.py").replace("return name", "return 1")})
+    helix.type("3G")
+    helix.shows("This file has changed on disk. :reload shows it.")
+    helix.type("A ")
+    helix.press("Escape")
+    helix.shows("in place of your unsaved changes")
+    helix.enter(":reload")
+    helix.shows("return 1")
+    helix.shows("changed on disk", present=False)
+
+
+def test_a_steps_first_action_runs_it_and_its_unsaved_changes_are_named(helix, repo, services):
+    repo.write({".pi/plans/wait.md": "# Wait\n\n1. [ ] Wait longer\n"})
+    change = call("edit", path="net/retry.py", old="sleep(1)", new="sleep(2)")
+    services.chat(calls(change), says("It waits longer."))
+    helix.enter(":open .pi/plans/wait.md:3")
+    helix.shows("Wait longer")
+    helix.type(" a")
+    helix.shows("Run step 1")
+    helix.press("Enter")
+    helix.shows(r"Step 1 is done: changed net/retry\.py\. :wa saves it\.")
+    assert "sleep(1)" in repo.read("net/retry.py")
+
+
+def test_an_action_names_the_hidden_buffer_that_it_changes(helix, repo):
+    repo.write({"reply.md": f"app.py\n{PASTE}"})
+    helix.enter(":open reply.md:2")
+    helix.shows("This edit will land")
+    helix.type(" a")
+    helix.shows("Apply edit")
+    helix.press("Enter")
+    helix.shows(r"Edited app\.py\. :wa saves it\.")
+    helix.type("ga")
+    helix.shows(r"(?s)name\.upper\(\).*app\.py \[\+\]")
 
 
 OWN = """# My languages

@@ -118,7 +118,7 @@ async def test_an_answer_that_comes_while_typing_is_announced_not_opened(editor,
     before = len(session.client.shown_documents)
     answered.set()
     await running
-    await told(session, "explore is ready: It backs off. Open it with pi.report")
+    await told(session, "Explore is ready in pi.report: It backs off.")
     assert len(session.client.shown_documents) == before
     await session.run("pi.report")
     assert "It backs off." in (await shown(session, before + 1)).read_text()
