@@ -10,6 +10,9 @@ from pi_lsp import lazy
 if TYPE_CHECKING:
     from pi_lsp.index.index import Index, IndexStatus
     from pi_lsp.index.outline.symbols import (
+        FUNCTION_KINDS as FUNCTION_KINDS,
+        QUALIFIER as QUALIFIER,
+        TYPE_KINDS as TYPE_KINDS,
         Outline as Outline,
         Supertype as Supertype,
         Symbol as Symbol,

@@ -10,7 +10,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import GAP, Masker, source_lines
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index import Index, Outline, View
+from pi_lsp.index import QUALIFIER, Index, Outline, View
 from pi_lsp.syntax import suffix_kind
 from pi_lsp.text import RelPath, cite, counted, shorten
 from pi_lsp.workspace import Snapshot, is_secret
@@ -23,7 +23,6 @@ _SUGGESTED = 8
 
 _LINES = re.compile(r"(?P<path>.+?)(?::L?|#L)(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9})|:\d+)?:?")
 _NAME_IN_FILE = re.compile(r"(?P<path>.+?\.\w+)(?:::?|#)(?P<name>\D.*)")
-_QUALIFIER = re.compile(r"::|->|[.:#]")
 
 
 @dataclass
@@ -109,7 +108,7 @@ class PlaceReader:
     def _named(self, name: str) -> list[Place]:
         view = self.index.view(self.snapshot)
         self.warnings += view.warnings
-        bare = _QUALIFIER.split(name)[-1]
+        bare = QUALIFIER.split(name)[-1]
         docs = sorted({*view.defining(name).tolist(), *view.defining(bare).tolist()})
         places = [
             Place.of(path, symbol)
@@ -170,7 +169,7 @@ def _outlines(view: View, docs: list[int]) -> Iterator[tuple[RelPath, Outline]]:
 
 def _with_qualifier(view: View, name: str, docs: list[int]) -> list[int]:
     """Hundreds of files define `__init__`, and few have the `Oven` of `Oven.__init__`."""
-    qualifier = "".join(_QUALIFIER.split(name)[-2:-1])
+    qualifier = "".join(QUALIFIER.split(name)[-2:-1])
     if len(docs) <= _SHOWN_WHOLE or not (terms := search.terms(qualifier)):
         return docs
     holders = set(view.postings("body", terms[0]).docs.tolist())
@@ -184,7 +183,7 @@ def _modules_in(path: RelPath) -> set[str]:
 def _without_module(name: str, path: RelPath) -> str:
     """`escape` of `django.utils.html.escape`, if the parts before it are in the file's path."""
     in_path = _modules_in(path)
-    *qualifiers, bare = _QUALIFIER.split(name)
+    *qualifiers, bare = QUALIFIER.split(name)
     while qualifiers and qualifiers[0] in in_path:
         qualifiers.pop(0)
     return ".".join([*qualifiers, bare])

@@ -9,15 +9,15 @@ from dataclasses import replace
 from pi_lsp.explore.hits import Hit, Place
 from pi_lsp.explore.ranking.gather import Search
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index import Symbol, View
+from pi_lsp.index import FUNCTION_KINDS, TYPE_KINDS, Symbol, View
 from pi_lsp.search import identifier
 from pi_lsp.text import RelPath
 
 _MOST_FILES = 20
 _LEAST_RELEVANCE = 0.3
 _KIND_ORDER = {
-    **dict.fromkeys(("class", "struct", "interface", "trait", "enum", "type"), 0),
-    **dict.fromkeys(("function", "method", "macro", "module"), 1),
+    **dict.fromkeys(TYPE_KINDS, 0),
+    **dict.fromkeys((*FUNCTION_KINDS, "module"), 1),
     "variable": 3,
     "declaration": 4,
     "key": 5,

@@ -1,11 +1,11 @@
 """How well the name of a file, a folder or a symbol fits a question."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pi_lsp.explore.query.terms import QueryTerms, parts_of
+from pi_lsp.explore.query.terms import QueryTerms, parts_of, whole_of
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import Symbol, View
 from pi_lsp.search import identifier
@@ -157,3 +157,14 @@ def files_named(view: View, ending: str) -> list[int]:
     holders = [view.postings("name", part).docs for part in parts_of(os.path.splitext(name)[0])]
     docs = sorted(min(holders, key=len).tolist()) if holders else range(len(view))
     return [doc for doc in docs if f"/{view.paths[doc]}".endswith(f"/{ending}")]
+
+
+def files_of_module(view: View, names: Sequence[str]) -> list[int]:
+    """The files that the end of a dotted name may mean: `db/models.py` for `db.models`."""
+    ending, term = "/" + "/".join(names), whole_of(names[-1])
+    docs = {doc for it in ("name", "folders") for doc in view.postings(it, term).docs.tolist()}
+    return [
+        doc
+        for doc in sorted(docs)
+        if ending in f"/{view.paths[doc]}" and module_of(view.paths[doc]).endswith(ending)
+    ]

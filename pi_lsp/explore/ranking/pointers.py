@@ -13,10 +13,10 @@ import numpy as np
 
 from pi_lsp import globs
 from pi_lsp.explore.query.parse import ParsedQuery
-from pi_lsp.explore.query.terms import Lookup, parts_of, whole_of
+from pi_lsp.explore.query.terms import Lookup, parts_of
 from pi_lsp.explore.ranking.frames import resolve_frames, resolve_location
 from pi_lsp.explore.ranking.messages import find_echoes
-from pi_lsp.explore.ranking.names import files_named, find_definitions, module_of
+from pi_lsp.explore.ranking.names import files_named, files_of_module, find_definitions
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import View
@@ -224,12 +224,7 @@ def _files_meant(view: View, hint: str) -> list[int]:
             return named
     modules = hint.split(".")
     for end in range(len(modules), 1, -1):
-        ending, term = "/" + "/".join(modules[:end]), whole_of(modules[end - 1])
-        docs = {doc for it in ("name", "folders") for doc in view.postings(it, term).docs.tolist()}
-        paths = ((doc, view.paths[doc]) for doc in sorted(docs))
-        if named := [
-            d for d, path in paths if ending in f"/{path}" and module_of(path).endswith(ending)
-        ]:
+        if named := files_of_module(view, modules[:end]):
             return named
     return []
 

@@ -10,14 +10,14 @@ from pi_lsp.explore.query.parse import ParsedQuery, parse_query
 from pi_lsp.explore.ranking.names import module_of
 from pi_lsp.explore.ranking.pointers import neighbours
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, FileSymbol
+from pi_lsp.explore.usages.codebase import Codebase, FileSymbol
 from pi_lsp.explore.usages.occurrences import likely_line, lines_with
 from pi_lsp.explore.usages.question import Relation, UsageQuestion
 from pi_lsp.explore.usages.receivers import Receivers
 from pi_lsp.explore.usages.subtypes import find_subtypes
 from pi_lsp.explore.usages.targets import UsageTarget, find_targets, target_of
 from pi_lsp.explore.usages.uses import Use, UseFinder, Verdict
-from pi_lsp.index import View
+from pi_lsp.index import FUNCTION_KINDS, TYPE_KINDS, View
 from pi_lsp.text import RelPath, counted
 from pi_lsp.workspace import Snapshot
 

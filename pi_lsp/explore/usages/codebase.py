@@ -11,13 +11,10 @@ from typing import NamedTuple
 
 from pi_lsp.explore.query.terms import whole_of
 from pi_lsp.explore.ranking.sources import text_of
-from pi_lsp.index import Outline, Symbol, View
+from pi_lsp.index import TYPE_KINDS, Outline, Symbol, View
 from pi_lsp.syntax import Import, Language, import_statements, language_of, read_imports
 from pi_lsp.text import RelPath, Span
 from pi_lsp.workspace import Snapshot
-
-TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type"})
-FUNCTION_KINDS = frozenset({"function", "method", "macro"})
 
 _HOPS = 5
 """Through how many files a re-export is followed."""

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from pi_lsp.explore.usages.codebase import FUNCTION_KINDS, TYPE_KINDS, Codebase, FileSymbol
+from pi_lsp.explore.usages.codebase import Codebase, FileSymbol
 from pi_lsp.explore.usages.occurrences import lines_with
-from pi_lsp.index import Symbol
+from pi_lsp.index import FUNCTION_KINDS, TYPE_KINDS, Symbol
 from pi_lsp.text import RelPath
 
 _SELVES = frozenset({"self", "this", "cls", "Self", "$this", "static", "klass", "@"})

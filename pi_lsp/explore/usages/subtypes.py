@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, FileSymbol
+from pi_lsp.explore.usages.codebase import Codebase, FileSymbol
 from pi_lsp.explore.usages.targets import UsageTarget
-from pi_lsp.index import Supertype
+from pi_lsp.index import TYPE_KINDS, Supertype
 from pi_lsp.text import RelPath
 
 DECLARED = 0.9

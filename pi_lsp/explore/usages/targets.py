@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pi_lsp.explore.query.parse import ParsedQuery
-from pi_lsp.explore.query.terms import whole_of
-from pi_lsp.explore.ranking.names import files_named, module_of
+from pi_lsp.explore.ranking.names import files_named, files_of_module, module_of
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.explore.usages.codebase import TYPE_KINDS, Codebase, FileSymbol
-from pi_lsp.index import View
+from pi_lsp.explore.usages.codebase import Codebase, FileSymbol
+from pi_lsp.index import TYPE_KINDS, View
 from pi_lsp.search import identifier
 from pi_lsp.text import RelPath
 
@@ -145,16 +144,8 @@ def _is_definite(target: UsageTarget) -> bool:
 
 def _modules(view: View, name: tuple[str, ...]) -> list[RelPath]:
     """The source files that a dotted name may mean."""
-    term, ending = whole_of(name[-1]), "/" + "/".join(name)
-    docs = {
-        doc for field in ("name", "folders") for doc in view.postings(field, term).docs.tolist()
-    }
-    paths = (view.paths[doc] for doc in sorted(docs))
-    return [
-        path
-        for path in paths
-        if ending in f"/{path}" and module_of(path).endswith(ending) and role_of(path) is Role.CODE
-    ]
+    paths = (view.paths[doc] for doc in files_of_module(view, name))
+    return [path for path in paths if role_of(path) is Role.CODE]
 
 
 def _main_ones(paths: Iterable[RelPath]) -> list[RelPath]:

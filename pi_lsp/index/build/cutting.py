@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pi_lsp.index.outline.symbols import Symbol
+from pi_lsp.index.outline.symbols import FUNCTION_KINDS, TYPE_KINDS, Symbol
 from pi_lsp.index.storage.passages import RECORD, PassageKind, StoredPassages
 from pi_lsp.search import identifier, invert, invert_exact, term_keys, window_height
 
@@ -15,8 +15,8 @@ _WHOLE_FUNCTION_LINES = 80
 _WINDOW_LINES = 25
 
 _KINDS = {
-    **dict.fromkeys(("function", "method", "macro"), PassageKind.FUNCTION),
-    **dict.fromkeys(("class", "struct", "enum", "interface", "trait", "type"), PassageKind.TYPE),
+    **dict.fromkeys(FUNCTION_KINDS, PassageKind.FUNCTION),
+    **dict.fromkeys(TYPE_KINDS, PassageKind.TYPE),
     "heading": PassageKind.SECTION,
 }
 _LONG_MACRO_LINES = 4

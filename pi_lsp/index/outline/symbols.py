@@ -7,8 +7,10 @@ DESCRIPTION_CHARS = 300
 """Of a file's description, and of a definition's comment."""
 NAME_CHARS = 200
 SIGNATURE_CHARS = 240
-
-_QUALIFIER = re.compile(r"::|->|[.:#]")
+FUNCTION_KINDS = frozenset({"function", "method", "macro"})
+TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type"})
+QUALIFIER = re.compile(r"::|->|[.:#]")
+"""What stands between the parts of a qualified name."""
 
 
 class Symbol(NamedTuple):
@@ -83,7 +85,7 @@ class Outline(NamedTuple):
         keys = (symbol for symbol in self.symbols if symbol.kind == "key")
         if dotted := [key for key in keys if f".{key.qualified}".endswith(f".{name}")]:
             return dotted
-        *owners, last = _QUALIFIER.split(name)
+        *owners, last = QUALIFIER.split(name)
         return [
             symbol
             for symbol in self.symbols
