@@ -4,6 +4,7 @@ python -m benchmarks.speed --django DIR --linux DIR [--semble PROGRAM]
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from statistics import median
 
 import psutil
 
+import pi_lsp
 from benchmarks.measure import (
     MB,
     Row,
@@ -47,11 +49,11 @@ import os, subprocess
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 command = ["git", "ls-files", "-zco", "--exclude-standard"]
 listing = subprocess.Popen(command, stdout=subprocess.PIPE)
-import numpy
+import asyncio, click, dataclasses, json, numpy, tomllib
 for path in listing.communicate()[0].split(b"\\0")[:-1]:
     os.path.lexists(path)
 """
-"""What any one-shot must do that keeps its index in numpy and never answers from a stale one."""
+"""What a one-shot must do before any of pi-lsp is loaded: it never answers from a stale index."""
 IDLE_SECONDS = 45
 
 DJANGO = {
@@ -150,16 +152,20 @@ def warm(corpus: Corpus) -> Iterator[Row]:
         floors.append(timed(run, [sys.executable, "-c", LEAST_ONE_SHOT], corpus.root))
     rg = median(greps)
     yield ratio(f"{name}: one-shot query, against rg", median(shots), rg, corpus.one_shot_ratio)
-    figure = f"{name}: Python, numpy and a look at each file, against rg"
+    figure = f"{name}: Python, its libraries and a look at each file, against rg"
     yield ratio(figure, median(floors), rg, corpus.one_shot_ratio)
 
     with Server(corpus.root, corpus.env) as server:
         server.wait_for_index()
         time.sleep(corpus.settle_seconds)
-        times = [timed(server.command, "pi.explore", {"query": q}) for q in islice(asked, 320)]
+        queries = list(islice(asked, 320))
+        times = [timed(server.command, "pi.explore", {"query": query}) for query in queries]
         yield ratio(f"{name}: slowest of the first 20 queries, against rg", max(times[:20]), rg, 1)
         p95 = percentile(times[20:], 0.95)
         yield ratio(f"{name}: later queries, p95, against rg", p95, rg, corpus.query_ratio)
+        ranked = [it for query, it in zip(queries, times, strict=True) if "who uses" not in query]
+        figure = f"{name}: the questions alone, without uses, p95, against rg"
+        yield ratio(figure, percentile(ranked, 0.95), rg, 0.25)
         targets = list(islice(read_targets(server, asked), 120))
         p95 = percentile([timed(server.command, "pi.read", {"target": t}) for t in targets], 0.95)
         yield ratio(f"{name}: `pi.read`, p95, against rg", p95, rg, 0.1)
@@ -316,6 +322,9 @@ def main() -> None:
     parser.add_argument("--linux", type=Path, help="Linux 6.1's source, after `git init`")
     parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
     args = parser.parse_args()
+    compileall.compile_dir(
+        pi_lsp.__path__[0], quiet=1
+    )  # as pip does, except for an editable install
     with tempfile.TemporaryDirectory() as scratch:
         django = args.django and Corpus("Django", args.django.resolve(), **DJANGO)
         linux = args.linux and Corpus("Linux", args.linux.resolve(), **LINUX)
