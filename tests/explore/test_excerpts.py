@@ -56,6 +56,11 @@ def test_the_budget_is_shared_and_the_best_come_first(repo, max_tokens):
     assert bool(given) == (max_tokens >= 30)
 
 
+def test_the_first_line_of_a_long_header_is_no_excerpt(repo):
+    text = OVEN.replace("(tray, heat):", "(\n    tray,\n    heat,\n) -> Tray | Failure | None:")
+    assert [place.code for place in shown(repo, text, [BAKE], 5)] == [None]
+
+
 def test_a_minified_line_shows_the_stretch_that_matches(repo):
     window = Place("oven.py", 1, 1, 1, None, None, None)
     [place] = shown(repo, "a=1;" * 5_000 + "scorch();" + "b=2;" * 5_000, [window], 1_200)

@@ -191,6 +191,10 @@ def test_an_installed_package_is_searched_and_read(repo, cli):
     assert cli("read", "Oven", "--library", "kitchen").out.startswith(
         f"1. {site}/kitchen/oven.py:4"
     )
+    for folder in (site, repo.root / site):
+        [place] = cli.json("read", f"{folder}/kitchen/oven.py:8")["places"]
+        assert (place["path"], place["code"]) == ("kitchen/oven.py", PREHEAT)
+    assert cli("read", f"{site}/other.py").code == 1
     within = ("explore", "preheat", "--library", "kitchen", "--directory", "kitchen")
     assert cli.json(*within, cwd=repo.root / ".venv")["places"]
     assert "is ignored" in cli("read", "other.py", "--library", "kitchen").err

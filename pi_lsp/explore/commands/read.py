@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from pi_lsp import limits
+from pi_lsp import limits, packages
 from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
+from pi_lsp.errors import Refusal
 from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
 from pi_lsp.explore.hits import Place
 from pi_lsp.explore.places.excerpts import masker_for
@@ -61,12 +62,22 @@ async def read(ctx: Context, args: ReadArgs) -> ReadResult:
 
     It sees unsaved text. A name with several definitions lists them.
     """
-    return await asyncio.to_thread(_read, ctx, args)
+    return await asyncio.to_thread(_read_anywhere, ctx, args)
 
 
-def _read(ctx: Context, args: ReadArgs) -> ReadResult:
+def _read_anywhere(ctx: Context, args: ReadArgs) -> ReadResult:
+    try:
+        return _read(ctx, args.target, args.library)
+    except Refusal:
+        # The rows of a search in a package, and a trace's frames, give its files' whole paths.
+        if args.library or not (package := packages.package_of_path(args.target)):
+            raise
+    return _read(ctx, str(ctx.project.root / args.target), package.name)
+
+
+def _read(ctx: Context, target: str, library: str | None) -> ReadResult:
     chars = limits.PAGE_CHARS if ctx.caller.is_model else None
-    scope = Scope.of(ctx, args.library)
+    scope = Scope.of(ctx, library)
     lookup = PlaceReader(scope.snapshot, scope.index, masker_for(ctx), chars)
-    places = lookup.places(args.target)
+    places = lookup.places(target)
     return ReadResult(places, scope.folder, warnings=[*scope.warnings, *lookup.warnings])

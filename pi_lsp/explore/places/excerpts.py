@@ -70,10 +70,16 @@ def with_code(
             code = _clipped(lines[place.line - 1], terms)
         else:
             code = _excerpt(place, lines, terms, min(room, max(int(room * _SHARE), _FAIR_BYTES)))
-        fits = _cost(code) <= room
+        fits = _cost(code) <= room and not _is_cut_header(code)
         shown.append(replace(place, code=code) if fits else place)
         room = room - _cost(code) if fits else 0
     return shown
+
+
+def _is_cut_header(code: str) -> bool:
+    """Such as `def bake(` and a gap, which say less than the signature does."""
+    first, _, rest = code.partition("\n")
+    return first.endswith("(") and rest.strip() == GAP
 
 
 def _excerpt(place: Place, lines: Sequence[str], terms: Mapping[str, float], room: int) -> str:
