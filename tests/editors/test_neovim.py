@@ -80,9 +80,64 @@ def test_read_goes_to_a_definition_or_lists_an_outline(nvim):
     assert nvim("""
         Open('app.py')
         repeat until Quickfix('PiExplore! retry with backoff')[1] -- the index is ready
-        local found = Quickfix('PiRead retry_with_backoff')
-        Result({ found, Quickfix('PiRead app.py') })
-    """) == [["net/retry.py:4"], ["app.py:1"]]
+        local list = vim.fn.getqflist({ id = 0 }).id
+        require('pi_lsp.windows').waiting = function() return function() return true end end
+        vim.cmd('PiRead retry_with_backoff')
+        Await('the jump', function() return vim.fn.expand('%:.') == 'net/retry.py' end)
+        local line, kept = vim.fn.line('.'), vim.fn.getqflist({ id = 0 }).id == list
+        vim.cmd.pop()
+        Result({ line, kept, Quickfix('PiRead') })
+    """) == [4, True, ["app.py:1"]]
+
+
+def test_uses_lists_every_one_with_its_line(nvim, repo, services):
+    calls = "".join(f"        greet('guest number {n} of the evening')\n" for n in range(200))
+    repo.write({"door.py": f"from app import greet\nclass Door:\n    def open(self):\n{calls}"})
+    texts = nvim("""
+        Open('app.py')
+        vim.fn.search('greet')
+        Quickfix('PiUses')
+        Result(vim.tbl_map(function(item) return item.text end, vim.fn.getqflist()))
+    """)
+    assert [text for text in texts if "guest" in text] == [
+        f"[high] Door.open: greet('guest number {n} of the evening')" for n in range(200)
+    ]
+    assert not services.requests
+
+
+def test_a_list_has_a_title_of_one_line_and_names_a_method_once(nvim, repo):
+    repo.write({"oven.py": "class Oven:\n    def preheat(self, degrees):\n        pass\n"})
+    title, text = nvim("""
+        vim.fn.setline(1, { 'preheat', '    degrees' })
+        Quickfix('%PiExplore!')
+        Result({ vim.fn.getqflist({ title = 0 }).title, vim.fn.getqflist()[1].text })
+    """)
+    assert title == "PiExplore preheat degrees"
+    assert text.endswith("Oven: def preheat(self, degrees)")
+
+
+def test_an_empty_range_asks_and_an_empty_register_is_named(nvim):
+    prompt, said = nvim("""
+        local prompt
+        vim.ui.input = function(options) prompt = options.prompt end
+        vim.cmd('%PiExplore')
+        vim.cmd('PiEdit z')
+        Result({ prompt, Notes[1] })
+    """)
+    assert prompt.startswith("Ask where")
+    assert "register z is empty" in said
+
+
+def test_a_long_warning_floats_until_the_next_command(nvim):
+    assert (
+        nvim("""
+        require('pi_lsp.progress').warn({ ('Mind the gap. '):rep(200) })
+        local window = Showing('Mind the gap')
+        vim.cmd.PiStatus()
+        Result(vim.api.nvim_win_is_valid(window))
+    """)
+        is False
+    )
 
 
 def test_librarian_report(nvim):

@@ -69,7 +69,7 @@ local function hunks(path, diff)
   return items
 end
 
---- Lists what `result` changed. Returns its files and hunks in words.
+--- Lists what `result` changed. Returns a phrase such as "2 files (3 changes)".
 function M.list(title, result)
   local items = {}
   for _, file in ipairs(result.files) do
@@ -80,10 +80,7 @@ function M.list(title, result)
     end
   end
   windows.quickfix(title, items, false)
-  local function counted(count, noun)
-    return ('%d %s%s'):format(count, noun, count == 1 and '' or 's')
-  end
-  return ('%s (%s)'):format(counted(#result.files, 'file'), counted(#items, 'change'))
+  return ('%s (%s)'):format(client.counted(#result.files, 'file'), client.counted(#items, 'change'))
 end
 
 return M

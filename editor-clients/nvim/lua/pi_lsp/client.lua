@@ -1,15 +1,22 @@
 -- Finds or starts the server, and runs its commands.
+local progress = require('pi_lsp.progress')
+local windows = require('pi_lsp.windows')
+
 local M = {}
 
 local CANCELLED = -32800
 local START_MS = 20000
 
---- What each running command needs for its previews and its review, by its token.
-local commands = {}
+--- The state of each running command, by its token.
+local runs = {}
 local requests = 0
 
 function M.notify(message, level)
   vim.notify('pi-lsp: ' .. message, level or vim.log.levels.INFO)
+end
+
+function M.counted(count, noun)
+  return ('%d %s%s'):format(count, noun, count == 1 and '' or 's')
 end
 
 function M.running()
@@ -53,7 +60,7 @@ local function with_client(ready)
 end
 
 --- Which repository a command is for: the current file's, else the working folder's.
-function M.place()
+function M.repository()
   if vim.bo.buftype == '' and vim.api.nvim_buf_get_name(0) ~= '' then
     return { uri = vim.uri_from_bufnr(0) }
   end
@@ -61,23 +68,22 @@ function M.place()
 end
 
 --- Runs `command`. Errors and warnings are shown; `done` gets the result.
---- `early.preview` gets a ranking before it, and `early.notes` head the diff of a review.
-function M.run(command, arguments, done, early)
-  arguments = vim.tbl_extend('keep', arguments, M.place())
+--- `options.preview` gets a ranking that comes before it. `options.notes` head the diff of a review.
+function M.run(command, arguments, done, options)
+  arguments = vim.tbl_extend('keep', arguments, M.repository())
   requests = requests + 1
   local token = 'nvim/' .. requests
-  commands[token] = vim.tbl_extend('error', early or {}, { waiting = require('pi_lsp.windows').waiting() })
+  local run = vim.tbl_extend('error', options or {}, { waiting = windows.waiting() })
   local params = { command = command, arguments = { arguments }, workDoneToken = token }
-  local progress = require('pi_lsp.progress')
+  progress.close_warning()
   with_client(function(client)
-    progress.cancellable[token] = true
+    runs[token], progress.cancellable[token] = run, true
     client:request('workspace/executeCommand', params, function(err, result)
-      local review = commands[token]
-      commands[token], progress.cancellable[token] = nil, nil
-      if review.close then
-        review.close()
+      runs[token], progress.cancellable[token] = nil, nil
+      if run.close_review then
+        run.close_review()
       end
-      if review.discarded then
+      if run.discarded then
         return M.notify('discarded')
       end
       if err then
@@ -86,7 +92,8 @@ function M.run(command, arguments, done, early)
       if done then
         done(result)
       end
-      if #result.warnings > 0 and not (review.close and review.notes) then
+      local warned_in_review = run.close_review and run.notes
+      if #result.warnings > 0 and not warned_in_review then
         progress.warn(result.warnings)
       end
     end)
@@ -96,44 +103,44 @@ end
 --- Runs `command` unseen, and calls `done(error, result)`. Returns a function that cancels it.
 function M.query(command, arguments, done)
   requests = requests + 1
-  local place = (arguments.root or arguments.uri) and {} or M.place()
+  local repository = (arguments.root or arguments.uri) and {} or M.repository()
   local params = {
     command = command,
-    arguments = { vim.tbl_extend('keep', arguments, place) },
+    arguments = { vim.tbl_extend('keep', arguments, repository) },
     workDoneToken = 'quiet/' .. requests,
   }
-  local cancelled, pending = false, nil
+  local cancelled, cancel_request = false, nil
   with_client(function(client)
     local _, id = client:request('workspace/executeCommand', params, function(err, result)
-      pending = nil
+      cancel_request = nil
       return not cancelled and done(err, result)
     end)
-    pending = function()
+    cancel_request = function()
       client:cancel_request(id)
     end
   end)
   return function()
     cancelled = true
-    return pending and pending()
+    return cancel_request and cancel_request()
   end
 end
 
 --- Answers pi/confirmEdit. Neovim runs the handler in a coroutine, which waits for the user.
 function M.confirm_edit(params)
-  local review, handler = commands[params.token], coroutine.running()
-  if not review then
+  local run, handler = runs[params.token], coroutine.running()
+  if not run then
     return false
   end
-  local show = require('pi_lsp.changes').review
-  review.close = show(params.label, params.diff, review.notes or {}, review.waiting(), function(accepted)
-    review.discarded = not accepted
+  local review = require('pi_lsp.changes').review
+  run.close_review = review(params.label, params.diff, run.notes or {}, run.waiting(), function(accepted)
+    run.discarded = not accepted
     coroutine.resume(handler, accepted)
   end)
   return coroutine.yield()
 end
 
 function M.preview(params)
-  local preview = (commands[params.token] or {}).preview
+  local preview = (runs[params.token] or {}).preview
   if preview then
     preview(vim.tbl_extend('keep', params.result, { root = params.root }))
   end
@@ -141,7 +148,7 @@ end
 
 --- Stops every running command, those from code actions too.
 function M.cancel()
-  local client, tokens = M.running(), vim.tbl_keys(require('pi_lsp.progress').cancellable)
+  local client, tokens = M.running(), vim.tbl_keys(progress.cancellable)
   for _, token in ipairs(client and tokens or {}) do
     client:notify('window/workDoneProgress/cancel', { token = token })
   end

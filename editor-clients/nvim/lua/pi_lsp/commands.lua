@@ -6,13 +6,16 @@ local windows = require('pi_lsp.windows')
 
 local M = {}
 
---- `spec.does(text, options, command)`. The text is the typed words, else the range, else asked for.
+local EVERY_USE = { limit = 2000, maxTokens = 100000, answer = false, rerank = false, report = false }
+
+--- Makes a command that calls `spec.does(text, options, command)`. The text is the typed words, else
+--- the range; with neither, it is asked for.
 local function with_text(spec)
   spec.range = true
   spec.run = function(command)
     local options, text = arguments.parse(command.args, spec.options)
     text = text ~= '' and text or arguments.selection(command)
-    if text then
+    if text and text:find('%S') then
       return spec.does(text, options, command)
     end
     vim.ui.input({ prompt = spec.desc .. ': ' }, function(typed)
@@ -22,7 +25,7 @@ local function with_text(spec)
   return spec
 end
 
---- The first word chooses among `spec.actions`, each a function of the text and the options.
+--- Makes a command whose first word chooses among `spec.actions`, each `(text, options, bang)`.
 local function with_actions(spec)
   spec.range = true
   spec.run = function(command)
@@ -38,14 +41,14 @@ local function with_actions(spec)
   return spec
 end
 
-local function report(command, options)
+local function open_report(command, options)
   local waiting = windows.waiting()
   client.run(command, options, function(result)
     windows.show(result.report, waiting())
   end)
 end
 
-local function findings(command, options)
+local function list_findings(command, options)
   local waiting = windows.waiting()
   client.run(command, options, function(result)
     local items = vim.tbl_map(function(finding)
@@ -57,7 +60,7 @@ local function findings(command, options)
       }
     end, result.findings)
     windows.quickfix('PiRules', items, waiting())
-    client.notify(#items .. ' findings')
+    client.notify(client.counted(#items, 'finding'))
   end)
 end
 
@@ -86,6 +89,16 @@ M.PiExplore = with_text({
   end,
 })
 
+M.PiUses = {
+  desc = 'List every use of a name (default: the one under the cursor)',
+  options = { directory = 'dir', library = 'text' },
+  run = function(command)
+    local options, name = arguments.parse(command.args, M.PiUses.options)
+    options.query = 'who uses ' .. (name ~= '' and name or vim.fn.expand('<cword>'))
+    require('pi_lsp.explore').run(vim.tbl_extend('error', options, EVERY_USE))
+  end,
+}
+
 M.PiRead = {
   desc = "Go to a definition by its name, or list a file's outline (default: this file's)",
   options = { library = 'text' },
@@ -103,7 +116,7 @@ M.PiLibrarian = with_text({
     options.query = text
     options.path = vim.fs.relpath(vim.fn.getcwd(), this_file()) and this_file() ~= '' and this_file() or nil
     last_asked = 'librarian'
-    report('pi.librarian', options)
+    open_report('pi.librarian', options)
   end,
 })
 
@@ -115,7 +128,7 @@ M.PiFollowUp = with_text({
     if asked == 'explore' then
       require('pi_lsp.explore').run(question)
     elseif asked == 'librarian' then
-      report('pi.librarian', question)
+      open_report('pi.librarian', question)
     else
       return client.notify(asked .. ' is not one of explore, librarian', vim.log.levels.ERROR)
     end
@@ -186,7 +199,12 @@ M.PiEdit = {
   bang = true,
   run = function(command)
     local changes = require('pi_lsp.changes')
-    local patch = vim.fn.getreg(command.args ~= '' and command.args or '+')
+    local register = command.args ~= '' and command.args or '+'
+    local patch = vim.fn.getreg(register)
+    if not patch:find('%S') then
+      local cure = 'Copy the reply, or name its register, as in :PiEdit 0'
+      return client.notify(('register %s is empty. %s'):format(register, cure), vim.log.levels.ERROR)
+    end
     local function apply(review, notes)
       client.run('pi.edit', { patch = patch, infer = review, confirm = review }, function(result)
         client.notify(('edited %s. :wall saves it'):format(changes.list('PiEdit', result)))
@@ -214,13 +232,13 @@ M.PiRules = with_actions({
   default = 'list',
   actions = {
     list = function()
-      report('pi.rules.list', { path = this_file() })
+      open_report('pi.rules.list', { path = this_file() })
     end,
     check = function()
-      findings('pi.rules.check', {})
+      list_findings('pi.rules.check', {})
     end,
     review = function()
-      findings('pi.rules.review', { paths = { this_file() } })
+      list_findings('pi.rules.review', { paths = { this_file() } })
     end,
   },
 })

@@ -8,23 +8,30 @@ local function given(value)
   return type(value) == 'string' and value or nil
 end
 
---- Each item shows its one line of code, or else its signature, after the definition around it.
-local function item(result, place, note)
-  local line = given(place.code) and not place.code:find('\n') and place.code or nil
-  local text, symbol = vim.trim(line or given(place.signature) or ''), given(place.symbol)
-  if symbol and not text:find(symbol, 1, true) then
-    text = symbol .. ': ' .. text
+--- A place's one line of code, or else its signature, after the definition around it.
+function M.label(place)
+  local code = vim.trim(given(place.code) or '')
+  local line = code ~= '' and not given(place.code):find('\n') and code or nil
+  local text, symbol = line or given(place.signature) or '', given(place.symbol)
+  if not symbol or text:find(symbol, 1, true) then
+    return text
   end
+  local owner, name = symbol:match('^(.+)%.(.+)$')
+  local names_itself = not line and name and text:find(name, 1, true)
+  return ('%s: %s'):format(names_itself and owner or symbol, text)
+end
+
+local function item(result, place, note)
   return {
     filename = windows.absolute(result, place.path),
     module = given(result.folder) and place.path, -- a package's own path is long
     lnum = place.line,
-    text = (note and ('[' .. note .. '] ') or '') .. text,
+    text = (note and ('[' .. note .. '] ') or '') .. M.label(place),
   }
 end
 
 --- A result's places as quickfix items, after those that its answer cites.
-function M.items(result)
+local function items_of(result)
   local items, cited = {}, {}
   for _, place in ipairs(result.cited or {}) do
     cited[place.path .. ':' .. place.line] = true
@@ -41,7 +48,7 @@ end
 function M.run(arguments)
   local waiting, list = windows.waiting(), nil
   local function show_places(result)
-    local items = M.items(result)
+    local items = items_of(result)
     local id = windows.quickfix('PiExplore ' .. arguments.query, items, waiting(), list)
     list = #items > 0 and id or nil -- an empty list has no window, which the citations will need
   end
@@ -59,12 +66,12 @@ end
 function M.read(arguments)
   local waiting = windows.waiting()
   client.run('pi.read', vim.tbl_extend('force', arguments, { report = false }), function(result)
-    local title, items = 'PiRead ' .. arguments.target, M.items(result)
-    if #items == 1 and waiting() then
-      vim.fn.setqflist({}, ' ', { title = title, items = items })
-      return vim.cmd('silent cfirst | normal! zz')
+    local items = items_of(result)
+    local is_definition = #items == 1 and given(result.places[1].code) -- an outline has no code
+    if is_definition and waiting() then
+      return windows.jump(items[1].filename, items[1].lnum)
     end
-    windows.quickfix(title, items, waiting())
+    windows.quickfix('PiRead ' .. arguments.target, items, waiting())
     return #items == 0 and client.notify('there are no definitions')
   end)
 end

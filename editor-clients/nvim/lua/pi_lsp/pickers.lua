@@ -1,15 +1,17 @@
 -- Live pickers on `places`. Neither plugin is loaded until its picker is asked for.
 local client = require('pi_lsp.client')
+local explore = require('pi_lsp.explore')
 local pi_lsp = require('pi_lsp')
 
 local M = {}
 
 local TITLE = 'Explore'
 local LIMIT = 30
+local CODE_TOKENS = 1200 -- enough to show each use's line
 
 --- A search in the repository of the current file, which stays the same once the picker is open.
 local function searcher()
-  local options = vim.tbl_extend('force', client.place(), { limit = LIMIT })
+  local options = vim.tbl_extend('force', client.repository(), { limit = LIMIT, maxTokens = CODE_TOKENS })
   return function(query, done)
     return pi_lsp.places(query, function(places, err)
       if err then
@@ -40,7 +42,7 @@ function M.telescope(options)
         filename = place.path,
         lnum = place.line,
         col = 1,
-        text = place.signature or '',
+        text = explore.label(place),
         ordinal = label .. location(place),
         display = function(entry)
           return entry.ordinal, { { { #label, #entry.ordinal }, 'TelescopeResultsComment' } }
@@ -76,7 +78,7 @@ function M.snacks(options)
         task:suspend()
       end
       for _, place in ipairs(ranked) do
-        local text = place.signature or place.symbol or ''
+        local text = explore.label(place)
         add({ file = place.path, pos = { place.line, 0 }, line = text, text = place.path .. ' ' .. text })
       end
     end

@@ -22,7 +22,8 @@ local function pick(items, prompt, format, chosen)
   end)
 end
 
-local function open_plan(command, arguments)
+--- It also opens the plan, if one was asked for or written.
+local function run_and_say_mode(command, arguments)
   local waiting = windows.waiting()
   client.run(command, arguments, function(result)
     if type(result.path) == 'string' and (arguments.goal or command == 'pi.plan.show') then
@@ -52,13 +53,13 @@ end
 
 M.plan = {
   start = function(goal, options)
-    open_plan('pi.plan.start', { goal = goal ~= '' and goal or nil, plan = options.plan })
+    run_and_say_mode('pi.plan.start', { goal = goal ~= '' and goal or nil, plan = options.plan })
   end,
   show = function(_, options)
-    open_plan('pi.plan.show', vim.tbl_extend('force', options, NO_REPORT))
+    run_and_say_mode('pi.plan.show', vim.tbl_extend('force', options, NO_REPORT))
   end,
   stop = function()
-    open_plan('pi.plan.stop', {})
+    run_and_say_mode('pi.plan.stop', {})
   end,
   execute = step_action({}),
   test = step_action({ testFirst = true }),
@@ -115,10 +116,10 @@ M.todo = {
 }
 
 --- Runs `command` on the label in the text, or on one that is picked.
-local function on_label(command, past)
+local function on_label(command, verb)
   local function run(label)
     client.run(command, { label = label }, function()
-      client.notify(past .. ' ' .. label)
+      client.notify(verb .. ' ' .. label)
     end)
   end
   return function(label)
@@ -170,7 +171,7 @@ function M.clarify(text)
     local function next_question()
       local question = result.questions[#answers + 1]
       if not question then
-        return open_plan('pi.plan.start', { goal = text, answers = answers, root = result.root })
+        return run_and_say_mode('pi.plan.start', { goal = text, answers = answers, root = result.root })
       end
       ask(question, function(answer)
         local given = answer ~= '' and answer or nil

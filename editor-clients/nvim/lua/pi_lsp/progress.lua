@@ -8,12 +8,17 @@ local MS_PER_CHARACTER = 70
 
 local titles = {}
 local showing = false
+local warning_window = nil
 
 --- One line that never asks for Enter. A highlighted one is kept in :messages.
 function M.echo(text, highlight)
   text = 'pi-lsp: ' .. text:gsub('%s+', ' ')
   vim.api.nvim_echo({ { vim.fn.strcharpart(text, 0, vim.v.echospace - 1), highlight } }, highlight ~= nil, {})
   showing = highlight == nil
+end
+
+function M.close_warning()
+  pcall(vim.api.nvim_win_close, warning_window, true)
 end
 
 --- What the message line cannot hold floats above it for a while, since Neovim would ask for Enter.
@@ -30,6 +35,8 @@ function M.warn(warnings)
   local window = vim.api.nvim_open_win(buffer, false, vim.tbl_extend('error', corner, frame, { style = 'minimal' }))
   vim.wo[window].wrap, vim.wo[window].linebreak = true, true
   vim.api.nvim_win_set_height(window, vim.api.nvim_win_text_height(window, {}).all)
+  M.close_warning()
+  warning_window = window
   vim.defer_fn(function()
     pcall(vim.api.nvim_win_close, window, true)
   end, MS_PER_CHARACTER * #text)

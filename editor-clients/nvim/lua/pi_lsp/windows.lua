@@ -2,6 +2,8 @@
 local M = {}
 
 local PROMPT_MS = 2500
+local LIST_ROWS = 10
+local TITLE_CHARS = 80
 
 --- Returns a function that says whether the user is still waiting where they asked.
 function M.waiting()
@@ -34,7 +36,7 @@ function M.show(path, focus)
   end
 end
 
---- Shows a file in one of the windows that `show` opened.
+--- Puts a file in the place of a draft.
 function M.replace(window, path)
   local buffer = load(path)
   vim.api.nvim_win_set_buf(window, buffer)
@@ -46,7 +48,7 @@ end
 local function widen_quickfix()
   local list = vim.fn.getqflist({ winid = 0 }).winid
   if list ~= 0 then
-    local height = vim.api.nvim_win_get_height(list)
+    local height = math.min(vim.api.nvim_win_get_height(list), math.floor(vim.o.lines / 2))
     vim.api.nvim_win_set_config(list, { split = 'below', win = -1, height = height })
   end
 end
@@ -74,16 +76,27 @@ end
 
 --- Fills the quickfix list in the order given. With `list`, that list is replaced. Returns its id.
 function M.quickfix(title, items, focus, list)
+  title = vim.fn.strcharpart(title:gsub('%s+', ' '), 0, TITLE_CHARS)
   vim.fn.setqflist({}, list and 'r' or ' ', { id = list, title = title, items = items })
   if #items > 0 and not list and vim.fn.getcmdwintype() == '' then
     local window = vim.api.nvim_get_current_win()
-    vim.cmd('botright copen ' .. math.min(#items, 10))
+    vim.cmd('botright copen ' .. math.min(#items, LIST_ROWS))
     vim.wo[0][0].wrap = false
     if not focus then
       vim.api.nvim_set_current_win(window)
     end
   end
   return list or vim.fn.getqflist({ id = 0 }).id
+end
+
+--- Goes to a line as a jump to a definition does: CTRL-O and CTRL-T come back.
+function M.jump(path, line)
+  if vim.bo.buftype == 'quickfix' then
+    vim.cmd.wincmd('p')
+  end
+  local start = { line = line - 1, character = 0 }
+  vim.lsp.util.show_document({ uri = vim.uri_from_fname(path), range = { start = start, ['end'] = start } }, 'utf-16')
+  vim.cmd('normal! ^zz')
 end
 
 --- A path from a result, as Neovim needs it. A package's or the wiki's is relative to `folder`.
