@@ -1,4 +1,7 @@
-"""The MCP server: the commands that are declared for agents, as tools. It knows no feature."""
+"""The MCP server: the commands that are declared for agents, as tools. It knows no feature.
+
+`server` answers a call, `roots` picks its repository, and `results` and `cutting` shape the reply.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,10 +1,8 @@
-"""A result as an agent gets it: masked, and cut to a size that every client passes on whole."""
+"""A result as an agent gets it: masked, lean, and of a size that every client passes on."""
 
-import json
-from bisect import bisect_right
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +10,15 @@ from mcp import types
 
 from pi_lsp import limits
 from pi_lsp.commands import AnyCommand, Result, to_json
+from pi_lsp.mcp.cutting import fit_fields, fit_text, json_size
 from pi_lsp.providers import mask
-from pi_lsp.text import shared_start
+from pi_lsp.text import shorten
 from pi_lsp.workspace import replace_file, state_folder
 
 _FORM_CHARS = limits.TOOL_OUTPUT_CHARS * 45 // 100
 """The room for each of the two forms, text and JSON. The rest is for the note of what was cut."""
-_CHARS_PER_ITEM = 100
-"""Texts and lists shrink together: where a text may have 5,000 characters, a list has 50 items."""
-_DIFF_LINE_CHARS = 400
 _CUTS_NAMED = 5
+_ECHO_CHARS = 200
 
 
 def tool_result(
@@ -29,110 +26,48 @@ def tool_result(
 ) -> types.CallToolResult:
     """Both forms, each enough by itself, since some clients show their model only one."""
     whole_text = mask(command.to_markdown(result), keys)
-    text, fields = whole_text, _masked(to_json(result), keys)
-    if _size(text) + _size(fields) > 2 * _FORM_CHARS:
-        fields, cuts = _fit_fields(fields)
+    text, fields = whole_text, _lean(_masked(to_json(result), keys))
+    if json_size(text) + json_size(fields) > 2 * _FORM_CHARS:
+        fields, cuts = fit_fields(fields, _FORM_CHARS)
         note = _note(cuts, _keep_whole(root, command, whole_text))
         fields["warnings"] = [*fields["warnings"], note]
         body = mask(command.to_markdown(replace(result, warnings=())), keys)
         warnings = "".join(f"\n\n> Warning: {warning}" for warning in fields["warnings"])
-        text = _fit_text(body, _FORM_CHARS - _size(warnings)) + warnings
+        text = fit_text(body, _FORM_CHARS - json_size(warnings)) + warnings
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=fields)
 
 
 def tool_error(message: str, keys: tuple[str, ...]) -> types.CallToolResult:
     text = mask(message, keys)
-    if _size(text) > 2 * _FORM_CHARS:
-        text = f"{_fit_text(text, _FORM_CHARS)}\n[Cut from {len(text):,} characters.]"
+    if json_size(text) > 2 * _FORM_CHARS:
+        text = f"{fit_text(text, _FORM_CHARS)}\n[Cut from {len(text):,} characters.]"
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
+def _lean(fields: dict[str, Any]) -> dict[str, Any]:
+    """Every field stays, but a long paste is not echoed, and a place says what its text does."""
+    lean = dict(fields)
+    if len(fields.get("query", "")) > limits.QUERY_CHARS:
+        lean["query"] = shorten(fields["query"], _ECHO_CHARS)
+    if "places" in fields:
+        lean["places"] = [_lean_place(place) for place in fields["places"]]
+    return lean
+
+
+def _lean_place(place: dict[str, Any]) -> dict[str, Any]:
+    """A ranked place's excerpt stands for its signature. Code that was read stays exact."""
+    if place["relevance"] is None or not place["code"]:
+        return place
+    return place | {"signature": None, "code": textwrap.dedent(place["code"])}
+
+
 def _masked(value: Any, keys: tuple[str, ...]) -> Any:
-    """An agent sends what it reads to a model. The SDK also cannot send a lone surrogate."""
+    """Hides keys and tokens in each text, and mends lone surrogates, which the SDK cannot send."""
     if isinstance(value, dict):
         return {key: _masked(item, keys) for key, item in value.items()}
     if isinstance(value, list):
         return [_masked(item, keys) for item in value]
     return mask(value, keys) if isinstance(value, str) else value
-
-
-def _size(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False))
-
-
-def _fit_text(text: str, room: int) -> str:
-    if "\n+++ " in text:
-        text = _with_short_lines(text)
-    longest = bisect_right(range(1, room), room, key=lambda chars: _size(text[:chars]))
-    return _start_of(text, longest)
-
-
-def _fit_fields(fields: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """As much of each text and list as fits, and a phrase for each cut."""
-    cuts: list[str] = []
-    fields = _with_short_diffs(fields, cuts)
-    longest = bisect_right(
-        range(1, _FORM_CHARS), _FORM_CHARS, key=lambda chars: _size(_cut(fields, "", chars, []))
-    )
-    return _cut(fields, "", longest, cuts), cuts
-
-
-def _cut(value: Any, name: str, chars: int, cuts: list[str]) -> Any:
-    if isinstance(value, dict):
-        return {
-            key: _cut(item, f"{name}.{key}".lstrip("."), chars, cuts) for key, item in value.items()
-        }
-    if isinstance(value, list):
-        kept = value[: max(chars // _CHARS_PER_ITEM, 1)]
-        if len(kept) < len(value):
-            cuts.append(f"`{name}` has {len(kept):,} of {len(value):,} items")
-        return [_cut(item, f"{name}[{at}]", chars, cuts) for at, item in enumerate(kept)]
-    if isinstance(value, str) and len(value) > chars:
-        start = _start_of(value, chars)
-        cuts.append(f"`{name}` has {len(start):,} of {len(value):,} characters")
-        return start
-    return value
-
-
-def _start_of(text: str, chars: int) -> str:
-    """At most `chars` characters, in whole lines unless that would lose most of them."""
-    if len(text) <= chars:
-        return text
-    end = text.rfind("\n", 0, chars)
-    return text[: end + 1 if end > chars // 2 else chars]
-
-
-def _with_short_diffs(value: Any, cuts: list[str]) -> Any:
-    if isinstance(value, list):
-        return [_with_short_diffs(item, cuts) for item in value]
-    if not isinstance(value, dict):
-        return value
-    if "diff" not in value:
-        return {key: _with_short_diffs(item, cuts) for key, item in value.items()}
-    diff = _with_short_lines(value["diff"])
-    if diff != value["diff"]:
-        cuts.append(f"the long lines of {value['path']} show only what is near the change")
-    return value | {"diff": diff}
-
-
-def _with_short_lines(diff: str) -> str:
-    """Of a minified file's line, only the stretch where the old one and the new one part."""
-    lines = diff.split("\n")
-    changed = [at for at, line in enumerate(lines) if line.startswith(("-", "+"))]
-    parting: dict[int, int] = {}
-    for old, new in pairwise(changed):
-        if (lines[old][0], lines[new][0]) == ("-", "+"):
-            parting[old] = parting[new] = shared_start(lines[old][1:], lines[new][1:])
-    return "\n".join(_around(line, parting.get(at, 0)) for at, line in enumerate(lines))
-
-
-def _around(line: str, column: int) -> str:
-    if len(line) <= _DIFF_LINE_CHARS:
-        return line
-    start = max(column - _DIFF_LINE_CHARS // 4, 1)
-    end = start + _DIFF_LINE_CHARS // 2
-    before, after = "…" if start > 1 else "", "…" if end < len(line) else ""
-    return line[0] + before + line[start:end] + after
 
 
 def _keep_whole(root: Path, command: AnyCommand, text: str) -> Path | None:

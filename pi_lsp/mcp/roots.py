@@ -18,7 +18,7 @@ _REQUEST = "roots"
 _REPLY_SECONDS = 5
 
 
-def question(
+def request_in_result(
     ctx: ServerRequestContext, call: types.CallToolRequestParams
 ) -> types.InputRequiredResult | None:
     """From MCP 2026-07-28 on, a server asks in a result, and is called again with the answer."""
@@ -27,7 +27,7 @@ def question(
     return None
 
 
-async def offered(ctx: ServerRequestContext, call: types.CallToolRequestParams) -> list[str]:
+async def of_client(ctx: ServerRequestContext, call: types.CallToolRequestParams) -> list[str]:
     """The URIs of the client's roots. They are asked for on each call, since they can change."""
     reply = (call.input_responses or {}).get(_REQUEST)
     if _has_roots(ctx) and ctx.session.can_send_request:

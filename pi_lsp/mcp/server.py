@@ -31,18 +31,18 @@ def serve(root: Path, *, groups: Sequence[str] = (), follow_client: bool = False
 
     With `follow_client`, `root` serves only a client that names no roots of its own.
     """
-    with closing(App(lasting=True, on_open=_follow)) as app:
+    with closing(App(lasting=True, on_open=_keep_fresh)) as app:
         asyncio.run(_Tools(app, _commands(groups), root, follow_client).serve())
 
 
-def _follow(project: Project) -> None:
-    """With no editor to ask, keep the index fresh here, so that no call has to list every file."""
+def _keep_fresh(project: Project) -> None:
+    """Watch and index in the background, so that a call finds the index ready."""
 
     def start() -> None:
         project.workspace.watch()
         project.index.start()
 
-    threading.Thread(target=start, name="follow", daemon=True).start()
+    threading.Thread(target=start, name="keep fresh", daemon=True).start()
 
 
 def _commands(groups: Sequence[str]) -> dict[str, AnyCommand]:
@@ -87,10 +87,10 @@ class _Tools:
         if (command := self._commands.get(call.name)) is None:
             message = f"{call.name} is not a tool. The tools are {', '.join(self._commands)}."
             return tool_error(message, keys)
-        if self._follow_client and (question := roots.question(ctx, call)):
-            return question
+        if self._follow_client and (request := roots.request_in_result(ctx, call)):
+            return request
         root = self._root
-        if self._follow_client and (uris := await roots.offered(ctx, call)):
+        if self._follow_client and (uris := await roots.of_client(ctx, call)):
             root = await asyncio.to_thread(roots.choose, uris, root, command, arguments)
         async with asyncio.TaskGroup() as reports:
             try:
@@ -101,6 +101,8 @@ class _Tools:
 
 
 class _Agent(Caller):
+    """The client of one call, whose progress is sent by tasks in `reports`."""
+
     is_model = True
 
     def __init__(self, ctx: ServerRequestContext, reports: asyncio.TaskGroup) -> None:

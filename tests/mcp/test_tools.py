@@ -74,6 +74,31 @@ async def test_an_agent_gets_no_ignored_rule_and_no_token(repo):
     assert checked.structured_content["findings"] == []
 
 
+@pytest.mark.slow
+async def test_the_fields_repeat_neither_a_long_paste_nor_a_signature(repo):
+    method = "    def preheat(self, degrees):\n        return degrees"
+    repo.write({"oven.py": f"class Oven:\n{method}\n\n\ndef bake(oven):\n    oven.preheat(9)\n"})
+
+    async with agent(repo) as client:
+        uses = await client.call_tool("explore", {"query": "who uses preheat"})
+        pasted = await client.call_tool("explore", {"query": "preheat fails\n" + "log\n" * 20_000})
+        read = await client.call_tool("read", {"target": "Oven.preheat"})
+    use = uses.structured_content["places"][0]
+    assert (use["symbol"], use["signature"], use["code"]) == ("bake", None, "oven.preheat(9)")
+    assert uses.structured_content["query"] == "who uses preheat"
+    assert pasted.structured_content["query"].startswith("preheat fails log")
+    assert size_of(pasted) < 10_000
+    [place] = read.structured_content["places"]
+    assert (place["signature"], place["code"]) == ("def preheat(self, degrees)", method)
+
+
+@pytest.mark.slow
+async def test_the_three_main_tools_are_listed_in_under_800_tokens(repo):
+    async with agent(repo, flags=["--tools", "explore", "read", "edit"]) as client:
+        listed = await client.list_tools()
+    assert len(listed.model_dump_json(by_alias=True, exclude_none=True)) < 800 * 3
+
+
 def size_of(result):
     return len(result.model_dump_json(by_alias=True))
 
