@@ -1,8 +1,8 @@
 """Runs a shell's or an agent's command inside the editor's server, where the unsaved text is.
 
-One connection carries one command, as lines of JSON: the request, then any `progress`, `preview`
-and `draft` events, then a `result` or an `error`. Closing the connection cancels the command.
-Nothing here knows the Language Server Protocol or MCP.
+One connection carries one command, as lines of JSON: the server's greeting, the request, any
+`progress`, `preview` and `draft` events, then a `result` or an `error`. Closing the connection
+cancels the command. Nothing here knows the Language Server Protocol or MCP.
 """
 
 from typing import TYPE_CHECKING

@@ -19,7 +19,7 @@ from pi_lsp.features import find_command, respell_commands
 from pi_lsp.system import channel
 
 _GREETING_SECONDS = 2
-"""A suspended editor's socket still accepts, so a live server speaks first."""
+"""How long a server has to greet us. A suspended editor's socket accepts, but stays silent."""
 
 
 async def run(

@@ -63,7 +63,7 @@ class Listener:
     async def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = _RemoteCaller(writer, self._write)
         with closing(writer), suppress(ConnectionError):
-            client.send(version=__version__)
+            client.send(version=__version__)  # the greeting
             if request := await reader.readline():
                 work = asyncio.create_task(self._answer(client, request))
                 try:
@@ -87,7 +87,7 @@ class Listener:
             )
         except NeedsConsent as error:
             consent = [error.question, error.argument]
-            client.send(error=str(error), badArguments=False, consent=consent)
+            client.send(error=str(error), consent=consent)
         except Exception as error:
             client.send(error=explain(error), badArguments=isinstance(error, BadArguments))
 

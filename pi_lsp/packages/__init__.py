@@ -1,6 +1,8 @@
 """The packages that a project has installed: finding them, and opening one to search and read.
 
-No interpreter or package manager is run. Nothing here knows a question, or the network.
+`finding` asks the finders in `installed`, `libraries` indexes what they found, `frames` knows a
+package by a path, and `names` by its other names. No interpreter or package manager is run, and
+nothing here knows a question or the network.
 """
 
 from typing import TYPE_CHECKING

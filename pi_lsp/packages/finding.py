@@ -79,7 +79,7 @@ class InstalledPackages:
             raise Refusal(f"{shorten(name, 100)} is not installed for this project. {self._cure()}")
         readable = [it for it in copies if it.list_files]
         if not readable:
-            raise Refusal(self._own_code(copies[0]))
+            raise Refusal(self._why_not_read(copies[0]))
         fitting = [it for it in readable if not version or _is_in_series(it.version, version)]
         if not fitting:
             raise Refusal(
@@ -96,7 +96,8 @@ class InstalledPackages:
         cures = " ".join(it.cure for name, it in _FINDERS.items() if name in ecosystems)
         return f"Check its name. {cures}"
 
-    def _own_code(self, package: InstalledPackage) -> str:
+    def _why_not_read(self, package: InstalledPackage) -> str:
+        """For a package that is a link to a working copy."""
         folder = system.real_path(package.folder)
         cause = f"{package.name} is not an installed copy, but a link to"
         if not folder.is_relative_to(self._root):

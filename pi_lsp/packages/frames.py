@@ -16,6 +16,7 @@ _PATTERNS = [
     )
 ]
 _TRIMMED_GO = re.compile(r"(?P<name>[\w-]+\.[^@]+)@v\d[^/]*/(?P<path>.+\.go)")
+"""What `go build -trimpath` leaves: the module comes first, with no cache before it."""
 
 
 class PackagePath(NamedTuple):

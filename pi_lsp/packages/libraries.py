@@ -52,10 +52,11 @@ class _PackageIndexes:
         self._closed = False
 
     def of(self, package: InstalledPackage) -> tuple[Workspace, Index]:
+        """Builds the index on first use, and closes the one that was used longest ago."""
         with self._lock:
             known = self._open.pop(package, None)
             self._open[package] = workspace, index = known or self._new(package)
-            oldest = list(self._open)[: None if self._closed else -_MOST_OPEN]
+            oldest = list(self._open) if self._closed else list(self._open)[:-_MOST_OPEN]
             evicted = [self._open.pop(it)[1] for it in oldest]
         for other in evicted:
             other.close()
@@ -75,6 +76,6 @@ class _PackageIndexes:
             return listing_of(package.folder, package.list_files() if package.list_files else ())
 
         workspace = Workspace(package.folder, self._buffers, list_files=list_files)
-        # With the folder, or two environments that have one version would undo each other's work.
+        # The key includes the folder, since two environments may hold the same version.
         label = f"{package.name}-{package.version}".replace("/", "+")
         return workspace, Index(workspace, cache_name=root_key(package.folder / label))

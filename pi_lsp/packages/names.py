@@ -51,7 +51,7 @@ _PYTHON_FORMS = ("python-{}", "{}-python", "py{}", "{}-py", "{}-binary", "{}-hea
 
 
 def name_key(name: str) -> str:
-    """Letter case and the choice of separator tell no two libraries apart."""
+    """A name for comparing: in lower case, with `-` for every separator."""
     return re.sub(r"[-_. ]+", "-", name.strip().lower())
 
 

@@ -37,12 +37,12 @@ def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
     home = system.real_path(where.settings.cargo_home or Path.home() / ".cargo")
     for folder in where.folders:
         lock = folder / "Cargo.lock"
-        crates = [it for it in _listed(_toml(lock), "package") if _is_crate(it)]
+        crates = [it for it in _array(_toml(lock), "package") if _is_crate(it)]
         members = [crate for crate in crates if "source" not in crate]
         direct = {
             " ".join(str(it).split()[:2])
             for member in members
-            for it in _listed(member, "dependencies")
+            for it in _array(member, "dependencies")
         }
         named = [it for it in reversed(crates) if name_key(it["name"]) == wanted and "source" in it]
         named = [it for it in named if f"{it['version']}.".startswith(series)]
@@ -85,7 +85,7 @@ def _toml(file: Path) -> dict[str, Any]:
         return {}
 
 
-def _listed(table: dict[str, Any], key: str) -> list[Any]:
+def _array(table: dict[str, Any], key: str) -> list[Any]:
     return value if isinstance(value := table.get(key), list) else []
 
 
@@ -97,6 +97,7 @@ def _is_crate(entry: object) -> bool:
 
 
 def _copies(crate: dict[str, Any], project: Path, home: Path) -> Iterator[Path]:
+    """The folders that hold a locked crate's source."""
     name, version = crate["name"], crate["version"]
     registries = system.real_path(home / "registry/src")
     places = [project / "vendor" / f"{name}-{version}", project / "vendor" / name]

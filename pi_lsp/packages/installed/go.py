@@ -74,16 +74,13 @@ def _named(library: str, modules: list[GoModule]) -> GoModule | None:
 
 
 def _vendored(module: GoModule, project: Path) -> Path | None:
-    """`modules.txt` says which version was copied."""
+    """Its folder in `vendor`, if `modules.txt` says that this version was copied there."""
     source = project / "vendor" / module.imported_as
     headers = re.findall(r"(?m)^# (.+)", text_of(project / "vendor/modules.txt"))
     copied = [(words[0], words[-1]) for words in map(str.split, headers) if words]
     is_current = (module.imported_as, module.version) in copied
-    return (
-        source
-        if is_current and system.real_path(source) == source and os.path.isdir(source)
-        else None
-    )
+    is_real = system.real_path(source) == source and os.path.isdir(source)
+    return source if is_current and is_real else None
 
 
 def _cached(module: GoModule, settings: Settings) -> Path | None:

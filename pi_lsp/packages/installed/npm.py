@@ -1,6 +1,5 @@
 """npm: a package in `node_modules`, behind any link, with its declarations from `@types`."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
+    json_of,
     names_in,
-    text_of,
 )
 
 _NAME = re.compile(r"(?:npm:)?((?:@\w[\w.-]*/)?\w[\w.-]*)(?:/.*)?")
@@ -56,10 +55,7 @@ def _indirect(name: str, stores: list[Path]) -> Iterator[InstalledPackage]:
 
 def _package(location: Path) -> InstalledPackage | None:
     folder, record = system.real_path(location), location / "package.json"
-    try:
-        manifest = json.loads(text_of(folder / "package.json"))
-    except (ValueError, RecursionError):
-        return None
+    manifest = json_of(folder / "package.json")
     if not isinstance(manifest, dict):
         return None
     name, version = str(manifest.get("name") or location.name), str(manifest.get("version") or "")
@@ -70,7 +66,7 @@ def _package(location: Path) -> InstalledPackage | None:
 
 
 def _with_types(package: InstalledPackage, types: InstalledPackage) -> InstalledPackage:
-    """Both under the folder that they share, if that is within `node_modules`."""
+    """One package with the files of both, if a folder within `node_modules` holds them both."""
     if not (package.list_files and types.list_files):
         return package
     shared = next((it for it in package.folder.parents if it in types.folder.parents), None)

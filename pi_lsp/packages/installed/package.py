@@ -1,5 +1,6 @@
 """What the finders of every ecosystem are given, and what they give back."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -43,7 +44,7 @@ class PackageSearch:
 
 
 def files_below(folder: Path, prefix: str = "") -> list[str]:
-    """The files of a package that has `folder / prefix` to itself, without those that it needs."""
+    """The source files in `folder / prefix`, relative to `folder`, without nested packages."""
     entries = walk(folder / prefix, lambda entry: not f"/{entry.path}".endswith(_NOT_SOURCE))
     return [prefix + entry.path for entry in entries if not entry.is_folder]
 
@@ -55,6 +56,14 @@ def text_of(file: Path) -> str:
     except Refusal:
         return ""
     return with_line_ending(data.decode("utf-8-sig", "replace"))
+
+
+def json_of(file: Path) -> object:
+    """None if it is missing or malformed."""
+    try:
+        return json.loads(text_of(file))
+    except (ValueError, RecursionError):
+        return None
 
 
 def names_in(folder: Path) -> list[str]:

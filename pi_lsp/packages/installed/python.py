@@ -1,19 +1,18 @@
 """Python: a distribution in an environment's site-packages, by its dist-info."""
 
 import csv
-import json
 import os
 import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from pi_lsp import system
 from pi_lsp.packages.installed.package import (
     InstalledPackage,
     PackageSearch,
     files_below,
+    json_of,
     names_in,
     text_of,
 )
@@ -35,7 +34,7 @@ def find(library: str, where: PackageSearch) -> Iterator[InstalledPackage]:
 def _sites(where: PackageSearch) -> Iterator[Path]:
     for environment in dict.fromkeys(_environments(where)):
         sites = [site for pattern in _SITE_PACKAGES for site in environment.glob(pattern)]
-        # A link that a repository ships must not pass some other folder off as one.
+        # A link that a repository ships must not pass another folder off as site-packages.
         yield from sorted({it for it in map(system.real_path, sites) if it.name == "site-packages"})
 
 
@@ -59,12 +58,12 @@ def _named_by_conda_file(folder: Path) -> Iterator[Path]:
 
 
 def _providing(module: str, infos: dict[str, Path]) -> Path | None:
-    """The distribution that has the module; of `a.b.C`, the longest part that one has."""
+    """The dist-info that installed a module. `a.b.C` is tried as `a.b`, and then as `a`."""
     if not infos or not re.fullmatch(r"[\w.]+", module):
         return None
     site, parts = next(iter(infos.values())).parent, module.split(".")
     likely = [infos[form] for form in python_forms(module) if form in infos]
-    while parts and not any(_is_there(site, parts, end) for end in ("", ".py")):
+    while parts and not _is_module(site.joinpath(*parts)):
         parts.pop()
     if not parts:
         return likely[0] if likely else None
@@ -76,8 +75,8 @@ def _providing(module: str, infos: dict[str, Path]) -> Path | None:
     return likely[0] if likely else None
 
 
-def _is_there(site: Path, parts: list[str], end: str) -> bool:
-    return os.path.exists(f"{site.joinpath(*parts)}{end}")
+def _is_module(stem: Path) -> bool:
+    return os.path.exists(stem) or os.path.exists(f"{stem}.py")
 
 
 def _package(info: Path, infos: dict[str, Path]) -> InstalledPackage:
@@ -97,13 +96,10 @@ def _package(info: Path, infos: dict[str, Path]) -> InstalledPackage:
 
 
 def _editable_source(info: Path) -> Path | None:
-    try:
-        origin = json.loads(text_of(info / "direct_url.json"))
-    except (ValueError, RecursionError):
-        return None
-    match origin:
+    """The working copy behind `pip install -e`."""
+    match json_of(info / "direct_url.json"):
         case {"dir_info": {"editable": True}, "url": str(url)}:
-            return Path(re.sub(r"^/(?=\w:)", "", unquote(urlsplit(url).path)))
+            return system.path_of_uri(url)
     return None
 
 
