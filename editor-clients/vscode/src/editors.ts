@@ -70,16 +70,27 @@ export async function showBeside(uri: Uri): Promise<void> {
   await window.showTextDocument(uri, { viewColumn, preserveFocus: true, preview: false });
 }
 
+export async function showFocused(uri: Uri, selection?: Range): Promise<void> {
+  await window.showTextDocument(uri, { viewColumn: columnOf(uri), selection });
+}
+
+/** The user's wait for a command, from now until they type or turn to another file. */
+export class Wait {
+  private readonly editor = window.activeTextEditor;
+  private readonly version = this.editor?.document.version;
+
+  get isOver(): boolean {
+    const { editor, version } = this;
+    return window.activeTextEditor !== editor || editor?.document.version !== version;
+  }
+}
+
 /** Opens the file that `work` gives: with the focus if the user is still waiting, else beside. */
 export async function showWhenReady(work: Promise<Uri>): Promise<void> {
   const deadline = Date.now() + PROMPT_MS;
-  const editor = window.activeTextEditor;
-  const version = editor?.document.version;
+  const wait = new Wait();
   const uri = await work;
-  const unmoved = window.activeTextEditor === editor && editor?.document.version === version;
-  await (unmoved && Date.now() < deadline
-    ? window.showTextDocument(uri, { viewColumn: columnOf(uri) })
-    : showBeside(uri));
+  await (wait.isOver || Date.now() > deadline ? showBeside(uri) : showFocused(uri));
 }
 
 export function isReport(uri: Uri): boolean {

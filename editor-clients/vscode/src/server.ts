@@ -22,7 +22,7 @@ import {
 } from "vscode-languageclient/node";
 import { createClient } from "./client";
 import { draftsSettled, updateDraft } from "./drafts";
-import { here, showBeside } from "./editors";
+import { here, showBeside, showFocused, Wait } from "./editors";
 import { storedKeys } from "./keys";
 import { complain, describe, warn } from "./messages";
 import { findProgram, SERVER_PATH } from "./program";
@@ -47,6 +47,8 @@ export class Server {
   private readonly previews = new Map<ProgressToken, ((result: never) => void) | undefined>();
   /** Undefined when there was no program to start. */
   private client: Promise<LanguageClient | undefined> = Promise.resolve(undefined);
+  /** For the last command that the user ran. */
+  private wait = new Wait();
 
   constructor(private readonly secrets: SecretStorage) {}
 
@@ -67,6 +69,7 @@ export class Server {
     args: object = {},
     onPreview?: (result: Results[C]) => void,
   ): Promise<Results[C]> {
+    this.wait = new Wait();
     const request = { command, arguments: [{ ...here(), ...args }], workDoneToken: randomUUID() };
     const client = await this.running();
     const progress = client.onProgress(WorkDoneProgress.type, request.workDoneToken, () => {});
@@ -152,11 +155,12 @@ export class Server {
         }
       },
       window: {
-        showDocument: async (params, token, next) => {
-          if (params.takeFocus) {
-            return next(params, token);
-          }
-          await showBeside(Uri.parse(params.uri));
+        // The server hears of typing only at the next pause, so it may ask for the focus wrongly.
+        showDocument: async ({ uri, takeFocus, selection }) => {
+          const range = (await this.client)?.protocol2CodeConverter.asRange(selection);
+          await (takeFocus && !this.wait.isOver
+            ? showFocused(Uri.parse(uri), range)
+            : showBeside(Uri.parse(uri)));
           return { success: true };
         },
       },
@@ -179,6 +183,7 @@ export class Server {
 
   /** A code action's command. The server shows its outcome, so the library must not as well. */
   private async runAction(command: string, args: unknown[]): Promise<unknown> {
+    this.wait = new Wait();
     const client = await this.running();
     const shownByServer = (args[0] as { delivery?: string } | undefined)?.delivery === "report";
     try {
