@@ -489,7 +489,6 @@ def test_a_second_window_with_two_folders_and_auto_save(code, repo, env):
         return subprocess.run([PROGRAM, *arguments], cwd=root, env=env, capture_output=True).stdout
 
     with code.second_window(workspace):
-        code.see(STATUS, "pi-lsp")
         code.open("whale.py")
         explore(code, "narwhal", "whale.py:1")
         code.press("Enter")

@@ -24,6 +24,7 @@ STATUS = '.statusbar-item[id^="pi-lsp."]'
 TAB = ".editor-group-container.active .tab.active"
 LINES = ".editor-group-container.active .view-line"
 ALL_LINES = ".editor-group-container .view-line"
+FOLDERS = ".explorer-folders-view .monaco-list-row"
 CURSOR = '[id="status.editor.selection"]'
 
 SETTINGS = {
@@ -143,11 +144,18 @@ class Workbench:
 
     @contextmanager
     def second_window(self, workspace):
-        """Turns to a new window on a `.code-workspace` file."""
+        """Turns to a new window on a `.code-workspace` file, once the extension has started."""
         url = f"{self.call('origin')}/?{urlencode({'workspace': workspace})}"
+
+        def load():
+            self.call("goto", url)
+            self.see(STATUS, "pi-lsp")
+            return self.text(FOLDERS)
+
         self.call("switchTo", 1)
         try:
-            self.call("goto", url)
+            # Now and then code-server opens a new workspace without its folders, until a reload.
+            until(load, bool, "the workspace's folders")
             yield
         finally:
             self.call("switchTo", 1)
