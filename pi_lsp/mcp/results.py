@@ -85,5 +85,5 @@ def _note(cuts: Sequence[str], whole: Path | None) -> str:
     named = [cut[:200] for cut in cuts[:_CUTS_NAMED]] or ["the text form stops early"]
     if len(cuts) > _CUTS_NAMED:
         named.append(f"and {len(cuts) - _CUTS_NAMED:,} more")
-    rest = f"Ask for less at a time, or read all of it in {whole}" if whole else "Ask for less"
-    return f"This was cut to {limits.TOOL_OUTPUT_CHARS:,} characters: {'; '.join(named)}. {rest}."
+    rest = f"All of it is in {whole}" if whole else "Ask for less"
+    return f"This is cut to fit {limits.TOOL_OUTPUT_CHARS:,} characters: {'; '.join(named)}. {rest}."
