@@ -140,13 +140,17 @@ def test_a_long_warning_floats_until_the_next_command(nvim):
     )
 
 
-def test_librarian_report(nvim):
-    filetype = nvim("""
+def test_the_librarians_report_is_not_covered_by_its_warnings(nvim):
+    filetype, windows = nvim("""
         Open('app.py')
         vim.cmd('PiLibrarian library=httpx focus=api how do I set a timeout')
-        Result(vim.bo[vim.api.nvim_win_get_buf(Showing('Pass a timeout'))].filetype)
+        Await('the warnings', function()
+          return vim.fn.execute('messages'):find('the report ends with')
+        end)
+        local report = vim.api.nvim_win_get_buf(Showing('Pass a timeout'))
+        Result({ vim.bo[report].filetype, #vim.api.nvim_list_wins() })
     """)
-    assert filetype == "markdown"
+    assert (filetype, windows) == ("markdown", 2)
 
 
 def test_rule_diagnostic_and_open_rule(nvim):

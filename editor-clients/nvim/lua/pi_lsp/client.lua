@@ -69,6 +69,7 @@ end
 
 --- Runs `command`. Errors and warnings are shown; `done` gets the result.
 --- `options.preview` gets a ranking that comes before it. `options.notes` head the diff of a review.
+--- With `options.shows_report`, whose end has the warnings, they get one line.
 function M.run(command, arguments, done, options)
   arguments = vim.tbl_extend('keep', arguments, M.repository())
   requests = requests + 1
@@ -93,9 +94,13 @@ function M.run(command, arguments, done, options)
         done(result)
       end
       local warned_in_review = run.close_review and run.notes
-      if #result.warnings > 0 and not warned_in_review then
-        progress.warn(result.warnings)
+      if #result.warnings == 0 or warned_in_review then
+        return
+      elseif run.shows_report and result.report then
+        local summary = ('the report ends with %s: %s'):format(M.counted(#result.warnings, 'warning'), result.warnings[1])
+        return progress.echo(summary, 'WarningMsg')
       end
+      progress.warn(result.warnings)
     end)
   end)
 end

@@ -45,7 +45,7 @@ local function open_report(command, options)
   local waiting = windows.waiting()
   client.run(command, options, function(result)
     windows.show(result.report, waiting())
-  end)
+  end, { shows_report = true })
 end
 
 local function list_findings(command, options)
@@ -188,7 +188,7 @@ M.PiStash = {
     local function name(buffer)
       return buffer == shown and 'The report' or 'All of ' .. vim.fn.bufname(buffer)
     end
-    vim.ui.select({ shown, current }, { prompt = 'Stash which text?', format_item = name }, function(buffer)
+    windows.select({ shown, current }, { prompt = 'Stash which text?', format_item = name }, function(buffer)
       return buffer and stash(buffer, command)
     end)
   end,

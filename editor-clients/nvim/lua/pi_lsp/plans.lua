@@ -17,7 +17,7 @@ local function pick(items, prompt, format, chosen)
   if #items == 0 then
     return client.notify('there is nothing to choose from')
   end
-  vim.ui.select(items, { prompt = prompt, format_item = format }, function(item)
+  windows.select(items, { prompt = prompt, format_item = format }, function(item)
     return item and chosen(item)
   end)
 end
@@ -155,7 +155,7 @@ local function ask(question, answered)
     return type_answer()
   end
   local choices = vim.list_extend(vim.deepcopy(question.options), { OWN_ANSWER })
-  vim.ui.select(choices, { prompt = question.text }, function(choice)
+  windows.select(choices, { prompt = question.text }, function(choice)
     if choice == OWN_ANSWER then
       type_answer()
     else

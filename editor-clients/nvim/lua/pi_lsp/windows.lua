@@ -89,6 +89,14 @@ function M.quickfix(title, items, focus, list)
   return list or vim.fn.getqflist({ id = 0 }).id
 end
 
+--- As `vim.ui.select`. The built-in list is cleared, or the next message would ask for Enter.
+function M.select(items, options, chosen)
+  vim.ui.select(items, options, function(item)
+    vim.cmd.redraw()
+    chosen(item)
+  end)
+end
+
 --- Goes to a line as a jump to a definition does: CTRL-O and CTRL-T come back.
 function M.jump(path, line)
   if vim.bo.buftype == 'quickfix' then
