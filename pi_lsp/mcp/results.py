@@ -86,4 +86,5 @@ def _note(cuts: Sequence[str], whole: Path | None) -> str:
     if len(cuts) > _CUTS_NAMED:
         named.append(f"and {len(cuts) - _CUTS_NAMED:,} more")
     rest = f"All of it is in {whole}" if whole else "Ask for less"
-    return f"This is cut to fit {limits.TOOL_OUTPUT_CHARS:,} characters: {'; '.join(named)}. {rest}."
+    limit = limits.TOOL_OUTPUT_CHARS
+    return f"This is cut to fit {limit:,} characters: {'; '.join(named)}. {rest}."
