@@ -85,7 +85,7 @@ def test_read_goes_to_a_definition_or_lists_an_outline(nvim):
         vim.cmd('PiRead retry_with_backoff')
         Await('the jump', function() return vim.fn.expand('%:.') == 'net/retry.py' end)
         local line, kept = vim.fn.line('.'), vim.fn.getqflist({ id = 0 }).id == list
-        vim.cmd.pop()
+        vim.cmd('pop | copen')
         Result({ line, kept, Quickfix('PiRead') })
     """) == [4, True, ["app.py:1"]]
 
@@ -371,15 +371,19 @@ def test_progress_shows_and_cancel_hangs_up(nvim, services, tmp_path):
     services.chat(lambda request: asked.touch() or held())
     shown = nvim(f"""
         local shown = ''
-        vim.api.nvim_echo = function(chunks) shown = shown .. (chunks[1] or {{ '' }})[1] end
+        vim.api.nvim_echo = function(chunks)
+          shown = shown .. (chunks[1] or {{ '<clear>' }})[1]
+        end
         vim.cmd('PiExplore retry')
         Await('the model', function() return vim.uv.fs_stat('{asked}') end)
         Await('progress', function() return shown:find('Explore') end)
+        shown = shown .. '<cancel>'
         vim.cmd.PiCancel()
         Await('the end', function() return not next(require('pi_lsp.progress').cancellable) end)
         Result(shown)
     """)
     assert "pi-lsp: Explore: " in shown
+    assert not shown.endswith("<cancel><clear>")
     assert services.chats[0].hung_up.wait(30)
 
 

@@ -12,6 +12,7 @@ local runs = {}
 local requests = 0
 
 function M.notify(message, level)
+  progress.showing = false
   vim.notify('pi-lsp: ' .. message, level or vim.log.levels.INFO)
 end
 

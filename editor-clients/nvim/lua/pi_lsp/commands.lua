@@ -64,8 +64,10 @@ local function list_findings(command, options)
   end)
 end
 
+--- In the quickfix window, where a result leaves the cursor, it is the previous window's file.
 local function this_file()
-  return vim.api.nvim_buf_get_name(0)
+  local buffer = vim.bo.buftype == 'quickfix' and vim.fn.winbufnr(vim.fn.winnr('#')) or 0
+  return vim.api.nvim_buf_get_name(buffer)
 end
 
 --- Whom :PiFollowUp addresses, unless it is told.

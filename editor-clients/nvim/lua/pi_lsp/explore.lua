@@ -71,7 +71,7 @@ function M.read(arguments)
     if is_definition and waiting() then
       return windows.jump(items[1].filename, items[1].lnum)
     end
-    windows.quickfix('PiRead ' .. arguments.target, items, waiting())
+    windows.quickfix('PiRead ' .. vim.fn.fnamemodify(arguments.target, ':~:.'), items, waiting())
     return #items == 0 and client.notify('there are no definitions')
   end)
 end

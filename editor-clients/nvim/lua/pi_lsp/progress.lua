@@ -4,17 +4,19 @@ local M = {}
 --- The tokens of the work that :PiCancel can stop.
 M.cancellable = {}
 
+--- Whether the message line holds progress, which is cleared when the work ends.
+M.showing = false
+
 local MS_PER_CHARACTER = 70
 
 local titles = {}
-local showing = false
 local warning_window = nil
 
 --- One line that never asks for Enter. A highlighted one is kept in :messages.
 function M.echo(text, highlight)
   text = 'pi-lsp: ' .. text:gsub('%s+', ' ')
   vim.api.nvim_echo({ { vim.fn.strcharpart(text, 0, vim.v.echospace - 1), highlight } }, highlight ~= nil, {})
-  showing = highlight == nil
+  M.showing = highlight == nil
 end
 
 function M.close_warning()
@@ -56,8 +58,8 @@ function M.update(client_id, params)
     return
   elseif titles[token] then
     M.echo(titles[token] .. ': ' .. (value.message or ''))
-  elseif showing then
-    showing = false
+  elseif M.showing then
+    M.showing = false
     vim.api.nvim_echo({}, false, {})
   end
 end
