@@ -36,6 +36,7 @@ MAX_PATTERN_CHARS = 10_000
 _KINDS: dict[str, Kind] = {kind.replace("-", ""): kind for kind in get_args(Kind)}
 _OPTIONS = ("message", "severity", "in", "replace", "paths")
 _OPENS_WITH_CHECK = re.compile(rf"[-\[][\s{{]*(?:{'|'.join(_KINDS.values())}):")
+_IN_CURLY_QUOTES = re.compile("[‘“].+[’”]")
 _ANY_TEXT = r"\A"
 _SHORT_SEVERITIES = {"warn": "warning", "info": "information"}
 _DEFAULT_MESSAGES = {
@@ -172,6 +173,10 @@ class _CheckItem:
             pattern = pattern.replace("\b", r"\b")
             message = r"In double quotes, YAML reads `\b` as a backspace. Use single quotes."
             fix = Fix("Use single quotes", (Replace(field.span, quote(pattern)),))
+            self._problems.append(problem(field.span, message, "warning", fix))
+        if _IN_CURLY_QUOTES.fullmatch(written):
+            message = "YAML takes curly quotes for part of the pattern. Use straight ones."
+            fix = Fix("Use single quotes", (Replace(field.span, quote(written[1:-1])),))
             self._problems.append(problem(field.span, message, "warning", fix))
         if kind != "query":
             try:

@@ -81,13 +81,15 @@ def _read_scoped(source: RuleSource, file: File) -> Rule:
 def _find_frontmatter(file: File) -> tuple[Span, int, list[Violation]]:
     """Fields that lack a fence are still read, or the rule would become global."""
     parts = split_frontmatter(file.text)
-    if parts.frontmatter:
+    unfenced = _UNFENCED.match(file.text)
+    is_fence_doubled = unfenced and unfenced.end() >= parts.body_start
+    if parts.frontmatter and not is_fence_doubled:
         return parts.frontmatter, parts.body_start, []
     newline = line_ending(file.text)
     if parts.unclosed:
         start = file.lines.full_span(file.lines.line_at(file.text.index("---"))).end
         message, changes = "The frontmatter is never closed. End it with a line of `---`.", []
-    elif unfenced := _UNFENCED.match(file.text):
+    elif unfenced:
         start, message = unfenced.end(), "Frontmatter must stand between two lines of `---`."
         changes = [Replace(Span(0, start), "---" + newline)]
     else:

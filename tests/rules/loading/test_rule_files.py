@@ -39,6 +39,7 @@ def sources(repo):
         ("checks:\n- forbid: (a{999}){999}", None, "regex is invalid", None),
         ('checks:\n- forbid: "\\ba"', None, "backspace", {"checks": [{"forbid": r"\ba"}]}),
         ('checks:\n- forbid: "a\\("', None, "not valid YAML", {"checks": [{"forbid": r"a\("}]}),
+        ("checks:\n- forbid: ‘\\ba’", "‘\\ba’", "curly", {"checks": [{"forbid": r"\ba"}]}),
         ("checks:\n- forbid: [ab]", "[ab]", "one text", {"checks": [{"forbid": "[ab]"}]}),
         ("checks:\n- forbids: a", "forbids", "no key", {"checks": [{"forbid": "a"}]}),
         ("checks:\n- message: a", "message: a", "needs one of", None),
@@ -82,6 +83,7 @@ def test_problem_and_fix(rules, frontmatter, marked, says, fixed):
         "---\npaths:\n  - src/**\n--\n\n# Title\n",
         "--\npaths:\n  - src/**\n---\n\n# Title\n",
         "paths:\n  - src/**\n\n# Title\n",
+        "---\n---\npaths:\n  - src/**\n---\n\n# Title\n",
     ],
 )
 def test_missing_fences_are_put_in(rules, text):
