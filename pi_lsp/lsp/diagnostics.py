@@ -7,10 +7,10 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from pi_lsp.features import findings_for
-from pi_lsp.lsp.documents import OpenDocument, line_changed_on_disk
+from pi_lsp.lsp.documents import OpenDocument, newer_text_on_disk
 from pi_lsp.lsp.positions import line_range
 from pi_lsp.lsp.session import Session
-from pi_lsp.text import File, Finding, Link
+from pi_lsp.text import File, Finding, Link, shared_start
 
 _OWN_DELAY = 0.02
 _OTHERS_DELAY = 0.25
@@ -107,12 +107,17 @@ def _related(session: Session, link: Link) -> lsp.DiagnosticRelatedInformation:
 
 def _reload_warnings(document: OpenDocument) -> list[Finding]:
     """Helix neither reloads a changed file nor marks it, and a message lasts only one key."""
-    if (line := line_changed_on_disk(document)) is None:
+    if (on_disk := newer_text_on_disk(document)) is None:
         return []
-    cure = "shows it" if document.is_saved else "shows it, in place of your unsaved changes"
+    if not on_disk:
+        message = "This file has been moved, deleted or emptied on disk."
+    elif document.is_saved:
+        message = "This file has changed on disk. :reload shows it."
+    else:
+        message = "This file has changed on disk. :reload shows it, in place of your changes."
     lines = document.file.lines
-    span = lines.span(min(line, len(lines)))
-    return [Finding(span, f"This file has changed on disk. :reload {cure}.", "warning", "disk")]
+    first_changed = on_disk.count("\n", 0, shared_start(on_disk, document.saved_texts[0])) + 1
+    return [Finding(lines.span(min(first_changed, len(lines))), message, "warning", "disk")]
 
 
 def _is_prose(document: OpenDocument) -> bool:

@@ -240,12 +240,12 @@ def _folders(paths: Iterable[Path]) -> list[Folder]:
     return folders
 
 
-def line_changed_on_disk(document: OpenDocument) -> int | None:
-    """Where the file first differs from what its buffer last loaded or saved."""
-    on_disk, saved = _saved_text(document.location), document.saved_texts[:1]
-    if not on_disk or not saved or on_disk in (saved[0], _plain(document.file.text)):
+def newer_text_on_disk(document: OpenDocument) -> str | None:
+    """The file's text, if it is no longer what its buffer last loaded or saved. "" if deleted."""
+    if not document.saved_texts:
         return None
-    return on_disk.count("\n", 0, shared_start(on_disk, saved[0])) + 1
+    on_disk = _saved_text(document.location)
+    return None if on_disk in (document.saved_texts[0], _plain(document.file.text)) else on_disk
 
 
 def _saved_text(location: Path | None) -> str | None:

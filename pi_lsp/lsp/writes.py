@@ -278,7 +278,7 @@ class Writer:
                     "pi/filesChanged", {"uris": uris, "message": message}
                 )
         elif message:
-            is_stale = any(self._is_open(project, edit) for edit in written)
+            is_stale = any(self._is_open(project, edit) for edit in written if not edit.delete)
             session.say(message + session.client.reload_hint if is_stale else message)
 
 

@@ -224,10 +224,13 @@ def test_a_buffer_warns_until_it_has_loaded_its_changed_file(helix, repo):
     helix.shows("This file has changed on disk. :reload shows it.")
     helix.type("A ")
     helix.press("Escape")
-    helix.shows("in place of your unsaved changes")
+    helix.shows("in place of your changes")
     helix.enter(":reload")
     helix.shows("return 1")
     helix.shows("changed on disk", present=False)
+    (repo.root / "app.py").unlink()
+    helix.type("gg")
+    helix.shows("moved, deleted or emptied on disk")
 
 
 def test_a_steps_first_action_runs_it_and_its_unsaved_changes_are_named(helix, repo, services):
