@@ -19,7 +19,11 @@ MAX_PROJECTS = 5
 
 
 class App:
-    """A `lasting` one serves many commands. `on_open` starts a new project's background work."""
+    """What a process keeps between commands.
+
+    It is `lasting` in a server, and not in a shell's single command. `on_open` starts a new
+    project's background work.
+    """
 
     def __init__(
         self, *, lasting: bool = False, on_open: Callable[[Project], None] | None = None

@@ -44,13 +44,13 @@ def check(
 
 
 def _may_be_chance(text: str) -> bool:
-    """A few letters, or a few plain words, stand in any file."""
+    """Whether a file may hold the text by chance: it is a few letters, or a few plain words."""
     is_phrase = " " in text and text.replace(" ", "").isalpha()
     return len(text) < (_SHORTEST_WHOLE if is_phrase else _SHORTEST_PART)
 
 
 def _is_public_too(snapshot: Snapshot, text: str) -> bool:
-    """As a setting's name is, or source of which a build folder holds a copy."""
+    """Whether a public file has the text too, as it may a setting's name or copied source."""
     word = max(text.split(), key=len)
     for path in islice(chain(snapshot.public_buffers, snapshot.listing.files), _PUBLIC_FILES_READ):
         with suppress(Refusal):
@@ -74,7 +74,7 @@ def _open_ignored(buffers: Buffers, snapshot: Snapshot) -> Iterator[tuple[str, s
 
 
 def _saved_secrets(snapshot: Snapshot) -> Iterator[tuple[str, str]]:
-    """Those beside the listed files. The listing itself lacks the ones that are ignored too."""
+    """The secret files on disk. Ignored ones are not listed, so each listed folder is read."""
     listed = (*snapshot.listing.files, *snapshot.listing.left_out)
     for folder in {"", *(path.rpartition("/")[0] for path in listed)}:
 

@@ -8,11 +8,11 @@ cannot express `!(...)`.
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-_FUEL = 10_000  # turns of `!(...)`, `*(...)` and `+(...)`, which multiply when they are nested
+_BUDGET = 10_000  # turns of `!(...)`, `*(...)` and `+(...)`, which multiply when they are nested
 
 
 class TooCostly(Exception):
-    """Nested groups have used up a Subject's fuel."""
+    """Nested groups have used up the budget of steps for one path."""
 
 
 class Subject:
@@ -27,14 +27,14 @@ class Subject:
         self.slashes = self.masks.get("/", 0)
         self.name_starts = self.slashes << 1 | 1
         self.in_names = (self.end - 1) & ~self.slashes
-        self.refuel()
+        self.reset_budget()
 
-    def refuel(self) -> None:
-        self._fuel = _FUEL
+    def reset_budget(self) -> None:
+        self._budget = _BUDGET
 
-    def burn(self, amount: int) -> None:
-        self._fuel -= amount
-        if self._fuel < 0:
+    def spend(self, amount: int) -> None:
+        self._budget -= amount
+        if self._budget < 0:
             raise TooCostly
 
 
@@ -68,7 +68,7 @@ def literal(word: str, subject: Subject, at: int) -> int:
 
 
 def any_word(words: Sequence[str], subject: Subject, at: int) -> int:
-    subject.burn(len(words) // 8)
+    subject.spend(len(words) // 8)
     return any_of([partial(literal, word) for word in words if word in subject.path], subject, at)
 
 
@@ -79,7 +79,7 @@ def one_character(subject: Subject, at: int) -> int:
 def one_of(allows: Callable[[bytes], object], subject: Subject, at: int) -> int:
     places = _each(at & subject.in_names)
     chars = {subject.path[place.bit_length() - 1] for place in places}
-    subject.burn(len(chars))
+    subject.spend(len(chars))
     allowed = sum(subject.masks[char] for char in chars if allows(char.encode(errors="replace")))
     return (at & allowed) << 1
 
@@ -105,24 +105,27 @@ def folders(subject: Subject, at: int) -> int:
 
 
 def repeat(step: Step, size: int, subject: Subject, at: int) -> int:
+    """`+(...)`. Here and below, `size` is the group's length, and what a turn of it costs."""
     reached = 0
     while at:
-        subject.burn(size)
+        subject.spend(size)
         at = step(subject, at) & ~reached
         reached |= at
     return reached
 
 
 def other_than(step: Step, size: int, subject: Subject, at: int) -> int:
+    """`!(...)`: any part of a name that the group does not match."""
     reached = 0
     for place in _each(at):
-        subject.burn(size)
+        subject.spend(size)
         reached |= star(subject, place) & ~step(subject, place)
     return reached
 
 
 def unless_ahead(step: Step, size: int, subject: Subject, at: int) -> int:
-    subject.burn(size * at.bit_count())
+    """A negative lookahead: the positions from which `step` matches nothing."""
+    subject.spend(size * at.bit_count())
     return sum(place for place in _each(at) if not step(subject, place))
 
 

@@ -67,7 +67,7 @@ class CodeActions:
         except BadArguments:
             return chosen
         try:
-            await self._fill(chosen, choice, *await self._recompute(choice))
+            await self._attach_edits(chosen, choice, *await self._recompute(choice))
         except Refusal as refusal:
             self._session.say(str(refusal), lsp.MessageType.Error)
             if not self._session.client.is_neovim:  # the only one that would show it again
@@ -96,7 +96,7 @@ class CodeActions:
     ) -> lsp.CodeAction | lsp.Command:
         client = self._session.client
         if not client.offers("textDocument.codeAction.codeActionLiteralSupport"):
-            return _applying(choice)
+            return _apply_command(choice)
         fix = lsp.CodeAction(title=action.title, kind=lsp.CodeActionKind.QuickFix)
         if client.is_helix and not (action.fixes or action.preferred):
             fix.kind = None  # or it would put "Mark step 1 as done" above "Run step 1"
@@ -107,21 +107,21 @@ class CodeActions:
         if client.resolves("edit") and client.resolves("command"):
             fix.data = asdict(choice)
             if client.is_helix:  # it ignores a command that comes with `resolve`
-                fix.command = _applying(choice)
+                fix.command = _apply_command(choice)
         else:
             try:
-                await self._fill(
-                    fix, choice, view, await asyncio.to_thread(_checked, view, compute)
+                await self._attach_edits(
+                    fix, choice, view, await asyncio.to_thread(_gated_edits, view, compute)
                 )
             except Refusal:
-                fix.command = _applying(choice)  # which says why not
+                fix.command = _apply_command(choice)  # which says why not
         return fix
 
     async def _recompute(self, choice: _Choice) -> tuple[Document, Sequence[FileEdit]]:
         def compute(view: Document) -> Sequence[FileEdit] | None:
             for action in actions_for(view, Span(choice.start, choice.end)):
                 if action.title == choice.title and callable(action.does):
-                    return _checked(view, action.does)
+                    return _gated_edits(view, action.does)
             return None
 
         document = self._session.documents.open.get(choice.uri)
@@ -131,27 +131,29 @@ class CodeActions:
                 return view, edits
         raise Refusal("The text has changed since that action was offered. Ask for it again.")
 
-    async def _fill(
+    async def _attach_edits(
         self, fix: lsp.CodeAction, choice: _Choice, view: Document, edits: Sequence[FileEdit]
     ) -> None:
         project = view.project
         # Helix does not show the other buffers that it changes, and the command names them.
         is_unseen = self._session.client.is_helix and any(e.path != view.file.path for e in edits)
-        if not is_unseen and all(self._writer.fits_an_action(project, edit) for edit in edits):
+        if not is_unseen and all(
+            self._writer.is_plain_buffer_edit(project, edit) for edit in edits
+        ):
             edits = await for_buffers(self._session, project, edits)
             fix.edit = to_workspace_edit(self._session, project, edits)
         else:
-            fix.command = _applying(choice)
+            fix.command = _apply_command(choice)
 
 
-def _checked(view: Document, compute: _Compute) -> Sequence[FileEdit]:
+def _gated_edits(view: Document, compute: _Compute) -> Sequence[FileEdit]:
     """The action's edits, if the gate lets them through. Runs on a thread."""
     edits = compute()
     gate.check(view.project.root, [edit.path for edit in edits if not edit.outside])
     return edits
 
 
-def _applying(choice: _Choice) -> lsp.Command:
+def _apply_command(choice: _Choice) -> lsp.Command:
     return lsp.Command(title=choice.title, command=APPLY_COMMAND, arguments=[asdict(choice)])
 
 

@@ -20,7 +20,7 @@ from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
 from pi_lsp.text import FileEdit, shorten
 
-PROMPT_SECONDS = 2.5
+_FOCUS_SECONDS = 2.5
 """A later `showDocument` would take the focus from someone who has gone back to typing."""
 _WORDS_CHARS = 60
 _WORDS_SECONDS = 0.2
@@ -110,7 +110,7 @@ class ReportDelivery(ResultDelivery):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._deadline = time.monotonic() + PROMPT_SECONDS
+        self._deadline = time.monotonic() + _FOCUS_SECONDS
         self._edits = self._session.documents.edits
         self._preview: asyncio.Task[None] | None = None
         self._save_hint = ""
@@ -141,7 +141,8 @@ class ReportDelivery(ResultDelivery):
             session.spawn(show(session, self._root / target, focus=is_wanted))
         else:
             self._announce(result, "pi.report" if "report" in response else command.name)
-        if response["warnings"] and target != response.get("report", False):
+        are_warnings_in_report = "report" in response and not opened
+        if response["warnings"] and not are_warnings_in_report:
             session.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
 
@@ -164,6 +165,7 @@ class ReportDelivery(ResultDelivery):
             self._session.spawn(show(self._session, report))
 
     def _is_expected(self) -> bool:
+        """Whether the user is still waiting for the result, and has typed nothing since."""
         return time.monotonic() < self._deadline and self._session.documents.edits == self._edits
 
 

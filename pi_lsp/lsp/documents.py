@@ -37,7 +37,7 @@ class Folder(NamedTuple):
     """The editor's name for `root`, if it has one."""
 
 
-class Whereabouts(NamedTuple):
+class Located(NamedTuple):
     """What the disk tells of a document's URI."""
 
     location: Path | None = None
@@ -100,7 +100,7 @@ class Documents:
         """Where the user last worked. The home folder stands for nowhere, and is never listed."""
         if self._latest_root:
             return self._latest_root
-        return self.folders[0].root or self.folders[0].location if self.folders else self.home
+        return (self.folders[0].root or self.folders[0].location) if self.folders else self.home
 
     def roots(self) -> set[Path]:
         holders: list[Folder | OpenDocument] = [*self.folders, *self.open.values()]
@@ -129,9 +129,9 @@ class Documents:
     async def set_folders(self, spelled: Sequence[Path]) -> None:
         uris = list(self.open)
 
-        def look() -> tuple[list[Folder], list[Whereabouts]]:
+        def look() -> tuple[list[Folder], list[Located]]:
             folders = _folders(spelled)
-            return folders, [whereabouts(system.path_of_uri(uri), folders) for uri in uris]
+            return folders, [locate(system.path_of_uri(uri), folders) for uri in uris]
 
         self.folders, places = await asyncio.to_thread(look)
         for uri, place in zip(uris, places, strict=True):
@@ -140,8 +140,8 @@ class Documents:
             self._latest_root = None
 
     async def add(self, uri: str, language: str, text: str, version: int) -> OpenDocument:
-        def look() -> tuple[Whereabouts, str | None]:
-            place = whereabouts(system.path_of_uri(uri), self.folders)
+        def look() -> tuple[Located, str | None]:
+            place = locate(system.path_of_uri(uri), self.folders)
             return place, _saved_text(place.location)
 
         (location, root, is_report), on_disk = await asyncio.to_thread(look)
@@ -150,14 +150,16 @@ class Documents:
         file = _with_text(blank.at(location) if location else blank, text, version)
         document = OpenDocument(uri, language, location, root, is_report, file)
         # An editor reports a buffer some time after it loads it, and a paste may come first.
-        if on_disk and on_disk != _plain(file.text):
+        if on_disk and on_disk != _normalised(file.text):
             last_ending = "\n" if file.text.endswith(("\n", "\r")) else ""
             loaded = with_line_ending(on_disk + last_ending, line_ending(file.text))
             document = replace(document, pastes=((loaded, file.text),))
-        return self._used(document, on_disk)
+        return self._store_as_latest(document, on_disk)
 
-    async def update(self, uri: str, text: str, version: int, *, by_halves: bool) -> OpenDocument:
-        """With `by_halves`, a paste over a selection may come as a deletion and then the paste."""
+    async def update(
+        self, uri: str, text: str, version: int, *, splits_pastes: bool
+    ) -> OpenDocument:
+        """An editor that `splits_pastes` reports one over a selection as a deletion first."""
         self.edits += 1
         now, old = time.monotonic(), self.open[uri]
         file, before = _with_text(old.file, text, version), old.file.text
@@ -166,24 +168,25 @@ class Documents:
             if old.deletion and now - old.deletion.time < _ONE_CHANGE_SECONDS:
                 before = old.deletion.before
             pastes = ((before, file.text), *pastes[: _PASTES_KEPT - 1])
-        elif by_halves and not inserted:
+        elif splits_pastes and not inserted:
             deletion = _Deletion(before, now)
         on_disk = await asyncio.to_thread(_saved_text, old.location)
         # Read again, since a write to the file may have been noted meanwhile.
         document = replace(self.open[uri], file=file, pastes=pastes, deletion=deletion)
-        return self._used(document, on_disk)
+        return self._store_as_latest(document, on_disk)
 
     async def save(self, uri: str) -> None:
         """Taken at its word, since a hook may already have rewritten the file."""
         if await asyncio.to_thread(_saved_text, self.open[uri].location) is not None:
             document = self.open[uri]
-            self._store(replace(document, is_saved=True, saved_texts=(_plain(document.file.text),)))
+            text = _normalised(document.file.text)
+            self._store(replace(document, is_saved=True, saved_texts=(text,)))
 
     def expect_reload(self, location: Path, text: str) -> None:
-        """The editor may report `text` when the disk has moved on, and it is no user's change."""
+        """pi-lsp is writing `text` to the file. A buffer that reloads it counts as saved."""
         if document := self.at(location):
             first, later = document.saved_texts[:1], document.saved_texts[1:]
-            texts = (*first, *later[-_WRITES_KEPT:], _plain(text))
+            texts = (*first, *later[-_WRITES_KEPT:], _normalised(text))
             self._store(replace(document, saved_texts=texts))
 
     def remove(self, uri: str) -> OpenDocument:
@@ -200,8 +203,8 @@ class Documents:
                     self._store(twin)
         return document
 
-    def _used(self, document: OpenDocument, on_disk: str | None) -> OpenDocument:
-        text, saved = _plain(document.file.text), document.saved_texts
+    def _store_as_latest(self, document: OpenDocument, on_disk: str | None) -> OpenDocument:
+        text, saved = _normalised(document.file.text), document.saved_texts
         if text == on_disk:
             saved = (text,)
         elif text in saved:
@@ -220,14 +223,14 @@ class Documents:
             self._buffers.put(document.location, document.file, saved=document.is_saved)
 
 
-def whereabouts(path: Path | None, folders: Iterable[Folder]) -> Whereabouts:
+def locate(path: Path | None, folders: Iterable[Folder]) -> Located:
     if path is None:
-        return Whereabouts()
+        return Located()
     location = system.real_path(path)
     if root := root_of_report(location):
-        return Whereabouts(location, root, is_report=True)
+        return Located(location, root, is_report=True)
     around = (f.location for f in folders if f.root and location.is_relative_to(f.location))
-    return Whereabouts(location, find_repository(location) or max(around, default=None))
+    return Located(location, find_repository(location) or max(around, default=None))
 
 
 def _folders(paths: Iterable[Path]) -> list[Folder]:
@@ -245,20 +248,22 @@ def newer_text_on_disk(document: OpenDocument) -> str | None:
     if not document.saved_texts:
         return None
     on_disk = _saved_text(document.location)
-    return None if on_disk in (document.saved_texts[0], _plain(document.file.text)) else on_disk
+    known = (document.saved_texts[0], _normalised(document.file.text))
+    return None if on_disk in known else on_disk
 
 
 def _saved_text(location: Path | None) -> str | None:
-    """The file's text, as `_plain` gives it. None if it is not UTF-8, or cannot be read."""
+    """The file's normalised text: "" if it is missing, None if it is unreadable or not UTF-8."""
     if location is None:
         return None
     try:
-        return _plain(read_bytes(location, location.name, limits.FILE_BYTES).decode("utf-8-sig"))
+        data = read_bytes(location, location.name, limits.FILE_BYTES)
+        return _normalised(data.decode("utf-8-sig"))
     except (Refusal, UnicodeDecodeError):
         return None if os.path.lexists(location) else ""
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     """Without what editors change as they load a file: its line endings, and a missing last one."""
     return with_line_ending(text).removesuffix("\n")
 

@@ -21,7 +21,7 @@ def location_of(project: Project, edit: FileEdit) -> Path:
     return Path(edit.outside) if edit.outside else project.root / edit.path
 
 
-def holder(session: Session, project: Project, edit: FileEdit) -> OpenDocument | None:
+def open_document(session: Session, project: Project, edit: FileEdit) -> OpenDocument | None:
     """The open document that an edit is for."""
     documents = session.documents
     return documents.open.get(edit.outside or "") or documents.at(location_of(project, edit))
@@ -39,15 +39,16 @@ async def for_buffers(
         project.workspace.snapshot(),
         [edit for edit in edits if not edit.outside and not _fits_buffer(session, project, edit)],
     )
-    return [_onto(holder(session, project, edit), edit) for edit in edits]
+    return [_rebased(open_document(session, project, edit), edit) for edit in edits]
 
 
 def _fits_buffer(session: Session, project: Project, edit: FileEdit) -> bool:
-    document = holder(session, project, edit)
+    document = open_document(session, project, edit)
     return document is not None and document.file.text == edit.before
 
 
-def _onto(document: OpenDocument | None, edit: FileEdit) -> FileEdit:
+def _rebased(document: OpenDocument | None, edit: FileEdit) -> FileEdit:
+    """The edit against the buffer's text and version, or with no version for a closed file."""
     if document is None:
         return replace(edit, base=edit.base and replace(edit.base, version=None))
     buffer = replace(document.file, path=edit.path, outside=edit.outside)
@@ -56,10 +57,14 @@ def _onto(document: OpenDocument | None, edit: FileEdit) -> FileEdit:
     if not document.is_saved:
         raise ChangedMeanwhile(f"{edit.path} changed meanwhile, so nothing was applied.")
     # It was made against the disk, which is newer, or which the editor has loaded in its own way.
-    return FileEdit.remove(buffer) if edit.delete else FileEdit.rewrite(buffer, _like(buffer, edit))
+    return (
+        FileEdit.remove(buffer)
+        if edit.delete
+        else FileEdit.rewrite(buffer, _with_endings_of(buffer, edit))
+    )
 
 
-def _like(buffer: File, edit: FileEdit) -> str:
+def _with_endings_of(buffer: File, edit: FileEdit) -> str:
     """The edited text, with the line endings that the editor gave the buffer."""
     text = edit.after
     if buffer.text.endswith("\n") and not edit.before.endswith("\n") and not text.endswith("\n"):
@@ -77,7 +82,7 @@ def to_workspace_edit(
     changes: list[lsp.TextDocumentEdit | lsp.CreateFile | lsp.RenameFile | lsp.DeleteFile] = []
     plain = {}
     for edit in sorted(edits, key=lambda edit: edit.delete):
-        document = holder(session, project, edit)
+        document = open_document(session, project, edit)
         uri = document.uri if document else session.documents.uri_of(location_of(project, edit))
         if edit.delete:
             changes.append(lsp.DeleteFile(uri=uri))

@@ -17,7 +17,7 @@ from pi_lsp.features import load_command
 from pi_lsp.lsp.actions import APPLY_COMMAND, OPEN_COMMAND, CodeActions
 from pi_lsp.lsp.client import Delivery
 from pi_lsp.lsp.delivery import ReportDelivery, ResultDelivery, show
-from pi_lsp.lsp.documents import whereabouts
+from pi_lsp.lsp.documents import locate
 from pi_lsp.lsp.progress import Progress
 from pi_lsp.lsp.session import Session
 from pi_lsp.lsp.writes import Writer
@@ -147,10 +147,10 @@ class Executor:
         if envelope.uri and (document := documents.open.get(envelope.uri)) and document.location:
             return document.root or current
         if envelope.uri and (path := system.path_of_uri(envelope.uri)):
-            return (await asyncio.to_thread(whereabouts, path, folders)).root or current
+            return (await asyncio.to_thread(locate, path, folders)).root or current
         # An absolute path chooses among the repositories that the editor has open.
         for path in _absolute_paths(command, args):
-            root = (await asyncio.to_thread(whereabouts, path, folders)).root
+            root = (await asyncio.to_thread(locate, path, folders)).root
             if root and root in open_roots:
                 return root
         return current

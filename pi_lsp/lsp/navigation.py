@@ -49,7 +49,7 @@ class Navigation:
         project = app.project(documents.current_root)
         explore = await load_command("pi.explore")
         args = parse_arguments(explore.args, {"query": question.strip()})
-        result = await explore.run(Context(app, project, Typist()), args)
+        result = await explore.run(Context(app, project, PickerCaller()), args)
         return [
             lsp.SymbolInformation(
                 name=shorten(place.symbol or place.label, _LABEL_CHARS)
@@ -131,7 +131,7 @@ def _is_installed(location: Path | str) -> bool:
     return packages.package_of_path(str(location)) is not None
 
 
-class Typist(Caller):
+class PickerCaller(Caller):
     """The symbol picker, which asks again at each keystroke."""
 
     is_typing = True

@@ -126,7 +126,9 @@ class _Server:
     async def _did_open(self, params: lsp.DidOpenTextDocumentParams) -> None:
         item = params.text_document
         language = getattr(item.language_id, "value", item.language_id)
-        self._used(await self._session.documents.add(item.uri, language, item.text, item.version))
+        self._opened_or_edited(
+            await self._session.documents.add(item.uri, language, item.text, item.version)
+        )
 
     async def _did_change(self, params: lsp.DidChangeTextDocumentParams) -> None:
         documents = self._session.documents
@@ -137,8 +139,10 @@ class _Server:
             if isinstance(change, lsp.TextDocumentContentChangePartial):
                 start, end = self._session.positions(file).span(change.range)
                 text = (BOM if file.bom else "") + file.text[:start] + text + file.text[end:]
-            by_halves = self._session.client.is_neovim
-            self._used(await documents.update(uri, text, version, by_halves=by_halves))
+            splits_pastes = self._session.client.is_neovim
+            self._opened_or_edited(
+                await documents.update(uri, text, version, splits_pastes=splits_pastes)
+            )
 
     async def _did_save(self, params: lsp.DidSaveTextDocumentParams) -> None:
         if document := self._session.documents.open.get(params.text_document.uri):
@@ -167,7 +171,7 @@ class _Server:
             app.project(root)
         self._diagnostics.refresh()
 
-    def _used(self, document: OpenDocument) -> None:
+    def _opened_or_edited(self, document: OpenDocument) -> None:
         if document.root:
             self._session.app.project(document.root)
             if not document.is_saved:

@@ -8,7 +8,7 @@ from pi_lsp.app import App, Project
 from pi_lsp.commands import Context, parse_arguments, to_json
 from pi_lsp.config import Settings
 from pi_lsp.features import load_command
-from pi_lsp.lsp.navigation import Typist
+from pi_lsp.lsp.navigation import PickerCaller
 
 _QUESTION = "where does read_file check the name of a new value"
 
@@ -18,7 +18,7 @@ async def warm_up(app: App, project: Project) -> None:
     explore = await load_command("pi.explore")
 
     async def ask(query: str) -> dict[str, Any]:
-        context = Context(app.with_settings(Settings()), project, Typist())
+        context = Context(app.with_settings(Settings()), project, PickerCaller())
         return to_json(await explore.run(context, parse_arguments(explore.args, {"query": query})))
 
     places = (await ask(_QUESTION))["places"]

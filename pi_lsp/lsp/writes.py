@@ -18,7 +18,7 @@ from pygls.exceptions import JsonRpcException
 from pi_lsp.app import Project, plan_mode
 from pi_lsp.errors import Refusal
 from pi_lsp.lsp.documents import BOM
-from pi_lsp.lsp.edits import for_buffers, holder, location_of, to_workspace_edit
+from pi_lsp.lsp.edits import for_buffers, location_of, open_document, to_workspace_edit
 from pi_lsp.lsp.session import Session
 from pi_lsp.text import File, FileEdit, counted
 from pi_lsp.workspace import apply_to_disk
@@ -47,7 +47,7 @@ class Writer:
             await asyncio.to_thread(apply_to_disk, project.workspace, edits)
             return []
         await self._wait_for_editor(None)
-        await self._have_loaded(project, label, edits)
+        await self._load_closed_files(project, label, edits)
         to_disk = [edit for edit in edits if not self._can_send(project, edit)]
         await self._apply(project, label, edits, to_disk, show_created=True)
         self._announce(
@@ -89,7 +89,7 @@ class Writer:
         is_unsaved = any(self._is_unsaved(project, edit) for edit in edits)
         return " :wa saves it." if is_unsaved and self._session.client.is_helix else ""
 
-    def fits_an_action(self, project: Project, edit: FileEdit) -> bool:
+    def is_plain_buffer_edit(self, project: Project, edit: FileEdit) -> bool:
         """Whether the editor can be left to apply a user's edit, with no step before or after."""
         is_known = self._is_open(project, edit) or self._session.client.is_vscode
         return is_known and edit.base is not None and not edit.delete
@@ -108,11 +108,11 @@ class Writer:
         return edit.base is not None and (is_known or is_our_plugin)
 
     def _is_open(self, project: Project, edit: FileEdit) -> bool:
-        return holder(self._session, project, edit) is not None
+        return open_document(self._session, project, edit) is not None
 
     def _is_unsaved(self, project: Project, edit: FileEdit) -> bool:
         """A file outside the project counts too, since only the editor may write it."""
-        document = holder(self._session, project, edit)
+        document = open_document(self._session, project, edit)
         return bool(edit.outside) or (document is not None and not document.is_saved)
 
     def _refuse_to_delete_unsaved(
@@ -142,7 +142,9 @@ class Writer:
         except JsonRpcException:
             pass  # any answer will do
 
-    async def _have_loaded(self, project: Project, label: str, edits: Sequence[FileEdit]) -> None:
+    async def _load_closed_files(
+        self, project: Project, label: str, edits: Sequence[FileEdit]
+    ) -> None:
         """Have the editor load the closed files, and so report them if it is going to."""
         closed = [
             replace(edit, changes=())
@@ -185,7 +187,7 @@ class Writer:
             except (Refusal, asyncio.CancelledError):
                 # While the editor may yet delete a moved file, its new copy has to stay.
                 now, later = ([], written) if deleted and not reply.done() else (written, [])
-                undo = self._session.spawn(self._write(project, list(map(_undoing, now))))
+                undo = self._session.spawn(self._write(project, list(map(_inverse, now))))
                 if not reply.done():
                     late = self._take_back(project, label, reply, sent, [*deleted, *later], modes)
                     self._session.spawn(late)
@@ -229,7 +231,7 @@ class Writer:
             project.workspace.touch(edit.path)
 
     def _shows(self, project: Project, edit: FileEdit) -> bool:
-        document = holder(self._session, project, edit)
+        document = open_document(self._session, project, edit)
         return document is not None and document.file.text == edit.after
 
     async def _settle(self, is_settled: Callable[[], bool]) -> None:
@@ -257,12 +259,12 @@ class Writer:
         in_buffers = [edit for edit in sent if is_applied and edit.changes and not edit.delete]
         async with self._turn:
             await self._await_echo(project, in_buffers)
-            undoing = [_undoing(edit) for edit in on_disk if is_applied or not edit.delete]
+            undoing = [_inverse(edit) for edit in on_disk if is_applied or not edit.delete]
             try:
                 await self._write(project, undoing)
                 await asyncio.to_thread(_set_modes, modes)
                 if undoing := await for_buffers(
-                    self._session, project, [*map(_undoing, in_buffers)]
+                    self._session, project, [*map(_inverse, in_buffers)]
                 ):
                     await self._answer(self._request(project, f"Undo: {label}", undoing))
             except Refusal:
@@ -282,7 +284,7 @@ class Writer:
             session.say(message + session.client.reload_hint if is_stale else message)
 
 
-def _undoing(edit: FileEdit) -> FileEdit:
+def _inverse(edit: FileEdit) -> FileEdit:
     """The edit that restores what `edit` was made against."""
     if edit.base and edit.delete:
         return FileEdit.create(edit.path, (BOM if edit.base.bom else "") + edit.before)

@@ -163,7 +163,8 @@ def as_markdown(rule: Rule) -> str:
 
 
 def _reach(rule: Rule) -> str:
-    globs = ", ".join(pattern.written.text for pattern in rule.scope.patterns) or "every file"
+    """The files that a rule governs, in words."""
+    globs = ", ".join(rule.scope.globs) or "every file"
     return f"{globs} in {rule.source.folder}" if rule.source.folder else globs
 
 

@@ -106,7 +106,7 @@ def _why(rule: Rule, glob: str | None = None, verb: str = "governs") -> str:
         return f"is manual: {rule.source.format.tool} attaches it only when you name it"
     if not rule.scope.patterns:
         return "has no usable glob, so it governs nothing"
-    globs = ", ".join(f"`{pattern.written.text}`" for pattern in rule.scope.patterns)
+    globs = ", ".join(f"`{glob}`" for glob in rule.scope.globs)
     return f"{verb} {globs}{_within(rule)}"
 
 

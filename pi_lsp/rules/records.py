@@ -56,6 +56,11 @@ class Check(NamedTuple):
     """The argument's place in the rule file."""
 
     @property
+    def identity(self) -> tuple[str, str]:
+        """Two checks with the same identity look for the same thing."""
+        return self.kind, self.argument
+
+    @property
     def is_for_whole_file(self) -> bool:
         """A comment silences such a check wherever in the file it stands."""
         return self.kind in ("require", "max-lines", "no-edits")

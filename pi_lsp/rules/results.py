@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from pi_lsp import __version__
 from pi_lsp.commands import Result
-from pi_lsp.markdown import fenced
+from pi_lsp.markdown import code_span, fenced
 from pi_lsp.text import File, FileDiff, Finding, Severity, cite, counted, shorten
 from pi_lsp.usage import Usage
 
@@ -209,7 +209,7 @@ def render_draft(result: DraftResult) -> str:
     parts = [f"{counted(len(result.checks), 'check')} drafted for {rule}. Nothing is written yet."]
     for number, check in enumerate(result.checks, 1):
         samples = "".join(
-            f"\n- {_place(it.path, it.line)}: `` {it.code} ``" for it in check.samples
+            f"\n- {_place(it.path, it.line)}: {code_span(it.code)}" for it in check.samples
         )
         parts += [
             f"## {number}. {shorten(check.sentence, 200)}",

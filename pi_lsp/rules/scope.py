@@ -61,7 +61,16 @@ class RuleScope:
         """Whether it takes in every path, by saying so or by a glob such as `**/*`."""
         if any(pattern.negated for pattern in self.patterns):
             return False
-        return self.everything or any(it.written.text in _CATCH_ALLS for it in self.patterns)
+        return self.everything or any(glob in _CATCH_ALLS for glob in self.globs)
+
+    def includes(self, path: str) -> bool:
+        """`path` is relative to the rule's folder."""
+        return self.everything or self.match(Subject(path)) is not None
+
+    @property
+    def globs(self) -> list[str]:
+        """As they are written."""
+        return [pattern.written.text for pattern in self.patterns]
 
     def match(self, subject: Subject) -> str | None:
         """The glob that takes the path in, unless a negated one, in any position, rules it out."""
@@ -75,7 +84,7 @@ class RuleScope:
 
 
 def _first_match(patterns: list[ScopePattern], subject: Subject) -> str | None:
-    subject.refuel()
+    subject.reset_budget()
     try:
         return next((it.written.text for it in patterns if it.matches(subject)), None)
     except TooCostly:

@@ -37,7 +37,7 @@ from pi_lsp.text import (
 SECONDS = 1.0
 """The processor time for all the regexes on one file, and as much again for each megabyte."""
 
-_ALONE = 0.25  # the share of that time in which a single check must finish, once it is suspected
+_ONE_CHECKS_SHARE = 0.25  # of that time, for each check alone, when the slow one is looked for
 _SEARCH_SECONDS = 10.0
 _FAILED = (WorkerCrashed, WorkerStalled, ParseTimeout)
 
@@ -66,7 +66,7 @@ class Checker:
         earlier: Callable[[], File | None] = lambda: None,
     ) -> list[Violation]:
         """All that the checks find. `earlier` is asked only when a `no-edits` check applies."""
-        return _judge_edits(self._violations(file, rules, None), file, earlier)
+        return _place_no_edits(self._violations(file, rules, None), file, earlier)
 
     def run_on_changes(
         self, file: File, rules: Sequence[Rule], earlier: Callable[[], File | None]
@@ -75,10 +75,12 @@ class Checker:
         if (before := earlier()) is None:
             return self.run(file, rules)
         violations = self._violations(file, rules, changed_lines(before, file))
-        if any(_is_about_state(it) for it in violations):
+        if any(_is_about_whole_file(it) for it in violations):
             old = {it.check for it in self._violations(before, rules, frozenset())}
-            violations = [it for it in violations if not (_is_about_state(it) and it.check in old)]
-        return _judge_edits(violations, file, lambda: before)
+            violations = [
+                it for it in violations if not (_is_about_whole_file(it) and it.check in old)
+            ]
+        return _place_no_edits(violations, file, lambda: before)
 
     def silencing(self, file: File, language: Language, line: int, rule: str) -> Replace:
         try:
@@ -151,7 +153,10 @@ class Checker:
     def _find_slow(self, file: File, checks: list[Check]) -> None:
         give_up = time.monotonic() + _SEARCH_SECONDS
         for check in checks:
-            if time.monotonic() < give_up and self._scan(file, None, [check], None, _ALONE) is None:
+            if (
+                time.monotonic() < give_up
+                and self._scan(file, None, [check], None, _ONE_CHECKS_SHARE) is None
+            ):
                 self._too_slow_from[check] = len(file.text) // 2
 
     def _scan(
@@ -182,13 +187,13 @@ def _changes(before: File, after: File) -> list[range]:
     return [range(it.new_start + 1, it.new_end + 1) for it in differences(old, new)]
 
 
-def _is_about_state(violation: Violation) -> bool:
+def _is_about_whole_file(violation: Violation) -> bool:
     """Whether it says how the whole file is, which it may have been before any change."""
     check = violation.check
     return check is not None and check.is_for_whole_file and check.kind != "no-edits"
 
 
-def _judge_edits(
+def _place_no_edits(
     violations: list[Violation], file: File, earlier: Callable[[], File | None]
 ) -> list[Violation]:
     """Moves each `no-edits` finding to the file's first change, or drops it if there is none."""

@@ -40,7 +40,7 @@ def compile_regex(pattern: str) -> Regex:
 
 def present(patterns: Sequence[str], data: bytes) -> set[str]:
     """Those of `patterns` that may occur in `data`, found in one pass where RE2 can manage that."""
-    together = _together(tuple(patterns))
+    together = _regex_set(tuple(patterns))
     indexes = together and together.Match(data)
     return (
         {patterns[index] for index in indexes if index < len(patterns)} if indexes else {*patterns}
@@ -73,7 +73,7 @@ def _source(pattern: str) -> bytes:
 
 
 @lru_cache(maxsize=8)
-def _together(patterns: tuple[str, ...]) -> Any:
+def _regex_set(patterns: tuple[str, ...]) -> Any:
     together = re2.Set.SearchSet(_options(megabytes=16))
     try:
         for pattern in patterns:

@@ -67,7 +67,7 @@ def lint_rule(snapshot: Snapshot, rule: Rule, checker: Checker) -> list[Violatio
 def _against_files(rule: Rule, root: Path, listed: tuple[str, ...]) -> list[Violation]:
     problems = stale_references(rule, root, listed)
     with suppress(_OutOfTime):
-        problems.extend(_idle_globs(rule, root, _below(rule.source.folder, listed)))
+        problems.extend(_unmatched_globs(rule, root, _below(rule.source.folder, listed)))
     return problems
 
 
@@ -75,8 +75,8 @@ def _below(folder: str, paths: Sequence[str]) -> list[str]:
     return [path.removeprefix(folder) for path in paths if path.startswith(folder)]
 
 
-def _idle_globs(rule: Rule, root: Path, paths: Sequence[str]) -> Iterator[Violation]:
-    """The globs of a rule that matches nothing. Where one matches, the others are spares."""
+def _unmatched_globs(rule: Rule, root: Path, paths: Sequence[str]) -> Iterator[Violation]:
+    """The globs that match no file. If another one matches, only the mistyped ones are reported."""
     give_up = time.thread_time() + _SEARCH_SECONDS
 
     def matches_any(pattern: ScopePattern) -> bool:
@@ -88,26 +88,26 @@ def _idle_globs(rule: Rule, root: Path, paths: Sequence[str]) -> Iterator[Violat
         return False
 
     wanted = [pattern for pattern in rule.scope.patterns if not pattern.negated]
-    idle = []
+    unmatched = []
     for pattern in wanted:
         try:
             if not (matches_any(pattern) or _leads_elsewhere(rule, root, pattern.written.text)):
-                idle.append(pattern)
+                unmatched.append(pattern)
         except TooCostly:
             message = "This glob is too costly to match. Simplify it."
             yield problem(pattern.written.span, message, "error")
-    all_idle = len(idle) == len(wanted)
-    for pattern in idle:
+    none_match = len(unmatched) == len(wanted)
+    for pattern in unmatched:
         better = None
         with suppress(TooCostly):
-            mends = (*_TYPOS, *_NEAR_MISSES) if all_idle else _TYPOS
-            better = next(filter(matches_any, _mended(rule, pattern, mends)), None)
+            corrections = (*_TYPOS, *_NEAR_MISSES) if none_match else _TYPOS
+            better = next(filter(matches_any, _corrected(rule, pattern, corrections)), None)
         span, message = pattern.written.span, f"`{pattern.written.text}` matches no file."
         if better:
             text = better.written.text
             fix = _rewrite(rule, pattern, text)
             yield problem(span, f"{message} Did you mean `{text}`?", "warning", fix)
-        elif all_idle:
+        elif none_match:
             yield problem(span, message, "warning")
 
 
@@ -129,10 +129,10 @@ def _leads_elsewhere(rule: Rule, root: Path, glob: str) -> bool:
     return bool(path) and is_unlisted(root, path, IgnoreRules(root))
 
 
-def _mended(
-    rule: Rule, pattern: ScopePattern, mends: Iterable[Callable[[str], str]]
+def _corrected(
+    rule: Rule, pattern: ScopePattern, corrections: Iterable[Callable[[str], str]]
 ) -> Iterator[ScopePattern]:
-    for text in dict.fromkeys(mend(pattern.written.text) for mend in mends):
+    for text in dict.fromkeys(correct(pattern.written.text) for correct in corrections):
         if text != pattern.written.text:
             written = pattern.written._replace(text=text)
             with suppress(BadGlob):
@@ -164,6 +164,6 @@ def _languages(scope: RuleScope, paths: Sequence[str]) -> list[Language]:
         if language and language not in languages:
             if time.thread_time() > give_up:
                 return []
-            if scope.everything or scope.match(Subject(path)) is not None:
+            if scope.includes(path):
                 languages[language] = None
     return sorted(languages, key=lambda language: not language.outline)

@@ -11,7 +11,6 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from pi_lsp.agent import ask_list, system, user
 from pi_lsp.errors import Refusal
-from pi_lsp.globs import Subject
 from pi_lsp.providers import Chat
 from pi_lsp.rules.book import RuleBook, as_markdown, is_public
 from pi_lsp.rules.loading.frontmatter import quote
@@ -120,11 +119,13 @@ class Drafter:
         hits: list[list[Sample]] = [[] for _ in self._passed]
         for start in range(0, len(self._governed), _BATCH):
             self.progress(f"Trying the checks on file {start + 1:,} of {len(self._governed):,}")
-            await asyncio.to_thread(self._count, self._governed[start : start + _BATCH], hits)
+            await asyncio.to_thread(
+                self._collect_hits, self._governed[start : start + _BATCH], hits
+            )
         kept = [tested.draft for tested in self._passed]
         await asyncio.to_thread(drafts.save, self.snapshot.root, self.rule, kept)
         return [
-            DraftedCheck(draft.yaml, draft.sentence, len(places), _spread(places))
+            DraftedCheck(draft.yaml, draft.sentence, len(places), _samples(places))
             for draft, places in zip(kept, hits, strict=True)
         ]
 
@@ -142,13 +143,12 @@ class Drafter:
         self._governed = [
             path
             for path in self.snapshot.paths()
-            if path.startswith(folder)
-            and (scope.everything or scope.match(Subject(path.removeprefix(folder))))
+            if path.startswith(folder) and scope.includes(path.removeprefix(folder))
         ]
         if not self._governed:
             raise Refusal(f"{rule.name} governs no file, so no check can be tried. Mend its globs.")
         checks = drafts.current_checks(self.snapshot, rule)
-        self._known = {(check.kind, check.argument) for check in checks}
+        self._known = {check.identity for check in checks}
         counts = Counter(_extension(path) for path in self._governed)
         example = {_extension(path): path.removeprefix(folder) for path in self._governed}
         kinds = "\n".join(
@@ -227,7 +227,7 @@ class Drafter:
         draft = drafts.RuleDraft(yaml, sentence, check.kind, check.argument, check.message)
         return _TestedCheck(draft, rule, frozenset(paths))
 
-    def _count(self, paths: Sequence[RelPath], hits: list[list[Sample]]) -> None:
+    def _collect_hits(self, paths: Sequence[RelPath], hits: list[list[Sample]]) -> None:
         for path in (path for path in paths if any(path in it.paths for it in self._passed)):
             with suppress(Refusal):  # binary, or too large to check
                 file = self.snapshot.peek(path)
@@ -285,7 +285,7 @@ def _extension(path: str) -> str:
     return posixpath.splitext(path)[1]
 
 
-def _spread(places: list[Sample]) -> list[Sample]:
+def _samples(places: list[Sample]) -> list[Sample]:
     """A few of the places, from different files where there are several."""
     firsts = {place.path: place for place in reversed(places)}
     return list(dict.fromkeys([*reversed(firsts.values()), *places[:_SAMPLES]]))[:_SAMPLES]

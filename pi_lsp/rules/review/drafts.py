@@ -48,7 +48,7 @@ def waiting(snapshot: Snapshot, rule: Rule) -> dict[int, RuleDraft]:
         drafts = [RuleDraft(**it) for it in json.loads(_store(snapshot.root, rule).read_bytes())]
     except (OSError, ValueError, TypeError):
         return {}
-    accepted = {(check.kind, check.argument) for check in current_checks(snapshot, rule)}
+    accepted = {check.identity for check in current_checks(snapshot, rule)}
     return {
         number: draft
         for number, draft in enumerate(drafts, 1)
@@ -115,7 +115,7 @@ def _claude_source(rule: Rule) -> RuleSource:
 
 def _new_file(rule: Rule, items: str) -> str:
     """`paths` is a list, since VS Code rejects any other form."""
-    globs = "".join(f"  - {loading.quote(it.written.text)}\n" for it in rule.scope.patterns)
+    globs = "".join(f"  - {loading.quote(glob)}\n" for glob in rule.scope.globs)
     paths = f"paths:\n{globs}" if globs else ""
     origin = f"the rule {rule.name}" if rule.source.format.is_folder else rule.name
     return f"---\n{paths}checks:\n{indent(items, '  ')}---\nThese checks enforce {origin}.\n"
@@ -140,12 +140,12 @@ def _insertion(file: File, items: str) -> tuple[Span, str]:
 
 
 def _identities(rule: Rule) -> list[tuple[str, str]]:
-    return [(check.kind, check.argument) for check in rule.checks]
+    return [check.identity for check in rule.checks]
 
 
 def _all_but_checks(rule: Rule) -> object:
-    globs = [pattern.written.text for pattern in rule.scope.patterns]
-    return rule.text, rule.scope.activation, globs, [it.finding.message for it in rule.problems]
+    problems = [it.finding.message for it in rule.problems]
+    return rule.text, rule.scope.activation, rule.scope.globs, problems
 
 
 def _store(root: Path, rule: Rule) -> Path:

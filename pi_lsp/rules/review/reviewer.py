@@ -190,7 +190,9 @@ class Reviewer:
                 f"{job.file.path}: dropped {dropped} of the model's findings, which did not quote"
                 " both a real sentence of a rule and real code."
             )
-        unique = {(it.span, it.sentence): it for it in verified if it and _counts(job, it)}
+        unique = {
+            (it.span, it.sentence): it for it in verified if it and _touches_a_change(job, it)
+        }
         self.book.review_findings.keep(job.file, [*unique.values()][:MAX_FINDINGS])
         still_valid = self.book.review_findings.still_valid(job.file, job.rules)
         return [ReportedFinding.of(job.file, it.finding, it.finding.code) for it in still_valid]
@@ -223,7 +225,7 @@ def _listing(job: _ReviewJob, part: Sequence[int]) -> Iterator[str]:
         yield numbered(number, job.lines[number - 1][:PART_CHARS])
 
 
-def _counts(job: _ReviewJob, finding: ReviewFinding) -> bool:
+def _touches_a_change(job: _ReviewJob, finding: ReviewFinding) -> bool:
     first, last = map(job.file.lines.line_at, finding.span)
     return job.changed is None or not job.changed.isdisjoint(range(first, last + 1))
 

@@ -84,7 +84,7 @@ def run_queries(
 
     All share one walk, which after a keystroke covers only the part of the tree that changed.
     """
-    walk = _together(language, tuple(sources))
+    walk = _combined(language, tuple(sources))
     if walk.is_local and walk.serial == parsed.follows:
         start, end, shift = parsed.change
         matches = [match for match in walk.matches if match.root[1] <= start]
@@ -134,7 +134,7 @@ def _patterns(language: Language, source: str) -> list[str] | str:
 
 
 @lru_cache(maxsize=32)
-def _together(language: Language, sources: tuple[str, ...]) -> _CombinedQuery:
+def _combined(language: Language, sources: tuple[str, ...]) -> _CombinedQuery:
     owners = [source for source in sources for _ in _patterns(language, source)]
     patterns = [pattern for source in sources for pattern in _patterns(language, source)]
     query = compile_query(language, "\n".join(patterns))
