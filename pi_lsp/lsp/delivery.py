@@ -133,24 +133,28 @@ class ReportDelivery(ResultDelivery):
         response = await super().deliver(result)
         target = opened or response.get("report")
         is_wanted = self._is_expected() or not command.report
+        # A report ends with its warnings, such as a model's failure, far below the first screen.
+        warning = " ".join(response["warnings"]) if session.client.is_helix else ""
         if not target:
             session.say((command.summary(result) or "Done.") + self._save_hint)
         elif is_wanted or session.options.opens_beside:
             if command.effect is Effect.SOURCE:
                 session.say(self._gist(result))
+            elif warning and not opened:
+                session.say(warning, lsp.MessageType.Warning)
             session.spawn(show(session, self._root / target, focus=is_wanted))
         else:
-            self._announce(result, "pi.report" if "report" in response else command.name)
+            self._announce(result, "pi.report" if "report" in response else command.name, warning)
         are_warnings_in_report = "report" in response and not opened
         if response["warnings"] and not are_warnings_in_report:
             session.say(" ".join(response["warnings"]), lsp.MessageType.Warning)
         return response
 
-    def _announce(self, result: Result, opener: str) -> None:
+    def _announce(self, result: Result, opener: str, warning: str) -> None:
         """What matters most comes first, since the editor clips the line."""
         if self._command.effect is Effect.READ:
             title = " ".join(self._command.words).capitalize()
-            self._session.say(f"{title} is ready in {opener}: {self._gist(result)}")
+            self._session.say(f"{title} is ready in {opener}: {warning or self._gist(result)}")
         else:
             self._session.say(f"{self._gist(result)} See {opener}")
 

@@ -15,7 +15,7 @@ import pytest
 from tests.editors.conftest import FINDINGS, PASTE
 from tests.support.editor import eventually
 from tests.support.programs import CHECKOUT, require
-from tests.support.services import call, calls, held, says
+from tests.support.services import call, calls, fails, held, says
 
 pytestmark = pytest.mark.slow
 
@@ -111,6 +111,13 @@ def test_a_slow_report_is_announced_and_its_locations_can_be_followed(helix, ser
     helix.enter("/retry.py:5")
     helix.type("gd")
     helix.shows(r"net/retry\.py .* 5:1\b")
+
+
+def test_a_models_failure_is_said_though_the_ranking_answers(helix, services):
+    services.chat(fails(401, "Bad key"))
+    helix.type(" ia")
+    helix.enter("how does retry work")
+    helix.shows("pi-lsp: .*Bad key")
 
 
 def test_work_that_ends_behind_a_prompt_leaves_no_spinner(helix, services, home):
