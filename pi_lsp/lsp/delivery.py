@@ -154,7 +154,7 @@ class ReportDelivery(ResultDelivery):
         """What matters most comes first, since the editor clips the line."""
         if self._command.effect is Effect.READ:
             title = " ".join(self._command.words).capitalize()
-            self._session.say(f"{title} is ready in {opener}: {warning or self._gist(result)}")
+            self._session.say(f"{title} is ready in {opener}: {self._gist(result)} {warning}")
         else:
             self._session.say(f"{self._gist(result)} See {opener}")
 
