@@ -177,6 +177,16 @@ def test_a_dotted_word_is_a_method_or_a_file_whichever_exists(repo):
     assert ask.paths("package.json")[0] == "package.json"
 
 
+def test_british_spelling_finds_american_code(repo):
+    names = {"colours": "color", "serialised": "serialize", "centred": "center"}
+    ask = Asker.of(
+        repo, {f"{name}.py": f"def {name}(cell):\n    pass\n" for name in names.values()}
+    )
+    for word, name in names.items():
+        ranking = ask(f"cell {word}")
+        assert (ranking.places[0].symbol, ranking.warnings) == (name, [])
+
+
 def test_questions_in_other_scripts(repo):
     ask = Asker.of(repo, {"a.txt": "用户登录验证", "b.txt": "किताब खोजें", "c.txt": "Überprüfung"})
     for query, path in {

@@ -9,7 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_lsp.explore.query.parse import ParsedQuery
-from pi_lsp.explore.query.vocabulary import BASE_FORMS, SHORT_FORMS, STOP_WORDS
+from pi_lsp.explore.query.vocabulary import (
+    BASE_FORMS,
+    SHORT_FORMS,
+    STOP_WORDS,
+    in_american_spelling,
+)
 from pi_lsp.explore.roles import is_known_suffix
 from pi_lsp.index import Matches, View
 from pi_lsp.search import Array, terms, words
@@ -218,8 +223,9 @@ def _guessed(parsed: ParsedQuery) -> Iterator[Term]:
     for word in in_title:
         if short := _short_forms().get(whole_of(word)):
             yield Term(short, word, SHORT_FORM_EMPHASIS, parts_of(word), is_guess=True)
-        if base := BASE_FORMS.get(word.lower()):
-            yield Term(whole_of(base), word, 1.0, parts_of(word), is_guess=True)
+        form = BASE_FORMS.get(word.lower()) or in_american_spelling(word.lower())
+        if form != word.lower():
+            yield Term(whole_of(form), word, 1.0, parts_of(word), is_guess=True)
 
 
 @cache

@@ -106,6 +106,23 @@ _IRREGULAR = _words(
 BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR)
 """The forms that the stemmer cannot trace to their word."""
 
+_AMERICAN_ENDINGS = (
+    (r"(?<=\w{3})our(?=(?:s|ed|ing|ite|ful|less|al)?$)", "or"),
+    (r"(?<=\w{3}[iy])s(?=(?:e[sdr]?|ers|ing|ations?|able)$)", "z"),
+    (r"(?<=\w{2}t)re[sd]?$", "er"),
+    (r"(?<=licen|defen)c(?=es?$)", "s"),
+    (r"(?<=\w{3}og)ue(?=s?$)", ""),
+    (r"^grey", "gray"),
+)
+
+
+def in_american_spelling(word: str) -> str:
+    """As most code has it: `color`, `serialize`. Other words may become ones that nobody uses."""
+    for british, american in _AMERICAN_ENDINGS:
+        word = re.sub(british, american, word)
+    return word
+
+
 OPENS_QUESTION = re.compile(
     r"(?i:how|what|when|where|which|who|why|is|are|does|do|explain|tests? for)\b(?!:)"
 )

@@ -169,8 +169,9 @@ class Describer:
 
     def _seeks_a_use(self, passage: int) -> bool:
         """Whether the query is one identifier, which the passage has but does not define."""
-        own = self._candidates.passages
-        return self._candidates.parsed.is_only_a_name and bool(own.counts["body"][:, passage].all())
+        candidates = self._candidates
+        counts = candidates.passages.counts["body"][~candidates.terms.is_guess, passage]
+        return candidates.parsed.is_only_a_name and bool(counts.all())
 
     @cached_property
     def _weights(self) -> Array:
