@@ -546,3 +546,8 @@ def test_an_odd_subject_or_a_cycle_is_answered(asker):
         for cue in ("who uses", "subclasses of", "what breaks if I change"):
             assert all(it.first <= it.line <= it.last for it in ask(f"{cue} {subject}").places)
     assert [it.symbol for it in ask("subclasses of Loop").places] == ["Knot", "Loop"]
+
+
+def test_a_field_that_is_named_as_its_table_is(asker):
+    ask = asker({"a.lua": "local M = {}\nM.M = function() end\nM.on = function() end\nM.on()\n"})
+    assert ask("who uses M.on").places[0].line == 4

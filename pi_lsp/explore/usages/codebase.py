@@ -69,6 +69,8 @@ class Codebase:
         self.imported_files = cache(view.graph.imports)
         self.imports_of = cache(self._imports_of)
         self._lookup = cache(self._look_up)
+        self._undecided: set[FileSymbol] = set()
+        """Those whose container is being looked up, which may lead back to them: `M.M = 1`."""
 
     def holders(self, name: str) -> dict[RelPath, int]:
         """How often each file seems to have a name, in any form of the word."""
@@ -116,7 +118,12 @@ class Codebase:
         parents = self.outline(path).parents(symbol)
         if parents and parents[-1].name == symbol.container:
             return symbol.kind == "method" or parents[-1].kind in TYPE_KINDS
-        return symbol.kind == "method" or bool(self.types(path, symbol.container))
+        if symbol.kind == "method" or definition in self._undecided:
+            return symbol.kind == "method"
+        self._undecided.add(definition)
+        types = self.types(path, symbol.container)
+        self._undecided.remove(definition)
+        return bool(types)
 
     def owners(self, member: FileSymbol) -> list[FileSymbol]:
         """The type that a member belongs to, which in Go, Rust or C++ may be in another file."""
