@@ -13,6 +13,7 @@ _LOOK_ALIKES = {
     **dict.fromkeys(map(ord, _SPACES), " "),
 }
 
+_CLOSING_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _OPERATORS = "-+*/%=<>!&|^"
 _NEEDLESS_SPACE = re.compile(
     rf"(?<![\w{re.escape(_OPERATORS)}]) |(?<=\w) (?!\w)"
@@ -62,6 +63,11 @@ def depth_of(line: str) -> int:
 
 def is_blank(line: str) -> bool:
     return not line.strip(BLANKS)
+
+
+def open_brackets(text: str, kinds: str = "([{") -> int:
+    """How many more brackets of those kinds it opens than it closes."""
+    return sum(text.count(kind) - text.count(_CLOSING_BRACKETS[kind]) for kind in kinds)
 
 
 def defined_name(line: str) -> str:

@@ -7,16 +7,21 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+import yaml
+
 from pi_lsp import syntax
+from pi_lsp.edit.normalise import open_brackets
 from pi_lsp.text import shared_ends, shared_start
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
 
 _MOST_ERRORS = 1_000
+_YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PREPROCESSED = ("c", "cpp", "objc")
 _MACRO = re.compile(r"(?m)^\s*#\s*(?:if|el|define)|\b[A-Z][A-Z_\d]{2,} ?[(a-z]")
 _OUTERMOST = ("\n\ndef ", "\n\nasync def ", "\n\nclass ", "\n\n@")
@@ -37,16 +42,20 @@ def find_breakage(
     language: syntax.Language, before: str, after: str, as_given: str | None
 ) -> Breakage | None:
     """`as_given` is `after` without re-indenting, if there was any. Raises `ParseTimeout`."""
-    if language.name != "python":
+    # These two grammars overlook most faults of indentation, so a stricter parser goes first.
+    part: Callable[[str], str] = str
+    if language.name == "python":
+        error_in, part = _python_error, _changed_part(before, [after, as_given or after])
+    elif language.name == "yaml":
+        error_in = _yaml_error
+    else:
         return _tree_breakage(language, before, after, as_given)
-    # The grammar overlooks most faults of indentation, and the compiler knows no newer syntax.
-    part = _changed_part(before, [after, as_given or after])
-    error = _compile_error(part(after))
+    error = error_in(part(after))
     if error is None:
         return None
-    if _compile_error(part(before)):
+    if error_in(part(before)):  # it is broken already, a template, or in newer syntax
         return _tree_breakage(language, before, after, as_given)
-    by_reshaping = as_given is not None and _is_reshaped_into(error, part(as_given))
+    by_reshaping = as_given is not None and _is_reshaped_into(error, error_in(part(as_given)))
     return Breakage(error.lineno or 1, error.msg, by_reshaping)
 
 
@@ -68,7 +77,7 @@ def _changed_part(before: str, versions: Sequence[str]) -> Callable[[str], str]:
     return lambda text: above + text[first : len(text) - rest] + below
 
 
-def _compile_error(source: str) -> SyntaxError | None:
+def _python_error(source: str) -> SyntaxError | None:
     """Compiling runs none of the code."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -80,8 +89,21 @@ def _compile_error(source: str) -> SyntaxError | None:
     return None
 
 
-def _is_reshaped_into(error: SyntaxError, as_given: str) -> bool:
-    own = _compile_error(as_given)
+def _yaml_error(source: str) -> SyntaxError | None:
+    """Parsing builds no object. An error is mostly one of indentation, so it is given as that."""
+    try:
+        deque(yaml.parse(source, _YAML_LOADER), maxlen=0)
+    except yaml.MarkedYAMLError as error:
+        row = error.problem_mark.line if error.problem_mark else 0
+        line = min(row, source.rstrip().count("\n")) + 1
+        return IndentationError(error.problem or "not valid yaml", ("<edit>", line, 0, None))
+    except (yaml.YAMLError, UnicodeError) as error:
+        return SyntaxError(str(error).partition("\n")[0])
+    return None
+
+
+def _is_reshaped_into(error: SyntaxError, own: SyntaxError | None) -> bool:
+    """`own` is the error in the text as it was given."""
     return own is None or (isinstance(error, IndentationError) and own.lineno != error.lineno)
 
 
@@ -116,10 +138,7 @@ def _is_macro_work(before: str, after: str, had_errors: bool) -> bool:
     """Whether brackets still pair, and the change has a macro or the grammar stumbled before."""
     start, kept = shared_ends(before, after)
     changed = after[after.rfind("\n", 0, start) + 1 : len(after) - kept]
-    still_pair = all(
-        after.count(opening) - after.count(closing) == before.count(opening) - before.count(closing)
-        for opening, closing in ("()", "[]", "{}")
-    )
+    still_pair = all(open_brackets(after, kind) == open_brackets(before, kind) for kind in "([{")
     return still_pair and (had_errors or _MACRO.search(changed) is not None)
 
 

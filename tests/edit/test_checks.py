@@ -33,6 +33,7 @@ BREAKS = {
     "a.ts": ("const a = 1;\nconst b = [2];\n", "[2]", "[2", 2),
     "a.json": ('{\n  "a": 1,\n  "b": 2\n}\n', '"a": 1,', '"a": 1', 2),
     "a.yaml": ("a: 1\nb: 2\n", "b: 2", "b: [2", 2),
+    "block.yaml": ("a:\n  b: |\n    text\n", "  b: |\n", "  c:\n      b: |\n", 4),
 }
 
 
@@ -91,7 +92,8 @@ def test_an_inference_writes_no_placeholder_over_code(project):
 
 def test_a_file_that_crashes_the_parser_is_still_edited(project):
     deep = "".join(f"{' ' * n}k:\n" for n in range(300))
-    [warning] = check_syntax(project, [FileEdit.create("a.yaml", deep)])
+    template = File("a.yaml", f"{deep}@a\n")  # only the grammar is asked about such a file
+    [warning] = check_syntax(project, [FileEdit.rewrite(template, f"{deep}@b\n")])
     assert "a.yaml" in warning
 
 

@@ -94,6 +94,12 @@ LANDS = {
         ("    c: 1\n", "    c:\n        d: 1\ne:\n    f: 1\n"),
         None,
     ),
+    "a string that ends where two units are as likely": (
+        "a.ts",
+        "f(() => {\n  g(`\n    h(() => {\n      one\n    x\n  `)\n})\n",
+        ("            one", "            one\n        })\n        two\n    `)\n    g(`"),
+        None,
+    ),
     "a string that may have been rescaled": (
         "a.py",
         "def f():\n    g()\n",

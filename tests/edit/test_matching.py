@@ -249,3 +249,10 @@ def test_any_request_lands_or_is_refused(before, old, after, new):
     # Whatever became of the blanks, the other characters grew as the request did.
     size = [len("".join(x.split())) for x in (edit.after, text, new, old)]
     assert size[0] - size[1] == size[2] - size[3] or not text.isascii() or "1" in old
+
+
+@pytest.mark.parametrize("new", ["g(8)", "g(\n  8)"])
+def test_a_minified_line_takes_the_new_text_as_given(new):
+    text = "  " + "".join(f"function f{n}(){{return g({n})}};" for n in range(1_000)) + "\n"
+    edit = edit_file(File("a.min.js", text), [Pair("g(7)", new)])
+    assert edit.after == text.replace("g(7)", new)

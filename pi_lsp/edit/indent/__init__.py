@@ -4,6 +4,10 @@
 from there. `structure` (what it would mean) and `penalty` (how it would look) judge those.
 """
 
-from pi_lsp.edit.indent.levels import IndentStyle as IndentStyle, Site as Site, width as width
+from pi_lsp.edit.indent.levels import (
+    COMMON_UNITS as COMMON_UNITS,
+    IndentStyle as IndentStyle,
+    Site as Site,
+)
 from pi_lsp.edit.indent.lexing import LineSyntax as LineSyntax, scan as scan
 from pi_lsp.edit.indent.readings import reindent as reindent

@@ -12,6 +12,7 @@ from pi_lsp.edit.indent.lexing import LineSyntax
 from pi_lsp.edit.normalise import depth_of, indent_of, is_blank
 
 TAB = 8
+COMMON_UNITS = (4, 2, 8, 3)
 _OPENS_BLOCK = re.compile(r"(?:[:{]|[-:] [|>][-+]?|\b(?:then|do|else))$")
 _BULLET = re.compile(r"[-*+] ")
 _TABS_ONLY = re.compile(r"(gnu)?makefile.*|.*\.(mk|go)")

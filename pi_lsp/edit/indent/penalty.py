@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from pi_lsp.edit.indent.levels import IndentStyle, nests_by_one, opens_block, width
-from pi_lsp.edit.normalise import depth_of, indent_of, is_blank
+from pi_lsp.edit.normalise import depth_of, indent_of, is_blank, open_brackets
 
 BROKEN = 4
 LEAVES_BLOCK = 3
@@ -53,10 +53,12 @@ class Surroundings:
         return max([*steps, _OFF_GRID if strands else 0])
 
     def leaves_block(self, lines: Sequence[str]) -> int:
-        """For a line shallower than the old ones, unless it ends their block or is a definition."""
+        """For a line shallower than the old ones, unless their block has ended or it defines."""
+        code = ""
         for above, line in pairwise(["-", *lines]):
+            code += above
             if depth_of(line) < self.floor and not is_blank(line):
-                if _CLOSES.match(line.lstrip()):
+                if _CLOSES.match(line.lstrip()) or open_brackets(code, "(") < 0:
                     return 0
                 after_block = is_blank(above) and self.follows <= depth_of(line)
                 return 0 if after_block and _DEFINES.match(line.lstrip()) else LEAVES_BLOCK
@@ -68,7 +70,7 @@ class Surroundings:
         if depth_of(line) <= depth_of(above):
             return _opens(above) and not line.lstrip().startswith(("- ", "case ", "default:"))
         if _STATEMENT.fullmatch(above.strip()) and line.lstrip()[0].isalpha():
-            return above.count("(") == above.count(")")
+            return not open_brackets(above, "(")
         if not self.style.unit or not nests_by_one(above, line) or above.strip() == "else":
             return False
         steps = (self.style.unit, *self.style.steps)
@@ -83,7 +85,7 @@ class Surroundings:
         if nests_by_one(above, line) or above.rstrip().endswith(("(", "[")):
             is_usual = step == unit or " " * step in self.style.steps
             return _OFF_GRID * (not is_usual if step > 0 else step % unit != 0)
-        if above.count("(") != above.count(")"):
+        if open_brackets(above, "("):
             return 0  # aligned with a bracket
         if step % unit:
             return _OFF_GRID

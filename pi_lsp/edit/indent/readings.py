@@ -10,14 +10,13 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from pi_lsp.edit.indent.levels import TAB, IndentFit, IndentStyle, Levels, Site, width
+from pi_lsp.edit.indent.levels import COMMON_UNITS, TAB, IndentFit, IndentStyle, Levels, Site, width
 from pi_lsp.edit.indent.lexing import NO_QUOTE, LineSyntax
 from pi_lsp.edit.indent.penalty import BROKEN, LEAVES_BLOCK, UNUSUAL, Surroundings
 from pi_lsp.edit.indent.structure import Structure, has_offside_rule, structure_of, syntax_of
 from pi_lsp.edit.normalise import BLANKS, depth_of, indent_of, is_blank
 from pi_lsp.errors import Refusal
 
-_COMMON_UNITS = (4, 2, 8, 3)
 _WIDE_UNIT = " " * 8
 _CURE = "Give the old and new text as whole lines, with the file's own indentation."
 _SHOWN_LINES = 12
@@ -71,6 +70,8 @@ class _Outcome(NamedTuple):
     """Evidence that the reading is wrong."""
     quibbles: int
     """Matters of style, which choose only between readings that mean the same."""
+    leeway: int
+    """The part of the `objections` that is too slight to rule out another meaning."""
 
     @property
     def rank(self) -> tuple[bool, int, int, int]:
@@ -83,7 +84,7 @@ class _Outcome(NamedTuple):
         if self.structure.faults or self.structure.means_the_same(best.structure):
             return False
         is_likelier = best.is_doubtful and not self.is_doubtful
-        return self.objections <= best.objections or is_likelier or self.has_claim
+        return self.objections - self.leeway <= best.objections or is_likelier or self.has_claim
 
 
 def reindent(site: Site, new: Sequence[str]) -> list[str]:
@@ -159,14 +160,14 @@ def _readings(site: Site, new: Sequence[str], unit: str) -> Iterator[_Reading]:
                 # Under old text that is indented rightly, a slip is no sign of another unit.
                 if not (reading.doubt and site.is_anchored) or reading.asked in shown:
                     yield replace(reading, doubt=reading.doubt + doubt)
-    for asked in _COMMON_UNITS if not all(alike) else ():
+    for asked in COMMON_UNITS if not all(alike) else ():
         # Old lines that hang between two levels are a poor base, so count from the margin too.
         reading = _Reading(IndentFit(Levels({0: ""}, TAB), bare=False), asked, unit)
         if all(is_blank(a) or reading.indent(indent_of(a)) == indent_of(b) for a, b in rows):
             yield reading
     if len(site.old) == 1 and any(fit.bare for fit in site.fits):
         # One bare line says nothing of how wide the request's levels are.
-        for asked in _COMMON_UNITS:
+        for asked in COMMON_UNITS:
             levels = Levels({width(base) // width(unit) * asked: base}, asked)
             yield _Reading(IndentFit(levels, bare=True), asked, unit, LEAVES_BLOCK)
 
@@ -189,8 +190,8 @@ def _by_unit(fit: IndentFit, unit: str) -> list[_Reading]:
         scaled = fit.levels.scaled_unit(own)
         likely = (scaled, 4, 2, 8) if unit == "\t" else (own, scaled)
         doubts = dict.fromkeys(filter(None, likely), 0)
-        for asked in (*_COMMON_UNITS, 1, 5, 6, 7):
-            doubts.setdefault(asked, UNUSUAL * (1 if asked in _COMMON_UNITS else 2))
+        for asked in (*COMMON_UNITS, 1, 5, 6, 7):
+            doubts.setdefault(asked, UNUSUAL * (1 if asked in COMMON_UNITS else 2))
         return [_Reading(fit, asked, unit, doubt) for asked, doubt in doubts.items()]
     if all(asked == actual for asked, actual in steps):
         return [_Reading(fit, own, unit)]
@@ -301,24 +302,29 @@ def _judge(
     structure = structure_of(site, lines)
     judged = ["" if place.quote else line for line, place in zip(lines, syntax, strict=True)]
     objections = reading.doubt + around.broken(judged) + BROKEN * structure.oddities
-    quibbles = 0
+    misplaced = unusual = 0
     if any(fit.bare for fit in site.fits) or _blanks(site, new) >= {" ", "\t"}:
-        quibbles += around.leaves_block(judged)
+        misplaced = around.leaves_block(judged)
     if reading.asked:
         code = [line for line, place in zip(new, syntax, strict=True) if not place.quote]
         code = [line for line in code if not is_blank(line)][reading.fit.bare :]
         if not site.hanging_indents and not reading.keeps_nesting(code):
             objections += BROKEN
-        quibbles += around.unusual(judged)
+        unusual = around.unusual(judged)
     as_given = not reading.asked
     if has_offside_rule(site.language):
         structure.faults += around.has_foreign_blanks(judged)
+        quibbles, leeway = misplaced + unusual, 0
         has_claim = as_given and not structure.is_senseless
     else:
         # Where braces do the nesting, code that is plainly misplaced shows that its strings are.
-        objections, quibbles = objections + quibbles, 0
+        objections += misplaced + unusual
+        quibbles, leeway = 0, unusual
         has_claim = as_given and site.syntax[site.row].is_data
-    return _Outcome(lines, structure, as_given, has_claim, reading.doubt > 0, objections, quibbles)
+    is_doubtful = reading.doubt > 0
+    return _Outcome(
+        lines, structure, as_given, has_claim, is_doubtful, objections, quibbles, leeway
+    )
 
 
 def _undecided(site: Site, first: _Outcome, second: _Outcome) -> Refusal:

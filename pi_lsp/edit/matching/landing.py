@@ -12,6 +12,8 @@ from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.text import Replace, Span, differences, shared_lines, split_lines
 
 _LONE_CR = re.compile(r"\r(?!\n)")
+_MINIFIED_COLUMNS = 10_000
+"""So long a line has no indentation to suit, and each reading of it would lex it again."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ def _land_part(target: EditTarget, old: EditText, new: EditText, match: Match) -
     elif old.text.endswith("\n") and (text or match.end.column):
         text = text.removesuffix("\n") + ("" if match.end.column else "\n")
     head, *rest = text.split("\n")
+    if len(target.lines[start.row]) > _MINIFIED_COLUMNS:
+        return _splice(target, match.row, start, match.end, [head, *rest])
     before = target.lines[start.row][: start.column]
     site = site_of(target, old, match, whole_lines=False)
     after = target.lines[match.end.row][match.end.column :] if match.end.column else ""

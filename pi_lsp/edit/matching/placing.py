@@ -100,22 +100,19 @@ def land_at_closest(target: EditTarget, miss: NoMatch) -> Landing | None:
     if not miss.closest:
         return None
     old, rows = EditText(miss.pair.old), miss.closest.rows
-    asked, actual = (
-        [skeleton(line) for line in old.core],
-        target.loose.lines[rows.start : rows.stop],
-    )
-    if (
-        not actual
-        or not actual[0]
-        or not resembles(old.text, "\n".join(target.lines[rows.start : rows.stop]))
-    ):
+    actual = target.loose.lines[rows.start : rows.stop]
+    text = "\n".join(target.lines[rows.start : rows.stop])
+    if not actual or not actual[0] or not resembles(old.text, text):
         return None
     stretches = []
-    for i1, i2, j1, j2 in differences(asked, actual):
-        size = 1 if i2 - i1 == j2 - j1 else 0  # line by line, so that each is kept or changed alone
-        for n in range(i2 - i1 if size else 1):
-            lines = range(old.lead + i1 + n, old.lead + (i1 + n + 1 if size else i2))
-            stretches.append(Counterparts(lines, rows[j1 + n : j1 + n + 1 if size else j2]))
+    for i1, i2, j1, j2 in differences([skeleton(line) for line in old.core], actual):
+        asked, found = range(old.lead + i1, old.lead + i2), rows[j1:j2]
+        if len(asked) == len(found):  # line by line, so that each is kept or changed alone
+            stretches += [
+                Counterparts(asked[n : n + 1], found[n : n + 1]) for n in range(len(asked))
+            ]
+        else:
+            stretches.append(Counterparts(asked, found))
     pair = rebased(target, miss.pair, stretches, rows.start)
     pair = replace(pair, whole_lines=True, below=(), line=rows.start - old.lead + 1)
     try:

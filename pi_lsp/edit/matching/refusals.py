@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pi_lsp.edit.matching.landing import Landing
-from pi_lsp.edit.matching.target import EditTarget, rows_by_term, words_of
+from pi_lsp.edit.matching.target import EditTarget, rows_by_term, tokens_of
 from pi_lsp.edit.normalise import skeleton
 from pi_lsp.edit.request import EditText, Pair
 from pi_lsp.errors import Refusal
@@ -156,5 +156,5 @@ def _compare(target: EditTarget, asked: list[str], first: int, stop: int) -> Clo
 
 def resembles(ours: str, theirs: str) -> bool:
     """Whether two texts share most of their words and signs, in order."""
-    a, b = words_of(ours), words_of(theirs)
+    a, b = tokens_of(ours), tokens_of(theirs)
     return 2 * len(list(shared_lines(a, b))) >= _LEAST_SHARED * (len(a) + len(b))

@@ -14,7 +14,7 @@ from pi_lsp.syntax import language_of
 from pi_lsp.text import File, Span, line_ending, with_line_ending
 
 _STYLE_LINES = 200
-_WORD = re.compile(r"\w+|[^\w\s]")
+_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
 class RowColumn(NamedTuple):
@@ -24,15 +24,15 @@ class RowColumn(NamedTuple):
     column: int
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text)
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(text)
 
 
 def rows_by_term(lines: Sequence[str]) -> dict[str, list[int]]:
     """The rows in which each word, sign and whole line stands."""
     rows = defaultdict(list)
     for row, line in enumerate(lines):
-        for term in {skeleton(line), *words_of(line)} - {""}:
+        for term in {skeleton(line), *tokens_of(line)} - {""}:
             rows[term].append(row)
     return rows
 

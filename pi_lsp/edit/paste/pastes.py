@@ -75,7 +75,7 @@ class Pastes:
         self._parts = [self._labelled(part) for part in self._parse()]
         names = [p.path or next((label.path for label in p.labels), None) for p in self._parts]
         # In a reply, a block that names no file is for the same one as the block above it.
-        self._names = list(accumulate(names, _latest)) if scratch else names
+        self._names = list(accumulate(names, _latest_name)) if scratch else names
         self._judged: dict[int, Paste | None] = {}
 
     def all(self) -> list[Paste]:
@@ -275,5 +275,5 @@ class Pastes:
                     yield Choice(f"Apply edit at line {line}", line, placement)
 
 
-def _latest(earlier: str | None, later: str | None) -> str | None:
+def _latest_name(earlier: str | None, later: str | None) -> str | None:
     return later or earlier
