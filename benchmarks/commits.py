@@ -262,7 +262,10 @@ def _preamble(lines: Sequence[str], symbol: Symbol) -> Sequence[str]:
 
 
 def _loses_preamble(commit: Commit, old: Symbol, new: Symbol) -> bool:
-    """Leaving a comment or a decorator out does not delete it."""
+    """Leaving a comment, a docstring or a decorator out does not delete it."""
+
+    def has_docstring(lines: Sequence[str], symbol: Symbol) -> bool:
+        return re.search(r':\n\s*r?"""', "\n".join(_text(lines, symbol))) is not None
 
     def decorators(lines: Sequence[str], symbol: Symbol) -> list[str]:
         text = "\n".join(lines[symbol.decorated_line - 1 : symbol.start_line - 1])
@@ -270,6 +273,7 @@ def _loses_preamble(commit: Commit, old: Symbol, new: Symbol) -> bool:
 
     was, now = decorators(commit.old, old), decorators(commit.new, new)
     loses_comment = old.first_line < old.decorated_line and new.first_line == new.decorated_line
+    loses_comment |= has_docstring(commit.old, old) and not has_docstring(commit.new, new)
     return loses_comment or any(was.count(name) > now.count(name) for name in was)
 
 

@@ -14,8 +14,11 @@ from pi_lsp.edit.formats import FilePatch, Label, may_hold_patch, parse
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, NoMatch, holds
 from pi_lsp.edit.request import Pair
 from pi_lsp.errors import Refusal
+from pi_lsp.index import View
 from pi_lsp.text import File, RelPath
 from pi_lsp.workspace import Snapshot
+
+PUT_THE_PATH = "Put the path on the line above it."
 
 _MOST_FILES = 200
 _MOST_TERMS = 100
@@ -135,19 +138,19 @@ class PatchFiles:
     def file_holding(self, part: FilePatch, besides: RelPath | None = None) -> RelPath:
         """The one file in which the old text of a part that names none stands."""
         if not part.pairs or not all(pair.old.strip() for pair in part.pairs):
-            raise Refusal("It names no file. Put the path on the line above it.")
+            raise Refusal(f"It names no file. {PUT_THE_PATH}")
         paths = self._files_holding(part.pairs, part.pairs, besides)
         if len(paths) == 1:
             return paths[0]
         if paths:
             raise Refusal(
                 f"It names no file, and matches {len(paths)}: {', '.join(paths[:10])}."
-                " Put the path on the line above it."
+                f" {PUT_THE_PATH}"
             )
         results = [replace(pair, old=pair.new) for pair in part.pairs]
         if applied := self._files_holding(results, part.pairs, besides):
             raise AlreadyApplied(f"The edit is already applied: {applied[0]} has the new text.")
-        raise Refusal("It names no file, and matches none. Put the path on the line above it.")
+        raise Refusal(f"It names no file, and matches none. {PUT_THE_PATH}")
 
     def _files_holding(
         self, wanted: Sequence[Pair], pairs: tuple[Pair, ...], besides: RelPath | None
@@ -181,9 +184,7 @@ def chosen_name(own: str | None, label: Label | None, given: str | None) -> str 
 
 def candidate_files(project: Project, snapshot: Snapshot, text: str) -> list[RelPath]:
     """The files that have the words of `text`. Refuses when it cannot name them all."""
-    view = project.index.view(snapshot)
-    if not view.complete:
-        raise Refusal("It names no file, and the index is not ready. Put the path above it.")
+    view = complete_view(project, snapshot)
     # Numbers are left out, since they may be pasted line numbers.
     words = [term for term in dict.fromkeys(search.terms(text)) if not term.isdigit()]
     postings = sorted((view.postings("body", word).docs for word in words[:_MOST_TERMS]), key=len)
@@ -191,5 +192,13 @@ def candidate_files(project: Project, snapshot: Snapshot, text: str) -> list[Rel
     for others in postings[1:]:
         docs.intersection_update(others.tolist())
     if len(docs) > _MOST_FILES:
-        raise Refusal("It names no file, and too many have its words. Put the path above it.")
+        raise Refusal(f"It names no file, and too many have its words. {PUT_THE_PATH}")
     return [view.paths[doc] for doc in docs]
+
+
+def complete_view(project: Project, snapshot: Snapshot) -> View:
+    """The index, to look for the file of an edit that names none."""
+    view = project.index.view(snapshot)
+    if not view.complete:
+        raise Refusal(f"It names no file, and the index is not ready. {PUT_THE_PATH}")
+    return view

@@ -27,6 +27,7 @@ _SAYS_OMITTED = re.compile(
     r"(?: (?:goes )?here| above| below| continues)"
     rf"|(?:your )?(?:existing|unchanged) {_CODE}|(?:remaining|previous|other) code"
     rf"|{_SOME}(?:{_CODE}|rest|everything else) {_SOME}{_SAME}"
+    rf"|{_SOME}(?:`?\w+\(\)`?|constructor) {_SAME}"
     r"|unchanged|same as before|no changes?(?: here| below| above)?|omitted for brevity",
     re.IGNORECASE,
 )

@@ -14,15 +14,15 @@ from pi_lsp.errors import Refusal
 
 _MEMBERS_ONLY = ("java", "csharp", "ruby")
 """Languages in which a function all but always belongs to some container."""
-_SECTIONS = ("private", "protected", "public")
+SECTIONS = ("private", "protected", "public")
 _VISIBILITY = re.compile(r"(?:private|protected|public|override)\b")
 
 
 class Additions:
-    """Places the definitions that a file lacks, helped by the reply's `prose`."""
+    """Places the definitions that a file lacks."""
 
-    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
-        self._snippet, self._file, self._prose = snippet, file, prose
+    def __init__(self, snippet: SnippetSource, file: ParsedCode) -> None:
+        self._snippet, self._file = snippet, file
 
     def add(
         self,
@@ -63,7 +63,7 @@ class Additions:
         is_alike = twin and (twin.is_nested or not has_receiver(item))
         rows = sorted([other.stop, item.stop])[0] - 1, max(other.start, item.start)
         is_parted = self._snippet.gaps_in(*rows) or any(
-            key.removesuffix(":") in _SECTIONS for key in self._snippet.keys[slice(*rows)]
+            key.removesuffix(":") in SECTIONS for key in self._snippet.keys[slice(*rows)]
         )
         return twin if is_level and is_alike and not is_parted else None
 
@@ -77,7 +77,7 @@ class Additions:
             for it in scope.descendants()
             if it.family != "function" and any(m.family == "function" for m in it.members)
         ] or [it for it in scope.members if it.family == "type"]
-        named = [it for it in holders if is_named(it, self._prose)]
+        named = [it for it in holders if is_named(it, self._snippet.prose)]
         has_functions = any(it.family == "function" for it in scope.members)
         is_member = (
             item.kind == "method"

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.source import ParsedCode, overlap, resemblance, words_in
-from pi_lsp.edit.normalise import defined_name
+from pi_lsp.edit.normalise import defined_name, open_brackets
 
 
 class Evidence(NamedTuple):
@@ -125,9 +125,8 @@ def is_weak(key: str) -> bool:
 
 
 def brackets(lines: Sequence[str]) -> int:
-    """How many more they open than they close."""
-    code = "".join(_NOT_CODE.sub("", line) for line in lines)
-    return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+    """How many more they open than they close, outside strings and comments."""
+    return open_brackets("".join(_NOT_CODE.sub("", line) for line in lines))
 
 
 class Stretch:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 from math import exp
 
-from pi_lsp.edit.inference.alignment import Alignment, Segment, Stretch, is_weak
+from pi_lsp.edit.inference.alignment import Alignment, Segment, Stretch, brackets, is_weak
 from pi_lsp.edit.inference.fragment import SnippetSource
 from pi_lsp.edit.inference.restyle import restyle
 from pi_lsp.edit.inference.source import Change, ParsedCode, resemblance
@@ -18,7 +18,7 @@ from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
 from pi_lsp.text import shorten
 
-MOST_DOUBT = 1 / 30
+_MOST_DOUBT = 1 / 30
 """The odds, at most, that a segment was meant to give another text than the one that is taken."""
 
 _NEARBY = 6
@@ -37,10 +37,21 @@ class Unanchored(Refusal):
 
 
 class Anchors:
-    """Lays the segments of a snippet over some rows of a file."""
+    """Lays the segments of a snippet over some rows of a file.
 
-    def __init__(self, snippet: SnippetSource, file: ParsedCode, rows: range) -> None:
+    If both begin with one function, `signatures` are its signature's rows in the snippet and in
+    the file. The one replaces the other, however little they have in common.
+    """
+
+    def __init__(
+        self,
+        snippet: SnippetSource,
+        file: ParsedCode,
+        rows: range,
+        signatures: tuple[range, range] = (range(0), range(0)),
+    ) -> None:
         self._snippet, self._file = snippet, file
+        self._new_signature, self._old_signature = signatures
         self._stretch = Stretch(snippet, file, rows)
 
     def place(self, segments: Sequence[Segment], lenient: bool = False) -> list[Change]:
@@ -51,7 +62,8 @@ class Anchors:
         ceilings = [*(fit.first for fit in fits[1:]), len(self._stretch.rows)]
         for segment, core, fit in zip(segments, cores, fits, strict=True):
             is_loose = lenient and (core != segment or core.at_start or core.at_end)
-            self._check_dropped(core, fit, is_loose)
+            if core.rows:
+                self._check_dropped(core, fit, is_loose)
         rooms = map(range, floors, ceilings)
         return list(map(self._change, segments, cores, fits, rooms))
 
@@ -67,15 +79,19 @@ class Anchors:
             first, stop = 0, max(stop, stretch.run(rows, 0, 1))
         if segment.at_end:
             closing = stretch.run(rows[::-1], len(stretch.rows) - 1, -1)
+            lines = [self._snippet.lines[row] for row in rows]
+            while first == len(rows) and closing > 1 and brackets(lines[:-closing]) > 0:
+                closing -= 1  # it closes a block of the new lines
             first, stop = min(first, len(rows) - closing), len(rows)
         if not firm and not segment.at_start and not segment.at_end:
             raise self._unanchored(rows[0])
         return replace(segment, rows=rows[first:stop])
 
     def _fits(self, segment: Segment) -> list[Alignment]:
+        if not segment.rows and segment.at_start:
+            return [Alignment(0, 0, len(self._file.filled(self._old_signature)))]
         if not segment.rows:
-            edge = 0 if segment.at_start else len(self._stretch.rows)
-            return [Alignment(0, edge, edge)]
+            return [Alignment(0, len(self._stretch.rows), len(self._stretch.rows))]
         if fits := self._stretch.alignments(segment):
             return fits
         is_headed = segment.at_start or self._snippet.keys[segment.rows[0]] in self._stretch.places
@@ -99,16 +115,33 @@ class Anchors:
                     " Put them in that order."
                 )
             odds = {
-                it: exp(min(totals[it] - totals[best], 0)) * _caution(len(segment.rows), it, best)
+                it: exp(min(totals[it] - totals[best], 0)) * self._caution(segment, it, best)
                 for it in options
             }
             rivals = [
                 it for it, n in odds.items() if n > _SLIGHT and self._differ(segment, it, best)
             ]
-            if sum(map(odds.__getitem__, rivals)) > MOST_DOUBT:
+            if sum(map(odds.__getitem__, rivals)) > _MOST_DOUBT:
                 raise self._ambiguous(segment, [best, *rivals])
             chosen.append(best)
         return chosen
+
+    def _caution(self, segment: Segment, other: Alignment, best: Alignment) -> float:
+        """The factor on a rival's odds. It is higher if the best fit only adds or only deletes.
+
+        A rewritten line resembles the one that it replaces, and such a fit lacks that evidence.
+        """
+        count, anchors, length = len(segment.rows), best.head + best.tail, best.stop - best.first
+        if anchors == count == length:  # it changes nothing
+            return _CAUTION
+        if anchors == count:  # it only deletes
+            if other.head + other.tail == count:
+                return 1
+            _, added = self._stretch.changed(segment, other)
+            return _CAUTION if added else _CAUTION**2
+        is_elsewhere = other.stop <= best.first or best.stop <= other.first
+        is_as_good = other.head >= best.head and other.tail >= best.tail
+        return _CAUTION if anchors == length and is_elsewhere and is_as_good else 1
 
     def _differ(self, segment: Segment, one: Alignment, other: Alignment) -> bool:
         """Whether two fits give different texts."""
@@ -128,16 +161,33 @@ class Anchors:
         thin = [end for end in ends if len(end) == 1]
         allowed = 1 if any(is_weak(end[0]) for end in thin) else 4
         is_doubtful = is_loose or (thin and resemblance(dropped, added) < 0.3)
-        if is_doubtful and len(dropped) > allowed:
+        if (is_doubtful and len(dropped) > allowed) or self._may_be_new_block(segment, fit):
             raise Refusal(
                 f"The snippet may add lines at line {self._number(fit.first)} of {self._file.path},"
                 f" or replace those up to line {self._number(fit.stop - 1)}. {_MORE_CONTEXT}"
             )
 
+    def _may_be_new_block(self, segment: Segment, fit: Alignment) -> bool:
+        """Whether its last anchors may only end a new block, such as a guard, and drop nothing."""
+        snippet, stretch = self._snippet, self._stretch
+        old, new = stretch.changed(segment, fit)
+        tail = segment.rows[len(segment.rows) - fit.tail :]
+        if segment.at_end or not (old and new and tail):
+            return False
+        level = min(map(snippet.depth, tail)) + snippet.is_closer(tail[-1])
+        outer = [row for row in segment.rows if row < tail[0] and snippet.depth(row) < level]
+        if not outer or outer[-1] not in new or outer[-1] == segment.rows[0]:
+            return False
+        opening = [snippet.lines[outer[-1]]]
+        is_rewritten = any(resemblance(opening, [self._file.lines[row]]) > 0.5 for row in old)
+        is_weakly_held = all(is_weak(snippet.keys[row]) for row in tail) and not is_rewritten
+        return is_weakly_held or snippet.is_said_to_add
+
     def _change(self, segment: Segment, core: Segment, fit: Alignment, room: range) -> Change:
         stretch, rows = self._stretch, segment.rows
         above = [row for row in rows if not core.rows or row < core.rows[0]]
         below = [row for row in rows if not core.rows or row > core.rows[-1]]
+        below = [row for row in below if core.rows or row not in self._new_signature]
         first, stop = fit.first, fit.stop
         if above and not segment.at_start:
             first -= self._replaced(above, range(first - 1, room.start - 1, -1))
@@ -172,8 +222,7 @@ class Anchors:
         outermost = self._snippet.lines[new[0]]
         nearby, subject = outwards[: len(new) + _NEARBY], _subject(outermost)
         alike = [n for n in nearby if subject and _subject(stretch.line(n)) == subject]
-        is_call = subject.endswith("(") and alike != [0]  # line 0 is a definition's header
-        if alike == [*outwards[:1]] != [] and not is_call:
+        if alike and alike == [outwards[0]] and not subject.endswith("("):
             return 1
         is_near = any(resemblance([it], [stretch.line(n)]) > 0.6 for it in lines for n in nearby)
         follows_jump = outwards.step < 0 and any(
@@ -210,16 +259,6 @@ class Anchors:
 
     def _number(self, n: int) -> int:
         return self._stretch.rows[n] + 1
-
-
-def _caution(count: int, other: Alignment, best: Alignment) -> float:
-    """How much more a rival counts, where the best rewrites no line that could vouch for it."""
-    anchors, length = best.head + best.tail, best.stop - best.first
-    if anchors == count:  # it only deletes, or changes nothing
-        return _CAUTION if length == count or other.head + other.tail < count else 1
-    is_elsewhere = other.stop <= best.first or best.stop <= other.first
-    is_as_good = other.head >= best.head and other.tail >= best.tail
-    return _CAUTION if anchors == length and is_elsewhere and is_as_good else 1
 
 
 def _best_totals(fits: Sequence[Sequence[Alignment]]) -> list[list[float]]:

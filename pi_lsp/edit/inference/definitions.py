@@ -4,17 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import pairwise, starmap, takewhile
 
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
-from pi_lsp.edit.inference.additions import Additions
+from pi_lsp.edit.inference.additions import SECTIONS, Additions
 from pi_lsp.edit.inference.alignment import segments_of
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.imports import imports_in, is_frame, join_imports
-from pi_lsp.edit.inference.preamble import merge_preamble
+from pi_lsp.edit.inference.imports import import_rows, is_file_heading, join_imports
+from pi_lsp.edit.inference.preamble import merge_preamble, omits_docstring, with_docstring
 from pi_lsp.edit.inference.restyle import restyle
-from pi_lsp.edit.inference.source import KEEP_IT, Change, CodeDefinition, ParsedCode, resemblance
+from pi_lsp.edit.inference.source import (
+    GIVE_ANCHORS,
+    KEEP_IT,
+    KEEP_OR_DROP,
+    Change,
+    CodeDefinition,
+    ParsedCode,
+    resemblance,
+    words_of,
+)
 from pi_lsp.edit.inference.twins import Twins
 from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
@@ -38,23 +47,23 @@ class NotDefinitions(Refusal):
 class DefinitionMerge:
     """The `changes` that a snippet's definitions come to, and the names `replaced` and `added`."""
 
-    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
+    def __init__(self, snippet: SnippetSource, file: ParsedCode) -> None:
         self._snippet, self._file = snippet, file
-        self._twins = Twins(snippet, file, prose)
-        self._additions = Additions(snippet, file, prose)
+        self._twins = Twins(snippet, file)
+        self._additions = Additions(snippet, file)
         self.replaced: list[str] = []
         self.added: list[str] = []
         self.matched: list[CodeDefinition] = []
         """The file's definitions that the snippet has, changed or not."""
         self.changes = list(join_imports(snippet, file))
-        imported = {row for it in imports_in(snippet) for row in range(it.first, it.stop)}
-        self._merge_members(snippet.root, file.root, imported)
+        self._merge_members(snippet.root, file.root, import_rows(snippet))
 
     def _merge_members(
         self, given: CodeDefinition, scope: CodeDefinition, placed: set[int]
     ) -> None:
         """`placed` are the rows of `given`, outside its members, that are already dealt with."""
         items = [item for item in given.members if item.start not in placed]
+        self._take_in_section(items, scope)
         self._check_loose_rows(given, scope, placed)
         pairs = list(zip(items, self._twins.match(items, scope), strict=True))
         self._check_nothing_is_cut(pairs)
@@ -67,6 +76,15 @@ class DefinitionMerge:
                 name, change = self._additions.add(n, pairs, scope)
                 self.added.append(name)
                 self.changes.append(change)
+
+    def _take_in_section(self, items: Sequence[CodeDefinition], scope: CodeDefinition) -> None:
+        """Ruby's `private`, if it is new, is added with the new definitions that end the scope."""
+        names = {it.name for it in scope.members}
+        for item in takewhile(lambda it: it.name not in names, reversed(items)):
+            above = max(self._snippet.filled(range(item.first)), default=item.first)
+            key = self._snippet.keys[above]
+            if key in SECTIONS and key not in self._file.keys[scope.start : scope.stop]:
+                item.first = above
 
     def _check_loose_rows(
         self, given: CodeDefinition, scope: CodeDefinition, placed: set[int]
@@ -84,16 +102,18 @@ class DefinitionMerge:
 
         for row in snippet.filled(range(given.start, given.stop)):
             line = snippet.lines[row]
-            if row in taken or row in snippet.gaps or is_frame(line) or line == ")":
+            if row in taken or row in snippet.gaps or is_file_heading(line) or line == ")":
                 continue
             is_remark = snippet.is_comment(row) and not snippet.gaps and not is_above_code(row)
             is_context = bool(snippet.gaps) and not scope.parent
             if is_context or not (is_remark or snippet.keys[row] in known):
-                raise NotDefinitions(
-                    f"`{shorten(line.strip(), 60)}` is no definition, and nothing shows where it"
-                    f" goes in {self._file.path}. Give it between unchanged lines, with"
-                    " `... existing code ...` comments for the rest."
-                )
+                raise self._no_definition(line)
+
+    def _no_definition(self, line: str) -> NotDefinitions:
+        return NotDefinitions(
+            f"`{shorten(line.strip(), 60)}` is no definition, and nothing shows where it goes in"
+            f" {self._file.path}. {GIVE_ANCHORS}"
+        )
 
     def _check_nothing_is_cut(self, pairs: _Pairs) -> None:
         """Where placeholders mark what is left out, what none marks may be deleted."""
@@ -125,11 +145,7 @@ class DefinitionMerge:
         self._check_is_no_stray(item)
         is_statement = item.kind == "scope" and not _NEW_SCOPE.match(item.name)
         if is_statement:
-            raise NotDefinitions(
-                f"`{shorten(item.name, 60)}` is no definition, and nothing shows where it goes in"
-                f" {self._file.path}. Give it between unchanged lines, with `... existing code ...`"
-                " comments for the rest."
-            )
+            raise self._no_definition(item.name)
         if snippet.gaps_in(item.start, item.stop) or is_renamed:
             raise NotDefinitions(
                 f"{self._file.path} has no `{item.name}`, so a placeholder cannot stand for a part"
@@ -162,12 +178,13 @@ class DefinitionMerge:
             self._update_list(item, twin)
         elif item.is_container and (has_gaps or not self._is_complete(item, twin)):
             self._merge_container(item, twin)
-        elif has_gaps or self._stops_short(item, twin):
+        elif has_gaps or self._ends_in_placeholder(item, twin):
             self._fill_in(item, twin)
         else:
             self._check_is_no_excerpt(item, twin)
             first, *rest = self._moved(item, item.start, twin)
-            self._change(Change(twin.start, twin.stop, [self._annotated(first, item, twin), *rest]))
+            change = Change(twin.start, twin.stop, [self._annotated(first, item, twin), *rest])
+            self._change(with_docstring(change, self._snippet, item, self._file, twin))
         self._update_preamble(item, twin)
         if len(self.changes) > changes and len(self.replaced) + len(self.added) == named:
             self.replaced.append(twin.qualified)
@@ -187,8 +204,7 @@ class DefinitionMerge:
         if _is_list_item(self._snippet.lines[item.start]) or 2 * sum(kept) <= len(kept):
             raise Refusal(
                 f"The snippet's `{item.name}` may replace entries of a list in {self._file.path},"
-                " or join them. Give it between unchanged lines, with `... existing code ...`"
-                " comments for the rest."
+                f" or join them. {GIVE_ANCHORS}"
             )
         self._change(Change(twin.start, twin.stop, self._moved(item, item.start, twin)))
 
@@ -200,8 +216,12 @@ class DefinitionMerge:
         comment = lines[: max(item.decorated - first, 0)]
         decorators = lines[len(comment) : item.start - first]
         old_comment = old[twin.first : twin.decorated]
-        if self._snippet.gaps and comment == old_comment[len(old_comment) - len(comment) :]:
-            comment = []  # a placeholder stands for its first lines
+        if self._snippet.gaps and comment and comment[0] in old_comment:
+            # A placeholder stands for its first lines.
+            is_its_end = comment == old_comment[-len(comment) :]
+            comment = (
+                [] if is_its_end else [*old_comment[: old_comment.index(comment[0])], *comment]
+            )
         merged = merge_preamble(comment, decorators, old_comment, old[twin.decorated : twin.start])
         self._change(Change(twin.first, twin.start, merged))
 
@@ -227,14 +247,16 @@ class DefinitionMerge:
         if missing and repeated >= 3 * missing.total():
             return True
         omitted = [it for it in present if it.name in missing]
-        is_renamed = all(any(self._resembles(new, old) for new in given) for old in omitted)
+        is_renamed = not self._snippet.is_said_to_add and all(
+            any(self._resembles(new, old) for new in given) for old in omitted
+        )
         if missing and (repeated >= max(missing.total(), 2) or is_renamed):
             raise Refusal(
                 f"The snippet's `{item.name}` may drop `{omitted[0].name}` from {self._file.path},"
-                f" or only leave it out. {KEEP_IT} To drop it, quote the lines to replace."
+                f" or only leave it out. {KEEP_OR_DROP}"
             )
-        bare = {it.name for it in given if it.first == it.start}
-        if missing or not given or any(it.first < it.start for it in present if it.name in bare):
+        twins = ((new, old) for new in given for old in present if new.name == old.name)
+        if missing or not given or any(starmap(self._omits_documentation, twins)):
             return False
         inside = {row for it in present for row in range(it.first, it.stop)}
         rows = self._file.filled(range(twin.start + 1, twin.stop))
@@ -243,6 +265,10 @@ class DefinitionMerge:
         kept = [self._file.keys[row] in self._snippet.key_set for row in rest if row not in frames]
         return repeated >= 2 or 2 * sum(kept) >= len(kept)
 
+    def _omits_documentation(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
+        omits_preamble = item.first == item.start and twin.first < twin.start
+        return omits_preamble or omits_docstring(self._snippet, item, self._file, twin)
+
     def _resembles(self, item: CodeDefinition, other: CodeDefinition) -> bool:
         new = self._snippet.lines[item.start + 1 : item.stop]
         is_new = all(it.name != item.name for it in self._file.root.descendants())
@@ -250,18 +276,30 @@ class DefinitionMerge:
 
     def _merge_container(self, item: CodeDefinition, twin: CodeDefinition) -> None:
         header, old_header = self._snippet.header(item), self._file.header(twin)
-        words = _words(self._snippet.lines[header.start : header.stop])
+        words = words_of(self._snippet.lines[header.start : header.stop])
         # A frame often leaves out the bases, so only a header that says more is a change.
-        if not words <= _words(self._file.lines[old_header.start : old_header.stop]):
+        if not words <= words_of(self._file.lines[old_header.start : old_header.stop]):
             lines = self._moved(item, item.start, twin)[: len(header)]
             self._change(Change(old_header.start, old_header.stop, lines))
-        self._merge_members(item, twin, set(header))
+        docstring = self._update_docstring(item, twin)
+        self._merge_members(item, twin, {*header, *docstring})
+
+    def _update_docstring(self, item: CodeDefinition, twin: CodeDefinition) -> range:
+        """A frame often abridges it, which is no change. Returns the rows that are dealt with."""
+        rows, old_rows = self._snippet.docstring(item), self._file.docstring(twin)
+        if not rows or not old_rows or self._snippet.gaps_in(rows.start - 1, rows.stop):
+            return range(0)
+        old = self._file.lines[old_rows.start : old_rows.stop]
+        if not words_of(self._snippet.lines[rows.start : rows.stop]) <= words_of(old):
+            lines = self._moved(item, item.start, twin)[rows.start - item.start :][: len(rows)]
+            self._change(Change(old_rows.start, old_rows.stop, lines))
+        return rows
 
     def _precedes_gap(self, item: CodeDefinition) -> bool:
         following = next((row for row in self._snippet.rows if row >= item.stop), None)
         return following in self._snippet.gaps
 
-    def _stops_short(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
+    def _ends_in_placeholder(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
         """Whether the placeholder after it stands for the rest of its body too."""
         if not self._precedes_gap(item) or self._snippet.is_closed(item):
             return False
@@ -272,14 +310,15 @@ class DefinitionMerge:
         """A definition with placeholders in it is a lazy snippet for its twin alone."""
         segments = segments_of(self._snippet, range(item.start, item.stop))
         segments[0] = replace(segments[0], at_start=True)
-        if item.stop - 1 not in self._snippet.gaps and not self._stops_short(item, twin):
+        if item.stop - 1 not in self._snippet.gaps and not self._ends_in_placeholder(item, twin):
             segments[-1] = replace(segments[-1], at_end=True)
-        anchors = Anchors(self._snippet, self._file, range(twin.start, twin.stop))
+        signatures = self._snippet.signature(item), self._file.signature(twin)
+        anchors = Anchors(self._snippet, self._file, range(twin.start, twin.stop), signatures)
         try:
-            changes = anchors.place(segments)
+            first, *rest = anchors.place(segments)
         except Unanchored:
-            changes = anchors.place(segments, lenient=True)
-        for change in changes:
+            first, *rest = anchors.place(segments, lenient=True)
+        for change in (with_docstring(first, self._snippet, item, self._file, twin), *rest):
             self._change(change)
 
     def _check_is_no_excerpt(self, item: CodeDefinition, twin: CodeDefinition) -> None:
@@ -288,16 +327,20 @@ class DefinitionMerge:
         is_alone = len(self._snippet.root.functions()) == 1
         is_stub = new[-1].endswith("...") and not old[-1].endswith(("...", "pass")) and not is_alone
         is_short = item.family not in ("function", "value") and 2 * len(new) < len(old) > 6
-        if is_stub or is_short:
+        if is_stub or is_short or self._is_only_opening(item, twin):
             raise Refusal(
                 f"The snippet's `{item.name}` lacks most of what it has in {self._file.path}, so it"
-                f" is more likely an excerpt. {KEEP_IT} To drop it, quote the lines to replace."
+                f" is more likely an excerpt. {KEEP_OR_DROP}"
             )
+
+    def _is_only_opening(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
+        """No line closes a Python function, so its first lines look like all of it."""
+        if self._file.language_name != "python" or item.family != "function":
+            return False
+        new, old = self._snippet.text_of(item), self._file.text_of(twin)
+        size = len(old) - len(self._file.filled(self._file.docstring(twin)))
+        return 2 * len(new) < size and (self._snippet.is_said_to_add or new[-1] in old[:-1])
 
 
 def _is_list_item(line: str) -> bool:
     return line.lstrip().startswith(("- ", "[["))
-
-
-def _words(lines: Sequence[str]) -> set[str]:
-    return set(re.findall(r"\w+", " ".join(lines)))

@@ -8,12 +8,12 @@ from pi_lsp.edit.inference.alignment import Segment, brackets, is_weak, segments
 from pi_lsp.edit.inference.anchors import Anchors, Unanchored
 from pi_lsp.edit.inference.definitions import DefinitionMerge, NotDefinitions
 from pi_lsp.edit.inference.fragment import SnippetSource
-from pi_lsp.edit.inference.imports import imports_in, is_frame
+from pi_lsp.edit.inference.imports import import_rows, imports_in, is_file_heading, join_imports
 from pi_lsp.edit.inference.omissions import check_omits_nothing, placeholder_rows
 from pi_lsp.edit.inference.restyle import restyle, with_commas, with_first_indent
-from pi_lsp.edit.inference.snippets import Snippet, says_to_add
-from pi_lsp.edit.inference.source import KEEP_IT, Change, ParsedCode, resemblance
-from pi_lsp.edit.inference.whole import is_whole_file
+from pi_lsp.edit.inference.snippets import Snippet
+from pi_lsp.edit.inference.source import GIVE_ANCHORS, KEEP_IT, Change, ParsedCode, resemblance
+from pi_lsp.edit.inference.whole import is_called_whole, is_whole_file
 from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
 from pi_lsp.text import counted
@@ -28,6 +28,7 @@ class Inference(NamedTuple):
     changes: Sequence[Change]
     only_adds: bool = False
     """It has only new definitions, which would suit any other file as well."""
+    replaces_definition: bool = False
 
 
 class NoEdit(Refusal):
@@ -47,16 +48,16 @@ def read_snippet(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
 def _read(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
     lines, prose = given.lines, given.prose
     gaps = placeholder_rows(lines, file)
-    as_written = SnippetSource(file, lines, gaps)
-    if not gaps and is_whole_file(as_written, file, prose, labelled):
+    as_written = SnippetSource(file, lines, gaps, prose)
+    if not gaps and is_whole_file(as_written, file, labelled):
         return _whole(as_written, file)
-    snippet = SnippetSource(file, with_first_indent(lines, file.language_name), gaps)
+    snippet = SnippetSource(file, with_first_indent(lines, file.language_name), gaps, prose)
     if gaps:
-        return _lazy(as_written if 0 in gaps else snippet, file, prose)
+        return _lazy(as_written if 0 in gaps else snippet, file)
     try:
-        inferred = _definitions(snippet, file, prose)
+        inferred = _definitions(snippet, file)
     except (NotDefinitions, NoEdit) as refusal:
-        if (labelled or given.is_asked_for) and (excerpt := _excerpt(snippet, file, prose)):
+        if (labelled or given.is_asked_for) and (excerpt := _excerpt(snippet, file)):
             return excerpt
         if labelled:
             refusal.args = (
@@ -65,12 +66,13 @@ def _read(given: Snippet, file: ParsedCode, labelled: bool) -> Inference:
             )
         raise
     first = file.rows[0]
-    if labelled and is_frame(file.lines[first]) and file.keys[first] in snippet.key_set:
+    has_heading = is_file_heading(file.lines[first]) and file.keys[first] in snippet.key_set
+    if is_called_whole(snippet) or (labelled and has_heading):
         return inferred._replace(title=f"{inferred.title}, taking the fence for a fragment")
     return inferred
 
 
-def _excerpt(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference | None:
+def _excerpt(snippet: SnippetSource, file: ParsedCode) -> Inference | None:
     """Some lines between two unchanged ones are a lazy snippet, though no placeholder says so."""
     ends = [snippet.keys[snippet.rows[n]] for n in (0, -1)]
     if len(snippet.rows) < 3 or not file.key_set.issuperset(ends) or all(map(is_weak, ends)):
@@ -80,19 +82,16 @@ def _excerpt(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference 
     except Refusal:
         return None
     old = [file.keys[row] for row in file.filled(range(change.first, change.stop))]
-    may_be_new = says_to_add(prose) and not snippet.key_set.issuperset(old)
+    may_be_new = snippet.is_said_to_add and not snippet.key_set.issuperset(old)
     return None if may_be_new or len(old) > len(snippet.rows) + 1 else _merged([change], file)
 
 
-def _definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference:
+def _definitions(snippet: SnippetSource, file: ParsedCode) -> Inference:
     if not snippet.root.members and not imports_in(snippet):
-        raise NoEdit(
-            "It holds no definition. To place it, give it between unchanged lines, with"
-            " `... existing code ...` comments for the rest."
-        )
-    merge = DefinitionMerge(snippet, file, prose)
+        raise NoEdit(f"It holds no definition. {GIVE_ANCHORS}")
+    merge = DefinitionMerge(snippet, file)
     kinds = {it.kind for it in snippet.root.members}
-    if kinds == {"variable"} and not merge.matched and not says_to_add(prose):
+    if kinds == {"variable"} and not merge.matched and not snippet.is_said_to_add:
         raise NoEdit("It only assigns variables that the file lacks, as an example would.")
     deeds = [
         f"{verb} {_listed([f'`{name}`' for name in names])}"
@@ -101,7 +100,7 @@ def _definitions(snippet: SnippetSource, file: ParsedCode, prose: str) -> Infere
     ]
     said = " and ".join(deeds) or "add imports"
     title = f"{said[0].upper()}{said[1:]} {'to' if 'add ' in said else 'in'} {file.path}"
-    return Inference(title, merge.changes, only_adds=not merge.matched)
+    return Inference(title, merge.changes, not merge.matched, bool(merge.replaced))
 
 
 def _whole(snippet: ParsedCode, file: ParsedCode) -> Inference:
@@ -113,7 +112,7 @@ def _whole(snippet: ParsedCode, file: ParsedCode) -> Inference:
     return Inference(f"Replace all of {file.path}", changes)
 
 
-def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference:
+def _lazy(snippet: SnippetSource, file: ParsedCode) -> Inference:
     """By its anchors if they settle it. Else it may be whole definitions between placeholders."""
     segments = segments_of(snippet, range(len(snippet.lines)))
     if not segments:
@@ -125,14 +124,19 @@ def _lazy(snippet: SnippetSource, file: ParsedCode, prose: str) -> Inference:
     except Refusal as refusal:
         try:
             if _is_well_formed(snippet):
-                inferred = _definitions(snippet, file, prose)
-                if all(_drops_alike(anchors, it, inferred, file) for it in segments):
+                inferred = _definitions(snippet, file)
+                if all(_covers_dropped_lines(anchors, it, inferred, file) for it in segments):
                     return inferred
         except NotDefinitions:
             pass
         if not isinstance(refusal, Unanchored):
             raise
-        changes = anchors.place(_pinned(segments, snippet, file), lenient=True)
+        if snippet.is_said_to_add and (entry := _new_last_entry(segments, snippet, file)):
+            return _merged(entry, file)
+        if segments[1:] and _are_new_imports(segments[0], snippet, file):
+            imports = list(join_imports(snippet, file))
+            return _merged([*imports, *anchors.place(segments[1:], lenient=True)], file)
+        changes = anchors.place(_pin_to_file_edges(segments, snippet, file), lenient=True)
     inferred = _merged(changes, file)
     if inferred.changes:
         _check_edges(changes, snippet, file)
@@ -156,7 +160,9 @@ def _is_well_formed(snippet: SnippetSource) -> bool:
     return any(it.family != "value" or it.kind == "constant" for it in members)
 
 
-def _drops_alike(anchors: Anchors, segment: Segment, inferred: Inference, file: ParsedCode) -> bool:
+def _covers_dropped_lines(
+    anchors: Anchors, segment: Segment, inferred: Inference, file: ParsedCode
+) -> bool:
     """Whether `inferred` also changes the lines that the segment's own anchors would drop."""
     try:
         [change] = anchors.place([segment])
@@ -169,7 +175,38 @@ def _drops_alike(anchors: Anchors, segment: Segment, inferred: Inference, file: 
     return all(any(it.first <= row < it.stop for it in inferred.changes) for row in dropped)
 
 
-def _pinned(segments: list[Segment], snippet: SnippetSource, file: ParsedCode) -> list[Segment]:
+def _new_last_entry(
+    segments: Sequence[Segment], snippet: SnippetSource, file: ParsedCode
+) -> list[Change]:
+    """For the first line of a block, a placeholder, a new inner block, and the closing line.
+
+    That is how a test is added to a `describe`, which is no definition.
+    """
+    if [len(it.rows) for it in segments[:-1]] != [1] or len(segments[-1].rows) < 3:
+        return []
+    [opening], (*new, closing) = segments[0].rows, segments[-1].rows
+    is_block = snippet.is_closer(closing) and snippet.block_stop(new[0], closing) > new[-1]
+    is_new = snippet.keys[new[0]] not in file.key_set
+    if not is_block or not is_new or file.keys.count(snippet.keys[opening]) != 1:
+        return []
+    first = file.keys.index(snippet.keys[opening])
+    inside = file.filled(range(first + 1, file.block_stop(first, len(file.lines))))
+    if len(inside) < 2 or file.keys[inside[-1]] != snippet.keys[closing]:
+        return []
+    row, indent = inside[-2] + 1, margin(file.lines[inside[0]])
+    lines = restyle(snippet.lines[new[0] : new[-1] + 1], file, range(row, row), 0, indent)
+    return [Change(row, row, lines if snippet.keys[new[0] - 1] else ["", *lines])]
+
+
+def _are_new_imports(segment: Segment, snippet: SnippetSource, file: ParsedCode) -> bool:
+    """Whether it has all the snippet's imports and nothing else, and no anchor."""
+    is_new = file.key_set.isdisjoint(snippet.keys[row] for row in segment.rows)
+    return is_new and set(segment.rows) == import_rows(snippet)
+
+
+def _pin_to_file_edges(
+    segments: list[Segment], snippet: SnippetSource, file: ParsedCode
+) -> list[Segment]:
     """With no placeholder beyond it, a changed line like the file's outermost ones is outermost."""
 
     def is_outermost(row: int, edge: int, rows: Sequence[int]) -> bool:
@@ -204,12 +241,21 @@ def _check_replaces_no_other(
 
 
 def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: ParsedCode) -> None:
-    """Unchanged lines with no placeholder beyond them may mean that the file now ends there."""
+    """Unchanged lines with no placeholder beyond them may mean that the file now ends there.
+
+    Not so if they only open or close the definition in which the change is.
+    """
     top, bottom = changes[0], changes[-1]
     opens = top.stop < len(file.lines) and len(changes) > 1 and _opens(top, file)
+    last = snippet.root.members[-1:] if _is_well_formed(snippet) else ()
+    closes = any(it.stop > snippet.rows[-1] and snippet.gaps_in(it.start, it.stop) for it in last)
     for row, change, beyond in (
         (snippet.rows[0], top, [] if opens else file.filled(range(top.first))),
-        (snippet.rows[-1], bottom, file.filled(range(bottom.stop, len(file.lines)))),
+        (
+            snippet.rows[-1],
+            bottom,
+            [] if closes else file.filled(range(bottom.stop, len(file.lines))),
+        ),
     ):
         is_unchanged = change.lines == file.lines[change.first : change.stop]
         if beyond and is_unchanged and row not in snippet.gaps:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.imports import is_frame
+from pi_lsp.edit.inference.imports import is_file_heading
+from pi_lsp.edit.inference.snippets import says_to_add
 from pi_lsp.edit.inference.source import WRAPPER, CodeDefinition, ParsedCode
-from pi_lsp.edit.normalise import margin
+from pi_lsp.edit.normalise import margin, open_brackets
 from pi_lsp.syntax import IMPORT_LINE
 
 _CLASS = (f"class {WRAPPER} {{", "}")
@@ -27,17 +28,25 @@ _WRAPPERS = {
 """What a member needs around it to parse on its own, where it needs anything."""
 
 _MOST_PARTS = 30
-_KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function", "async"})
+_KEYWORDS = frozenset(
+    {"if", "for", "while", "switch", "case", "catch", "return", "break", "function", "async"}
+)
 _CALL = re.compile(r"""[\w.]+\((?:["'`]|(?:async)?\(.*=>\{$|.*\)\(["'`])""")
 
 
 class SnippetSource(ParsedCode):
-    """A snippet, whose members may lack their container. `gaps` are its placeholders' rows."""
+    """A snippet, whose members may lack their container.
 
-    def __init__(self, file: ParsedCode, lines: Sequence[str], gaps: frozenset[int]) -> None:
+    `gaps` are the rows of its placeholders, and `prose` is what the reply says above it.
+    """
+
+    def __init__(
+        self, file: ParsedCode, lines: Sequence[str], gaps: frozenset[int], prose: str = ""
+    ) -> None:
         super().__init__(file.path, lines, file.outliner)
         self.language, self.language_name = file.language, file.language_name
-        self.gaps = gaps
+        self.gaps, self.prose = gaps, prose
+        self.is_said_to_add = says_to_add(prose)
         self._file = file
 
     def gaps_in(self, above: int, below: int) -> bool:
@@ -64,18 +73,20 @@ class SnippetSource(ParsedCode):
             if 1 < len(parts) <= _MOST_PARTS:
                 definitions = [it for rows in parts for it in self._read(rows)[0]]
         for definition in definitions:
-            self._take_in_gaps(definition)
-            self._give_up_strays(definition, definitions)
+            self._extend_over_gaps(definition)
+            self._end_before_stray_method(definition, definitions)
         return definitions
 
     def _read(self, rows: range) -> tuple[list[CodeDefinition], bool]:
         """Bare or in a wrapper, whichever covers more of their code, and whether that is all."""
         lines = [self._parsable(row) if row in rows else "" for row in range(rows.stop)]
         code = {row for row in self.filled(rows) if not (self._is_aside(row) or self._imports(row))}
+        # Recovery from an import inside a wrapper would swallow the members below it.
+        members = ["" if IMPORT_LINE.match(it) and not open_brackets(it) else it for it in lines]
         best: list[CodeDefinition] = []
         covered = -1
         for head, tail in (("", ""), *_WRAPPERS.get(self.language_name, ())):
-            wrapped = self._outlined([head, *lines, tail], 1) if head else self._outlined(lines)
+            wrapped = self._outlined([head, *members, tail], 1) if head else self._outlined(lines)
             definitions = [it for it in wrapped if WRAPPER not in head or self._is_member(it)]
             inside = code & {row for it in definitions for row in range(it.decorated, it.stop)}
             if len(inside) > covered:
@@ -94,7 +105,7 @@ class SnippetSource(ParsedCode):
         return definition.name not in _KEYWORDS and not is_statement and not self._imports(row)
 
     def _imports(self, row: int) -> bool:
-        return is_frame(self.lines[row]) or IMPORT_LINE.match(self.lines[row]) is not None
+        return is_file_heading(self.lines[row]) or IMPORT_LINE.match(self.lines[row]) is not None
 
     def _parsable(self, row: int) -> str:
         """The line, without a placeholder. In Python a block must then hold something else."""
@@ -106,7 +117,9 @@ class SnippetSource(ParsedCode):
         is_python = self.language_name == "python"
         return f"{margin(self.lines[above])} pass" if is_python and is_empty else ""
 
-    def _give_up_strays(self, definition: CodeDefinition, others: Sequence[CodeDefinition]) -> None:
+    def _end_before_stray_method(
+        self, definition: CodeDefinition, others: Sequence[CodeDefinition]
+    ) -> None:
         """An indented method below a function that no line closes only seems to be inside it."""
         inner = [it for it in others if definition.start < it.start < definition.stop]
         if definition.family != "function" or not inner or inner[-1].stop != definition.stop:
@@ -117,7 +130,7 @@ class SnippetSource(ParsedCode):
         if stray and not self.is_closed(definition):
             definition.stop = self.filled(range(definition.start, stray.first))[-1] + 1
 
-    def _take_in_gaps(self, definition: CodeDefinition) -> None:
+    def _extend_over_gaps(self, definition: CodeDefinition) -> None:
         """With no closing line, a definition ends before the placeholder that ends its body."""
         for row in range(definition.stop, len(self.lines)):
             if self.keys[row]:

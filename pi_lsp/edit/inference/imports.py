@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.edit.inference.source import Change, ParsedCode
-from pi_lsp.edit.normalise import margin
+from pi_lsp.edit.normalise import margin, open_brackets
 from pi_lsp.syntax import IMPORT_LINE, read_imports
 from pi_lsp.text import shared_start
 
@@ -52,7 +52,11 @@ def imports_in(source: ParsedCode) -> list[ImportLines]:
     return [it for it in statements if it.listed or source.depth(it.first) == least]
 
 
-def is_frame(line: str) -> bool:
+def import_rows(source: ParsedCode) -> set[int]:
+    return {row for it in imports_in(source) for row in range(it.first, it.stop)}
+
+
+def is_file_heading(line: str) -> bool:
     """Whether it only opens a list of imports, or names the file's package."""
     return bool(_GO_LIST.match(line.strip()) or _PACKAGE.match(line.strip()))
 
@@ -90,7 +94,7 @@ def join_imports(snippet: ParsedCode, file: ParsedCode) -> Iterator[Change]:
 
 def _statements_at(source: ParsedCode, row: int) -> Iterator[ImportLines]:
     line = source.lines[row]
-    if is_frame(line) and not _GO_LIST.match(line):
+    if is_file_heading(line) and not _GO_LIST.match(line):
         return
     if not IMPORT_LINE.match(line) and not _ALSO_IMPORTS.match(line):
         return
@@ -106,8 +110,7 @@ def _statements_at(source: ParsedCode, row: int) -> Iterator[ImportLines]:
 
 
 def _is_open(text: str) -> bool:
-    unclosed = text.count("(") + text.count("{") > text.count(")") + text.count("}")
-    return unclosed or text.endswith("\\")
+    return open_brackets(text, "({") > 0 or text.endswith("\\")
 
 
 def _names(file: ParsedCode, statement: ImportLines) -> set[tuple[str, str, str]]:
@@ -194,7 +197,7 @@ def _first_imports(file: ParsedCode, lines: list[str]) -> Change:
     for n in file.filled(range(limit)):
         line = file.lines[n].strip()
         opens = "" if quote else next((it for it in ('"""', "'''") if line.startswith(it)), "")
-        if not (quote or opens or file.is_comment(n) or is_frame(line)):
+        if not (quote or opens or file.is_comment(n) or is_file_heading(line)):
             break
         quote = "" if line.removeprefix(opens).endswith(quote or opens) else quote or opens
         row = n + 1
@@ -202,6 +205,6 @@ def _first_imports(file: ParsedCode, lines: list[str]) -> Change:
         return Change(
             row, row, ["", *lines] if not "".join(file.keys[row : row + 1]) else ["", *lines, ""]
         )
-    is_python = file.language is not None and file.language.name == "python"
+    is_python = file.language_name == "python"
     before_definition = is_python and limit == 0 and file.root.members[0].family != "value"
     return Change(0, 0, [*lines, "", ""] if before_definition else [*lines, ""])

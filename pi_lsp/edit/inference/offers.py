@@ -12,7 +12,7 @@ from pi_lsp.edit.formats import parse
 from pi_lsp.edit.inference.forms import NoEdit, read_snippet
 from pi_lsp.edit.inference.omissions import placeholder_rows
 from pi_lsp.edit.inference.pasted import PastedCode, fence_at, may_be_second_copy, second_copy
-from pi_lsp.edit.inference.proposals import ChatReply, edit_of, source_of
+from pi_lsp.edit.inference.proposals import ChatReply, MayBeApplied, edit_of, source_of
 from pi_lsp.edit.inference.snippets import Snippet
 from pi_lsp.edit.inference.source import ParsedCode
 from pi_lsp.edit.matching import AlreadyApplied, EditTarget, Patch
@@ -121,7 +121,7 @@ def _bare_patch(document: Document, own: EditTarget, pasted: PastedCode) -> Patc
     inferred = read_snippet(Snippet(lines, range(len(lines))), file, labelled=False)
     row = document.file.lines.line_at(pasted.span.start) - 1
     depth = depth_of(next(line for line in lines if line.strip()))
-    is_copy = inferred.title.startswith("Replace `") and all(
+    is_copy = inferred.replaces_definition and all(
         _may_share_a_block(file, change.first, row, depth) for change in inferred.changes
     )
     if not inferred.changes or not (is_copy or placeholder_rows(lines, file)):
@@ -142,10 +142,12 @@ def _offer(document: Document, span: Span, read: Callable[[], Patch]) -> Iterato
     try:
         patch = read()
         warnings = check_patch(document.project, document.snapshot, patch)
-    except (NoEdit, AlreadyApplied):
+    except (NoEdit, AlreadyApplied, MayBeApplied):
         return
     except Refusal as refusal:
-        yield Offer(span, str(refusal).partition("\n")[0])
+        # Nothing was attempted yet, so it gives the reason without "nothing was changed".
+        reason = refusal.__cause__ if isinstance(refusal.__cause__, Refusal) else refusal
+        yield Offer(span, str(reason).partition("\n")[0])
     else:
         yield Offer(span, "; ".join(patch.inferences), patch.edits, warnings)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from pi_lsp.edit.formats import is_ellipsis, is_placeholder
 from pi_lsp.edit.indent import scan
-from pi_lsp.edit.inference.source import KEEP_IT, Change, ParsedCode, words_in
+from pi_lsp.edit.inference.source import KEEP_OR_DROP, Change, ParsedCode, words_in, words_of
 from pi_lsp.edit.normalise import depth_of
 from pi_lsp.errors import Refusal
 from pi_lsp.text import differences, shorten
@@ -66,7 +66,7 @@ def check_omits_nothing(change: Change, file: ParsedCode) -> None:
         if stop - first <= end - start or end - start > _FEW_LINES:
             continue
         dropped = [file.lines[row] for row in rows[first:stop]]
-        known = frozenset().union(*map(words_in, dropped))
+        known = words_of(dropped)
         # A line that is mostly made of the dropped ones' words only rewraps or rewrites them.
         own = [n for n in range(start, end) if not _is_made_of(new.lines[n], known)]
         hints = [new.lines[n] for n in own if _HINTS_OMISSION.search(new.lines[n])]
@@ -77,7 +77,7 @@ def check_omits_nothing(change: Change, file: ParsedCode) -> None:
         if hints:
             raise Refusal(
                 f"`{shorten(hints[0].strip(), 60)}` may stand for lines of {file.path} that it"
-                f" would replace. {KEEP_IT} To drop it, quote the lines to replace."
+                f" would replace. {KEEP_OR_DROP}"
             )
 
 

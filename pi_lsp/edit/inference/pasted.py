@@ -11,6 +11,7 @@ from pi_lsp.markdown import find_fences
 from pi_lsp.text import Span, shared_ends, split_lines
 
 _MOST_LINES_UP = 400
+_COMMENT_SIGN = re.compile(r"(?://[/!]?|#|--|\*)?")
 _HEADER = re.compile(
     r"[ \t]*(?!(?:if|for|while|switch|catch|with|elif|else|return|match|case|when|try)\b)"
     r"(?:(?:def|class|module) [\w.]+\b|func \([^)]*\) \w+\("
@@ -34,8 +35,14 @@ def latest_paste(text: str, earlier: Sequence[tuple[str, str]]) -> PastedCode | 
     old, new = split_lines(before), split_lines(text)
     first, kept = shared_ends(old, new)
     stop = len(new) - kept
-    if "".join(old[first : len(old) - kept]).strip() or not "".join(new[first:stop]).strip():
+    # An editor begins a new line beside a comment with the comment's sign.
+    replaced = "".join(old[first : len(old) - kept]).strip()
+    if not _COMMENT_SIGN.fullmatch(replaced) or not "".join(new[first:stop]).strip():
         return None
+    if replaced:
+        start, pasted = len("".join(new[:first])), "".join(new[first:stop])
+        code = pasted.partition(replaced)[2].removeprefix(" ")
+        return PastedCode(code, Span(start, start + len(pasted)), before) if code.strip() else None
     # Above a text that begins as it does, a paste seems to start some lines later.
     shifts = [0]
     while first - shifts[-1] > 0 and new[first - shifts[-1] - 1] == new[stop - shifts[-1] - 1]:
@@ -47,6 +54,7 @@ def latest_paste(text: str, earlier: Sequence[tuple[str, str]]) -> PastedCode | 
 
 
 def _raggedness(lines: Sequence[str]) -> tuple[bool, int, bool]:
+    """Lowest for lines that begin and end as a whole definition does."""
     code = [line for line in lines if line.strip()]
     begins_late = code[0].strip().startswith(("}", ")", "end"))
     return begins_late, depth_of(code[0]), code[-1].strip().startswith(("@", "#", "/", "*"))

@@ -1,9 +1,10 @@
-"""The comment and the decorators above a definition: what a snippet does not repeat stays."""
+"""A definition's comment, decorators and docstring: what a snippet does not repeat stays."""
 
 import re
 from collections.abc import Sequence
 
-from pi_lsp.edit.inference.source import resemblance
+from pi_lsp.edit.inference.source import Change, CodeDefinition, ParsedCode, resemblance
+from pi_lsp.edit.normalise import open_brackets
 
 _DECORATOR = re.compile(r"\s*((?:@|#\[|\[)[\w.:]*|\S+ ::)")
 _COMMENT = re.compile(r"\s*(?://|/?\*|#(?!\[))")
@@ -18,6 +19,30 @@ def merge_preamble(
     old_decorators: Sequence[str],
 ) -> list[str]:
     return [*_merged_comment(comment, old_comment), *_merged_decorators(decorators, old_decorators)]
+
+
+def omits_docstring(
+    snippet: ParsedCode, item: CodeDefinition, file: ParsedCode, twin: CodeDefinition
+) -> bool:
+    return bool(file.docstring(twin)) and not snippet.docstring(item)
+
+
+def with_docstring(
+    change: Change,
+    snippet: ParsedCode,
+    item: CodeDefinition,
+    file: ParsedCode,
+    twin: CodeDefinition,
+) -> Change:
+    """A change from the twin's first row on, with the docstring that the item leaves out."""
+    rows, signature = file.docstring(twin), snippet.signature(item)
+    size = len(signature)
+    has_body = snippet.keys[signature[-1]].partition("#")[0].endswith(":") and change.lines[size:]
+    if not has_body or not omits_docstring(snippet, item, file, twin):
+        return change
+    stop = min(file.filled(range(rows.stop, twin.stop)), default=rows.stop)
+    lines = [*change.lines[:size], *file.lines[rows.start : stop], *change.lines[size:]]
+    return Change(change.first, max(change.stop, stop), lines)
 
 
 def _merged_comment(new: Sequence[str], old: Sequence[str]) -> list[str]:
@@ -61,7 +86,7 @@ def _split(lines: Sequence[str]) -> list[list[str]]:
         elif _SIGNATURE.match(above):
             goes_on = not line.lstrip().startswith("{-#")
         else:
-            goes_on = sum(map(above.count, "([")) > sum(map(above.count, ")]"))
+            goes_on = open_brackets(above, "([") > 0
         if not goes_on:
             decorators.append([])
         decorators[-1].append(line)

@@ -8,10 +8,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from pi_lsp.app import Project
-from pi_lsp.edit.files import PatchFiles, chosen_name
+from pi_lsp.edit.files import PUT_THE_PATH, PatchFiles, chosen_name
 from pi_lsp.edit.formats import FORMAT_NAMES, FilePatch, Label, is_placeholder
-from pi_lsp.edit.inference.alignment import is_weak
+from pi_lsp.edit.inference.alignment import is_weak, segments_of
 from pi_lsp.edit.inference.forms import NoEdit, read_snippet
+from pi_lsp.edit.inference.fragment import SnippetSource
+from pi_lsp.edit.inference.omissions import placeholder_rows
 from pi_lsp.edit.inference.snippets import Snippet, read_snippets, says_to_add
 from pi_lsp.edit.inference.source import Change, ParsedCode
 from pi_lsp.edit.inference.targets import find_target, suits
@@ -24,7 +26,6 @@ from pi_lsp.text import FileEdit, RelPath, Replace
 _MOST_FENCES = 200
 _MOST_MENTIONS = 50
 _MOST_REASONS = 3
-_NO_CODE = "It is a command or an output."
 _TEST = re.compile(r"(?m)\b(?:def test_|class Test|func Test)|@Test\b|^(?:describe|it|test)\(")
 _PATH = re.compile(r"(?<![\w@+/.-])[\w@+/.-]{1,200}\.[A-Za-z]\w*")
 
@@ -38,6 +39,19 @@ class _Proposal:
     changes: Sequence[Change] = ()
     replaces: Sequence[Replace] = ()
     creates: str | None = None
+    only_adds: bool = False
+
+
+class MayBeApplied(Refusal):
+    """The snippet has no one place, but the file already holds each of its parts."""
+
+
+class _NoCode(NoEdit):
+    """The snippet is a command or an output, so leaving it alone is worth no warning."""
+
+
+class _Example(NoEdit):
+    """The prose shows the snippet, and does not ask for it."""
 
 
 class ChatReply:
@@ -63,24 +77,23 @@ class ChatReply:
         if len(options := {it.option for it in self.snippets} - {""}) > 1:
             raise Refusal(f"The fences are alternatives: {', '.join(sorted(options))}. Give one.")
         proposals: list[_Proposal] = []
-        passed, applied = [], None
+        passed: list[tuple[Snippet, Refusal]] = []
         for snippet in self.snippets:
             try:
                 proposals.append(self._propose(snippet, [it.path for it in proposals]))
-            except AlreadyApplied as refusal:
-                applied = refusal
-            except NoEdit as reason:
-                if snippet.is_fenced:
-                    passed.append(f"{_code_at(snippet)} was left alone. {reason}")
+            except (AlreadyApplied, NoEdit) as reason:
+                passed.append((snippet, reason))
             except Refusal as reason:
-                message = f"{_code_at(snippet)} was refused, so nothing was changed. {reason}"
-                raise Refusal(message) from None
-        if proposals or beside:
-            patch = self._merged(proposals, beside or Patch([], []))
-            worth_telling = [it for it in passed if not it.endswith(_NO_CODE)]
-            return patch._replace(warnings=patch.warnings + worth_telling)
-        no_edit = f"The patch holds no edit. Give {FORMAT_NAMES}."
-        raise applied or NoEdit(" ".join([no_edit, *passed[:_MOST_REASONS]]))
+                raise _refused(snippet, reason) from reason
+        if not proposals and not beside:
+            raise _no_edit(passed)
+        beside = beside or Patch([], [])
+        patch = self._merged(proposals, beside)
+        for snippet, why in passed:
+            if isinstance(why, _Example):
+                self._check_is_no_edit(snippet, proposals, beside)
+        warnings = [_left_alone(it, why) for it, why in passed if not isinstance(why, _NoCode)]
+        return patch._replace(warnings=patch.warnings + warnings)
 
     def not_applied(self) -> Iterator[str]:
         """A warning for each snippet that names its file and seems to be an edit of it."""
@@ -97,13 +110,33 @@ class ChatReply:
         """Raises `NoEdit` for a snippet to leave alone."""
         return self._merged([self._propose(snippet)], Patch([], []))
 
+    def _check_is_no_edit(
+        self, example: Snippet, proposals: Sequence[_Proposal], beside: Patch
+    ) -> None:
+        """Refuses an example that rewrites the project's own code, or half the reply might land.
+
+        One that clashes with the reply's edits only shows another version of them.
+        """
+        try:
+            proposal = self._propose(replace(example, may_be_example=False))
+            self._merged([*proposals, proposal], beside)
+        except Refusal:
+            return
+        if not proposal.only_adds:
+            raise _refused(
+                example,
+                f"It may be only an example, or an edit: {proposal.title}. Put the path on the"
+                " line above it, or leave it out.",
+            )
+
     def _propose(self, snippet: Snippet, earlier: Sequence[RelPath] = ()) -> _Proposal:
         """`earlier` are the files of the snippets above it."""
         label = self._label(snippet)
-        name = chosen_name(None, label, self._path) or self._path
+        own = label.path if label and snippet.places_in(label.path) else None
+        name = chosen_name(own, label, self._path) or self._path
         _check_is_an_edit(snippet, label, name)
         is_labelled = bool(label and label.sure)
-        path = self._path_of(snippet, name, earlier)
+        path = self._path_named(snippet, name) if name else self._path_inferred(snippet, earlier)
         if label and label == snippet.header and not self._has_header(path, snippet):
             snippet = snippet.without_header()
         if not self._files.snapshot.exists(path):
@@ -118,18 +151,23 @@ class ChatReply:
         may_be_whole = (is_labelled or snippet.presents(path)) and snippet.old is None
         try:
             inferred = read_snippet(snippet, self._source(path), may_be_whole)
-        except NoEdit as refusal:
-            if is_labelled:
-                raise Refusal(str(refusal)) from None
-            raise
+        except Refusal as refusal:
+            is_meant = is_labelled or (label and snippet.is_asked_for)
+            if isinstance(refusal, NoEdit) and not is_meant:
+                raise
+            if _stands_in(snippet, self._source(path)):
+                raise MayBeApplied(
+                    f"{path} has its lines, so it may be applied. {refusal}"
+                ) from None
+            raise Refusal(str(refusal)) from None
         if not inferred.changes:
             raise AlreadyApplied(f"The edit is already applied: {path} has the new text.")
         if inferred.only_adds and label is None:
-            goes_on = path in earlier and says_to_add(snippet.lead_in)
+            goes_on = path in (earlier or self._mentioned(snippet)) and says_to_add(snippet.lead_in)
             is_given = name is not None and (snippet.is_asked_for or not earlier)
             if not (goes_on or is_given) or _is_test_for(snippet, path):
-                raise NoEdit("It names no file. Put the path on the line above it.")
-        return _Proposal(inferred.title, path, inferred.changes)
+                raise NoEdit(f"It names no file. {PUT_THE_PATH}")
+        return _Proposal(inferred.title, path, inferred.changes, only_adds=inferred.only_adds)
 
     def _merged(self, proposals: Sequence[_Proposal], beside: Patch) -> Patch:
         """One edit for each file."""
@@ -169,25 +207,28 @@ class ChatReply:
                     return label
         return None
 
-    def _path_of(self, snippet: Snippet, name: str | None, earlier: Sequence[RelPath]) -> RelPath:
-        if name:
-            find = self._files.resolve if snippet.creates(name) else self._files.complete
-            return find(name)
+    def _path_named(self, snippet: Snippet, name: str) -> RelPath:
+        return self._files.resolve(name) if snippet.creates(name) else self._files.complete(name)
+
+    def _path_inferred(self, snippet: Snippet, earlier: Sequence[RelPath]) -> RelPath:
         if snippet.old is not None:
             return self._files.file_holding(FilePatch(snippet.rows, pairs=(_pair(snippet),)))
-        prose = "\n".join(it.prose for it in self.snippets if it.rows.start <= snippet.rows.start)
-        words = list(dict.fromkeys(_PATH.findall(prose)))[-_MOST_MENTIONS:]
-        named = [self._files.resolve(word) for word in words if self._files.is_file(word)]
-        snapshot = self._files.snapshot
+        named, snapshot = self._mentioned(snippet), self._files.snapshot
         try:
             path = find_target(self._project, snapshot, snippet, [*named, *earlier])
         except NoEdit:
             # "Then add a helper" goes on with the one file that the reply is about.
-            same = {it for it in earlier if suits(snippet, it) and snapshot.exists(it)}
+            same = {it for it in earlier or named if suits(snippet, it) and snapshot.exists(it)}
             if len(same) != 1 or not snippet.language or not says_to_add(snippet.lead_in):
                 raise
             return same.pop()
         return self._files.resolve(path)
+
+    def _mentioned(self, snippet: Snippet) -> list[RelPath]:
+        """The files that the prose has named so far."""
+        prose = "\n".join(it.prose for it in self.snippets if it.rows.start <= snippet.rows.start)
+        words = list(dict.fromkeys(_PATH.findall(prose)))[-_MOST_MENTIONS:]
+        return [self._files.resolve(word) for word in words if self._files.is_file(word)]
 
     def _has_header(self, path: RelPath, snippet: Snippet) -> bool:
         """Whether the comment that names the file is that file's own first line."""
@@ -244,9 +285,9 @@ def _check_is_an_edit(snippet: Snippet, label: Label | None, name: str | None) -
     is_script = any("()" in line or is_placeholder(line) for line in snippet.lines)
     is_command = snippet.is_shell and not (is_script or is_under_path or snippet.old)
     if snippet.is_transcript or (is_command and not name) or not "".join(snippet.lines).strip():
-        raise NoEdit(_NO_CODE)
+        raise _NoCode("It is a command or an output.")
     if snippet.is_example and not is_under_path:
-        raise NoEdit("It is only an example.")
+        raise _Example("It is only an example.")
     if name and not suits(snippet, name) and (snippet.is_shell or not is_under_path):
         raise NoEdit(f"It is not in the language of {name}.")
     if not snippet.closed:
@@ -255,6 +296,21 @@ def _check_is_an_edit(snippet: Snippet, label: Label | None, name: str | None) -
 
 def _code_at(snippet: Snippet) -> str:
     return f"The code at line {snippet.rows.start + 1} of the patch"
+
+
+def _refused(snippet: Snippet, reason: object) -> Refusal:
+    return Refusal(f"{_code_at(snippet)} was refused, so nothing was changed. {reason}")
+
+
+def _left_alone(snippet: Snippet, reason: Refusal) -> str:
+    return f"{_code_at(snippet)} was left alone. {reason}"
+
+
+def _no_edit(passed: Sequence[tuple[Snippet, Refusal]]) -> Refusal:
+    """For a reply of which every snippet was passed over."""
+    reasons = [_left_alone(snippet, why) for snippet, why in passed if snippet.is_fenced]
+    message = " ".join([f"The patch holds no edit. Give {FORMAT_NAMES}.", *reasons[:_MOST_REASONS]])
+    return next((why for _, why in passed if isinstance(why, AlreadyApplied)), NoEdit(message))
 
 
 def _is_test_for(snippet: Snippet, path: str) -> bool:
@@ -268,6 +324,17 @@ def _shows(snippet: Snippet, pair: Pair, target: EditTarget) -> bool:
     old, new = (set(skeleton(text).split()) for text in (pair.old, pair.new))
     changed = [key for key in map(skeleton, snippet.lines) if key in old ^ new and not is_weak(key)]
     return bool(changed) and (holds(target, pair.old) or holds(target, pair.new))
+
+
+def _stands_in(snippet: Snippet, file: ParsedCode) -> bool:
+    """Whether the file has each run of lines between the snippet's placeholders."""
+    code = SnippetSource(file, snippet.lines, placeholder_rows(snippet.lines, file))
+
+    def joined(source: ParsedCode, rows: Sequence[int]) -> str:
+        return "\n".join(["", *(source.keys[row] for row in rows), ""])
+
+    text, segments = joined(file, file.rows), segments_of(code, range(len(code.lines)))
+    return bool(segments) and all(joined(code, it.rows) in text for it in segments)
 
 
 def _pair(snippet: Snippet) -> Pair:

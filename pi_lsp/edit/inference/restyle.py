@@ -9,12 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from pi_lsp.edit.indent import IndentStyle, LineSyntax, scan
+from pi_lsp.edit.indent import COMMON_UNITS, IndentStyle, LineSyntax, scan
 from pi_lsp.edit.inference.source import Change, ParsedCode
-from pi_lsp.edit.normalise import depth_of, margin
+from pi_lsp.edit.normalise import depth_of, margin, open_brackets
 from pi_lsp.text import differences, shared_lines
 
-_UNITS = (4, 2, 8, 3)
 _FEW = 4
 _OPENS_BLOCK = re.compile(
     r"[:{]\s*$|\b(?:do|then|else|begin)(?: \|.*\|)?\s*$"
@@ -133,13 +132,16 @@ def _is_in_style(new: Sequence[str], known: Mapping[int, str]) -> bool:
 def _best_shift(
     code: Mapping[int, str], known: Mapping[int, str], step: str, base: str, to: str
 ) -> _Shift:
-    """First that each block goes in by one level, as the change may re-indent shared lines."""
+    """The shift by which most blocks nest by one level, then by which most shared lines agree.
+
+    Blocks come first, since the change itself may re-indent shared lines.
+    """
     blocks = {
         (margin(above), margin(below))
         for above, below in pairwise(code.values())
         if depth_of(below) > depth_of(above)
         and _opens_block(above, below)
-        and above.count(")") <= above.count("(")
+        and open_brackets(above, "(") >= 0
     }
 
     def merit(shift: _Shift) -> tuple[int, int, int]:
@@ -151,9 +153,10 @@ def _best_shift(
             len(shift.indent(it).lstrip("\t")) % max(len(shift.step), 2) == 0 for it in margins
         )
         is_exact = agreeing == len(known) > len(blocks) > 0 and len(set(known.values())) > 1
-        flattens = any(shift.indent(outer) == shift.indent(inner) for outer, inner in blocks)
+        steps = (len(shift.indent(inner)) - len(shift.indent(outer)) for outer, inner in blocks)
+        keeps_levels = all(it and it % len(shift.step) == 0 for it in steps)
         return (
-            len(blocks) if is_exact and not flattens else level,
+            len(blocks) if is_exact and keeps_levels else level,
             agreeing,
             on_grid == len(margins),
         )
@@ -170,7 +173,7 @@ def _shifts(own: str, step: str, base: str, to: str) -> Iterator[_Shift]:
     """Each unit that the snippet may have, likeliest first. Its `own` may be a continuation's."""
     scaled = len(base) * len(step) // len(to) if base.strip("\t") and to else 0
     likely = (scaled, *(len(unit) for unit in (step, own) if unit.startswith(" ")))
-    yield from (_Shift(base, to, unit, step) for unit in (*likely, *_UNITS) if unit > 1)
+    yield from (_Shift(base, to, unit, step) for unit in (*likely, *COMMON_UNITS) if unit > 1)
 
 
 def _unmoved_strings(
@@ -206,6 +209,6 @@ def _aligned(j: int, new: Sequence[str], done: Sequence[str]) -> str:
     if (above := next(outer, None)) is None:
         return ""
     line, beyond = new[above].rstrip(), column - len(margin(new[above]))
-    is_open = line.count("(") + line.count("[") > line.count(")") + line.count("]")
+    is_open = open_brackets(line, "([") > 0
     is_under = is_open and beyond > 4 and column < len(line) and line[column - 1] in "(["
     return margin(done[above]) + " " * beyond if is_under else ""

@@ -20,17 +20,20 @@ _PROMPT = re.compile(r"\s*(?:\$ \w|>>> |Traceback \(|In \[\d+\]:|PS>|irb\()")
 _EXAMPLE = re.compile(
     r"\b(?:example|for instance|e\.g\.|usage|(?:use|call|invoke|run|test|try) (?:it|them|this|that)"
     r"|(?:can|could|may) (?:now |then )?(?:be )?(?:use|call|invoke|run)|outputs?|prints?|you.ll see"
-    r"|should see|results? in|then run|alternative(?:ly)?|currently|don.t|do not|wrong|bad|avoid"
-    r"|remove|delete|naive|buggy|incorrect|insecure|relevant|pseudo-?code|equivalent to|comes from"
+    r"|should see|results? in|then run|alternative(?:ly)?|current(?:ly)?|don.t|do not|wrong|bad"
+    r"|avoid|remove|delete|naive|buggy|incorrect|insecure|relevant|pseudo-?code|equivalent to"
+    r"|comes from|your own|what(?: is|.s)? happen\w+"
     r"|(?:bug|problem|issue|error|culprit) (?:is|lies|occurs|happens) (?:in|here|at|with))\b",
     re.IGNORECASE,
 )
 _CHANGES = re.compile(
     r"\b(?:replac|updat|chang|modif|rewrit|fix|correct|revis|add|creat|put|insert|save|become"
-    r"|refactor|renam|extend|adjust|implement |let (?!me)|make (?!sure))",
+    r"|refactor|restructur|simplify|renam|extend|adjust|implement |let (?!me)|make (?!sure)"
+    r"|forget to|^\W*(?:\d\W+)?(?:(?:and|then|also) )*(?:import|export) )",
     re.IGNORECASE,
 )
-_ADDS = re.compile(r"\b(?:add|define|declare|insert|append)", re.IGNORECASE)
+_USES_IN_FILE = re.compile(r"\b(?:use|call) (?:it|them|this) (?:in|from) \S+\.\w", re.IGNORECASE)
+_ADDS = re.compile(r"\b(?:add|define|declare|insert|append|import\b)", re.IGNORECASE)
 _OPTION = re.compile(
     r"\b(?:option|approach|solution|alternative|variant) [1-4A-D]\b", re.IGNORECASE
 )
@@ -54,6 +57,7 @@ _PRESENTS = (
     r"\b(?:updated|new|revised|corrected|fixed|final|replace|rewritten)(?: file| version of)? [`*]*"
 )
 _CREATES = r"\b(?:create|new file|save (?:\w+ ){1,2}(?:as|to|in))\b[\w ,:]{0,40}?[`*\n ]+"
+_PLACES_IN = r"(?<!like )(?<!as )(?<!similar )\b(?:in|to|into|update|modify|change|edit|fix) [`*]*"
 _CHANGES_A_PART = re.compile(
     r"\b(?:replace|update|change|modify|rewrite|fix)\b.*\b(?:function|method|class|line)",
     re.IGNORECASE,
@@ -78,6 +82,8 @@ class Snippet:
     """The fence above, if the prose says to replace that with this."""
     closed: bool = True
     is_fenced: bool = True
+    may_be_example: bool = True
+    """False to read it as an edit, whatever the prose says."""
 
     @property
     def language(self) -> Language | None:
@@ -102,11 +108,12 @@ class Snippet:
     @property
     def is_example(self) -> bool:
         """The prose shows it, and does not ask for it."""
-        return _EXAMPLE.search(self._plain_words) is not None and not self.is_asked_for
+        is_shown = self.may_be_example and _EXAMPLE.search(self._plain_words) is not None
+        return is_shown and not self.is_asked_for
 
     @property
     def is_asked_for(self) -> bool:
-        return _CHANGES.search(self._plain_words) is not None
+        return bool(_CHANGES.search(self._plain_words) or _USES_IN_FILE.search(self.lead_in))
 
     @property
     def option(self) -> str:
@@ -115,13 +122,18 @@ class Snippet:
 
     @property
     def _plain_words(self) -> str:
-        return re.sub(r"`[^`]*`|\S*[./]\w\S*", "", self.lead_in)
+        """The lead-in without code, paths and asides."""
+        return re.sub(r"`[^`]*`|\([^()]* [^()]* [^()]*\)|\S*[./]\w\S*", "", self.lead_in)
 
     def presents(self, path: str) -> bool:
         """Whether the prose ends as in "Here is the updated `path`:"."""
         name = re.escape(path.rpartition("/")[2])
         ending = rf"{_PRESENTS}[\w./-]*{name}[`*]*(?: file)?(?: with(?: \w+){{0,2}})?\W*$"
         return re.search(ending, self.prose[-200:], re.IGNORECASE) is not None
+
+    def places_in(self, path: str) -> bool:
+        """Whether the lead-in says that it is for that file, as in "In `path`:"."""
+        return re.search(_PLACES_IN + re.escape(path), self.lead_in, re.IGNORECASE) is not None
 
     def creates(self, path: str) -> bool:
         """Whether the prose says to make a file of that name."""

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.edit.indent import IndentStyle
-from pi_lsp.edit.normalise import depth_of
+from pi_lsp.edit.normalise import depth_of, open_brackets
 from pi_lsp.syntax import IMPORT_LINE, language_of
 from pi_lsp.text import File, RelPath
 
@@ -22,6 +22,10 @@ Outliner = Callable[[File], "Outline"]
 WRAPPER = "PiLspWrapper"
 """The class that a snippet's members are parsed in."""
 KEEP_IT = "To keep that, put an `... existing code ...` comment in its place."
+KEEP_OR_DROP = f"{KEEP_IT} To drop it, quote the lines to replace."
+GIVE_ANCHORS = (
+    "Give it between unchanged lines, with `... existing code ...` comments for the rest."
+)
 
 _FAMILIES = {
     **dict.fromkeys(("function", "method"), "function"),
@@ -31,6 +35,7 @@ _FAMILIES = {
 _CLOSER = re.compile(r"\s*(?:[\])}>]|end\b|(?:fi|done|esac)$|</)")
 _HEADER_GOES_ON = re.compile(r"\s*(?:\{$|where\b|[)>]|(?:public|private|protected)\b[ \w]*:$)")
 _COMMENT_OPENERS = ("/*", "* ", "*/", "//")
+_DOCSTRING = re.compile(r"[rRuU]?(\"{3}|'{3})")
 _WORD = re.compile(r"\w+")
 _DEFINED = re.compile(r"(?:def|class) (\w+)")
 _PYTHON_BODY = re.compile(r"(?m)^(([ \t]*)(?:async )?def .*)(?:\n++\2[ \t)].*+)++")
@@ -119,7 +124,7 @@ class CodeDefinition:
 class ParsedCode:
     """Some lines in the language of `path`. The outline is made when it is first needed.
 
-    Given the `reply` that is laid over them, it may lack what lies in functions that this ignores.
+    With a `reply`, the outline skips the bodies of Python functions that the reply does not name.
     """
 
     def __init__(
@@ -197,6 +202,25 @@ class ParsedCode:
         opening = (row for row in rows if self.keys[row].endswith(("{", ":")))
         return range(definition.start, next(opening, definition.start) + 1)
 
+    def signature(self, definition: CodeDefinition) -> range:
+        """A function's rows up to the end of its parameters, or to a brace that ends a line."""
+        depth = 0
+        for row in range(definition.start, definition.stop):
+            depth += open_brackets(self.keys[row], "([")
+            if depth <= 0 or self.keys[row].endswith("{"):
+                return range(definition.start, row + 1)
+        return range(definition.start, definition.start + 1)
+
+    def docstring(self, definition: CodeDefinition) -> range:
+        """The rows of a Python definition's docstring, if it has one."""
+        body = range(self.signature(definition).stop, definition.stop)
+        first = next((row for row in body if self.keys[row] and not self.is_comment(row)), None)
+        opening = _DOCSTRING.match(self.keys[first]) if first is not None else None
+        if first is None or not opening or self.language_name != "python":
+            return range(0)
+        ends = (n for n in range(first, body.stop) if self.keys[n].count(opening[1]) > (n == first))
+        return range(first, next(ends, first) + 1)
+
     def unit_near(self, row: int) -> str:
         """One level of indentation there, or "" if no line shows it."""
         stretch = row // _STYLE_LINES
@@ -218,7 +242,7 @@ class ParsedCode:
         return stop
 
     def _is_aside(self, row: int) -> bool:
-        """A comment or a directive, which may stand at any depth."""
+        """Whether it is a comment or a directive, which may stand at any depth."""
         return self.keys[row].startswith("#") or self.is_comment(row)
 
     def _definitions(self) -> list[CodeDefinition]:
@@ -296,7 +320,11 @@ class ParsedCode:
 
 def resemblance(one: Iterable[str], other: Iterable[str]) -> float:
     """The share of their words that two texts have in common, from 0 to 1."""
-    return overlap(*(frozenset(_WORD.findall(" ".join(lines))) for lines in (one, other)))
+    return overlap(words_of(one), words_of(other))
+
+
+def words_of(lines: Iterable[str]) -> frozenset[str]:
+    return frozenset(_WORD.findall(" ".join(lines)))
 
 
 @lru_cache(maxsize=1024)

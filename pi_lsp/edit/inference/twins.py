@@ -13,17 +13,17 @@ _CLAUSES = ("elixir", "julia")
 _RECEIVER = re.compile(r"\(\s*(?:&\s*(?:'\w+ )?)?(?:mut )?(?:self|cls)\b")
 _ROLE = re.compile(r"[@.](setter|deleter|overload|register\S*)(?: |$)")
 _ACCESSOR = re.compile(r"^(?:\w+ )*(set) [\w#$]+\(")
-_ADDS = re.compile(r"\b(?:add|overload|insert)", re.IGNORECASE)
 _RENAMES = re.compile(r"\b[Rr]enam\w+ [^`\n]{0,30}`(\w+)[()]*`[^`\n]{0,20} to `(\w+)[()]*`")
 _CLEAR_LEAD = 3
 """How many more lines one definition must share with the snippet than any other of its name."""
 
 
 class Twins:
-    """Matches the definitions of a snippet to those of a file, helped by the reply's `prose`."""
+    """Matches the definitions of a snippet to those of a file."""
 
-    def __init__(self, snippet: SnippetSource, file: ParsedCode, prose: str) -> None:
-        self._snippet, self._file, self._prose = snippet, file, prose
+    def __init__(self, snippet: SnippetSource, file: ParsedCode) -> None:
+        self._snippet, self._file, self._prose = snippet, file, snippet.prose
+        self._is_said_to_add = snippet.is_said_to_add or "overload" in snippet.prose.lower()
 
     def match(
         self, items: Sequence[CodeDefinition], scope: CodeDefinition
@@ -75,8 +75,8 @@ class Twins:
     def _doubt(
         self, item: CodeDefinition, options: Sequence[CodeDefinition]
     ) -> tuple[bool, bool, int]:
-        text = self._snippet.text_of(item)
-        is_changed = all(self._file.text_of(it) != text for it in options)
+        """Sorts first an item with a twin's header, then an unchanged one, then few options."""
+        is_changed = not any(self._is_unchanged(item, it) for it in options)
         return not any(self._same_header(item, it) for it in options), is_changed, len(options)
 
     def _choose(
@@ -103,7 +103,7 @@ class Twins:
         else:
             options = [it for it in headed or options if it.parent in homes]
         if len(options) != 1 or closest not in (None, options[0]):
-            raise self._several(item, choices)
+            raise self._ambiguous(item, choices)
         return options[0]
 
     def _clues(self, item: CodeDefinition) -> list[Callable[[CodeDefinition], bool]]:
@@ -160,11 +160,11 @@ class Twins:
         homes = {it.parent for it in twins.values() if it and it is not twin}
         if self._overloads(item) and _types(item) != _types(twin):
             adds_one = any(it.name == item.name and not twins[it] for it in twins)
-            is_doubtful = adds_one or bool(_ADDS.search(self._prose)) or likeness < 0.5
+            is_doubtful = adds_one or self._is_said_to_add or likeness < 0.5
         elif self._file.language_name == "haskell":  # one symbol holds all the equations
             is_doubtful = _equations(self._snippet, item) < _equations(self._file, twin)
         elif self._file.language_name in _CLAUSES and not self._same_header(item, twin):
-            is_doubtful = likeness < 0.5 or bool(_ADDS.search(self._prose))
+            is_doubtful = likeness < 0.5 or self._is_said_to_add
         elif has_receiver(item) != has_receiver(twin) or self._is_out_of_order(item, twin, twins):
             is_doubtful = likeness < 0.5
         elif len({_condition(self._snippet, item), _condition(self._file, twin)} - {""}) == 2:
@@ -172,12 +172,38 @@ class Twins:
         else:
             is_apart = bool(homes) and twin.parent not in homes and twin.is_nested
             is_doubtful = is_apart and bool(body) and likeness < 0.3 and not self._mentions(twin)
-        if is_doubtful:
+        if is_doubtful or self._has_other_neighbour(item, twin, twins):
             raise Refusal(
                 f"`{item.signature}` may replace `{twin.qualified}` at line {twin.start + 1} of"
                 f" {self._file.path}, or be new. Give it inside its container between unchanged"
                 " lines, or quote the lines to replace."
             )
+
+    def _has_other_neighbour(
+        self,
+        item: CodeDefinition,
+        twin: CodeDefinition,
+        twins: Mapping[CodeDefinition, CodeDefinition | None],
+    ) -> bool:
+        """Whether it follows an unchanged definition of another container.
+
+        That one is given only to show where something new goes.
+        """
+        above = max(
+            (it for it in twins if it.start < item.start), key=lambda it: it.start, default=None
+        )
+        other = twins[above] if above else None
+        if not above or not other or other.parent is twin.parent or self._mentions(twin):
+            return False
+        is_known = set(self._file.keys[twin.first : twin.stop]).issuperset(
+            self._snippet.keys[item.first : item.stop]
+        )
+        if is_known or self._snippet.gaps_in(above.start, item.start):
+            return False
+        return self._is_unchanged(above, other) and self._snippet.first_row(above) == above.start
+
+    def _is_unchanged(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
+        return self._snippet.text_of(item) == self._file.text_of(twin)
 
     def _is_out_of_order(
         self,
@@ -189,17 +215,16 @@ class Twins:
         return not self._same_header(item, twin) and any(
             (it.start < item.start) != (other.start < twin.start)
             for it, other in twins.items()
-            if other and self._snippet.text_of(it) == self._file.text_of(other)
+            if other and self._is_unchanged(it, other)
         )
 
     def _overloads(self, item: CodeDefinition) -> bool:
-        language = self._file.language
-        return item.family == "function" and bool(language and language.name in _OVERLOADING)
+        return item.family == "function" and self._file.language_name in _OVERLOADING
 
     def _same_header(self, item: CodeDefinition, other: CodeDefinition) -> bool:
         return item.signature.replace(" ", "") == other.signature.replace(" ", "")
 
-    def _several(self, item: CodeDefinition, options: Sequence[CodeDefinition]) -> Refusal:
+    def _ambiguous(self, item: CodeDefinition, options: Sequence[CodeDefinition]) -> Refusal:
         choices = " or ".join(f"`{it.qualified}` at line {it.start + 1}" for it in options[:10])
         return Refusal(
             f"In {self._file.path}, `{item.name}` may be {choices}. Name its container, or give it"

@@ -6,8 +6,9 @@ Taking a part for the whole deletes the rest, so what the snippet lacks must loo
 import re
 from collections.abc import Sequence
 
-from pi_lsp.edit.inference.imports import imports_in
-from pi_lsp.edit.inference.source import KEEP_IT, CodeDefinition, ParsedCode, words_in
+from pi_lsp.edit.inference.fragment import SnippetSource
+from pi_lsp.edit.inference.imports import import_rows
+from pi_lsp.edit.inference.source import KEEP_IT, CodeDefinition, ParsedCode, words_in, words_of
 from pi_lsp.edit.normalise import defined_name
 from pi_lsp.errors import Refusal
 
@@ -20,30 +21,34 @@ _SAYS_ADDED = re.compile(r"\b(?:add|append|insert)\b", re.IGNORECASE)
 _LICENCE_LINES = 3
 
 
-def is_whole_file(snippet: ParsedCode, file: ParsedCode, prose: str, labelled: bool) -> bool:
+def is_whole_file(snippet: SnippetSource, file: ParsedCode, labelled: bool) -> bool:
     """Refuses one that may be either. With under half the file's lines, it is a fragment."""
     if not file.rows or 2 * len(snippet.rows) < len(file.rows):
         if file.rows and labelled:
             _check_is_no_shrunk_file(snippet, file)
         return not file.rows
     is_deeper = snippet.depth(snippet.rows[0]) > file.depth(file.rows[0])
-    if _SAYS_WHOLE.search(prose) and not is_deeper:
+    if is_called_whole(snippet) and not is_deeper:
         return True
     lines = file.key_set - {""}
     repeated = len(lines & snippet.key_set) / len(lines)
-    if is_deeper or not (repeated > 0.5 or (labelled and not _SAYS_ADDED.search(prose))):
+    if is_deeper or not (repeated > 0.5 or (labelled and not _SAYS_ADDED.search(snippet.prose))):
         return False
     if repeated >= 0.9 and _is_plainly_whole(snippet, file):
         return True
     if file.root.members:
-        return _has_the_frame(snippet, file) and _has_the_definitions(snippet, file)
+        return _has_the_outside(snippet, file) and _has_the_definitions(snippet, file)
     ends_alike = all(snippet.keys[snippet.rows[n]] == file.keys[file.rows[n]] for n in (0, -1))
     return len(snippet.rows) >= len(file.rows) or ends_alike or repeated >= 0.8
 
 
+def is_called_whole(snippet: SnippetSource) -> bool:
+    return _SAYS_WHOLE.search(snippet.prose) is not None
+
+
 def _check_is_no_shrunk_file(snippet: ParsedCode, file: ParsedCode) -> None:
     """A fragment has no reason to begin as the file does and to repeat unchanged functions."""
-    if snippet.keys[snippet.rows[0]] != file.keys[file.rows[0]] or not _frame(snippet):
+    if snippet.keys[snippet.rows[0]] != file.keys[file.rows[0]] or not _outside_rows(snippet):
         return
     given = {it.name: snippet.text_of(it) for it in snippet.root.functions()}
     omitted = [it for it in file.root.functions() if it.name not in given]
@@ -68,22 +73,24 @@ def _repeats_licence(snippet: ParsedCode, file: ParsedCode) -> bool:
     return is_licence and top == [snippet.keys[row] for row in snippet.rows[:_LICENCE_LINES]]
 
 
-def _has_the_frame(snippet: ParsedCode, file: ParsedCode) -> bool:
+def _has_the_outside(snippet: ParsedCode, file: ParsedCode) -> bool:
     """Whether it has what stands around the file's definitions, or has no more use for that."""
-    frame = [row for row in _frame(file) if not file.is_comment(row) and not file.is_closer(row)]
-    own = [row for row in _frame(snippet) if not snippet.is_comment(row)]
-    heading = [row for row in _frame(file) if row < file.root.members[0].first]
+    outside = [
+        row for row in _outside_rows(file) if not file.is_comment(row) and not file.is_closer(row)
+    ]
+    own = [row for row in _outside_rows(snippet) if not snippet.is_comment(row)]
+    heading = [row for row in _outside_rows(file) if row < file.root.members[0].first]
     if heading and not own and not any(file.keys[row] in snippet.key_set for row in heading):
         return False
     bare = {it.name for it in snippet.root.members if it.first == it.start}
     if not own and any(it.first < it.start and it.name in bare for it in file.root.members):
         return False  # as a definition, it keeps the comment and decorators that it leaves out
-    lost = [row for row in frame if file.keys[row] not in snippet.key_set]
-    if 2 * len(lost) <= len(frame) or not set(own) <= _import_rows(snippet):
+    lost = [row for row in outside if file.keys[row] not in snippet.key_set]
+    if 2 * len(lost) <= len(outside) or not set(own) <= import_rows(snippet):
         return True
     imported = {word for row in lost for word in re.findall(r"\w+", file.lines[row])[-1:]}
-    used = set(re.findall(r"\w+", "\n".join(snippet.lines)))
-    return set(lost) <= _import_rows(file) and imported.isdisjoint(used)
+    used = words_of(snippet.lines) - words_of(snippet.lines[row] for row in own)
+    return set(lost) <= import_rows(file) and imported.isdisjoint(used)
 
 
 def _has_the_definitions(snippet: ParsedCode, file: ParsedCode) -> bool:
@@ -93,17 +100,17 @@ def _has_the_definitions(snippet: ParsedCode, file: ParsedCode) -> bool:
     present = [it for it in file.root.descendants() if it.family != "scope" and not it.is_local]
     omitted = [it for it in present if (it.name, it.family) not in given]
     repeated = sum(tuple(file.text_of(it)) in texts for it in present)
-    framed = [row for row in _frame(file) if file.keys[row] in snippet.key_set]
-    is_script = bool(set(framed) - _import_rows(file)) and snippet.keys[0].startswith("#!")
-    if len(omitted) * (1 if framed else 3) <= repeated or is_script:
+    repeated_outside = [row for row in _outside_rows(file) if file.keys[row] in snippet.key_set]
+    is_script = bool(set(repeated_outside) - import_rows(file)) and snippet.keys[0].startswith("#!")
+    if len(omitted) * (1 if repeated_outside else 3) <= repeated or is_script:
         return True
-    if all(file.is_comment(row) or file.is_closer(row) for row in framed):
+    if all(file.is_comment(row) or file.is_closer(row) for row in repeated_outside):
         return False
     if _repeats_licence(snippet, file):
         return True
     if all(_is_renamed(it, snippet, file) or _is_out_of_use(it, snippet, file) for it in omitted):
         return True
-    raise _either(file, omitted)
+    raise _whole_or_fragment(file, omitted)
 
 
 def _is_renamed(definition: CodeDefinition, snippet: ParsedCode, file: ParsedCode) -> bool:
@@ -120,19 +127,15 @@ def _is_out_of_use(definition: CodeDefinition, snippet: ParsedCode, file: Parsed
     return was_used and not any(definition.name in words_in(line) for line in snippet.lines)
 
 
-def _either(file: ParsedCode, omitted: Sequence[CodeDefinition]) -> Refusal:
+def _whole_or_fragment(file: ParsedCode, omitted: Sequence[CodeDefinition]) -> Refusal:
     return Refusal(
         f"It may be all of {file.path}, and drop `{omitted[0].qualified}`, or only a fragment."
         f' {KEEP_IT} To drop it, say "the whole file" on the line above.'
     )
 
 
-def _frame(source: ParsedCode) -> list[int]:
+def _outside_rows(source: ParsedCode) -> list[int]:
     """The rows outside its definitions: a licence, imports, a script's statements."""
     members = (it for it in source.root.members if it.family != "scope")
     inside = {row for it in members for row in range(it.first, it.stop)}
     return [row for row in source.rows if row not in inside]
-
-
-def _import_rows(source: ParsedCode) -> set[int]:
-    return {row for it in imports_in(source) for row in range(it.first, it.stop)}

@@ -150,6 +150,33 @@ async def test_a_fresh_paste_says_what_it_would_do_or_why_not(editor, repo):
 
 
 @pytest.mark.slow
+async def test_an_applied_snippet_draws_no_warning(editor, repo):
+    # Once it is applied, it may also be read as deleting the steps.
+    steps = "".join(f"step{n}()\n" for n in range(9))
+    repo.write({"run.py": f"a()\nlock()\nsave(file, size, 1)\nflush()\n{steps}flush()\nend()\n"})
+    snippet = "lock()\nsave(file, size, 2)\nflush()\n"
+    session = await editor()
+    session.open("reply.md", "", "markdown")
+    session.change("reply.md", f"run.py\n```python\n# ...\n{snippet}# ...\n```\n")
+    title = "Merge the snippet into run.py at line 2"
+    assert await messages(session, "reply.md") == [f"Inferred: {title}."]
+    await session.choose((await session.actions("reply.md", 3))[title])
+    assert snippet in session.text("run.py")
+    session.open("again.md", "", "markdown")
+    session.change("again.md", session.text("reply.md"))
+    assert await messages(session, "again.md") == []
+
+
+@pytest.mark.slow
+async def test_a_paste_after_a_comment_sign_goes_to_the_file_that_it_names(editor):
+    session = await editor()
+    session.open("fan.py", "# \n# A fan.\n")
+    session.change("fan.py", f"# {REPLY}# A fan.\n")
+    await session.choose((await session.actions("fan.py", 3))[TITLE])
+    assert (session.text("lamp.py"), session.text("fan.py")) == (AFTER, "# \n# A fan.\n")
+
+
+@pytest.mark.slow
 async def test_a_second_copy_offers_to_replace_the_first(editor):
     session = await editor()
     lines = LAMP.splitlines(keepends=True)
