@@ -300,7 +300,8 @@ def test_a_librarian_report_has_links_and_stays_the_last_report(code, services):
     services.chat(says("## Findings\nPass a timeout.\n\nnet/retry.py:4\n\n## Summary\nOne word."))
     code.run("pi-lsp: Ask the Librarian")
     code.answer("librarian", "how do I set a timeout")
-    code.see(ALL_LINES, "Pass a timeout.")
+    assert "EXA_API_KEY" in code.see(ALL_LINES, "Pass a timeout.")
+    assert "EXA_API_KEY" not in code.text(TOASTS)
     assert "how do I set a timeout" in services.chats[0].prompt
     code.call("controlClick", f"{ALL_LINES} .detected-link")
     code.see(TAB, "retry.py")
@@ -360,15 +361,27 @@ def test_a_pasted_edit_is_applied_and_undone_in_one_step(code, repo):
     code.see_only(LINES, pasted)
 
 
-def test_an_inferred_edit_shows_its_diff_and_asks(code):
+def test_an_inferred_edit_is_tried_on_the_active_file_shows_its_diff_and_asks(code):
     code.open("app.py")
-    code.call("copy", "```python\ndef greet(name):\n    return name.title()\n```\n")
-    code.run("pi-lsp: Apply the Edit on the Clipboard")
-    code.see(TOASTS, "Replace `greet` in app.py?")
-    assert 'print("hello", name)' in code.see(ALL_LINES, "+    return name.title()")
-    code.click(".codelens-decoration a:text('Apply')")  # the notification does not stay
+    original = code.text(LINES)
+    rewritten = 'def greet(*people):\n    yield from map("Hi {}".format, people)'
+    code.call("copy", f"```python\n{rewritten}\n```\n")
+    for choice, text in (("Discard", original), ("Apply", rewritten)):
+        code.run("pi-lsp: Apply the Edit on the Clipboard")
+        code.see(TITLE, "Replace `greet` in app.py")
+        assert '-    print("hello", name)' in code.see(ALL_LINES, "+def greet(*people):")
+        code.choose(choice)
+        code.see_only(ALL_LINES, text)
     code.see(TOASTS, "Edited app.py.")
-    code.see_only(ALL_LINES, "def greet(name):\n    return name.title()")
+
+
+def test_who_uses_this_lists_places_and_asks_no_model(code, services):
+    code.open("retry.py")
+    code.click(f"{LINES} >> text=retry_with_backoff")
+    code.press("Control+D")
+    code.act("Who uses this")
+    code.see(ROWS, "net/retry.py:4")
+    assert not services.requests
 
 
 def test_clarify_asks_in_pickers_then_plans_and_a_step_runs(code, services, repo):
@@ -395,6 +408,7 @@ def test_clarify_asks_in_pickers_then_plans_and_a_step_runs(code, services, repo
     code.run("pi-lsp: Run a Step")
     code.see(FOCUSED_ROW, "Add it to app.py")
     code.press("Enter")
+    code.see(ALL_LINES, '+    print("cached", name)')
     code.see(ALL_LINES, "[x] Add it to app.py")
     code.lose(STATUS, "plan mode")
     code.open("app.py")

@@ -38,6 +38,9 @@ SETTINGS = {
     # The built-in extensions take no notice of code-server's flag.
     "telemetry.telemetryLevel": "off",
     "workbench.enableExperiments": False,
+    "typescript.disableAutomaticTypeAcquisition": True,
+    "npm.fetchOnlinePackageInfo": False,
+    "json.schemaDownload.enable": False,
     "editor.autoIndent": "none",
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},

@@ -2,7 +2,7 @@
 
 import { type QuickPickItem, window } from "vscode";
 import { writePlan } from "./plans";
-import { askOptional, askText, given, selectedText, textOf } from "./prompts";
+import { askOptional, askText, given, textOf } from "./prompts";
 import type { Question } from "./results";
 import type { Server } from "./server";
 
@@ -24,7 +24,7 @@ export async function clarify(server: Server): Promise<void> {
 /** A selection may be a stray one, so it is named and has to be accepted. */
 async function askRequest(): Promise<string> {
   const editor = window.activeTextEditor;
-  if (!editor || !selectedText().trim()) {
+  if (!editor?.document.getText(editor.selection).trim()) {
     return askText(WHAT);
   }
   const { text, name } = textOf(editor);

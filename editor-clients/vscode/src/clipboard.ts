@@ -1,63 +1,42 @@
 /** Applying the edit on the clipboard. One that has to be inferred shows its diff first. */
 
-import {
-  CodeLens,
-  commands,
-  Disposable,
-  env,
-  languages,
-  Range,
-  Uri,
-  ViewColumn,
-  window,
-  workspace,
-} from "vscode";
-import { here, locate, showLine, tabsOf } from "./editors";
-import { inform, withoutLinks } from "./messages";
+import { type Disposable, env, Uri, ViewColumn, window, workspace } from "vscode";
+import { activePath, here, locate, showLine, tabsOf } from "./editors";
+import { inform } from "./messages";
+import type { Results } from "./results";
 import type { Server } from "./server";
 
+type Edit = Results["pi.edit"];
+
 const SCHEME = "pi-lsp-edit";
-const DECIDE = "piLsp.edit.decide";
-const CHOICES = ["Apply", "Discard"];
 /** By the query of their URIs. */
-const reviews = new Map<string, { diff: string; decide: (choice?: string) => void }>();
+const diffs = new Map<string, string>();
 let shown = 0;
 
-/** A notification slips away while the diff is being read, so the diff has the choices too. */
 export function registerDiffs(): Disposable {
-  const lens = (key: string, title: string) =>
-    new CodeLens(new Range(0, 0, 0, 0), { title, command: DECIDE, arguments: [key, title] });
-  return Disposable.from(
-    workspace.registerTextDocumentContentProvider(SCHEME, {
-      provideTextDocumentContent: (uri) => reviews.get(uri.query)?.diff,
-    }),
-    languages.registerCodeLensProvider(
-      { scheme: SCHEME },
-      { provideCodeLenses: ({ uri }) => CHOICES.map((title) => lens(uri.query, title)) },
-    ),
-    commands.registerCommand(DECIDE, (key: string, choice: string) =>
-      reviews.get(key)?.decide(choice),
-    ),
-  );
+  return workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: (uri) => diffs.get(uri.query),
+  });
 }
 
 export async function applyClipboard(server: Server): Promise<void> {
-  const args = { ...here(), patch: await env.clipboard.readText(), infer: true };
+  let args: object = { ...here(), patch: await env.clipboard.readText(), infer: true };
+  const dryRun = () => server.query("pi.edit", { ...args, dryRun: true });
   await server.running();
-  // The files may change while the question is open, and then it is asked again.
+  let trial = await dryRun().catch((refusal: Error) => {
+    // A reply that does not show which file it is for is tried on the active one.
+    args = { ...args, path: activePath() };
+    return dryRun().catch(() => Promise.reject(refusal));
+  });
   let accepted = "";
-  for (;;) {
-    const trial = await server.query("pi.edit", { ...args, dryRun: true });
-    const diff = trial.files.map((file) => file.diff).join("");
-    if (trial.inferred.length === 0 || diff === accepted) {
-      break;
-    }
-    if (!(await confirm(trial.inferred.join("; "), [...trial.warnings, diff].join("\n")))) {
+  while (trial.inferred.length > 0 && diffOf(trial) !== accepted) {
+    if (!(await confirm(trial))) {
       return;
     }
-    accepted = diff;
+    accepted = diffOf(trial);
+    trial = await dryRun(); // if the files changed meanwhile, the question is asked again
   }
-  // The warnings of an edit that was reviewed stood above its diff.
+  // The warnings of an edit that was reviewed have been shown.
   const { root, files } = await (accepted
     ? server.query("pi.edit", args)
     : server.run("pi.edit", args));
@@ -69,17 +48,21 @@ export async function applyClipboard(server: Server): Promise<void> {
   }
 }
 
-/** Closing the question discards the edit. */
-async function confirm(title: string, diff: string): Promise<boolean> {
+function diffOf({ files }: Edit): string {
+  return files.map((file) => file.diff).join("");
+}
+
+/** A picker asks, since a notification would slip away while the diff is being read. */
+async function confirm(edit: Edit): Promise<boolean> {
   const key = String(++shown);
   const uri = Uri.from({ scheme: SCHEME, path: "/Inferred edit.diff", query: key });
-  const chosen = new Promise<string | undefined>((decide) => reviews.set(key, { diff, decide }));
+  diffs.set(key, diffOf(edit));
   try {
     await window.showTextDocument(uri, { viewColumn: ViewColumn.Beside, preserveFocus: true });
-    const asked = window.showWarningMessage(withoutLinks(`pi-lsp: ${title}?`), ...CHOICES);
-    return (await Promise.race([asked, chosen])) === "Apply";
+    const options = { title: edit.warnings.join(" "), ignoreFocusOut: true };
+    return (await window.showQuickPick(["Apply", "Discard"], options)) === "Apply";
   } finally {
-    reviews.delete(key);
+    diffs.delete(key);
     await window.tabGroups.close(
       tabsOf((it) => it.toString() === uri.toString()),
       true,

@@ -103,7 +103,3 @@ export function reportOf(result: Result): Uri {
   }
   return Uri.file(result.report);
 }
-
-export function showReport(work: Promise<Result>): Promise<void> {
-  return showWhenReady(work.then(reportOf));
-}

@@ -11,7 +11,7 @@ import {
 import { here, locate, reportOf, showBeside, showLine } from "./editors";
 import { describe, inform, showFailure } from "./messages";
 import { Preview } from "./preview";
-import { askText, pick, selectedText } from "./prompts";
+import { askText, pick, selectedWords } from "./prompts";
 import type { Exploration, Place, Places } from "./results";
 import type { Server } from "./server";
 
@@ -32,9 +32,15 @@ interface Scope {
   followUp?: boolean;
 }
 
-export async function explore(server: Server, scope?: Scope): Promise<void> {
+export async function explore(
+  server: Server,
+  scope: Scope = {},
+  query = selectedWords(),
+): Promise<Explorer> {
   await server.running();
-  new Explorer(server, scope).show(selectedText().includes("\n") ? "" : selectedText());
+  const explorer = new Explorer(server, scope);
+  explorer.show(query);
+  return explorer;
 }
 
 export async function exploreLibrary(server: Server): Promise<void> {
@@ -44,7 +50,7 @@ export async function exploreLibrary(server: Server): Promise<void> {
 /** Goes to a definition. An outline, or a name's several definitions, is picked from. */
 export async function read(server: Server): Promise<void> {
   const title = "Go to which definition? Give a name, such as Oven.preheat, or a file.";
-  const target = await askText(title, selectedText().includes("\n") ? "" : selectedText());
+  const target = await askText(title, selectedWords());
   const result = await server.run("pi.read", { target, report: false });
   const rows = result.places.map((place) => rowOf(result, place));
   const [only] = rows.length === 1 ? rows : [];
@@ -56,9 +62,7 @@ export async function read(server: Server): Promise<void> {
 /** The picker ranks for the earlier question too, and the model is asked at once. */
 export async function followUp(server: Server): Promise<void> {
   const query = await askText("Follow up on the last answer");
-  await server.running();
-  const explorer = new Explorer(server, { followUp: true });
-  explorer.show(query);
+  const explorer = await explore(server, { followUp: true }, query);
   await explorer.ask();
 }
 
@@ -92,7 +96,7 @@ class Explorer {
 
   constructor(
     private readonly server: Server,
-    scope: Scope = {},
+    scope: Scope,
   ) {
     this.scope = { ...here(), ...scope };
     this.title = scope.library ? `Explore ${scope.library}` : "Explore";
@@ -139,7 +143,7 @@ class Explorer {
       if (typeof result === "string") {
         picker.items = [{ label: "$(error) No ranking", detail: result, alwaysShow: true }];
       } else {
-        this.list(result, query);
+        this.list(result, query, result.warnings);
         if (this.wantsFirstHit) {
           await this.go(picker.items[0]).catch(showFailure);
         }
@@ -149,16 +153,16 @@ class Explorer {
     token.onCancellationRequested(() => clearTimeout(pause));
   }
 
-  private list(result: Exploration, question: string): void {
+  /** `warnings` join the title, since a notification at each keystroke would be too much. */
+  private list(result: Exploration, question: string, warnings: string[] = []): void {
     const cited = result.cited.map((place) => rowOf(result, place, "cited"));
     const ranked = result.places
       .map((place) => rowOf(result, place, place.relevance === null ? "" : (place.tier ?? "weak")))
       .filter(({ label }) => !cited.some((other) => other.label === label));
     const hits = [...cited, ...ranked];
     const ask = { label: `$(sparkle) ${ASK}`, description: question, question };
-    this.picker.title = [hits.length ? this.title : "No file matches", ...result.warnings].join(
-      ". ",
-    );
+    const title = hits.length > 0 ? this.title : "No file matches";
+    this.picker.title = warnings.length > 0 ? `${title}. ${warnings.join(" ")}` : title;
     this.picker.items = [...hits, ask].map((item) => ({ ...item, alwaysShow: true }));
   }
 

@@ -15,7 +15,7 @@ let started: Server | undefined;
 export function activate({ secrets, subscriptions }: ExtensionContext): void {
   const server = (started = new Server(secrets));
   for (const [name, handler] of Object.entries(PALETTE)) {
-    const run = () => Promise.resolve(handler(server, secrets)).catch(showFailure);
+    const run = () => Promise.resolve(handler(server, secrets)).then(() => {}, showFailure);
     subscriptions.push(commands.registerCommand(name, run));
   }
   subscriptions.push(

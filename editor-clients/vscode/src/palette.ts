@@ -1,9 +1,9 @@
 /** What each command in the palette does. package.json has their titles. */
 
-import { type SecretStorage } from "vscode";
+import type { SecretStorage } from "vscode";
 import { clarify } from "./clarify";
 import { applyClipboard } from "./clipboard";
-import { activePath, showReport } from "./editors";
+import { activePath } from "./editors";
 import { explore, exploreLibrary, followUp, read } from "./explore";
 import { removeKey, setKey } from "./keys";
 import { goToKickoff, removeKickoff, setKickoff } from "./kickoffs";
@@ -25,12 +25,12 @@ export const PALETTE: Record<string, Handler> = {
   "piLsp.librarian": askLibrarian,
   "piLsp.librarian.followUp": followUpWithLibrarian,
   "piLsp.edit": applyClipboard,
-  "piLsp.rules.list": (server) => showReport(server.run("pi.rules.list", { path: activePath() })),
-  "piLsp.rules.check": (server) => showReport(server.run("pi.rules.check")),
+  "piLsp.rules.list": (server) => server.report("pi.rules.list", { path: activePath() }),
+  "piLsp.rules.check": (server) => server.report("pi.rules.check"),
   "piLsp.rules.review": reviewFile,
   "piLsp.wiki.search": searchWiki,
   "piLsp.wiki.stash": stash,
-  "piLsp.wiki.lint": (server) => showReport(server.run("pi.wiki.lint")),
+  "piLsp.wiki.lint": (server) => server.report("pi.wiki.lint"),
   "piLsp.wiki.download": downloadEmbedder,
   "piLsp.clarify": clarify,
   "piLsp.plan.start": startPlan,
@@ -45,7 +45,7 @@ export const PALETTE: Record<string, Handler> = {
   "piLsp.todo.edit": editTodo,
   "piLsp.todo.remove": removeTodo,
   "piLsp.todo.clear": clearTodos,
-  "piLsp.kickoff.list": (server) => showReport(server.run("pi.kickoff.list")),
+  "piLsp.kickoff.list": (server) => server.report("pi.kickoff.list"),
   "piLsp.kickoff.set": setKickoff,
   "piLsp.kickoff.go": goToKickoff,
   "piLsp.kickoff.remove": removeKickoff,
@@ -59,12 +59,12 @@ export const PALETTE: Record<string, Handler> = {
 
 async function askLibrarian(server: Server): Promise<void> {
   const query = await askText("What should the librarian research?");
-  await showReport(server.run("pi.librarian", { query, path: activePath() }));
+  await server.report("pi.librarian", { query, path: activePath() });
 }
 
 async function followUpWithLibrarian(server: Server): Promise<void> {
   const query = await askText("Follow up with the librarian");
-  await showReport(server.run("pi.librarian", { query, path: activePath(), followUp: true }));
+  await server.report("pi.librarian", { query, path: activePath(), followUp: true });
 }
 
 async function reviewFile(server: Server): Promise<void> {
@@ -72,5 +72,5 @@ async function reviewFile(server: Server): Promise<void> {
   if (!path) {
     throw new Error("Open the file to review first.");
   }
-  await showReport(server.run("pi.rules.review", { paths: [path] }));
+  await server.report("pi.rules.review", { paths: [path] });
 }

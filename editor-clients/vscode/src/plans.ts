@@ -1,7 +1,7 @@
 /** Plan mode and running a plan's steps. */
 
 import type { Uri } from "vscode";
-import { locate, showReport, showWhenReady } from "./editors";
+import { locate, reportOf, showBeside, showWhenReady } from "./editors";
 import { inform } from "./messages";
 import { askOptional, pickCheckbox } from "./prompts";
 import type { Results } from "./results";
@@ -24,21 +24,23 @@ export function showPlan(server: Server): Promise<void> {
 
 export async function runStep(server: Server, options: { testFirst?: boolean }): Promise<void> {
   const args = { ...(await pickStep(server)), ...options };
-  const { step, done, files, summary } = await server.run("pi.plan.execute", args);
-  const changed = files.map((file) => file.path).join(", ");
+  const result = await server.run("pi.plan.execute", args);
+  const { step, done, files } = result;
   if (files.length === 0) {
-    return inform(`Step ${step} changed nothing. The model said: ${summary}`);
+    return; // a warning has given the model's reason
   }
+  const changed = files.map((file) => file.path).join(", ");
   inform(
     done
       ? `Step ${step} is applied: ${changed}.`
       : `The test for step ${step} is written: ${changed}. Run the step again for its code.`,
   );
+  await showBeside(reportOf(result));
 }
 
 export async function previewStep(server: Server): Promise<void> {
   const args = { ...(await pickStep(server)), dryRun: true };
-  await showReport(server.run("pi.plan.execute", args));
+  await server.report("pi.plan.execute", args);
 }
 
 async function pickStep(server: Server): Promise<object> {

@@ -18,9 +18,10 @@ export function given<T>(answer: T | undefined): T {
   return answer;
 }
 
-export function selectedText(): string {
+/** What an input box starts with: the selection, unless that spans lines. */
+export function selectedWords(): string {
   const editor = window.activeTextEditor;
-  return editor?.document.getText(editor.selection) ?? "";
+  return editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "";
 }
 
 /** A text that a command would send or store, with the name under which the user is shown it. */

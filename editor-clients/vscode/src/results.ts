@@ -24,7 +24,6 @@ export interface Places extends Result {
 export interface Exploration extends Places {
   cited: Place[];
   answer: string | null;
-  index: { files: number; complete: boolean };
 }
 
 export interface Status extends Result {
@@ -83,7 +82,7 @@ export interface Results {
   "pi.plan.start": Plan;
   "pi.plan.show": Plan;
   "pi.plan.stop": Plan;
-  "pi.plan.execute": Edited & { step: number; done: boolean; summary: string };
+  "pi.plan.execute": Edited & { step: number; done: boolean };
   "pi.todo.list": Todos;
   "pi.todo.add": Todos;
   "pi.todo.toggle": Todos;

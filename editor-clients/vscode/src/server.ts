@@ -22,7 +22,8 @@ import {
 } from "vscode-languageclient/node";
 import { createClient } from "./client";
 import { draftsSettled, updateDraft } from "./drafts";
-import { here, showBeside, showFocused, Wait } from "./editors";
+import { here, reportOf, showBeside, showFocused, showWhenReady, Wait } from "./editors";
+import { explore } from "./explore";
 import { storedKeys } from "./keys";
 import { complain, describe, warn } from "./messages";
 import { findProgram, SERVER_PATH } from "./program";
@@ -36,6 +37,12 @@ interface PreviewParams {
   token: ProgressToken;
   root: string;
   result: object;
+}
+
+interface ActionArguments {
+  delivery?: string;
+  query?: string;
+  files?: string[];
 }
 
 export class Server {
@@ -69,24 +76,16 @@ export class Server {
     args: object = {},
     onPreview?: (result: Results[C]) => void,
   ): Promise<Results[C]> {
-    this.wait = new Wait();
-    const request = { command, arguments: [{ ...here(), ...args }], workDoneToken: randomUUID() };
-    const client = await this.running();
-    const progress = client.onProgress(WorkDoneProgress.type, request.workDoneToken, () => {});
-    this.previews.set(request.workDoneToken, onPreview);
-    try {
-      const result = (await client.sendRequest(ExecuteCommandRequest.type, request)) as Results[C];
-      await draftsSettled();
-      if (result.warnings.length > 0) {
-        warn(result.warnings.join(" "));
-      }
-      return result;
-    } finally {
-      this.previews.delete(request.workDoneToken);
-      this.work.update(request.workDoneToken, { kind: "end" });
-      progress.dispose();
-      this.changed.fire();
+    const result = await this.runWithProgress(command, args, onPreview);
+    if (result.warnings.length > 0) {
+      warn(result.warnings.join(" "));
     }
+    return result;
+  }
+
+  /** Runs a command and opens its report, which holds its warnings. */
+  report(command: keyof Results, args: object = {}): Promise<void> {
+    return showWhenReady(this.runWithProgress(command, args).then(reportOf));
   }
 
   /** Runs a command unseen: nothing listens to its token, and it leaves the last report alone. */
@@ -127,6 +126,28 @@ export class Server {
       throw new CancellationError(); // the start has said why it failed
     }
     return client;
+  }
+
+  private async runWithProgress<C extends keyof Results>(
+    command: C,
+    args: object,
+    onPreview?: (result: Results[C]) => void,
+  ): Promise<Results[C]> {
+    this.wait = new Wait();
+    const request = { command, arguments: [{ ...here(), ...args }], workDoneToken: randomUUID() };
+    const client = await this.running();
+    const progress = client.onProgress(WorkDoneProgress.type, request.workDoneToken, () => {});
+    this.previews.set(request.workDoneToken, onPreview);
+    try {
+      const result = (await client.sendRequest(ExecuteCommandRequest.type, request)) as Results[C];
+      await draftsSettled();
+      return result;
+    } finally {
+      this.previews.delete(request.workDoneToken);
+      this.work.update(request.workDoneToken, { kind: "end" });
+      progress.dispose();
+      this.changed.fire();
+    }
   }
 
   private async start(): Promise<LanguageClient | undefined> {
@@ -183,9 +204,15 @@ export class Server {
 
   /** A code action's command. The server shows its outcome, so the library must not as well. */
   private async runAction(command: string, args: unknown[]): Promise<unknown> {
+    const { delivery, query, files } = (args[0] ?? {}) as ActionArguments;
+    const shownByServer = delivery === "report";
+    // "Who uses this" is after places, which the picker shows better than a report does.
+    if (command === "pi.explore" && shownByServer && !files) {
+      await explore(this, {}, query);
+      return undefined;
+    }
     this.wait = new Wait();
     const client = await this.running();
-    const shownByServer = (args[0] as { delivery?: string } | undefined)?.delivery === "report";
     try {
       return await client.sendRequest(ExecuteCommandRequest.type, { command, arguments: args });
     } catch (error) {

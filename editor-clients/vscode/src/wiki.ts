@@ -44,5 +44,5 @@ async function textToStash(): Promise<NamedText> {
 
 export async function downloadEmbedder(server: Server): Promise<void> {
   await server.run("pi.wiki.download");
-  inform("The wiki's embedding model is downloaded.");
+  inform("The model is downloaded. Run `pi-lsp setup embeddings` in a shell to turn it on.");
 }
