@@ -1,7 +1,10 @@
-"""The one subagent loop: a model, typed tools, and the limits that end a run.
+"""The one model loop: a model, typed tools, and the limits that end a run.
+
+`runner` is the loop, and `ask` is one question without tools. Both get each reply from
+`conversation`, which `window` keeps inside the model's context and `draft` shows as it comes.
+`journal` and `tree` record past runs, and `follow_up` keeps the last one.
 
 Features bring their own prompts and tools. This package knows none of them, and no source file.
-It also keeps the journal of past runs.
 """
 
 from typing import TYPE_CHECKING

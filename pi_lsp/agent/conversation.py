@@ -137,7 +137,7 @@ class Conversation:
     async def reply(self) -> Reply:
         """The next reply that holds text or calls. It joins the history."""
         try:
-            reply = await self._not_empty(self._chat.retries)
+            reply = await self._nonempty_reply(self._chat.retries)
         except ServiceError as error:
             fallback = self._chat.fallback
             if not error.transient or fallback is None or fallback is self._model:
@@ -146,7 +146,7 @@ class Conversation:
             self._progress(f"Trying {fallback.name}")
             self._window.profile = await profile_of(self._client, self._chat, fallback)
             try:
-                reply = await self._not_empty(retries=0)
+                reply = await self._nonempty_reply(retries=0)
             except ServiceError as second:
                 raise ServiceError(f"{error} The fallback failed too: {second}") from second
             self.warn(f"The fallback model {fallback.name} took over. {error}")
@@ -154,13 +154,13 @@ class Conversation:
         self._pieces, self._longest_attempt = [], ""
         return reply
 
-    async def _not_empty(self, retries: int) -> Reply:
+    async def _nonempty_reply(self, retries: int) -> Reply:
         model = self._model
         for attempt in range(EMPTY_REPLIES):
             if attempt == 1:
                 self.say(_NUDGE)
             reply = await retrying(
-                self._read_whole,
+                self._reply_that_fits,
                 retries,
                 patience=self.deadline - asyncio.get_running_loop().time(),
                 on_wait=lambda error, wait: self._progress(
@@ -174,8 +174,8 @@ class Conversation:
                 raise ServiceError(f"{model.name} ran out of room while thinking. {cure}", 200)
         raise ServiceError(model.bad_reply(f"gave {EMPTY_REPLIES} empty replies"))
 
-    async def _read_whole(self) -> Reply:
-        """A reply from a model that was given the question and had room to answer, if it can be."""
+    async def _reply_that_fits(self) -> Reply:
+        """Cuts the history and asks again, until the model has read it all and could reply."""
         window, name = self._window, self._model.name
         while True:
             try:

@@ -1,5 +1,8 @@
 """Research outside the repository: installed packages, Context7, the web and the wiki.
 
+`research` leads a question through. `versions` finds the library and its version, `sources` asks
+each source and records what it returned, and `passages` quotes the best when no model answers.
+
 Its model is given no workspace file and no tool that writes. Of the workspace, only the names
 and versions of dependencies are read, and the installed copy of the one that is asked about.
 """

@@ -1,4 +1,8 @@
-"""Plans, todos, kickoff points and clarifying questions. Knows no front end."""
+"""Plans, todos, kickoff points and clarifying questions.
+
+`document` reads and changes their Markdown files, and `run` has a model ask questions, write a plan
+or carry out a step. `commands` and `assists` are the ways in. Nothing here knows a front end.
+"""
 
 from typing import TYPE_CHECKING
 

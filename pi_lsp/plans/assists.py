@@ -56,7 +56,7 @@ def _todo_actions(file: File, lines: range) -> Iterator[Action]:
         what = "todo" if len(items) == 1 else f"{len(items)} todos"
         toggles = [item.mark(not item.done) for item in items]
         yield _editing(f"Toggle {what}", file, toggles)
-        yield _editing(f"Remove {what}", file, [todos.without(file, item) for item in items])
+        yield _editing(f"Remove {what}", file, [todos.removal(file, item) for item in items])
 
 
 def _plan_actions(plan: Plan, line: int) -> Iterator[Action]:
@@ -94,7 +94,7 @@ def _step_actions(plan: Plan, step: Step) -> Iterator[Action]:
             yield running(f"Write the failing test for step {step.id} first", testFirst=True)
         yield running(f"Preview step {step.id}", dryRun=True)
     title = f"Mark step {step.id} as {'not done' if step.done else 'done'}"
-    yield _editing(title, plan.file, compose.marking(plan, step, not step.done))
+    yield _editing(title, plan.file, compose.mark_step(plan, step, not step.done))
 
 
 def _editing(title: str, file: File, changes: Sequence[Replace]) -> Action:

@@ -1,5 +1,8 @@
 """Every network call: chat, reranking, embeddings and the librarian's sources.
 
+`endpoints` says where a request goes and with which key, and `failures` whether to try it again.
+`chat`, `rerank`, `embed`, `local_embed` and `sources` each serve one kind of request.
+
 Text is masked here on its way out, and a key goes only to the origin that it belongs to. This
 package knows no workspace and no prompt. Only `openai_api` and `cohere_api` import an SDK, and
 they are loaded on a thread when a request is about to be made.

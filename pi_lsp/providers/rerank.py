@@ -20,7 +20,7 @@ from pi_lsp.providers.replies import amount, dig
 from pi_lsp.usage import Meter, Usage
 
 DEFAULT_MODEL = "cohere/rerank-4-fast"
-COHERES_MODEL = "rerank-v4.0-fast"
+COHERE_MODEL = "rerank-v4.0-fast"
 TIMEOUT_SECONDS = 4.0
 
 _SETTING = "PI_LSP_RERANK_MODEL"
@@ -58,15 +58,15 @@ def reranker_for(settings: Settings) -> Reranker | None:
     if name is None or name.lower() == "off":
         return None
 
-    coheres_own = name.startswith("rerank-")
-    if url is None and not coheres_own:
+    is_cohere_model = name.startswith("rerank-")
+    if url is None and not is_cohere_model:
         if not (on_openrouter or name.startswith("cohere/")):
             raise Refusal(f"{name} has no server. Set PI_LSP_RERANK_URL.")
         if on_openrouter and key is None:
             key = settings.model_key
-    url = (url or (COHERE if coheres_own else OPENROUTER)).removesuffix("/rerank")
+    url = (url or (COHERE if is_cohere_model else OPENROUTER)).removesuffix("/rerank")
     if not url.endswith(("/v1", "/v2")):
-        url += "/v2" if coheres_own else "/v1"
+        url += "/v2" if is_cohere_model else "/v1"
     return Reranker(Model(name, _SETTING, endpoint_at(settings, url, key, "PI_LSP_RERANK")))
 
 
@@ -74,8 +74,8 @@ def _default_model(settings: Settings, on_openrouter: bool) -> str | None:
     """A URL or a key alone sends nothing: the user must have named some model."""
     url, key = settings.rerank_url, settings.rerank_key
     if settings.cheap_model and url:
-        coheres = same_origin(url, COHERE) or url.removesuffix("/rerank").endswith("/v2")
-        return COHERES_MODEL if coheres else DEFAULT_MODEL
+        is_cohere_api = same_origin(url, COHERE) or url.removesuffix("/rerank").endswith("/v2")
+        return COHERE_MODEL if is_cohere_api else DEFAULT_MODEL
     if settings.cheap_model and on_openrouter:
         # Without any key, it is the chat model that reports it.
         return DEFAULT_MODEL if key or settings.model_key or settings.openrouter_key else None

@@ -1,6 +1,8 @@
 """The personal wiki, an Obsidian vault: searching, reading, linting and adding pages.
 
-It knows no protocol and no repository, and never changes a page that exists.
+`Wiki` follows the folder, and `vault` is its pages and links at one moment. `search` ranks them,
+and `stash` adds one. Nothing here knows a protocol or a repository, and no command changes a page
+that exists.
 """
 
 from typing import TYPE_CHECKING

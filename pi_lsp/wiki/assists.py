@@ -102,4 +102,4 @@ def _accept(
     else:
         target = target.at(location)
     removal = FileEdit.change(document.file, Replace(addition.span, ""))
-    return [stash.adding(target, addition, page.path), removal]
+    return [stash.edit_to_add(target, addition, page.path), removal]

@@ -116,7 +116,7 @@ class InstalledSource:
         snapshot = self._library.snapshot
         view = self._library.index.view(snapshot)
         ranking = explore.search_code(view, snapshot, query, limit=_CANDIDATES)
-        for place in _for_a_user(view, ranking.places)[:_PLACES]:
+        for place in _public_first(view, ranking.places)[:_PLACES]:
             with suppress(Refusal):
                 lines = split_lines(self._hide(snapshot.peek(place.path).text))
                 first = max(place.first, place.line - _CODE_LINES // 2)
@@ -167,7 +167,7 @@ class InstalledSource:
         return "".join([*pieces, answer[position:]])
 
 
-def _for_a_user(view: View, places: Sequence[explore.Place]) -> list[explore.Place]:
+def _public_first(view: View, places: Sequence[explore.Place]) -> list[explore.Place]:
     """Public and documented definitions first, few from one file, and no twins (.js and .mjs)."""
     kept: dict[object, tuple[int, explore.Place]] = {}
     for position, place in enumerate(places):

@@ -43,7 +43,7 @@ class _WebTools:
 
     async def web_search(self, query: str) -> str:
         """Search the web. Gives each page's title, URL and the parts that match."""
-        pages = await self.sources.search_web(self.exa, _filled("query", query))
+        pages = await self.sources.search_web(self.exa, _required("query", query))
         return _listed(pages) or "No results. Try other words."
 
     async def web_fetch(self, urls: Annotated[list[str], "One to five URLs."]) -> str:
@@ -66,7 +66,7 @@ class _DocsTools:
         query: Annotated[str, "What you want to know, which ranks the results."],
     ) -> str:
         """Find a library in Context7's index of documentation. Gives ids for context7_docs."""
-        name = _filled("libraryName", libraryName)
+        name = _required("libraryName", libraryName)
         libraries = await self.sources.find_libraries(self.docs, name, query)
         for library in libraries:
             self.sources.evidence.note(f"{SITE}{library.id} {library.description}")
@@ -79,7 +79,7 @@ class _DocsTools:
         query: Annotated[str, "One specific question, in at most 500 characters."],
     ) -> str:
         """Read the parts of a library's documentation that answer a question, with examples."""
-        docs = await self.sources.read_docs(self.docs, _filled("libraryId", libraryId), query)
+        docs = await self.sources.read_docs(self.docs, _required("libraryId", libraryId), query)
         if not docs.passages:
             return "No documentation found. Try other words or another source."
         return f"Documentation of {docs.library_id}\n\n{_listed(docs.passages)}"
@@ -110,7 +110,7 @@ def _recorded(inner: Tool, wiki: WikiTools, sources: ResearchSources) -> Tool:
     return replace(inner, function=call)
 
 
-def _filled(name: str, value: str) -> str:
+def _required(name: str, value: str) -> str:
     if not value.strip():
         raise Refusal(f"{name} is empty. Give some text.")
     limits.check_length(name, value, limits.QUERY_CHARS)

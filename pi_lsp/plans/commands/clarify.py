@@ -77,7 +77,7 @@ async def _write(ctx: Context, args: ClarifyArgs, questions: Sequence[Clarifying
         before = _plan_to_ask_in(snapshot, args)
         plan = before or files.blank_plan(snapshot, args.text)
         unanswered = [PlanQuestion(question.text, question.options) for question in questions]
-        return files.saving(compose.with_questions(plan, unanswered), before)
+        return files.edit_to_save(compose.with_questions(plan, unanswered), before)
 
     edit = await asyncio.to_thread(prepare, ctx.project.workspace.snapshot())
     if edit.changes:

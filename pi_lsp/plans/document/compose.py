@@ -36,7 +36,7 @@ def with_questions(plan: Plan, questions: Sequence[PlanQuestion]) -> Plan:
         if text not in known:
             lines += _question_lines(question)
         elif question.answer and one_line(question.answer) != known[text].question.answer:
-            changes += _answering(plan.file, known[text], one_line(question.answer))
+            changes += _answer_changes(plan.file, known[text], one_line(question.answer))
     plan = _changed(plan, *changes)
     if lines and plan.asked:
         return _changed(plan, insert_after(plan.file, plan.asked[-1].last_line, lines))
@@ -58,14 +58,16 @@ def with_steps(plan: Plan, texts: Sequence[str]) -> Plan:
     after = max((item.last_line for item in plan.steps.values()), default=plan.steps_heading)
     if after is None:
         after, lines = last_text_line(plan.file), ["## Steps", "", *lines]
-    quotes = [change for step in plan.steps if not step.done for change in _quoting(plan, step)]
+    quotes = [
+        change for step in plan.steps if not step.done for change in _quote_as_replaced(plan, step)
+    ]
     revised = _changed(plan, *quotes, insert_after(plan.file, after, ["", *lines]))
     if len(revised.steps) <= len(finished):
         raise Refusal(f"{plan.file.path} has a code block or comment that is left open. Close it.")
     return revised
 
 
-def marking(plan: Plan, step: Step, done: bool) -> list[Replace]:
+def mark_step(plan: Plan, step: Step, done: bool) -> list[Replace]:
     """The changes that tick or clear a step. Steps without a box get one, and so remain steps."""
     item = plan.steps[step]
     changes = [other.mark(False) for other in plan.steps.values() if not other.boxed]
@@ -75,7 +77,7 @@ def marking(plan: Plan, step: Step, done: bool) -> list[Replace]:
     return changes
 
 
-def marking_tested(plan: Plan, step: Step) -> list[Replace]:
+def mark_test_written(plan: Plan, step: Step) -> list[Replace]:
     end = plan.steps[step].span.end
     return [Replace(Span(end, end), f" {TEST_WRITTEN}")]
 
@@ -107,7 +109,7 @@ def _question_lines(question: PlanQuestion) -> list[str]:
     ]
 
 
-def _answering(file: File, asked: QuestionBlock, answer: str) -> list[Replace]:
+def _answer_changes(file: File, asked: QuestionBlock, answer: str) -> list[Replace]:
     changes = [option.mark(option.text == answer) for option in asked.options]
     if answer not in asked.question.options:
         indent = " " * (asked.options[0].indent if asked.options else 2)
@@ -126,7 +128,7 @@ def _step_lines(number: int, text: str, heading: str | None) -> list[str]:
     return [f"{marker}[ ] {first}", *((" " * len(marker) + line).rstrip() for line in rest)]
 
 
-def _quoting(plan: Plan, step: Step) -> list[Replace]:
+def _quote_as_replaced(plan: Plan, step: Step) -> list[Replace]:
     lines = range(step.line, plan.steps[step].last_line + 1)
     starts = {line: plan.file.lines.span(line).start for line in lines}
     return [

@@ -26,7 +26,7 @@ def read_note(snapshot: Snapshot, path: RelPath) -> File:
     return file
 
 
-def saving(plan: Plan, before: Plan | None) -> FileEdit:
+def edit_to_save(plan: Plan, before: Plan | None) -> FileEdit:
     """The edit that turns `before` into `plan`, unless it would be too long to read again."""
     path, text = plan.file.path, plan.file.text
     limits.check_length(path, text, NOTE_CHARS)

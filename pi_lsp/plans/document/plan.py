@@ -207,17 +207,21 @@ def _lists(blocks: Sequence[ListItem | Prose]) -> list[_ItemGroup]:
 def _questions(group: _ItemGroup) -> Iterator[QuestionBlock]:
     """Options lie beneath their question, or follow a line that ends in a question mark."""
     if group.lead and group.items and _bare(group.lead.text).endswith("?"):
-        yield _asked(group.lead.text, group.lead.line, group.items, group.items[-1].last_line)
+        yield _question_block(
+            group.lead.text, group.lead.line, group.items, group.items[-1].last_line
+        )
         return
     for item in group.items:
         if item.boxed and not item.children and item.text.endswith("?"):
             answer = "Yes" if item.done else None
             yield QuestionBlock(PlanQuestion(item.text, (), answer, item.line), (), item.last_line)
         elif item.children or not item.boxed:
-            yield _asked(item.text, item.line, item.children, item.last_line)
+            yield _question_block(item.text, item.line, item.children, item.last_line)
 
 
-def _asked(text: str, line: int, items: Sequence[ListItem], last_line: int) -> QuestionBlock:
+def _question_block(
+    text: str, line: int, items: Sequence[ListItem], last_line: int
+) -> QuestionBlock:
     """Whatever is typed after "Other:" or "Answer:" counts, ticked or not."""
     options = [item for item in items if item.boxed and not _FREE_TEXT.match(item.text)]
     typed = [

@@ -53,14 +53,14 @@ def reword(file: File, todo_id: int, text: str) -> list[Replace]:
 
 
 def remove(file: File, todo_id: int) -> list[Replace]:
-    return [without(file, _find(file, todo_id))]
+    return [removal(file, _find(file, todo_id))]
 
 
 def clear(file: File, *, only_done: bool) -> list[Replace]:
-    return [without(file, item) for item in checkboxes(file) if item.done or not only_done]
+    return [removal(file, item) for item in checkboxes(file) if item.done or not only_done]
 
 
-def without(file: File, item: ListItem) -> Replace:
+def removal(file: File, item: ListItem) -> Replace:
     """Only the checkbox's own line goes. Notes beneath it stay."""
     return Replace(file.lines.full_span(item.line), "")
 

@@ -47,7 +47,7 @@ async def write_plan(
         brief = await ctx.apply_fresh("Save the answers", partial(_with_answers_saved, brief))
     user_text = " ".join([goal, *(question.answer or "" for question in given)])
     try:
-        return await _planned(ctx, brief, user_text)
+        return await _run_planner(ctx, brief, user_text)
     except BaseException as error:
         if not was_on:
             await asyncio.to_thread(plan_mode.turn_off, root)
@@ -58,11 +58,11 @@ async def write_plan(
 
 
 def _with_answers_saved(brief: _Brief, snapshot: Snapshot) -> tuple[list[FileEdit], _Brief]:
-    plan, edit = _written(snapshot, brief, PlannerReply("", (), ()))
+    plan, edit = _plan_and_edit(snapshot, brief, PlannerReply("", (), ()))
     return [edit] if edit.changes else [], _Brief(brief.goal, plan.questions, plan)
 
 
-async def _planned(ctx: Context, brief: _Brief, user_text: str) -> tuple[Plan, list[str]]:
+async def _run_planner(ctx: Context, brief: _Brief, user_text: str) -> tuple[Plan, list[str]]:
     root = ctx.project.root
     journal = Journal(root)
     session = await asyncio.to_thread(PlanSession, ctx, main=True)
@@ -79,11 +79,11 @@ async def _planned(ctx: Context, brief: _Brief, user_text: str) -> tuple[Plan, l
     try:
         outcome = await session.converse(context, task, tools, prompts.PLAN_WRAP_UP)
     except RunFailed as failure:
-        raise Refusal(f"{failure}{_so_far(failure.outcome)}") from failure
+        raise Refusal(f"{failure}{_partial_work(failure.outcome)}") from failure
     session.warn(outcome.warnings)
     snapshot = ctx.project.workspace.snapshot()
     plan, edit = await asyncio.to_thread(
-        lambda: _written(snapshot, brief, _usable_reply(session, outcome))
+        lambda: _plan_and_edit(snapshot, brief, _usable_reply(session, outcome))
     )
     await ctx.apply("Write the plan", [edit])
 
@@ -156,7 +156,7 @@ def _librarian_tools(ctx: Context, session: PlanSession, user_text: str) -> list
     return [tool(librarian)] if ctx.settings.cheap_model else []
 
 
-def _so_far(outcome: Outcome) -> str:
+def _partial_work(outcome: Outcome) -> str:
     """What a model that failed had found, as sentences for the end of a message."""
     calls = f" Its calls: {shorten(', '.join(outcome.calls))}." if outcome.calls else ""
     return f"{calls} Its last words: {shorten(outcome.text, 2000)}" if outcome.text else calls
@@ -178,7 +178,7 @@ def _usable_reply(session: PlanSession, outcome: Outcome) -> PlannerReply:
     return replace(reply, steps=steps)
 
 
-def _written(snapshot: Snapshot, brief: _Brief, reply: PlannerReply) -> tuple[Plan, FileEdit]:
+def _plan_and_edit(snapshot: Snapshot, brief: _Brief, reply: PlannerReply) -> tuple[Plan, FileEdit]:
     """The plan and its edit, against the file as it is now: it may have been edited since."""
     before = brief.plan and files.find_plan(snapshot, brief.plan.file.path)
     plan = before or files.blank_plan(snapshot, brief.goal)
@@ -186,4 +186,4 @@ def _written(snapshot: Snapshot, brief: _Brief, reply: PlannerReply) -> tuple[Pl
     plan = compose.with_questions(plan, [*reply.questions, *given])
     plan = compose.with_findings(plan, reply.findings)
     plan = compose.with_steps(plan, reply.steps)
-    return plan, files.saving(plan, before)
+    return plan, files.edit_to_save(plan, before)

@@ -104,8 +104,8 @@ def _keep_patch(root: Path, overlay: StepOverlay) -> Path | None:
 
 def _mark(plan: Plan, step: Step, phase: Phase) -> FileEdit:
     if phase == "test":
-        return FileEdit.change(plan.file, *compose.marking_tested(plan, step))
-    return FileEdit.change(plan.file, *compose.marking(plan, step, True))
+        return FileEdit.change(plan.file, *compose.mark_test_written(plan, step))
+    return FileEdit.change(plan.file, *compose.mark_step(plan, step, True))
 
 
 def _task(session: PlanSession, tree: Tree, plan: Plan, step: Step, phase: Phase) -> str:

@@ -17,7 +17,7 @@ from pi_lsp.providers.failures import ContextOverflow, ServiceError
 from pi_lsp.providers.replies import END_OF_STREAM, amount, dig, rows
 from pi_lsp.usage import Meter
 
-OLLAMAS_WINDOW = 4_096
+OLLAMA_WINDOW = 4_096
 """Ollama's smallest default, assumed until it has loaded the model and can say."""
 
 _FIRST_PIECES = 20
@@ -102,10 +102,10 @@ async def ask_window(client: providers.ApiClient, model: Model, profile: Profile
     was_loading, profile.is_loading = profile.is_loading, False
     if stated:
         profile.window, profile.window_is_stated = int(stated), True
-    elif was_loading and profile.window == OLLAMAS_WINDOW:
+    elif was_loading and profile.window == OLLAMA_WINDOW:
         profile.window = None  # it will never say, as for a model that it only forwards to
     elif not (was_loading or running) and isinstance(dig(loaded, "models"), list):
-        profile.window, profile.is_loading = profile.window or OLLAMAS_WINDOW, True
+        profile.window, profile.is_loading = profile.window or OLLAMA_WINDOW, True
 
 
 def _outbound(model: Model, prompt: Prompt) -> Prompt:

@@ -7,7 +7,7 @@ from pi_lsp import lazy
 if TYPE_CHECKING:
     from pi_lsp.wiki.stash.additions import (
         Addition as Addition,
-        adding as adding,
+        edit_to_add as edit_to_add,
         find_additions as find_additions,
     )
     from pi_lsp.wiki.stash.page import Clipping as Clipping, stash_text as stash_text

@@ -44,7 +44,7 @@ def find_additions(vault: Vault, page: File) -> Iterator[Addition]:
             yield Addition(Span(*match.span()), others[0], lines)
 
 
-def adding(target: File, addition: Addition, source: RelPath) -> FileEdit:
+def edit_to_add(target: File, addition: Addition, source: RelPath) -> FileEdit:
     """Puts the text, with a link to its source, above the Related list or else at the end."""
     newline = line_ending(target.text)
     related = _RELATED.search(without_code(target.text, lay_out(target.text).blocks))

@@ -19,7 +19,7 @@ from pi_lsp.errors import Refusal
 from pi_lsp.markdown import fence_opening, fenced, find_fences
 from pi_lsp.text import File, FileDiff, RelPath, one_line, split_lines
 from pi_lsp.usage import Meter
-from pi_lsp.wiki.stash.additions import adding, find_additions
+from pi_lsp.wiki.stash.additions import edit_to_add, find_additions
 from pi_lsp.wiki.stash.distil import distil
 from pi_lsp.wiki.vault.names import slug
 from pi_lsp.wiki.vault.pages import Vault, VaultLayout
@@ -98,7 +98,7 @@ def _save(wiki: Wiki, clipping: Clipping, distilled: str | None) -> Stashed:
         with suppress(Refusal):
             shown = RelPath(vault.layout.shown(addition.target))
             target = replace(vault.read(addition.target), path=shown)
-            diffs.append(adding(target, addition, path).diff())
+            diffs.append(edit_to_add(target, addition, path).diff())
     return Stashed(vault.layout.shown(path), title, diffs, vault.layout.folder)
 
 

@@ -52,7 +52,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
     warnings = [f"A page was not checked. {reason}" for reason in unread]
     if "filename" in checks and not vault.layout.has_wiki_folder:
         warnings.append("File names are checked only in a vault that has a wiki/ folder.")
-    if not checks and _titles_by_file_name(vault, findings, with_h1):
+    if not checks and _omits_h1s_on_purpose(vault, findings, with_h1):
         wanted.remove("missing-h1")
         warnings.append(
             "Half the pages here or more have no H1, so missing-h1 is left out."
@@ -62,7 +62,7 @@ def lint_vault(vault: Vault, checks: Collection[LintCheck]) -> tuple[list[LintFi
     return sorted(kept, key=lambda finding: CHECKS.index(finding.check)), warnings
 
 
-def _titles_by_file_name(vault: Vault, findings: list[LintFinding], with_h1: int) -> bool:
+def _omits_h1s_on_purpose(vault: Vault, findings: list[LintFinding], with_h1: int) -> bool:
     """Obsidian shows a page's name above it, so many vaults do without H1s on purpose."""
     untitled = sum(finding.check == "missing-h1" for finding in findings)
     return not vault.layout.has_wiki_folder and untitled >= max(_FEWEST_UNTITLED, with_h1)

@@ -72,7 +72,7 @@ def _candidates(vault: Vault, name: str) -> Iterator[Sequence[RelPath]]:
         yield vault.names.resolve(written, [layout.prefix])
     if wanted := slug(name):
         yield [path for path in vault.pages if slug(stem(path)) == wanted]
-    yield [file.path for file in _readable(vault) if fold(name) in _called(file)]
+    yield [file.path for file in _readable(vault) if fold(name) in _titles_and_aliases(file)]
 
 
 def _readable(vault: Vault) -> Iterator[File]:
@@ -81,6 +81,6 @@ def _readable(vault: Vault) -> Iterator[File]:
             yield vault.read(path)
 
 
-def _called(file: File) -> list[str]:
+def _titles_and_aliases(file: File) -> list[str]:
     titles = titles_of(file)
     return [fold(name) for name in (titles.title, *titles.aliases)]

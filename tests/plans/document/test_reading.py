@@ -76,10 +76,10 @@ def test_steps_that_are_headings_are_run_ticked_and_planned_again(text):
     first = plan.step_to_run(None)
     assert (first.text, plan.warnings) == ("Close", [])
     assert plan.source(first).endswith("\n\nAt dusk.")
-    tested = plan_of(FileEdit.change(plan.file, *compose.marking_tested(plan, first)).after)
+    tested = plan_of(FileEdit.change(plan.file, *compose.mark_test_written(plan, first)).after)
     first = tested.step_to_run(None)
     assert (first.text, first.test_written) == ("Close", True)
-    ticked = FileEdit.change(tested.file, *compose.marking(tested, first, True)).after
+    ticked = FileEdit.change(tested.file, *compose.mark_step(tested, first, True)).after
     assert ticked == text.replace("Step 1", "[x] Step 1").replace("Step 2", "[ ] Step 2")
     again = compose.with_steps(plan_of(ticked), ["Carry\n- [ ] with care\n# Step 9: z", "Open"])
     assert steps_of(again.file.text) == [
@@ -120,7 +120,7 @@ def test_a_step_keeps_its_written_number_and_its_wrapped_lines():
 
 def test_ticking_in_a_plan_without_boxes_keeps_the_other_steps():
     plan = plan_of("Facts:\n1. old\n\nPlan:\n1. A\n\nThen:\n2. B\n")
-    ticked = FileEdit.change(plan.file, *compose.marking(plan, next(iter(plan.steps)), True))
+    ticked = FileEdit.change(plan.file, *compose.mark_step(plan, next(iter(plan.steps)), True))
     assert ticked.after == "Facts:\n1. old\n\nPlan:\n1. [x] A\n\nThen:\n2. [ ] B\n"
 
 
@@ -234,7 +234,7 @@ def test_ticking_any_step_of_any_text_changes_that_step_alone(text):
     plan = plan_of(text)
     assert len({step.id for step in plan.steps}) == len(plan.steps)
     for chosen in plan.steps:
-        after = FileEdit.change(plan.file, *compose.marking(plan, chosen, True)).after
+        after = FileEdit.change(plan.file, *compose.mark_step(plan, chosen, True)).after
         assert [(step.id, step.done) for step in plan_of(after).steps] == [
             (step.id, step.done or step is chosen) for step in plan.steps
         ]
