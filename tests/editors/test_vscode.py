@@ -300,12 +300,12 @@ def test_a_librarian_report_has_links_and_stays_the_last_report(code, services):
     services.chat(says("## Findings\nPass a timeout.\n\nnet/retry.py:4\n\n## Summary\nOne word."))
     code.run("pi-lsp: Ask the Librarian")
     code.answer("librarian", "how do I set a timeout")
-    assert "EXA_API_KEY" in code.see(ALL_LINES, "Pass a timeout.")
-    assert "EXA_API_KEY" not in code.text(TOASTS)
+    assert "Pass a timeout." in code.see(ALL_LINES, "EXA_API_KEY")
     assert "how do I set a timeout" in services.chats[0].prompt
     code.call("controlClick", f"{ALL_LINES} .detected-link")
     code.see(TAB, "retry.py")
     code.see(CURSOR, "Ln 4,")
+    assert "EXA_API_KEY" not in code.text(TOASTS)  # the report has the warning
 
     explore(code, "greet", "app.py:1")
     code.press("Enter")
