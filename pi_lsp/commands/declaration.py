@@ -170,6 +170,8 @@ def explain(error: Exception) -> str:
     logger.error("A request failed", exc_info=error)
     if isinstance(error, OSError):
         return system_failure(error)
+    if isinstance(error, ImportError):
+        return f"{error}. If pi-lsp was just upgraded, restart it; otherwise install it again."
     return f"This is a bug, and the server's log has its trace: {error!r}"
 
 

@@ -37,7 +37,7 @@ def actions(document: Document, selection: Span) -> Iterator[Action]:
     explain = {"query": query, "files": [file.path], "maxToolCalls": _EXPLAIN_CALLS}
     yield Action("Explain this", Run("pi.explore", explain))
     if name:
-        uses = {"query": f"Who uses `{name}`", "thoroughness": "quick"}
+        uses = {"query": f"Who uses `{name}`", "answer": False}
         yield Action("Who uses this", Run("pi.explore", uses))
 
 

@@ -1,6 +1,7 @@
 """The way in: from a question or a paste to ranked places and files."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 import numpy as np
 
@@ -92,9 +93,9 @@ def _foreign_frame(parsed: ParsedQuery, hits: list[Hit]) -> list[str]:
         if package := packages.package_of_path(frame.path):
             name, path = package
             traced = (hit.path for hit in hits if IN_TRACE in hit.why)
-            if path.rpartition("/")[2] not in (own.rpartition("/")[2] for own in traced):
+            if PurePosixPath(path).stem not in (PurePosixPath(own).stem for own in traced):
                 return [
                     f"The trace ends at {path}:{frame.line}, in the installed package {name}."
-                    f" To search there, give {name} as `library`."
+                    " Explore that package to search there (`library`)."
                 ]
     return []

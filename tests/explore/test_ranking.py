@@ -281,6 +281,11 @@ def test_a_type_stub_comes_after_its_implementation(repo):
     assert ask.paths("adding weeks") == ["src/plugins/week/index.js", "types/week.d.ts"]
 
 
+def test_a_commonjs_copy_comes_after_its_module(repo):
+    code = "function addWeeks(n) {}\n"
+    assert Asker.of(repo, {"week.cjs": code, "week.js": code}).paths("adding weeks")[0] == "week.js"
+
+
 def test_a_partial_index_is_never_sure_and_calls_no_word_missing(ask):
     query = "exponential retry backoff"
     assert ask(query).hits[0].tier == ask("check_token").places[0].tier == "high"

@@ -21,9 +21,9 @@ from pi_lsp.search import Array
 ORDER_DECAY = 0.7
 STRONG = 3.0
 STUB = -3.0
-"""Set, for a file of types whose implementation is a candidate too: it has all the same names."""
+"""Set, for a file of types or a CommonJS copy whose original is a candidate too, with its names."""
 
-_STUBS = (".d.ts", ".pyi")
+_STUBS = (".d.ts", ".d.cts", ".d.mts", ".cjs", ".pyi")
 _HEAD_LINES = 26
 _PRIORS = {
     Role.TEST: ("test", "test_hinted", "test_asked"),
