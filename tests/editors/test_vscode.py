@@ -206,6 +206,18 @@ def test_a_slow_explanation_opens_beside_and_a_stash_names_its_text(code, servic
     assert "tokens in" not in page.read_text()
 
 
+def test_a_quick_explanation_opens_once(code, services):
+    services.chat(streams("It says ", "hello."))
+    code.open("app.py")
+    code.press("Control+Home", "Shift+End")
+    code.act("Explain this")
+    code.see(ALL_LINES, "Usage:")
+    code.lose(".tab", "Answer.md")
+    code.run("pi-lsp: Show Last Report")
+    code.see(TAB, "explore-")
+    assert code.text(".tab").count("explore-") == 1
+
+
 def test_a_selection_is_named_before_clarify_sends_it(code, services):
     code.open("app.py")
     code.press("Control+Home", "Shift+End")

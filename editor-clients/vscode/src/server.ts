@@ -178,6 +178,7 @@ export class Server {
       window: {
         // The server hears of typing only at the next pause, so it may ask for the focus wrongly.
         showDocument: async ({ uri, takeFocus, selection }) => {
+          await draftsSettled(); // the file may be a report that is taking its draft's place
           const range = (await this.client)?.protocol2CodeConverter.asRange(selection);
           await (takeFocus && !this.wait.isOver
             ? showFocused(Uri.parse(uri), range)
