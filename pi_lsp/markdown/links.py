@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import markdown_it  # noqa: F401 - before its submodules, or two threads' imports can deadlock
 from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination
 

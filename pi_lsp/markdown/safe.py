@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+import markdown_it  # noqa: F401 - before its submodules, or two threads' imports can deadlock
 from markdown_it.common.html_re import open_tag
 
 from pi_lsp.markdown.blocks import Layout, Parser, lay_out
