@@ -6,6 +6,7 @@ import stat
 
 import pytest
 
+from pi_lsp.system import state_dir
 from tests.support.editor import eventually
 from tests.support.mcp import agent
 from tests.support.services import held
@@ -13,16 +14,20 @@ from tests.support.services import held
 pytestmark = pytest.mark.slow
 
 
-async def editor_with_unsaved_text(editor, home):
+def notices():
+    return list(state_dir().glob("editors/*/*"))
+
+
+async def editor_with_unsaved_text(editor):
     session = await editor()
     session.open("store/cache.py", "\ndef narwhal():\n    return 1\n")
     await session.run("pi.status")
-    (link,) = await eventually(lambda: list(home.glob(".local/state/pi-lsp/editors/*/*")))
+    (link,) = await eventually(notices)
     return session, link
 
 
-async def test_an_agent_searches_and_edits_the_editors_buffers(editor, repo, home):
-    session, _ = await editor_with_unsaved_text(editor, home)
+async def test_an_agent_searches_and_edits_the_editors_buffers(editor, repo):
+    session, _ = await editor_with_unsaved_text(editor)
     on_disk = repo.read("store/cache.py")
     async with agent(repo) as client:
         found = await client.call_tool("explore", {"query": "narwhal"})
@@ -38,9 +43,8 @@ async def test_an_agent_searches_and_edits_the_editors_buffers(editor, repo, hom
         assert "the buffer is locked" in refused.content[0].text
 
 
-@pytest.mark.slow
-async def test_an_attached_agent_finds_what_it_has_just_written(editor, repo, home):
-    await editor_with_unsaved_text(editor, home)
+async def test_an_attached_agent_finds_what_it_has_just_written(editor, repo):
+    await editor_with_unsaved_text(editor)
     async with agent(repo) as client:
         for name in ("walrus", "beluga", "orca"):
             repo.write({f"{name}/new.py": f"def {name}(): pass\n"})
@@ -48,26 +52,24 @@ async def test_an_attached_agent_finds_what_it_has_just_written(editor, repo, ho
             assert f"{name}/new.py:1" in found.content[0].text
 
 
-@pytest.mark.slow
-async def test_an_agent_cannot_read_a_secret_through_an_edit(editor, repo, home):
+async def test_an_agent_cannot_read_a_secret_through_an_edit(editor, repo):
     repo.write({".env": "TOKEN=canary\n"})
     probe = {"path": ".env", "old": "TOKEN=", "new": "T=", "dryRun": True}
     async with agent(repo) as client:
         alone = await client.call_tool("edit", probe)
-        await editor_with_unsaved_text(editor, home)
+        await editor_with_unsaved_text(editor)
         attached = await client.call_tool("edit", probe)
     for result in (alone, attached):
         assert result.is_error
         assert "canary" not in result.content[0].text
 
 
-@pytest.mark.slow
 async def test_an_attached_call_finds_a_long_tmpdir_and_a_relative_wiki(editor, cli, home):
     (long := home / ("t" * 120)).mkdir()
     (home / "vault").mkdir()
     (home / "vault/Tusks.md").write_text("# Tusks\n")
     session = await editor(env={"TMPDIR": str(long)})
-    await eventually(lambda: list(home.glob(".local/state/pi-lsp/editors/*/*")))
+    await eventually(notices)
     arguments = ("wiki", "search", "tusks", "--root", session.root)
     found = await asyncio.to_thread(cli.json, *arguments, cwd=home, env={"PI_LSP_WIKI": "vault"})
     assert [page["path"] for page in found["pages"]] == ["Tusks.md"]
@@ -75,7 +77,7 @@ async def test_an_attached_call_finds_a_long_tmpdir_and_a_relative_wiki(editor, 
 
 @pytest.mark.posix
 async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(editor, home):
-    session, link = await editor_with_unsaved_text(editor, home)
+    session, link = await editor_with_unsaved_text(editor)
     socket = link.readlink()
     assert stat.S_IMODE(socket.stat().st_mode) == 0o600
     assert stat.S_IMODE(socket.parent.stat().st_mode) == 0o700
@@ -86,7 +88,7 @@ async def test_only_the_user_can_open_the_socket_and_it_goes_with_the_server(edi
 
 @pytest.mark.posix
 async def test_the_cli_falls_back_to_disk_when_the_server_is_stopped_or_dead(editor, cli, home):
-    session, link = await editor_with_unsaved_text(editor, home)
+    session, link = await editor_with_unsaved_text(editor)
 
     async def hits():
         return (await asyncio.to_thread(cli.json, "explore", "narwhal"))["files"]
@@ -100,11 +102,11 @@ async def test_the_cli_falls_back_to_disk_when_the_server_is_stopped_or_dead(edi
     assert not link.is_symlink()
 
 
-@pytest.mark.slow
+@pytest.mark.posix
 async def test_an_attached_call_has_its_own_settings_and_ctrl_c_stops_it(
     editor, cli, home, services
 ):
-    await editor_with_unsaved_text(editor, home)
+    await editor_with_unsaved_text(editor)
     services.chat(held())
     with cli.start("explore", "narwhal", env=services.env()) as process:
         request = await asyncio.to_thread(services.wait_for, 1)
@@ -115,7 +117,7 @@ async def test_an_attached_call_has_its_own_settings_and_ctrl_c_stops_it(
 
 
 async def test_of_two_editors_the_one_typed_in_last_is_asked(editor, cli, home):
-    first, link = await editor_with_unsaved_text(editor, home)
+    first, link = await editor_with_unsaved_text(editor)
     await editor()
     await eventually(lambda: len(list(link.parent.iterdir())) == 2)
 
