@@ -10,7 +10,7 @@ from pi_lsp.edit.formats.file_patch import (
     FilePatch as FilePatch,
     Label as Label,
     PartsRead,
-    fence_of as fence_of,
+    fence_of,
 )
 from pi_lsp.edit.formats.labels import labels_above as labels_above
 from pi_lsp.edit.formats.placeholders import (

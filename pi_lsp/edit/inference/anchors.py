@@ -189,6 +189,14 @@ class Anchors:
         below = [row for row in rows if not core.rows or row > core.rows[-1]]
         below = [row for row in below if core.rows or row not in self._new_signature]
         first, stop = fit.first, fit.stop
+        # Weak lines beyond the core are no anchors, but they may be the file's all the same.
+        if (
+            core.rows
+            and stretch.run(above[::-1], first - 1, -1) == len(above) <= first - room.start
+        ):
+            first, above = first - len(above), []
+        if core.rows and stretch.run(below, stop, 1) == len(below) <= room.stop - stop:
+            stop, below = stop + len(below), []
         if above and not segment.at_start:
             first -= self._replaced(above, range(first - 1, room.start - 1, -1))
         if below and not segment.at_end:

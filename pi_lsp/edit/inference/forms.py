@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from pi_lsp.edit.inference.alignment import Segment, brackets, is_weak, segments_of
@@ -16,9 +17,11 @@ from pi_lsp.edit.inference.source import GIVE_ANCHORS, KEEP_IT, Change, ParsedCo
 from pi_lsp.edit.inference.whole import is_called_whole, is_whole_file
 from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
+from pi_lsp.syntax import IMPORT_LINE
 from pi_lsp.text import counted
 
 _MOST_NAMED = 3
+_FEW_IMPORTS = 2
 
 
 class Inference(NamedTuple):
@@ -117,6 +120,7 @@ def _lazy(snippet: SnippetSource, file: ParsedCode) -> Inference:
     segments = segments_of(snippet, range(len(snippet.lines)))
     if not segments:
         raise NoEdit("It holds only placeholders.")
+    _check_first_imports(snippet, file)
     anchors = Anchors(snippet, file, range(len(file.lines)))
     try:
         changes = anchors.place(segments)
@@ -240,6 +244,26 @@ def _check_replaces_no_other(
                 )
 
 
+def _check_first_imports(snippet: SnippetSource, file: ParsedCode) -> None:
+    """A snippet that begins just below the file's first imports may mean to drop them."""
+    top = [file.keys[row] for row in file.rows[: _FEW_IMPORTS + 1]]
+    imports = takewhile(lambda row: IMPORT_LINE.match(snippet.lines[row]), snippet.rows)
+    first = next((snippet.keys[row] for row in imports if snippet.keys[row] in top), None)
+    if first is None:
+        return
+    above = file.rows[: top.index(first)]
+    are_imports = all(IMPORT_LINE.match(file.lines[row]) for row in above)
+    if above and are_imports and snippet.key_set.isdisjoint(file.keys[row] for row in above):
+        raise _may_drop(above, file)
+
+
+def _may_drop(rows: Sequence[int], file: ParsedCode) -> Refusal:
+    return Refusal(
+        f"The snippet may drop lines {rows[0] + 1}-{rows[-1] + 1} of {file.path}, or only leave"
+        f" them out. {KEEP_IT}"
+    )
+
+
 def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: ParsedCode) -> None:
     """Unchanged lines with no placeholder beyond them may mean that the file now ends there.
 
@@ -259,10 +283,7 @@ def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Parsed
     ):
         is_unchanged = change.lines == file.lines[change.first : change.stop]
         if beyond and is_unchanged and row not in snippet.gaps:
-            raise Refusal(
-                f"The snippet may drop lines {beyond[0] + 1}-{beyond[-1] + 1} of {file.path}, or"
-                f" only leave them out. {KEEP_IT}"
-            )
+            raise _may_drop(beyond, file)
 
 
 def _opens(change: Change, file: ParsedCode) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pi_lsp.edit.inference.source import Change, ParsedCode
+from pi_lsp.edit.inference.source import Change, ParsedCode, words_in
 from pi_lsp.edit.normalise import margin, open_brackets
 from pi_lsp.syntax import IMPORT_LINE, read_imports
 from pi_lsp.text import shared_start
@@ -75,7 +75,7 @@ def join_imports(snippet: ParsedCode, file: ParsedCode) -> Iterator[Change]:
         lines = _dedented(snippet.lines[statement.first : statement.stop])
         names = _names(file, statement)
         kin = [it for it in present if names & _names(file, it)]
-        if len(kin) == 1 and _names(file, kin[0]) < names:
+        if len(kin) == 1 and _supersedes(statement, kin[0], file):
             yield Change(kin[0].first, kin[0].stop, _in_style(lines, statement, kin[0], file))
             by_key[statement.key] = kin[0]
             continue
@@ -115,6 +115,13 @@ def _is_open(text: str) -> bool:
 
 def _names(file: ParsedCode, statement: ImportLines) -> set[tuple[str, str, str]]:
     return set(read_imports(file.language, statement.text)) if file.language else set()
+
+
+def _supersedes(new: ImportLines, old: ImportLines, file: ParsedCode) -> bool:
+    """Whether it imports more, or the same names no longer as types alone."""
+    names, old_names = _names(file, new), _names(file, old)
+    gains_values = "type" in words_in(old.text) - words_in(new.text)
+    return old_names < names or (old_names == names and gains_values)
 
 
 def _without(lines: list[str], file: ParsedCode, known: set[tuple[str, str, str]]) -> list[str]:

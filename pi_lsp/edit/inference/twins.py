@@ -153,24 +153,30 @@ class Twins:
         twins: Mapping[CodeDefinition, CodeDefinition | None],
     ) -> None:
         """It may be a new overload, or new in its neighbours' container, and only share a name."""
-        if item.family != "function":
+        if item.family not in ("function", "type"):
             return
         body = self._snippet.lines[item.start + 1 : item.stop]
         likeness = resemblance(body, self._file.lines[twin.start + 1 : twin.stop])
         homes = {it.parent for it in twins.values() if it and it is not twin}
-        if self._overloads(item) and _types(item) != _types(twin):
+        is_apart = bool(homes) and twin.parent not in homes and twin.is_nested
+        is_out_of_order = self._is_out_of_order(item, twin, twins)
+        if item.family == "type":
+            is_alike = likeness >= 0.3 or self._snippet.gaps or self._is_unchanged(item, twin)
+            is_doubtful = (is_apart or is_out_of_order) and not (is_alike or self._mentions(twin))
+        elif self._overloads(item) and _types(item) != _types(twin):
             adds_one = any(it.name == item.name and not twins[it] for it in twins)
             is_doubtful = adds_one or self._is_said_to_add or likeness < 0.5
         elif self._file.language_name == "haskell":  # one symbol holds all the equations
             is_doubtful = _equations(self._snippet, item) < _equations(self._file, twin)
         elif self._file.language_name in _CLAUSES and not self._same_header(item, twin):
             is_doubtful = likeness < 0.5 or self._is_said_to_add
-        elif has_receiver(item) != has_receiver(twin) or self._is_out_of_order(item, twin, twins):
+        elif has_receiver(item) != has_receiver(twin) or (
+            is_out_of_order and not self._same_header(item, twin)
+        ):
             is_doubtful = likeness < 0.5
         elif len({_condition(self._snippet, item), _condition(self._file, twin)} - {""}) == 2:
             is_doubtful = likeness < 0.8
         else:
-            is_apart = bool(homes) and twin.parent not in homes and twin.is_nested
             is_doubtful = is_apart and bool(body) and likeness < 0.3 and not self._mentions(twin)
         if is_doubtful or self._has_other_neighbour(item, twin, twins):
             raise Refusal(
@@ -211,8 +217,8 @@ class Twins:
         twin: CodeDefinition,
         twins: Mapping[CodeDefinition, CodeDefinition | None],
     ) -> bool:
-        """Whether it has another header, and an unchanged neighbour puts it elsewhere."""
-        return not self._same_header(item, twin) and any(
+        """Whether an unchanged neighbour puts it elsewhere."""
+        return any(
             (it.start < item.start) != (other.start < twin.start)
             for it, other in twins.items()
             if other and self._is_unchanged(it, other)

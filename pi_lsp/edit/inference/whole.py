@@ -18,6 +18,7 @@ _SAYS_WHOLE = re.compile(
     re.IGNORECASE,
 )
 _SAYS_ADDED = re.compile(r"\b(?:add|append|insert)\b", re.IGNORECASE)
+_IMPORTED = re.compile(r"(?<=\{).*(?=\})|(?<=import )[\w, *]+(?= from |$)|\w+(?=\W*$)")
 _LICENCE_LINES = 3
 
 
@@ -32,7 +33,10 @@ def is_whole_file(snippet: SnippetSource, file: ParsedCode, labelled: bool) -> b
         return True
     lines = file.key_set - {""}
     repeated = len(lines & snippet.key_set) / len(lines)
-    if is_deeper or not (repeated > 0.5 or (labelled and not _SAYS_ADDED.search(snippet.prose))):
+    is_presented = labelled or _begins_alike(snippet, file)
+    if is_deeper or not (
+        repeated > 0.5 or (is_presented and not _SAYS_ADDED.search(snippet.prose))
+    ):
         return False
     if repeated >= 0.9 and _is_plainly_whole(snippet, file):
         return True
@@ -44,6 +48,14 @@ def is_whole_file(snippet: SnippetSource, file: ParsedCode, labelled: bool) -> b
 
 def is_called_whole(snippet: SnippetSource) -> bool:
     return _SAYS_WHOLE.search(snippet.prose) is not None
+
+
+def _begins_alike(snippet: ParsedCode, file: ParsedCode) -> bool:
+    """Whether it repeats the first two lines above the file's definitions."""
+    top = file.rows[:2]
+    if [file.keys[row] for row in top] != [snippet.keys[row] for row in snippet.rows[:2]]:
+        return False
+    return bool(file.root.members) and top[-1] < file.root.members[0].first
 
 
 def _check_is_no_shrunk_file(snippet: ParsedCode, file: ParsedCode) -> None:
@@ -88,7 +100,10 @@ def _has_the_outside(snippet: ParsedCode, file: ParsedCode) -> bool:
     lost = [row for row in outside if file.keys[row] not in snippet.key_set]
     if 2 * len(lost) <= len(outside) or not set(own) <= import_rows(snippet):
         return True
-    imported = {word for row in lost for word in re.findall(r"\w+", file.lines[row])[-1:]}
+    imported = words_of(name for row in lost for name in _IMPORTED.findall(file.lines[row])) - {
+        "as",
+        "type",
+    }
     used = words_of(snippet.lines) - words_of(snippet.lines[row] for row in own)
     return set(lost) <= import_rows(file) and imported.isdisjoint(used)
 
