@@ -27,6 +27,7 @@ _MOST_FENCES = 200
 _MOST_MENTIONS = 50
 _MOST_REASONS = 3
 _TEST = re.compile(r"(?m)\b(?:def test_|class Test|func Test)|@Test\b|^(?:describe|it|test)\(")
+_PLAIN_SENTENCE = re.compile(r"[\w ,.'!?-]+")
 _PATH = re.compile(r"(?<![\w@+/.-])[\w@+/.-]{1,200}\.[A-Za-z]\w*")
 
 
@@ -286,6 +287,8 @@ def _check_is_an_edit(snippet: Snippet, label: Label | None, name: str | None) -
     is_command = snippet.is_shell and not (is_script or is_under_path or snippet.old)
     if snippet.is_transcript or (is_command and not name) or not "".join(snippet.lines).strip():
         raise _NoCode("It is a command or an output.")
+    if not snippet.is_fenced and _PLAIN_SENTENCE.fullmatch("\n".join(snippet.lines).strip()):
+        raise NoEdit("It is prose.")
     if snippet.is_example and not is_under_path:
         raise _Example("It is only an example.")
     if name and not suits(snippet, name) and (snippet.is_shell or not is_under_path):
