@@ -87,7 +87,7 @@ class Index:
         self._builder.set_listing(snapshot.listing)
         if self._store.coverage().pending.any():
             self._builder.start()
-        self._store.release()
+        self.release_pages()
         try:
             buffers = self._overlay.coverage(snapshot.public_buffers)
         except WorkerError as error:
@@ -104,6 +104,10 @@ class Index:
         view = View(snapshot, disk, buffers, warnings, paths, self._pool.worker)
         self._latest = disk, buffers, view
         return view
+
+    def release_pages(self) -> None:
+        """Give back the mapped memory that reading has touched. Views stay valid."""
+        self._store.release()
 
     def outline(self, file: File) -> Outline:
         """The outline of any text, in the language of its path. Refuses one that cannot be parsed.

@@ -62,6 +62,15 @@ def test_many_changes_leave_few_files(repo, start, cached):
     assert (process.holding("edition39"), process.holding("edition32")) == (["pkg/m4.py"], [])
 
 
+def test_what_one_merge_has_no_room_for_is_merged_too(start, cached, monkeypatch):
+    monkeypatch.setattr(builder, "_BATCH_FILES", 1)
+    monkeypatch.setattr(store, "_MERGED_BYTES", 5_000)
+    process = start()
+    process.build()
+    assert 1 < len(cached()) <= len(FILES) // 4
+    assert process.holding("shared") == ALL
+
+
 def test_unsaved_text_is_never_written(repo, start, cached):
     process = start()
     process.type("pkg/m1.py", "def confidential(): ...\n")

@@ -211,6 +211,7 @@ def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _LocalSe
         limit=limit,
         similarity=similarity,
     )
+    scope.index.release_pages()  # in a very large repository, a search touches hundreds of MB
     if similarity and not args.library:
         similarity.embed_the_rest(view)
     more = similarity.warnings if similarity else _hint(ctx, view, ranking)

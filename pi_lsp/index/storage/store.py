@@ -93,8 +93,10 @@ class Store:
         for segment in slots:
             if not (slots[segment] >= 0).any():
                 self._replace([segment], None)
-        if parts := _worth_merging(slots):
-            self._replace(parts, merge_segments([(part, slots[part] >= 0) for part in parts]))
+        # What one merge has no room for goes into the next, or small segments would pile up.
+        unmerged = dict(slots)
+        while parts := _worth_merging(unmerged):
+            self._replace(parts, merge_segments([(it, unmerged.pop(it) >= 0) for it in parts]))
         for segment in slots:
             if segment in self._saved and not self._saved.get(segment):
                 self._replace([segment], segment)
