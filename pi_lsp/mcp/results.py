@@ -1,6 +1,5 @@
 """A result as an agent gets it: masked, lean, and of a size that every client passes on."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -26,7 +25,7 @@ def tool_result(
 ) -> types.CallToolResult:
     """Both forms, each enough by itself, since some clients show their model only one."""
     whole_text = mask(command.to_markdown(result), keys)
-    text, fields = whole_text, _lean(_masked(to_json(result), keys))
+    text, fields = whole_text, _without_echo(_masked(to_json(result), keys))
     if json_size(text) + json_size(fields) > 2 * _FORM_CHARS:
         fields, cuts = fit_fields(fields, _FORM_CHARS)
         note = _note(cuts, _keep_whole(root, command, whole_text))
@@ -44,21 +43,10 @@ def tool_error(message: str, keys: tuple[str, ...]) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
-def _lean(fields: dict[str, Any]) -> dict[str, Any]:
-    """Every field stays, but a long paste is not echoed, and a place says what its text does."""
-    lean = dict(fields)
-    if len(fields.get("query", "")) > limits.QUERY_CHARS:
-        lean["query"] = shorten(fields["query"], _ECHO_CHARS)
-    if "places" in fields:
-        lean["places"] = [_lean_place(place) for place in fields["places"]]
-    return lean
-
-
-def _lean_place(place: dict[str, Any]) -> dict[str, Any]:
-    """A ranked place's excerpt stands for its signature. Code that was read stays exact."""
-    if place["relevance"] is None or not place["code"]:
-        return place
-    return place | {"signature": None, "code": textwrap.dedent(place["code"])}
+def _without_echo(fields: dict[str, Any]) -> dict[str, Any]:
+    """A long paste does not come back whole as the `query`."""
+    is_long = len(fields.get("query", "")) > limits.QUERY_CHARS
+    return fields | {"query": shorten(fields["query"], _ECHO_CHARS)} if is_long else fields
 
 
 def _masked(value: Any, keys: tuple[str, ...]) -> Any:

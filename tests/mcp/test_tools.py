@@ -75,7 +75,7 @@ async def test_an_agent_gets_no_ignored_rule_and_no_token(repo):
 
 
 @pytest.mark.slow
-async def test_the_fields_repeat_neither_a_long_paste_nor_a_signature(repo):
+async def test_the_fields_are_whole_but_repeat_no_long_paste(repo):
     method = "    def preheat(self, degrees):\n        return degrees"
     repo.write({"oven.py": f"class Oven:\n{method}\n\n\ndef bake(oven):\n    oven.preheat(9)\n"})
 
@@ -84,7 +84,7 @@ async def test_the_fields_repeat_neither_a_long_paste_nor_a_signature(repo):
         pasted = await client.call_tool("explore", {"query": "preheat fails\n" + "log\n" * 20_000})
         read = await client.call_tool("read", {"target": "Oven.preheat"})
     use = uses.structured_content["places"][0]
-    assert (use["symbol"], use["signature"], use["code"]) == ("bake", None, "oven.preheat(9)")
+    assert (use["signature"], use["code"]) == ("def bake(oven)", "    oven.preheat(9)")
     assert uses.structured_content["query"] == "who uses preheat"
     assert pasted.structured_content["query"].startswith("preheat fails log")
     assert size_of(pasted) < 10_000
