@@ -271,7 +271,9 @@ def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Parsed
     """
     top, bottom = changes[0], changes[-1]
     opens = top.stop < len(file.lines) and len(changes) > 1 and _opens(top, file)
-    last = snippet.root.members[-1:] if _is_well_formed(snippet) else ()
+    members = snippet.root.members if _is_well_formed(snippet) else []
+    # One that begins with imports goes through the whole file, so its end may be the file's.
+    last = members[-1:] if members and members[0].first <= snippet.rows[0] else []
     closes = any(it.stop > snippet.rows[-1] and snippet.gaps_in(it.start, it.stop) for it in last)
     for row, change, beyond in (
         (snippet.rows[0], top, [] if opens else file.filled(range(top.first))),
