@@ -24,6 +24,8 @@ _MOST_ERRORS = 1_000
 _YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _PREPROCESSED = ("c", "cpp", "objc")
 _MACRO = re.compile(r"(?m)^\s*#\s*(?:if|el|define)|\b[A-Z][A-Z_\d]{2,} ?[(a-z]")
+_LATER_BRANCH = re.compile(r"(?m)^[ \t]*#[ \t]*el.*(?:\n(?![ \t]*#[ \t]*(?:if|endif)).*)*+")
+"""From `#else` or `#elif` on. Each branch may open the same block."""
 _OUTERMOST = ("\n\ndef ", "\n\nasync def ", "\n\nclass ", "\n\n@")
 
 
@@ -138,7 +140,8 @@ def _is_macro_work(before: str, after: str, had_errors: bool) -> bool:
     """Whether brackets still pair, and the change has a macro or the grammar stumbled before."""
     start, kept = shared_ends(before, after)
     changed = after[after.rfind("\n", 0, start) + 1 : len(after) - kept]
-    still_pair = all(open_brackets(after, kind) == open_brackets(before, kind) for kind in "([{")
+    old, new = (_LATER_BRANCH.sub("", text) for text in (before, after))
+    still_pair = all(open_brackets(new, kind) == open_brackets(old, kind) for kind in "([{")
     return still_pair and (had_errors or _MACRO.search(changed) is not None)
 
 

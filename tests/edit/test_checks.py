@@ -83,6 +83,13 @@ def test_a_macro_that_the_grammar_cannot_read_stops_no_inference(project):
         check_syntax(project, broken, inferred=True)
 
 
+def test_both_branches_of_an_ifdef_may_open_one_block(project):
+    before = File("a.c", "void f(void) {\n  if (a) {\n    g();\n  }\n}\n")
+    branches = "#ifdef B\n  if (b) {\n#else\n  if (a) {\n#endif\n"
+    edit = FileEdit.rewrite(before, before.text.replace("  if (a) {\n", branches))
+    assert "unless that is a macro" in check_syntax(project, [edit], inferred=True)[0]
+
+
 def test_an_inference_writes_no_placeholder_over_code(project):
     before = File("a.py", "def f():\n    a()\n    b()\n")
     edit = FileEdit.rewrite(before, "def f():\n    pass  # keep the existing body\n")
