@@ -140,8 +140,11 @@ def _is_macro_work(before: str, after: str, had_errors: bool) -> bool:
     """Whether brackets still pair, and the change has a macro or the grammar stumbled before."""
     start, kept = shared_ends(before, after)
     changed = after[after.rfind("\n", 0, start) + 1 : len(after) - kept]
-    old, new = (_LATER_BRANCH.sub("", text) for text in (before, after))
-    still_pair = all(open_brackets(new, kind) == open_brackets(old, kind) for kind in "([{")
+    first_branches = _LATER_BRANCH.sub("", before), _LATER_BRANCH.sub("", after)
+    still_pair = any(
+        all(open_brackets(old, kind) == open_brackets(new, kind) for kind in "([{")
+        for old, new in ((before, after), first_branches)
+    )
     return still_pair and (had_errors or _MACRO.search(changed) is not None)
 
 
