@@ -12,7 +12,6 @@ import tomllib
 
 import pytest
 
-from pi_lsp.lsp.delivery import PROMPT_SECONDS
 from tests.editors.conftest import FINDINGS, PASTE
 from tests.support.editor import eventually
 from tests.support.programs import CHECKOUT, require
@@ -130,7 +129,7 @@ def test_work_that_ends_behind_a_prompt_leaves_no_spinner(helix, services, home)
     helix.shows(r"NOR +\S +app\.py")
     helix.type("/greet")
     helix.shows("search:greet")
-    time.sleep(PROMPT_SECONDS)  # or the report would open by itself
+    time.sleep(3)  # a quicker report would open by itself
     answered.set()
     asyncio.run(eventually(lambda: list(home.rglob("librarian-*.md"))))
     helix.press("Enter")
