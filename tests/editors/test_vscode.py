@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from functools import partial
@@ -212,7 +213,9 @@ def test_a_quick_explanation_opens_once(code, services):
     code.press("Control+Home", "Shift+End")
     code.act("Explain this")
     code.see(ALL_LINES, "Usage:")
+    code.see(".tab", "explore-")
     code.lose(".tab", "Answer.md")
+    time.sleep(2)  # the focus may still be moving, which would close the palette
     code.run("pi-lsp: Show Last Report")
     code.see(TAB, "explore-")
     assert code.text(".tab").count("explore-") == 1
