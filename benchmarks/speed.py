@@ -322,9 +322,8 @@ def main() -> None:
     parser.add_argument("--linux", type=Path, help="Linux 6.1's source, after `git init`")
     parser.add_argument("--semble", default=shutil.which("semble"), help="semble 0.7.0's program")
     args = parser.parse_args()
-    compileall.compile_dir(
-        pi_lsp.__path__[0], quiet=1
-    )  # as pip does, except for an editable install
+    # As pip does, except for an editable install.
+    compileall.compile_dir(pi_lsp.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         django = args.django and Corpus("Django", args.django.resolve(), **DJANGO)
         linux = args.linux and Corpus("Linux", args.linux.resolve(), **LINUX)

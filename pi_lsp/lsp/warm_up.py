@@ -22,6 +22,6 @@ async def warm_up(app: App, project: Project) -> None:
         return to_json(await explore.run(context, parse_arguments(explore.args, {"query": query})))
 
     places = (await ask(_QUESTION))["places"]
-    for name in [place["symbol"] for place in places if place["symbol"]][:1]:
+    if name := next((place["symbol"] for place in places if place["symbol"]), None):
         await ask(f"who uses {name}")  # which starts a worker, and reads the import graph
     await asyncio.to_thread(lambda: markdown.make_safe("<br>"))  # as a report of code needs

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.edit.indent import IndentStyle
 from pi_lsp.edit.normalise import depth_of, open_brackets
+from pi_lsp.index import TYPE_KINDS
 from pi_lsp.syntax import IMPORT_LINE, language_of
 from pi_lsp.text import File, RelPath
 
@@ -30,7 +31,7 @@ GIVE_ANCHORS = (
 _FAMILIES = {
     **dict.fromkeys(("function", "method"), "function"),
     **dict.fromkeys(("variable", "constant", "property"), "value"),
-    **dict.fromkeys(("class", "struct", "enum", "interface", "trait", "type"), "type"),
+    **dict.fromkeys(TYPE_KINDS, "type"),
 }
 _CLOSER = re.compile(r"\s*(?:[\])}>]|end\b|(?:fi|done|esac)$|</)")
 _HEADER_GOES_ON = re.compile(r"\s*(?:\{$|where\b|[)>]|(?:public|private|protected)\b[ \w]*:$)")

@@ -170,8 +170,9 @@ class Describer:
     def _seeks_a_use(self, passage: int) -> bool:
         """Whether the query is one identifier, which the passage has but does not define."""
         candidates = self._candidates
-        counts = candidates.passages.counts["body"][~candidates.terms.is_guess, passage]
-        return candidates.parsed.is_only_a_name and bool(counts.all())
+        if not candidates.parsed.is_only_a_name:
+            return False
+        return bool(candidates.passages.counts["body"][~candidates.terms.is_guess, passage].all())
 
     @cached_property
     def _weights(self) -> Array:

@@ -113,13 +113,13 @@ class Codebase:
     def is_member(self, definition: FileSymbol) -> bool:
         """Whether it is reached through a type or an object, as a method is."""
         path, symbol = definition
-        if not symbol.container:
-            return symbol.kind == "method"
+        if symbol.kind == "method":
+            return True
+        if not symbol.container or definition in self._undecided:
+            return False
         parents = self.outline(path).parents(symbol)
         if parents and parents[-1].name == symbol.container:
-            return symbol.kind == "method" or parents[-1].kind in TYPE_KINDS
-        if symbol.kind == "method" or definition in self._undecided:
-            return symbol.kind == "method"
+            return parents[-1].kind in TYPE_KINDS
         self._undecided.add(definition)
         types = self.types(path, symbol.container)
         self._undecided.remove(definition)
