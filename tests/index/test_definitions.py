@@ -58,6 +58,7 @@ CASES = [
     ("a.c", "int run(int a,\n        int b);", "1 1 1 1 2", "int run(int a, int b)", ""),
     ("a.cc", "// Gets.\ntemplate <class T>\nT get() {}", "1 2 3 3 3", "T get()", "Gets."),
     ("a.rb", "# Slows.\ndef slow(a,\n  b)\nend", "1 2 2 2 4", "def slow(a, b)", "Slows."),
+    ("a.lua", "--[[ Of x. ]]\nx = t[k[1]]\nfunction f()\nend", "3 3 3 3 4", "function f()", ""),
     ("a.lua", "--[[ Finds\nit. ]]\nfunction P:find(a)\n  x()\nend", "1 3 3 3 5", "function P:find(a)",
      "Finds it."),
     ("a.md", "# A\n## Set up\n\nRun it.\n\nMore.", "2 2 2 2 6", "## Set up", "Run it."),

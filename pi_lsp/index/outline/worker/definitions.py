@@ -137,8 +137,10 @@ class SourceText:
         text = self._lines[line].strip()
         opener, closer = self._block
         if closer and text.endswith(closer):
+            unopened = 0  # Lua's `t[k[1]]` closes no comment, though one may stand above it
             for above in range(line, max(0, line - _COMMENT_LINES), -1):
-                if opener in self._lines[above]:
+                unopened += self._lines[above].count(closer) - self._lines[above].count(opener)
+                if unopened <= 0:
                     return above if self._lines[above].lstrip().startswith(opener) else None
         is_the_files = text.startswith((b"#!", b"//!"))
         return line if text.startswith(self._opener) and not is_the_files else None
