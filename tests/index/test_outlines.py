@@ -84,6 +84,12 @@ def test_markdown_that_crashes_its_grammar_still_has_headings(outline):
     assert [symbol.name for symbol in symbols] == ["After"]
 
 
+def test_a_comment_ends_a_markdown_paragraph(outline):
+    found = outline("a.md", "Intro.\n<!-- a\nb -->\nTitle\n=====\nText.\n<!-- c -->\n---\n")
+    assert [(symbol.name, symbol.line) for symbol in found.symbols] == [("Title", 4)]
+    assert found.description == "Intro."
+
+
 @pytest.mark.slow
 def test_a_file_that_takes_too_long_is_given_up(outline):
     with pytest.raises(ParseTimeout):

@@ -68,7 +68,7 @@ def _markdown_blocks(lines: list[str]) -> Iterator[_TextBlock]:
     for number, line in enumerate([*lines, ""], 1):
         if fence:
             fence = None if fence.is_closed_by(line) else fence
-        elif in_comment or line.startswith("<!--"):
+        elif in_comment:
             in_comment = "-->" not in line
         elif paragraph and _UNDERLINE.match(line):
             yield _TextBlock(number - len(paragraph), 1 if "=" in line else 2, " ".join(paragraph))
@@ -79,6 +79,7 @@ def _markdown_blocks(lines: list[str]) -> Iterator[_TextBlock]:
             if paragraph:
                 yield _TextBlock(number - len(paragraph), 0, " ".join(paragraph))
                 paragraph = []
+            in_comment = line.startswith("<!--") and "-->" not in line
             fence = fence_opening(line)
             if heading := _HEADING.match(line):
                 yield _TextBlock(number, len(heading[1]), heading[2])
