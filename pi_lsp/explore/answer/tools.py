@@ -149,7 +149,10 @@ class CodeTools:
     def ls(self, path: Annotated[str, "A folder. Default: the root."] = "") -> str:
         """List a folder. The names of folders end in a slash."""
         folder = self._confine(path)
-        rests = (it.removeprefix(f"{folder}/") for it in self._under(path))
+        paths = self._under(path)
+        if paths == [folder]:
+            raise Refusal(f"{path} is a file. Use read.")
+        rests = (it.removeprefix(f"{folder}/") for it in paths)
         return _entries(sorted({"".join(rest.partition("/")[:2]) for rest in rests}))
 
     def search(self, query: Annotated[str, "A question, or names from the code."]) -> str:

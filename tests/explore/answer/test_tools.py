@@ -26,6 +26,7 @@ pytestmark = pytest.mark.slow
         (call("find", pattern="Client"), "src/client.py"),
         (call("ls", path="."), "docs/\nsrc/"),
         (call("ls", path="src"), "client.py\nretry.py"),
+        (call("ls", path="src/retry.py"), "Error: src/retry.py is a file. Use read."),
     ],
 )
 async def test_a_tool_answers(use, asked, told):
