@@ -13,7 +13,9 @@ UNVERIFIED = " (unverified)"
 CHANGED = " (changed since)"
 
 _IN_WORDS = re.compile(r"`([^`\n]{1,500})`,? \([Ll]ines? (\d{1,9}(?:[-–]\d{1,9})?)\)")
-_AS_ANCHOR = re.compile(r"(?<=\w)#L(\d{1,9})(?:(-)L?(\d{1,9}))?(?![\d)-])")
+_AS_ANCHOR = re.compile(
+    r"(?P<url>https?://\S+)|(?<=\w)#L(?P<lines>\d{1,9}(?:-L?\d{1,9})?)(?![\d)-])"
+)
 _FILE_NAME = re.compile(r"\w\.[A-Za-z]\w{0,9}$|^(?:~|\.{0,2})/\w|(?:^|/)\.\w")
 _HOST = re.compile(r"^[^/]*\.(?:com|org|net|io|dev|ai|local|internal|invalid|example)$|^//")
 _AFTER = re.compile(r"(?::\d+)?`?")  # a column, and the closing backtick
@@ -47,7 +49,7 @@ class Evidence:
 
 def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation]]:
     """The answer with full paths and each failing location marked, and its citations in order."""
-    answer = _AS_ANCHOR.sub(r":\1\2\3", _IN_WORDS.sub(r"`\1:\2`", answer))
+    answer = _AS_ANCHOR.sub(_with_colon, _IN_WORDS.sub(r"`\1:\2`", answer))
     code = [block.span for block in markdown.find_fences(answer)]
     pieces: list[str] = []
     citations: list[Citation] = []
@@ -78,6 +80,11 @@ def check_citations(answer: str, evidence: Evidence) -> tuple[str, list[Citation
         pieces += [answer[position:start], written, mark]
         position = after.end()
     return "".join([*pieces, answer[position:]]), list(dict.fromkeys(citations))
+
+
+def _with_colon(anchor: re.Match[str]) -> str:
+    """`#L2-L3` as `:2-3`. A URL stays as it is."""
+    return anchor["url"] or ":" + anchor["lines"].replace("L", "")
 
 
 def _resolve(answer: str, location: Location, evidence: Evidence) -> tuple[int, str]:

@@ -32,6 +32,7 @@ EVIDENCE = Evidence("/repo", {*SEEN, "src/unread.py", "b.py", "a.py.bak"}, SEEN)
         ("./src/a.py:1 /repo/src/a.py:1", "src/a.py:1 src/a.py:1", [("src/a.py", 1, True)]),
         ("`src/a.py` (lines 2-9)", "`src/a.py:2-9`!", [("src/a.py", 2, False)]),
         ("src/a.py#L2-L3", "src/a.py:2-3", [("src/a.py", 2, True)]),
+        ("From https://example.com/blob/main/a.py#L2.", None, []),
         (
             "In app/(shop)/my page.tsx:7.",
             "In `app/(shop)/my page.tsx:7`.",
