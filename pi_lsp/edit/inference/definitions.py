@@ -16,11 +16,11 @@ from pi_lsp.edit.inference.preamble import merge_preamble, omits_docstring, with
 from pi_lsp.edit.inference.restyle import restyle
 from pi_lsp.edit.inference.source import (
     GIVE_ANCHORS,
-    KEEP_IT,
     KEEP_OR_DROP,
     Change,
     CodeDefinition,
     ParsedCode,
+    may_drop,
     resemblance,
     words_of,
 )
@@ -124,10 +124,7 @@ class DefinitionMerge:
             cut = [row for row in between if self._file.keys[row] not in shown]
             is_context = self._only_repeats(above, upper) or self._only_repeats(below, lower)
             if cut and is_context and not self._snippet.gaps_in(above.start, below.start):
-                raise NotDefinitions(
-                    f"The snippet may drop lines {cut[0] + 1}-{cut[-1] + 1} of {self._file.path},"
-                    f" or only leave them out. {KEEP_IT}"
-                )
+                raise NotDefinitions(may_drop(cut, self._file))
 
     def _only_repeats(self, item: CodeDefinition, twin: CodeDefinition) -> bool:
         rows = self._snippet.filled(range(item.start, item.stop))

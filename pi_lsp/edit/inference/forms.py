@@ -13,7 +13,7 @@ from pi_lsp.edit.inference.imports import import_rows, imports_in, is_file_headi
 from pi_lsp.edit.inference.omissions import check_omits_nothing, placeholder_rows
 from pi_lsp.edit.inference.restyle import restyle, with_commas, with_first_indent
 from pi_lsp.edit.inference.snippets import Snippet
-from pi_lsp.edit.inference.source import GIVE_ANCHORS, KEEP_IT, Change, ParsedCode, resemblance
+from pi_lsp.edit.inference.source import GIVE_ANCHORS, Change, ParsedCode, may_drop, resemblance
 from pi_lsp.edit.inference.whole import is_called_whole, is_whole_file
 from pi_lsp.edit.normalise import margin
 from pi_lsp.errors import Refusal
@@ -254,14 +254,7 @@ def _check_first_imports(snippet: SnippetSource, file: ParsedCode) -> None:
     above = file.rows[: top.index(first)]
     are_imports = all(IMPORT_LINE.match(file.lines[row]) for row in above)
     if above and are_imports and snippet.key_set.isdisjoint(file.keys[row] for row in above):
-        raise _may_drop(above, file)
-
-
-def _may_drop(rows: Sequence[int], file: ParsedCode) -> Refusal:
-    return Refusal(
-        f"The snippet may drop lines {rows[0] + 1}-{rows[-1] + 1} of {file.path}, or only leave"
-        f" them out. {KEEP_IT}"
-    )
+        raise Refusal(may_drop(above, file))
 
 
 def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: ParsedCode) -> None:
@@ -285,7 +278,7 @@ def _check_edges(changes: Sequence[Change], snippet: SnippetSource, file: Parsed
     ):
         is_unchanged = change.lines == file.lines[change.first : change.stop]
         if beyond and is_unchanged and row not in snippet.gaps:
-            raise _may_drop(beyond, file)
+            raise Refusal(may_drop(beyond, file))
 
 
 def _opens(change: Change, file: ParsedCode) -> bool:

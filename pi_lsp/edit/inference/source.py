@@ -335,3 +335,11 @@ def words_in(line: str) -> frozenset[str]:
 
 def overlap(words: frozenset[str], others: frozenset[str]) -> float:
     return 2 * len(words & others) / (len(words) + len(others) or 1)
+
+
+def may_drop(rows: Sequence[int], file: ParsedCode) -> str:
+    """Why a snippet that lacks these rows, and has no placeholder for them, is refused."""
+    return (
+        f"The snippet may drop lines {rows[0] + 1}-{rows[-1] + 1} of {file.path}, or only leave"
+        f" them out. {KEEP_IT}"
+    )
