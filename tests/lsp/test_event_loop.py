@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from pi_lsp.system import state_dir
 from tests.lsp.channel import Channel
 
 pytestmark = pytest.mark.slow
@@ -54,7 +55,7 @@ def log_of(process):
     return process.communicate()[1].decode()
 
 
-def test_no_handler_touches_the_disk(repo, cli, home):
+def test_no_handler_touches_the_disk(repo, cli):
     with serve(repo, SPY) as process:
         server = Channel(process)
         server.initialize(repo.root)
@@ -75,7 +76,7 @@ def test_no_handler_touches_the_disk(repo, cli, home):
         assert server.request("workspace/symbol", params={"query": "? retry"})["result"]
         assert server.command("pi.status", {"root": str(repo.root / "net")})["result"]
 
-        while not list(home.glob(".local/state/pi-lsp/editors/repo-*/*")):
+        while not list(state_dir().glob("editors/repo-*/*")):
             time.sleep(0.02)
         assert cli("edit", "README.md", "--old", "Fetches", "--new", "Gets").code == 0
         assert "changed README.md" in server.response("window/showMessage")["params"]["message"]

@@ -6,6 +6,7 @@ import json
 import pytest
 from pygls.exceptions import JsonRpcException
 
+from pi_lsp.system import state_dir
 from tests.support.editor import eventually
 
 pytestmark = pytest.mark.slow
@@ -20,9 +21,9 @@ def block(path, old, new):
 
 
 @pytest.fixture
-async def session(editor, home):
+async def session(editor):
     session = await editor("vscode")
-    await eventually(lambda: list(home.glob(".local/state/pi-lsp/editors/*/*")))
+    await eventually(lambda: list(state_dir().glob("editors/*/*")))
     return session
 
 
