@@ -42,7 +42,7 @@ interface PreviewParams {
 interface ActionArguments {
   delivery?: string;
   query?: string;
-  files?: string[];
+  answer?: boolean;
 }
 
 export class Server {
@@ -205,10 +205,10 @@ export class Server {
 
   /** A code action's command. The server shows its outcome, so the library must not as well. */
   private async runAction(command: string, args: unknown[]): Promise<unknown> {
-    const { delivery, query, files } = (args[0] ?? {}) as ActionArguments;
+    const { delivery, query, answer } = (args[0] ?? {}) as ActionArguments;
     const shownByServer = delivery === "report";
     // "Who uses this" is after places, which the picker shows better than a report does.
-    if (command === "pi.explore" && shownByServer && !files) {
+    if (command === "pi.explore" && shownByServer && answer === false) {
       await explore(this, {}, query);
       return undefined;
     }
