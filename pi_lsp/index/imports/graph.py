@@ -81,16 +81,11 @@ class ImportGraph:
         """The workspace's files that this one imports, sorted."""
         doc = self._index.doc(path)
         specifiers = () if doc is None else self._index.outline(doc).imports
-        family = specifiers and (_resolver_of(path) or _resolver_of(path, self._files.text(path)))
-        if not family:
-            return []
-        resolve = self._resolvers[family].resolve
-        return _others(path, (target for name in specifiers for target in resolve(path, name)))
+        return self._targets(path, specifiers) if specifiers else []
 
     def resolve(self, path: RelPath, specifier: str) -> list[RelPath]:
         """The workspace's files that one import of this file names."""
-        family = _resolver_of(path) or _resolver_of(path, self._files.text(path))
-        return _others(path, self._resolvers[family].resolve(path, specifier)) if family else []
+        return self._targets(path, [specifier])
 
     def importers(self, path: RelPath) -> list[RelPath]:
         """The files that import this one, sorted."""
@@ -99,6 +94,13 @@ class ImportGraph:
                 self._importers = {}
             importers = self._importers[path] = self._find_importers(path)
         return list(importers)
+
+    def _targets(self, path: RelPath, specifiers: Iterable[str]) -> list[RelPath]:
+        family = _resolver_of(path) or _resolver_of(path, self._files.text(path))
+        if family is None:
+            return []
+        resolve = self._resolvers[family].resolve
+        return _others(path, (target for name in specifiers for target in resolve(path, name)))
 
     def _find_importers(self, path: RelPath) -> list[RelPath]:
         importers: set[str] = set()
