@@ -12,9 +12,11 @@ from pi_lsp.text import one_line
 
 _CHARS = 300
 _LEAD = 80  # how far before its first term a snippet may start
+_LAST_WORD = 20  # how much of its end a snippet may lose, so as to end on a whole word
 _OCCURRENCES = 200  # of each term
 _WORD = re.compile(r"\w{1,60}")
-_BREAKS = (re.compile(r"[\r\n]"), re.compile(r"[.!?] |[。！？]"), re.compile(" "))
+_LINE_END = re.compile(r"[\r\n]")
+_SENTENCE_END = re.compile(r"[.!?] |[。！？]")
 
 
 def best_start(text: str, start: int, weights: Mapping[str, float]) -> int | None:
@@ -26,7 +28,7 @@ def best_start(text: str, start: int, weights: Mapping[str, float]) -> int | Non
     best, best_at, ahead = 0.0, None, 0
     window: Counter[str] = Counter()
     for at, term in occurrences:
-        while ahead < len(occurrences) and occurrences[ahead][0] < at + _CHARS - _LEAD - 20:
+        while ahead < len(occurrences) and occurrences[ahead][0] < at + _CHARS - _LEAD - _LAST_WORD:
             window[occurrences[ahead][1]] += 1
             ahead += 1
         worth = sum(weight for other, weight in weights.items() if window[other])
@@ -43,7 +45,7 @@ def snippet_at(text: str, start: int) -> tuple[int, str]:
     line = text.count("\n", 0, start) + text.count("\r", 0, start) - text.count("\r\n", 0, start)
     snippet = one_line(stretch)
     if len(snippet) > _CHARS:
-        space = snippet.rfind(" ", _CHARS - 20, _CHARS)
+        space = snippet.rfind(" ", _CHARS - _LAST_WORD, _CHARS)
         snippet = snippet[: space if space > 0 else _CHARS] + "…"
     return line + 1, snippet
 
@@ -70,11 +72,14 @@ _terms_of = lru_cache(1024)(terms)
 def _natural_start(text: str, earliest: int, at: int) -> int:
     """The start of the line that holds `at`, or else of the sentence or a word, if it is near."""
     since = max(earliest, at - _LEAD)
-    for pattern in _BREAKS:
-        ends = [match.end() for match in pattern.finditer(text, since, at)]
-        if ends or since == earliest:
-            return (ends[0] if pattern.pattern == " " else ends[-1]) if ends else since
-    return since
+    if lines := [*_LINE_END.finditer(text, since, at)]:
+        return lines[-1].end()
+    if since == earliest:
+        return since
+    if sentences := [*_SENTENCE_END.finditer(text, since, at)]:
+        return sentences[-1].end()
+    space = text.find(" ", since, at)
+    return space + 1 if space >= 0 else since
 
 
 class _Plain(dict[int, str]):
