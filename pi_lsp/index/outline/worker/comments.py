@@ -1,4 +1,4 @@
-"""Comments as prose: what a file says about itself, less legal boilerplate, and a definition."""
+"""Comments as prose: what is said of a file, less legal boilerplate, or of a definition."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -44,11 +44,11 @@ class SourceText:
         self._docs = {it.end_line: it.line for it in marks if it.kind == "doc"}
 
     def symbol(self, mark: Mark, kind: str, container: str) -> Symbol:
-        _, _, _, name, _, line, end_line, _, start, column, body = mark
+        start, line, end_line = mark.start_line, mark.line, mark.end_line
         first = decorated = start
         offset = mark.start
-        if not column or self._owns_line(offset, column):
-            offset -= column
+        if not mark.column or self._owns_line(offset, mark.column):
+            offset -= mark.column
             if self._decorator_starts:
                 first = decorated = self._first_decorator(start)
             if self._lines[first - 1]:
@@ -61,13 +61,13 @@ class SourceText:
             end_line = self._last_line(mark)
         head = self._head(mark, offset, start)
         comment = ""
-        if body and self._language.name == "python":
+        if mark.body and self._language.name == "python":
             comment = self._docstring(start + head.rstrip().count(b"\n") + 1)
         if not comment and first < start:
             comment = self._comment(first, start)
         signature = self._signature(head)
         return Symbol(
-            name, kind, line, end_line, container, first, decorated, start, signature, comment
+            mark.name, kind, line, end_line, container, first, decorated, start, signature, comment
         )
 
     def _owns_line(self, start: int, column: int) -> bool:

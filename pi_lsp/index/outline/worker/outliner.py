@@ -157,7 +157,7 @@ def _outline_component(path: str, language: Language, data: bytes) -> Outline:
         if script[2]:
             code += [b"\n" * data.count(b"\n", position, script.start(2)), script[2]]
             position = script.end(2)
-            grammar = "tsx" if b"sx" in script[1] else grammar
+            grammar = "tsx" if b"sx" in script[1] else grammar  # lang="tsx" or "jsx"
     outline = _outline_code(path, LANGUAGES[grammar], b"".join(code))
     name = " ".join(path.rpartition("/")[2].rpartition(".")[0].split())
     description = leading_description(language, data) or outline.description

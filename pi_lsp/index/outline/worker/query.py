@@ -61,7 +61,7 @@ class _CompiledQuery(NamedTuple):
     query: Query
     exported: re.Pattern[bytes] | None
     options: list[str]
-    fixed: list[str | None]
+    containers: list[str | None]
     """For each pattern, the container that it sets."""
 
 
@@ -92,10 +92,10 @@ def _merge_clauses(marks: list[Mark]) -> list[Mark]:
 
 
 def _scan(language: Language, text: _ParsedText, deadline: float) -> list[Mark]:
-    program = _load(language)
+    compiled = _load(language)
     marks: list[Mark] = []
     named: set[int] = set()
-    matched = matches(program.query, text.tree.root_node, deadline - time.thread_time())
+    matched = matches(compiled.query, text.tree.root_node, deadline - time.thread_time())
     for pattern, captures in sorted(matched, key=itemgetter(0)):
         whole = captures.pop("definition", None)
         owner = captures.pop("container", None)
@@ -107,8 +107,9 @@ def _scan(language: Language, text: _ParsedText, deadline: float) -> list[Mark]:
             elif whole and kind[0] != "_" and node.start_byte not in named:
                 named.add(node.start_byte)  # the first pattern to name it wins
                 inside = body[0] if body else None
-                if mark := _definition(text, kind, node, whole[0], inside, program):
-                    container = _split(text.of(owner[0]))[1] if owner else program.fixed[pattern]
+                if mark := _definition(text, kind, node, whole[0], inside, compiled):
+                    preset = compiled.containers[pattern]
+                    container = _split(text.of(owner[0]))[1] if owner else preset
                     marks.append(mark if container is None else mark._replace(container=container))
     return marks
 
@@ -119,13 +120,13 @@ def _definition(
     node: Node,
     whole: Node,
     body: Node | None,
-    program: _CompiledQuery,
+    compiled: _CompiledQuery,
 ) -> Mark | None:
     if node.type.endswith("_declarator"):
         kind, node = _declared(kind, node)
     if kind == "key":
         container, name = _split_key(node, text)
-    elif "whole-names" in program.options:
+    elif "whole-names" in compiled.options:
         container, name = "", _unquoted(text.of(node).decode(errors="replace"))
     else:
         container, name = _split(text.of(node))
@@ -144,7 +145,7 @@ def _definition(
         container,
         row + _last_row(node) + 1,
         row + _last_row(last) + 1,
-        bool(program.exported and program.exported.search(head)),
+        bool(compiled.exported and compiled.exported.search(head)),
         row + start_row + 1,
         column,
         offset + body.start_byte if body else 0,
@@ -193,8 +194,8 @@ def _load(language: Language) -> _CompiledQuery:
     pattern = re.compile(exported[1].encode(), re.DOTALL) if exported else None
     options = " ".join(re.findall(r"^; options: (.+)", source, re.MULTILINE)).split()
     query = compile_query(language, source)
-    fixed = [query.pattern_settings(it).get("container") for it in range(query.pattern_count)]
-    return _CompiledQuery(query, pattern, options, fixed)
+    containers = [query.pattern_settings(it).get("container") for it in range(query.pattern_count)]
+    return _CompiledQuery(query, pattern, options, containers)
 
 
 def _declared(kind: str, node: Node) -> tuple[str, Node]:

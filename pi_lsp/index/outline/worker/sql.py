@@ -93,10 +93,13 @@ def _marks(data: bytes) -> Iterator[Mark]:
         end = _statement_end(code, create.end(), following, _KINDS[kind] == "function")
         owner = _unquoted(create["owner"] or b"")
         whole = mark(_KINDS[kind], create, start, end, owner if owner.isidentifier() else "")
-        body = _BODY.search(code, create.end(), end) if kind != "table" else None
-        yield whole._replace(body=body.start()) if body else whole
-        for column, column_end in _columns(code, create.end(), end) if kind == "table" else ():
-            yield mark("property", column, column.start(1), column_end, whole.name)
+        if kind == "table":
+            yield whole
+            for column, column_end in _columns(code, create.end(), end):
+                yield mark("property", column, column.start(1), column_end, whole.name)
+        else:
+            body = _BODY.search(code, create.end(), end)
+            yield whole._replace(body=body.start()) if body else whole
 
 
 def _statement_end(code: bytes, start: int, following: int, is_routine: bool) -> int:

@@ -46,6 +46,7 @@ _FORMATS = (
 )
 _PATHS = re.compile(rf"(?:^|/)(?:{'|'.join(f'({it.names})' for it in _FORMATS)})\Z", re.IGNORECASE)
 _ENDINGS = (".toml", "file", ".cfg", "setup.py", "ml", ".txt", ".in", ".lock", ".json", ".mod")
+"""Each name in `_FORMATS` must end in one of these, which spare most paths the pattern."""
 
 
 def format_of(path: str) -> tuple[ManifestFormat, str] | None:
