@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         Symbol as Symbol,
     )
     from pi_lsp.index.outline.worker.outliner import outline_of as outline_of
+    from pi_lsp.index.storage.outlines import StoredOutline as StoredOutline
     from pi_lsp.index.storage.overlay import FileCorpus as FileCorpus
     from pi_lsp.index.storage.passages import Matches as Matches, PassageKind as PassageKind
     from pi_lsp.index.storage.text_index import TextIndex as TextIndex

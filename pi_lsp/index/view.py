@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from pi_lsp.index import imports
-from pi_lsp.index.outline.symbols import Outline, Symbol
+from pi_lsp.index.outline.symbols import Outline
 from pi_lsp.index.storage.coverage import Coverage
-from pi_lsp.index.storage.outlines import unpack_outline, unpack_symbols
+from pi_lsp.index.storage.outlines import StoredOutline, unpack_outline
 from pi_lsp.index.storage.overlay import FileCorpus
 from pi_lsp.index.storage.passages import PASSAGE_FIELDS, Passages
 from pi_lsp.search import Array, Postings, identifier, window_height
@@ -81,11 +81,12 @@ class View(FileCorpus):
         return self.postings("defines", identifier(name)).docs
 
     def outline(self, doc: int) -> Outline:
-        return unpack_outline(self._packed_outline(doc))
+        return self.stored_outline(doc).whole()
 
-    def symbols_from(self, doc: int, position: int) -> Iterator[Symbol]:
-        """The outline's symbols from `position` on. For a few, this is far cheaper."""
-        return unpack_symbols(self._packed_outline(doc), position)
+    def stored_outline(self, doc: int) -> StoredOutline:
+        """For a few of a file's symbols, this is far cheaper."""
+        holders, docs = self._places
+        return unpack_outline(self._segments[holders.item(doc)].outlines[docs.item(doc)])
 
     def keyed(self, prefix: str) -> Iterator[tuple[str, list[RelPath]]]:
         """Each graph key that starts with `prefix`, with files that hold it. A key may repeat."""
@@ -98,10 +99,6 @@ class View(FileCorpus):
     def graph(self) -> imports.ImportGraph:
         # Through a twin, so that no cycle keeps an old view's segments until a collection.
         return imports.ImportGraph(copy(self), self._snapshot)
-
-    def _packed_outline(self, doc: int) -> bytes:
-        holders, docs = self._places
-        return self._segments[int(holders[doc])].outlines[int(docs[doc])]
 
     @cached_property
     def _places(self) -> tuple[Array, Array]:

@@ -30,7 +30,7 @@ class Strings:
         return len(self.starts) - 1
 
     def __getitem__(self, at: int) -> bytes:
-        return self.data[self.starts[at] : self.starts[at + 1]].tobytes()
+        return self.data[self.starts.item(at) : self.starts.item(at + 1)].tobytes()
 
     def __iter__(self) -> Iterator[bytes]:
         data = self.data.tobytes()

@@ -1,13 +1,14 @@
 """One field's postings for a set of documents, as flat arrays: making them and merging them."""
 
-import struct
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pi_lsp.search.tokens import forget_words, key_of, term_keys
+from pi_lsp.search.runs import find_runs
+from pi_lsp.search.tokens import forget_words, key_of, keys_of_runs
 
 Array = NDArray[Any]
 Mask = NDArray[np.bool_]
@@ -42,14 +43,23 @@ def count_lines(text: bytes) -> int:
 def invert(texts: Sequence[bytes], *, windows: bool = False) -> Table:
     """The table of `terms` for UTF-8 texts. Windows need lines to end in LF or CRLF."""
     forget_words()
-    if not windows:
-        return _tabulate([term_keys(text) for text in texts])
-    return _tabulate([term_keys(window) for text in texts for window in _windows(text)], WINDOWS)
+    pieces = [window for text in texts for window in _windows(text)] if windows else texts
+    runs = find_runs(pieces)
+    packed = keys_of_runs(runs.distinct)
+    keys, terms = np.unique(np.frombuffer(b"".join(packed), "<u8"), return_inverse=True)
+    sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // 8
+    starts, sizes = (np.cumsum(sizes) - sizes)[runs.which], sizes[runs.which]
+    holders = runs.texts.repeat(sizes)
+    return _tabulate(keys, terms[spans(starts, sizes)], holders, len(texts), windows=windows)
 
 
 def invert_exact(documents: Iterable[Sequence[str]], key: Callable[[str], int] = key_of) -> Table:
     """The table for documents whose terms are given."""
-    return _tabulate([struct.pack(f"<{len(terms)}Q", *map(key, terms)) for terms in documents])
+    listed = list(documents)
+    occurrences = np.fromiter(map(key, chain.from_iterable(listed)), np.uint64)
+    keys, terms = np.unique(occurrences, return_inverse=True)
+    holders = np.arange(len(listed)).repeat([len(document) for document in listed])
+    return _tabulate(keys, terms, holders, len(listed), windows=False)
 
 
 def _windows(text: bytes) -> Iterator[bytes]:
@@ -58,32 +68,27 @@ def _windows(text: bytes) -> Iterator[bytes]:
     return (b" ".join(lines[top : top + height]) for top in range(0, WINDOWS * height, height))
 
 
-def _tabulate(pieces: Sequence[bytes], per_document: int = 1) -> Table:
-    """From the packed keys of each document, or of each of its windows."""
-    sizes = np.fromiter(map(len, pieces), np.intp, len(pieces)) // 8
-    occurrences = np.frombuffer(b"".join(pieces), "<u8")
-    order = occurrences.argsort()
-    ordered = occurrences[order]
-    terms = run_starts(ordered)
-
-    # One number for each occurrence of a term, which sorts by term, document and window.
-    entries = np.repeat(np.arange(len(terms)) << 32, np.diff(terms, append=len(order)))
-    entries |= np.repeat(np.arange(len(pieces)) * (WINDOWS // per_document), sizes)[order]
+def _tabulate(keys: Array, terms: Array, holders: Array, documents: int, *, windows: bool) -> Table:
+    """From each occurrence's position in `keys`, and its document or its window among all."""
+    per_document = WINDOWS if windows else 1
+    # One number for each occurrence, which sorts by term, document and window.
+    entries = terms * (documents * per_document) + holders
+    if entries.max(initial=0) < 1 << 32:
+        entries = entries.astype(np.uint32)  # which sorts twice as fast
     entries.sort()
-
-    lengths = sizes.reshape(-1, per_document).sum(axis=1)
-    postings = run_starts(entries >> 5)
-    firsts = entries[postings]
+    postings = run_starts(entries // per_document)
+    terms, docs = np.divmod(entries[postings] // per_document, max(documents, 1))
     masks = np.empty(0, np.uint32)
-    if per_document > 1:
-        masks = np.bitwise_or.reduceat(np.uint32(1) << (entries & 31).astype(np.uint32), postings)
+    if windows:
+        bits = np.uint32(1) << (entries % WINDOWS).astype(np.uint32)
+        masks = np.bitwise_or.reduceat(bits, postings)
     return Table(
-        ordered[terms],
-        np.append(run_starts(firsts >> 32), len(postings)).astype(np.uint32),
-        ((firsts & 0xFFFFFFFF) >> 5).astype(np.min_scalar_type(len(lengths))),
+        keys,
+        np.append(run_starts(terms), len(postings)).astype(np.uint32),
+        docs.astype(np.min_scalar_type(documents)),
         np.minimum(np.diff(postings, append=len(entries)), 255).astype(np.uint8),
         masks,
-        lengths.astype(np.uint32),
+        np.bincount(holders // per_document, minlength=documents).astype(np.uint32),
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 import Stemmer
@@ -11,9 +11,10 @@ STEMMER_VERSION: str = Stemmer.version()
 LONGEST_WORD = 120
 """Anything longer in ASCII is data, such as base64, and has no terms."""
 
-_BLANKS = bytes(
+BLANKS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256)
 )
+"""A `bytes.translate` table that blanks whatever ASCII has besides letters, digits and `_`."""
 # A run of capitals keeps its plural (URLs), but yields its last letter to a word (HTTPResponse).
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _UNCASED_PARTS = re.compile(r"[a-z]+|[0-9]+")
@@ -63,7 +64,7 @@ _LETTERS = _Letters()
 def words(text: str) -> list[str]:
     """The words and identifiers of `text`, in their own letter case, without accents."""
     if text.isascii():
-        return text.encode().translate(_BLANKS).decode().split()
+        return text.encode().translate(BLANKS).decode().split()
     plain = unicodedata.normalize("NFKD", text).translate(_LETTERS)
     return unicodedata.normalize("NFC", plain).split()
 
@@ -75,7 +76,12 @@ def terms(text: str) -> list[str]:
 
 def term_keys(text: bytes) -> bytes:
     """The keys of the `terms` of UTF-8 `text`, each as 8 little-endian bytes."""
-    return b"".join(map(_RUN_KEYS.__getitem__, text.translate(_BLANKS).split()))
+    return b"".join(keys_of_runs(text.translate(BLANKS).split()))
+
+
+def keys_of_runs(runs: Iterable[bytes]) -> list[bytes]:
+    """The `term_keys` of each run of bytes that `BLANKS` leaves."""
+    return list(map(_RUN_KEYS.__getitem__, runs))
 
 
 def forget_words(beyond: int = _REMEMBERED_WORDS) -> None:
@@ -97,7 +103,6 @@ def key_of(term: str) -> int:
 
 
 def _run_keys(run: bytes) -> bytes:
-    """For a run of ASCII letters, digits and underscores, and of any other characters."""
     if run.isascii():
         parts = _ascii_parts(run.decode())
     else:

@@ -1,16 +1,15 @@
 """Gives ranked places their code: the signature and the lines that matter, within one budget."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 
 from pi_lsp import providers, search
 from pi_lsp.commands import Context
 from pi_lsp.explore.hits import Place
-from pi_lsp.explore.ranking.sources import text_of
-from pi_lsp.text import RelPath
+from pi_lsp.explore.ranking.sources import Lines, Masker, positions_with, text_of
 from pi_lsp.workspace import Snapshot
 
 BYTES_PER_TOKEN = 3.5
@@ -29,20 +28,12 @@ _REACH = 300
 """How many lines on each side of a place's line are looked at."""
 _ASIDE = re.compile(r"""\s*(?:#|//|/\*|\*|--|"{3}|'{3})""")
 
-Masker = Callable[[str], str]
-
 
 def masker_for(ctx: Context) -> Masker | None:
     """What hides tokens from a caller that is a model."""
     if not ctx.caller.is_model:
         return None
     return partial(providers.mask, keys=providers.keys_in(ctx.settings))
-
-
-def source_lines(snapshot: Snapshot, path: RelPath, hide: Masker | None) -> list[str]:
-    """All is masked first, since half a key has no shape."""
-    text = text_of(snapshot, path)
-    return (hide(text) if hide else text).split("\n") if text else []
 
 
 def with_code(
@@ -58,18 +49,20 @@ def with_code(
 
     With `line_only`, an excerpt is just the place's line, as suits a list of uses.
     """
-    lines_of = cache(lambda path: source_lines(snapshot, path, hide))
+    lines_of = cache(lambda path: Lines(text) if (text := text_of(snapshot, path, hide)) else None)
     room = int(max_tokens * BYTES_PER_TOKEN)
     shown: list[Place] = []
     for place in places:
-        lines = lines_of(place.path) if room else []
-        if place.line > len(lines):
+        file = lines_of(place.path) if room else None
+        if file is None or place.line > len(file):
             shown.append(place)
             continue
         if line_only:
-            code = _clipped(lines[place.line - 1], terms)
+            code = _clipped(file.between(place.line, place.line)[0], terms)
         else:
-            code = _excerpt(place, lines, terms, min(room, max(int(room * _SHARE), _FAIR_BYTES)))
+            lines, own = file.between(place.first, place.last), place.line - place.first
+            share = min(room, max(int(room * _SHARE), _FAIR_BYTES))
+            code = _excerpt(lines, _by_worth(lines, own, place.symbol, terms), terms, share)
         fits = _cost(code) <= room and not _is_cut_header(code)
         shown.append(replace(place, code=code) if fits else place)
         room = room - _cost(code) if fits else 0
@@ -82,70 +75,67 @@ def _is_cut_header(code: str) -> bool:
     return first.endswith("(") and rest.strip() == GAP
 
 
-def _excerpt(place: Place, lines: Sequence[str], terms: Mapping[str, float], room: int) -> str:
-    """The place's own line, then the other lines in order of worth while they fit."""
-    last = min(place.last, len(lines))
+def _excerpt(
+    lines: Sequence[str], order: Iterable[int], terms: Mapping[str, float], room: int
+) -> str:
+    """The lines at these positions while they fit, and the first in any case."""
     texts: dict[int, str] = {}
-    for number in _by_worth(place, last, lines, terms):
-        if number in texts or not place.first <= number <= last:
+    for at in order:
+        if at in texts or not 0 <= at < len(lines):
             continue
-        text = _clipped(lines[number - 1], terms)
-        neighbours = sum(near in texts for near in (number - 1, number + 1))
-        cost = _cost(text) + (1 - neighbours) * _cost(_gap_before(text))
+        text = _clipped(lines[at], terms)
+        new_gaps = 1 - (at - 1 in texts) - (at + 1 in texts)
+        cost = _cost(text) + (new_gaps and new_gaps * _cost(_gap_before(text)))
         if texts and cost > room:
             break
-        texts[number], room = text, room - cost
-    return "\n".join(_with_gaps(texts, last))
+        texts[at], room = text, room - cost
+        if len(texts) == len(lines):
+            break
+    return "\n".join(_with_gaps(texts, len(lines)))
 
 
 def _by_worth(
-    place: Place, last: int, lines: Sequence[str], terms: Mapping[str, float]
+    lines: Sequence[str], own: int, symbol: str | None, terms: Mapping[str, float]
 ) -> Iterator[int]:
-    """Line numbers, with repeats: its line, the header, matches with their context, the rest."""
-    yield place.line
-    header = _header(place, last, lines)
+    """Positions, with repeats: its `own` line, the header, matches with their context, the rest."""
+    yield own
+    header = _header(lines, symbol) if symbol else range(0)
     yield from header if len(header) <= _HEADER_LINES else (header[0], header[-1])
-    near = range(max(header.stop, place.line - _REACH), min(last, place.line + _REACH) + 1)
-    if place.line not in header:
-        yield from (place.line + 1, place.line - 1)
+    near = range(max(header.stop, own - _REACH), min(len(lines), own + _REACH + 1))
+    if own not in header:
+        yield from (own + 1, own - 1)
     matches = _matching(near, lines, terms)
-    for number in matches[:3]:
-        yield from (number, number + 1)
+    for at in matches[:3]:
+        yield from (at, at + 1)
     yield from range(header.stop, header.stop + 2)  # where a docstring says what it is for
-    centres = (max(place.line, header.stop), *matches[:6])
+    centres = (max(own, header.stop), *matches[:6])
     for distance in range(len(near)):
         yield from [it for at in centres for it in (at + distance, at - distance) if it in near]
     yield from header
-    yield from reversed(range(place.first, header.start))
+    yield from reversed(range(header.start))
 
 
-def _header(place: Place, last: int, lines: Sequence[str]) -> range:
+def _header(lines: Sequence[str], symbol: str) -> range:
     """The lines of the signature, which may follow decorators and run on in brackets."""
-    if place.symbol is None:
-        return range(place.first, place.first)
-    name = re.split(r"[.:]", place.symbol)[-1]
-    own = range(place.first, last + 1)
-    start = next(
-        (n for n in own if name in lines[n - 1] and not _ASIDE.match(lines[n - 1])), own[0]
-    )
+    name = symbol.replace(":", ".").rpartition(".")[2]
+    start = next((at for at, it in enumerate(lines) if name in it and not _ASIDE.match(it)), 0)
     depth = 0
-    for end in range(start, min(start + _REACH, last + 1)):
-        depth += lines[end - 1].count("(") - lines[end - 1].count(")")
+    for end in range(start, min(start + _REACH, len(lines))):
+        depth += lines[end].count("(") - lines[end].count(")")
         if depth <= 0:
             return range(start, end + 1)
     return range(start, start + 1)
 
 
-def _matching(numbers: range, lines: Sequence[str], terms: Mapping[str, float]) -> list[int]:
+def _matching(near: range, lines: Sequence[str], terms: Mapping[str, float]) -> list[int]:
     """The lines that hold a term, best first. A term that is on many of them counts for less."""
-    folded = [lines[number - 1][: 4 * _LINE_CHARS].lower() for number in numbers]
-    scores: Counter[int] = Counter()
+    text = "\n".join([line[: 4 * _LINE_CHARS] for line in lines[near.start : near.stop]]).lower()
+    scores: dict[int, int] = {}
     for term, weight in terms.items():
-        start = search.common_start(term)
-        holders = [number for number, line in zip(numbers, folded, strict=True) if start in line]
-        for number in holders:
-            scores[number] += round(1000 * weight / len(holders) ** 0.5)
-    return [number for number, _ in scores.most_common()]
+        holders = list(positions_with(text, search.common_start(term)))
+        for at in holders:
+            scores[at] = scores.get(at, 0) + round(1000 * weight / len(holders) ** 0.5)
+    return [near[at] for at in sorted(scores, key=scores.__getitem__, reverse=True)]
 
 
 def _clipped(line: str, terms: Mapping[str, float]) -> str:
@@ -162,17 +152,15 @@ def _clipped(line: str, terms: Mapping[str, float]) -> str:
     return GAP + line[start : start + _LINE_CHARS] + (GAP if line[start + _LINE_CHARS :] else "")
 
 
-def _with_gaps(texts: Mapping[int, str], last: int) -> Iterator[str]:
-    """The chosen lines in order. A blank line beside a gap says nothing, and is dropped."""
-    written = [number for number in sorted(texts) if texts[number]] or sorted(texts)
-    for previous, number in zip([written[0] - 1, *written], written, strict=False):
-        between = range(previous + 1, number)
-        if all(skipped in texts for skipped in between):
-            yield from (texts[skipped] for skipped in between)
-        else:
-            yield _gap_before(texts[number])
-        yield texts[number]
-    if any(number not in texts for number in range(written[-1] + 1, last + 1)):
+def _with_gaps(texts: Mapping[int, str], count: int) -> Iterator[str]:
+    """Those chosen of `count` lines. A blank line beside a gap says nothing, and is dropped."""
+    written = [at for at in sorted(texts) if texts[at]] or sorted(texts)
+    for previous, at in pairwise([written[0] - 1, *written]):
+        if between := range(previous + 1, at):
+            is_whole = all(skipped in texts for skipped in between)
+            yield from [""] * len(between) if is_whole else [_gap_before(texts[at])]
+        yield texts[at]
+    if any(at not in texts for at in range(written[-1] + 1, count)):
         yield _gap_before(texts[written[-1]])
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from pi_lsp import search, system
 from pi_lsp.errors import Refusal
 from pi_lsp.explore.hits import Place
-from pi_lsp.explore.places.excerpts import GAP, Masker, source_lines
+from pi_lsp.explore.places.excerpts import GAP
+from pi_lsp.explore.ranking.sources import Masker, text_of
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import QUALIFIER, Index, Outline, View
 from pi_lsp.syntax import suffix_kind
@@ -159,7 +160,7 @@ class PlaceReader:
 
     def _lines(self, path: RelPath) -> list[str]:
         self.snapshot.read(path)  # refuses one that is binary or too large
-        lines = source_lines(self.snapshot, path, self.hide) or [""]
+        lines = text_of(self.snapshot, path, self.hide).split("\n")
         return lines[:-1] if len(lines) > 1 and not lines[-1] else lines
 
 

@@ -70,6 +70,6 @@ def _definitions(
         if is_topic and order(path)[:2] == (True, True):
             return
         left_out = ("heading", "key") if is_plain else ("heading",)
-        symbols = view.outline(paths[path]).symbols
-        if exact := [it for it in symbols if it.name == name and it.kind not in left_out]:
+        symbols = view.stored_outline(paths[path]).called(name)
+        if exact := [it for it in symbols if it.kind not in left_out]:
             yield path, exact

@@ -145,7 +145,7 @@ def _functions(sources: Sources, doc: int, frame: Frame) -> list[Symbol]:
     """
     if not frame.function:
         return []
-    found = find_definitions(frame.function, sources.view.paths[doc], sources.outline(doc).symbols)
+    found = find_definitions(frame.function, sources.view.paths[doc], sources.outline(doc))
     ranked = sorted(found, key=lambda it: (-it.sureness, abs(it.symbol.line - frame.line)))
     return [definition.symbol for definition in ranked]
 

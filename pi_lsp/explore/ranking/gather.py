@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from pi_lsp.explore.ranking.pointers import PointerFinder
 from pi_lsp.explore.ranking.sources import Sources
 from pi_lsp.explore.roles import FOLDER_CHARS, Role, role_of
 from pi_lsp.index import View
-from pi_lsp.search import Array, best_of, run_starts
+from pi_lsp.search import Array, best_of
 from pi_lsp.text import RelPath
 
 MOST_HITS = 500
@@ -33,6 +34,9 @@ _NAMESAKES = 150
 _PATH_BOOSTS = {"name": 0.8, "folders": 0.3}
 _MOST_MENTIONS = 200
 """A name that more passages have is a common word, not a call."""
+_ROLES = list(Role)
+
+_known_roles: WeakKeyDictionary[View, Array] = WeakKeyDictionary()
 
 
 class Search(NamedTuple):
@@ -78,8 +82,9 @@ def gather_candidates(sources: Sources, search: Search) -> Candidates | None:
         Target(pointer, int(docs.searchsorted(pointer.doc)), columns.get(passage, -1))
         for pointer, passage in zip(pointers, pointed, strict=True)
     ]
-    callers = _callers(view, lookup, chosen, passage_scores)
-    passages = _describe_passages(view, local, docs, chosen, callers)
+    records = view.passages.records(chosen)
+    callers = _callers(view, lookup, chosen, records, passage_scores)
+    passages = _describe_passages(view, local, docs, chosen, records, callers)
     return Candidates(parsed, lookup.terms, files, passages, targets)
 
 
@@ -115,25 +120,32 @@ def _rough_file_scores(view: View, lookup: Lookup, passage_scores: Array) -> Arr
 
 
 def _shortlist(view: View, search: Search, scores: Array, pool: Array) -> list[int]:
-    roles = [role_of(view.paths[doc]) for doc in pool.tolist()]
-    favoured = scores[pool] * _role_factors(search.parsed, roles)
+    favoured = scores[pool] * _role_factors(search.parsed)[_role_numbers(view, pool)]
     return list(pool[np.argsort(-favoured, kind="stable")[: max(FILES, search.limit)]].tolist())
 
 
-def _role_factors(parsed: ParsedQuery, roles: list[Role]) -> Array:
-    """Favours the roles that the question asks for, then code and those that it hints at."""
+def _role_numbers(view: View, docs: Array) -> Array:
+    """Positions in `_ROLES`. They are remembered for as long as the view is."""
+    if (numbers := _known_roles.get(view)) is None:
+        numbers = _known_roles[view] = np.full(len(view), -1, np.int8)
+    new = docs[numbers[docs] < 0]
+    numbers[new] = [_ROLES.index(role_of(view.paths[doc])) for doc in new.tolist()]
+    return np.asarray(numbers[docs])
+
+
+def _role_factors(parsed: ParsedQuery) -> Array:
+    """For each of `_ROLES`. Favours those asked for, then code and those that are hinted at."""
     factors = dict.fromkeys((Role.CODE, *parsed.hints_at), 0.8 if parsed.asks_for else 1.0)
     factors |= dict.fromkeys(parsed.asks_for, 1.0)
-    return np.array([factors.get(role, UNWANTED_ROLE_FACTOR) for role in roles])
+    return np.array([factors.get(role, UNWANTED_ROLE_FACTOR) for role in _ROLES])
 
 
 def _namesakes(view: View, scores: Array, pool: Array) -> dict[tuple[str, ...], float]:
     """For each name that a test or a document in the pool has, the best score. The highest is 1."""
-    best: dict[tuple[str, ...], float] = {}
-    for doc in pool[:_NAMESAKES].tolist():
-        if role_of(view.paths[doc]) is not Role.CODE:
-            best.setdefault(file_name(view.paths[doc]), (scores[doc] / scores[pool[0]]) ** 2)
-    return best
+    docs = pool[:_NAMESAKES]
+    docs = docs[_role_numbers(view, docs) != _ROLES.index(Role.CODE)][::-1]  # so the best stays
+    names = [file_name(view.paths[doc]) for doc in docs.tolist()]
+    return dict(zip(names, ((scores[docs] / scores[pool[:1]]) ** 2).tolist(), strict=True))
 
 
 def _describe_files(
@@ -142,7 +154,9 @@ def _describe_files(
     terms = local.terms
     paths = [view.paths[doc] for doc in docs.tolist()]
     matcher = NameMatcher(terms)
-    folders = (path[len(directory) :].rpartition("/")[0][:FOLDER_CHARS] for path in paths)
+    names, folders = list(map(file_name, paths)), [path.rpartition("/")[0] for path in paths]
+    sizes = {folder: len(view.under(folder)) for folder in set(folders)}
+    is_code = _role_numbers(view, docs) == _ROLES.index(Role.CODE)
     by_field = {"body": local.body.by_file, "symbols": local.symbols.by_file}
     return CandidateFiles(
         docs,
@@ -154,12 +168,10 @@ def _describe_files(
         },
         {field: _relative(view.lengths(field))[docs] for field in by_field},
         view.passages.counts[docs],
-        [matcher.fit(file_name(path)) for path in paths],
-        [matcher.in_folders(folder) for folder in folders],
-        np.array(
-            [namesakes.get(file_name(path), 0) * (role_of(path) is Role.CODE) for path in paths]
-        ),
-        np.array([len(view.under(path.rpartition("/")[0])) for path in paths]),
+        list(map(matcher.fit, names)),
+        [matcher.in_folders(folder[len(directory) :][:FOLDER_CHARS]) for folder in folders],
+        np.array([namesakes.get(name, 0) for name in names]) * is_code,
+        np.array([sizes[folder] for folder in folders]),
     )
 
 
@@ -178,9 +190,8 @@ def _choose_passages(
     starts = np.cumsum(sizes) - sizes
     best = np.repeat(np.maximum.reduceat(own, starts), sizes)
     size = np.log1p(view.passages.lengths("body", passages) / view.passages.mean_length)
-    favoured = (own + 0.5 * best + 0.15 * size) * np.repeat(
-        _role_factors(search.parsed, files.roles), sizes
-    )
+    factors = _role_factors(search.parsed)[list(map(_ROLES.index, files.roles))]
+    favoured = (own + 0.5 * best + 0.15 * size) * factors.repeat(sizes)
     is_chosen = _among(passages, np.array(pointed, np.intp))
     is_chosen[best_of(favoured, np.flatnonzero(best), max(PASSAGES, search.limit))] = True
     firsts = np.flatnonzero(own == best)
@@ -189,7 +200,7 @@ def _choose_passages(
 
 
 def _describe_passages(
-    view: View, local: Lookup, docs: Array, chosen: Array, callers: Callers
+    view: View, local: Lookup, docs: Array, chosen: Array, records: Array, callers: Callers
 ) -> CandidatePassages:
     terms, passages, body = local.terms, view.passages, local.body.by_file
     texts = [term.text for term in terms.all]
@@ -199,7 +210,7 @@ def _describe_passages(
     lengths["body"] = lengths["body"] / passages.mean_length
     return CandidatePassages(
         docs.searchsorted(passages.docs(chosen)),
-        passages.records(chosen),
+        records,
         {
             field: _matrix(terms, chosen, matches.rows, matches.passages, matches.counts)
             for field, matches in by_field.items()
@@ -211,26 +222,31 @@ def _describe_passages(
     )
 
 
-def _callers(view: View, lookup: Lookup, chosen: Array, scores: Array) -> Callers:
+def _callers(view: View, lookup: Lookup, chosen: Array, records: Array, scores: Array) -> Callers:
     terms, body = lookup.terms, lookup.body
-    mentions = view.passages.mentions(view.passages.records(chosen), _MOST_MENTIONS)
-    elsewhere = np.flatnonzero(mentions.passages != chosen[mentions.rows])
-    elsewhere = elsewhere[np.argsort(mentions.rows[elsewhere], kind="stable")]
-    callees, callers = mentions.rows[elsewhere], mentions.passages[elsewhere]
+    callees, callers = view.passages.mentions(records, _MOST_MENTIONS)
+    is_other = callers != chosen[callees]
+    counts = np.bincount(callees[is_other], minlength=len(chosen))
+
+    matching = np.flatnonzero(is_other & (scores.take(callers) > 0))
+    callees, callers = callees[matching], callers[matching]
+    best = np.zeros(len(chosen), np.float32)
+    np.maximum.at(best, callees, scores.take(callers))
+
     distinct, columns = np.unique(callers, return_inverse=True)
     calling = np.flatnonzero(_among(body.passages, distinct))
-    held = np.zeros((len(terms.all), len(distinct)), np.uint8)
-    held[body.rows[calling], distinct.searchsorted(body.passages[calling])] = 1
-    starts = run_starts(callees)
-    best, holders = np.zeros(len(chosen)), np.zeros((len(terms.all), len(chosen)), np.uint8)
-    best[callees[starts]] = np.maximum.reduceat(scores[callers], starts)
-    holders[:, callees[starts]] = np.add.reduceat(held[:, columns], starts, 1, np.uint8)
-    return Callers(np.bincount(callees, minlength=len(chosen)), best, holders)
+    held = np.zeros((len(distinct), len(terms.all)), bool)
+    held[distinct.searchsorted(body.passages[calling]), body.rows[calling]] = True
+    calls, rows = held.take(columns, axis=0).nonzero()
+    holders = np.bincount(
+        rows * len(chosen) + callees[calls], minlength=len(terms.all) * len(chosen)
+    )
+    return Callers(counts, best, holders.reshape(len(terms.all), len(chosen)))
 
 
 def _matrix(terms: QueryTerms, wanted: Array, rows: Array, holders: Array, values: Array) -> Array:
     """A column for each of the `wanted` files or passages, with the `values` that they hold."""
-    order = np.argsort(wanted)
+    order = wanted.argsort()
     columns = order[np.minimum(wanted[order].searchsorted(holders), len(wanted) - 1)]
     kept = np.flatnonzero(wanted[columns] == holders)
     matrix: Array = np.zeros((len(terms.all), len(wanted)), np.float32)

@@ -1,13 +1,13 @@
 """How well the name of a file, a folder or a symbol fits a question."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from pi_lsp.explore.query.terms import QueryTerms, parts_of, whole_of
 from pi_lsp.explore.roles import Role, role_of
-from pi_lsp.index import Symbol, View
+from pi_lsp.index import StoredOutline, Symbol, View
 from pi_lsp.search import identifier
 
 ABBREVIATION = 0.6
@@ -131,12 +131,12 @@ class Definition(NamedTuple):
 
 
 def find_definitions(
-    name: tuple[str, ...], path: str, symbols: Iterable[Symbol]
+    name: tuple[str, ...], path: str, outline: StoredOutline
 ) -> Iterator[Definition]:
     """The symbols that may be `name`, whose last word is its own and the rest its owners."""
     wanted = identifier(name[-1])
-    for symbol in symbols:
-        if _key(symbol.name) == wanted and symbol.kind != "heading":
+    for at, key in enumerate(map(_key, outline.names)):
+        if key == wanted and (symbol := outline.symbol(at)).kind != "heading":
             sureness = _KIND_SURENESS.get(symbol.kind, 1.0)
             if symbol.name.rstrip("?!") != name[-1].rstrip("?!"):
                 sureness *= _OTHER_SPELLING

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pi_lsp.explore.hits import Hit, Place, tier_of
-from pi_lsp.explore.query.terms import parts_of
+from pi_lsp.explore.query.terms import Term, parts_of
 from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.pointers import Pointer
-from pi_lsp.explore.ranking.sources import Sources
+from pi_lsp.explore.ranking.sources import Sources, positions_with
 from pi_lsp.explore.roles import Role
 from pi_lsp.index import PassageKind, Symbol
 from pi_lsp.search import Array, common_start, words
@@ -81,14 +81,13 @@ class Describer:
 
     def _names(self, best: _Spot, passages: Array) -> list[str]:
         """The names in a file that match, in the order of their passages."""
-        own, terms = self._candidates.passages, self._candidates.terms.rows
+        own, terms = self._candidates.passages, self._candidates.terms.rows.keys()
         matching = passages[self._has_matching_name[passages]][:SHOWN_SYMBOLS]
         positions = own.records["symbol"][matching].tolist()
-        symbols = [best.symbol, *(self._sources.symbol(best.doc, at) for at in positions)]
-        names = dict.fromkeys(symbol.name for symbol in symbols if symbol)
-        return [name for name in names if not terms.keys().isdisjoint(parts_of(name))][
-            :SHOWN_SYMBOLS
-        ]
+        names = [best.symbol.name] if best.symbol else []
+        names += [self._sources.outline(best.doc).names[at] for at in positions if at >= 0]
+        shown = [name for name in dict.fromkeys(names) if not terms.isdisjoint(parts_of(name))]
+        return shown[:SHOWN_SYMBOLS]
 
     def _reasons(self, file: int) -> list[str]:
         """The strongest first. A word is credited once, to the best place that has it."""
@@ -124,12 +123,16 @@ class Describer:
         terms = self._candidates.terms
         joined = [term for term in terms.all if term.parts and term.text in held]
         whole = {word for term in joined for word in term.word.split()}
-        spelled = (
-            term.word if term.word in whole else term.spelling
-            for term in terms.simple
+        spelled = [
+            term.word if term.word in whole else spelling
+            for term, spelling in self._spellings
             if term.word in whole or term.text in held
-        )
+        ]
         return list(dict.fromkeys(spelled))
+
+    @cached_property
+    def _spellings(self) -> list[tuple[Term, str]]:
+        return [(term, term.spelling) for term in self._candidates.terms.simple]
 
     def _spot(self, passage: int) -> _Spot:
         if passage not in self._spots:
@@ -150,7 +153,7 @@ class Describer:
         if symbol and not seeks_a_use and not self._may_beat_its_name(passage):
             return _Spot(doc, line, symbol)
         if symbol and kind != PassageKind.FUNCTION:
-            last = _end_of_head(sources.view.symbols_from(doc, position))
+            last = _end_of_head(sources.outline(doc).symbols_from(position))
         scores = self._line_scores(self._weights[:, passage], sources.lines(doc, line, last))
         best = min(scores, key=lambda at: (-scores[at], at), default=0)
         if symbol is None:
@@ -188,7 +191,7 @@ class Describer:
         scores: defaultdict[int, float] = defaultdict(float)
         heaviest = sorted(enumerate(weights.tolist()), key=lambda it: -it[1])[:_LINE_TERMS]
         for row, weight in heaviest:
-            for at in _lines_with(text, common_start(terms[row].text)) if weight else ():
+            for at in positions_with(text, common_start(terms[row].text)) if weight else ():
                 scores[at] += weight
         most = max(scores.values(), default=0)
         for at, score in scores.items():
@@ -199,7 +202,7 @@ class Describer:
 
 def _spot_at(sources: Sources, doc: int, line: int) -> _Spot:
     """In the definition that is named on a line, or else in the innermost one around it."""
-    around = sources.outline(doc).around(line)
+    around = sources.outline(doc).near(line).around(line)
     named_here = [symbol for symbol in around if symbol.line == line]
     symbols = named_here or [symbol for symbol in around if symbol.kind != "module"]
     return _Spot(doc, line, symbols[-1] if symbols else None)
@@ -224,14 +227,3 @@ def _folded(text: str) -> str:
         line if line.isascii() else " ".join(words(line[:_LINE_CHARS])).casefold()
         for line in text.split("\n")
     )
-
-
-def _lines_with(text: str, part: str) -> Iterator[int]:
-    """The positions of the lines that have `part`."""
-    line = end = 0
-    while (start := text.find(part, end)) >= 0:
-        line += text.count("\n", end, start)
-        yield line
-        end = text.find("\n", start)
-        if end < 0:
-            return

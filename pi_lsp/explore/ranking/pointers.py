@@ -173,7 +173,7 @@ class PointerFinder:
                 (doc, definition)
                 for doc in self._admit(docs, definers)
                 for definition in find_definitions(
-                    name, view.paths[doc], self._sources.outline(doc).symbols
+                    name, view.paths[doc], self._sources.outline(doc)
                 )
             ]
             surest = max((definition.sureness for _, definition in definitions), default=0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from pi_lsp.explore.query.terms import whole_of
 from pi_lsp.explore.ranking.sources import text_of
-from pi_lsp.index import TYPE_KINDS, Outline, Symbol, View
+from pi_lsp.index import TYPE_KINDS, Outline, StoredOutline, Symbol, View
 from pi_lsp.syntax import Import, Language, import_statements, language_of, read_imports
 from pi_lsp.text import RelPath, Span
 from pi_lsp.workspace import Snapshot
@@ -56,7 +56,7 @@ class Codebase:
         self.snapshot = snapshot
         self.text = cache(lambda path: text_of(snapshot, path))
         self.lines = cache(lambda path: self.text(path).split("\n"))
-        self.around = cache(lambda path, line: self.outline(path).around(line))
+        self.around = cache(lambda path, line: self.outline(path).near(line).around(line))
         self.renamed_exports = cache(self._renamed_exports)
         self.language = cache(self._language)
         self.defined_in = cache(self._defined_in)
@@ -117,7 +117,7 @@ class Codebase:
             return True
         if not symbol.container or definition in self._undecided:
             return False
-        parents = self.outline(path).parents(symbol)
+        parents = self._parents(path, symbol)
         if parents and parents[-1].name == symbol.container:
             return parents[-1].kind in TYPE_KINDS
         self._undecided.add(definition)
@@ -128,7 +128,7 @@ class Codebase:
     def owners(self, member: FileSymbol) -> list[FileSymbol]:
         """The type that a member belongs to, which in Go, Rust or C++ may be in another file."""
         path, symbol = member
-        parents = self.outline(path).parents(symbol)
+        parents = self._parents(path, symbol)
         if parents and parents[-1].name == symbol.container:
             return [FileSymbol(path, parents[-1])]
         return self.types(path, symbol.container) if symbol.container else []
@@ -177,9 +177,12 @@ class Codebase:
     def _language(self, path: RelPath) -> Language | None:
         return language_of(path) or language_of(path, self.text(path))
 
-    def _outline(self, path: RelPath) -> Outline:
+    def _outline(self, path: RelPath) -> StoredOutline:
         doc = self.view.doc(path)
-        return Outline() if doc is None else self.view.outline(doc)
+        return StoredOutline(b"") if doc is None else self.view.stored_outline(doc)
+
+    def _parents(self, path: RelPath, symbol: Symbol) -> list[Symbol]:
+        return Outline(tuple(self.around(path, symbol.line))).parents(symbol)
 
     def _statements(self, path: RelPath) -> list[Span]:
         language = self.language(path)
@@ -192,8 +195,8 @@ class Codebase:
     def _defined_in(self, path: RelPath, name: str) -> list[FileSymbol]:
         return [
             FileSymbol(path, symbol)
-            for symbol in self.outline(path).symbols
-            if symbol.name == name and symbol.kind not in ("heading", "key")
+            for symbol in self.outline(path).called(name)
+            if symbol.kind not in ("heading", "key")
         ]
 
     def _meaning(self, path: RelPath, written: str) -> Meaning:

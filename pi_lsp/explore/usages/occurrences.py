@@ -2,16 +2,14 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
-from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.explore.usages.codebase import Codebase
 from pi_lsp.explore.usages.worker import Form, Occurrence, Request, read_occurrences
-from pi_lsp.index import Symbol
 from pi_lsp.syntax import IMPORT_LINE, Worker, WorkerClosed, WorkerCrashed, WorkerStalled
 from pi_lsp.text import RelPath
 
@@ -88,15 +86,17 @@ def _excerpt(codebase: Codebase, path: RelPath, mentions: Mentions) -> _Excerpt 
         return None
     lines = codebase.lines(path)
     wanted = sorted(line for numbers in mentions.values() for line in numbers)
-    symbols = codebase.outline(path).symbols if language.outline else ()
-    runs = list(_kept_lines(symbols, wanted, len(lines)))
+    spans = codebase.outline(path).spans() if language.outline else ()
+    runs = list(_kept_lines(spans, wanted, len(lines)))
     kept = "\n".join(chain.from_iterable(lines[run.start - 1 : run.stop - 1] for run in runs))
     return _Excerpt(Request(language.name, tuple(mentions), kept, len(runs) > 1), runs, text)
 
 
-def _kept_lines(symbols: Sequence[Symbol], wanted: Sequence[int], count: int) -> Iterator[range]:
+def _kept_lines(
+    spans: Iterable[tuple[int, int]], wanted: Sequence[int], count: int
+) -> Iterator[range]:
     start = 1
-    for first, last in map(attrgetter("first_line", "end_line"), symbols):
+    for first, last in spans:
         if start <= first < last <= count:
             at = bisect_left(wanted, first)
             if at == len(wanted) or wanted[at] > last:

@@ -104,7 +104,7 @@ def _structural(codebase: Codebase, interface: FileSymbol) -> list[FileSymbol]:
     methods = {
         member.name
         for ancestor in codebase.lineage(interface)
-        for member in codebase.outline(ancestor.path).symbols
+        for member in codebase.outline(ancestor.path).whole().symbols
         if member.kind == "method" and member.container == ancestor.symbol.name
     }
     owners = (

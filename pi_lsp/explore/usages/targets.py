@@ -74,7 +74,7 @@ def _at_location(codebase: Codebase, subject: str) -> list[FileSymbol]:
         return []
     docs, line = files_named(codebase.view, location[1]), int(location[2][:9])
     paths = sorted((codebase.view.paths[doc] for doc in docs), key=len)[:1]
-    around = [FileSymbol(path, it) for path in paths for it in codebase.outline(path).around(line)]
+    around = [FileSymbol(path, it) for path in paths for it in codebase.around(path, line)]
     return [it for it in around if it.symbol.line == line][:1] or around[-1:]
 
 
@@ -100,10 +100,9 @@ def _named(codebase: Codebase, name: tuple[str, ...], preferred: Sequence[RelPat
 
 def _in_other_spelling(codebase: Codebase, name: str) -> list[FileSymbol]:
     view, wanted = codebase.view, identifier(name)
-    symbols = (
-        it for doc in sorted(view.defining(name).tolist()) for it in view.outline(doc).symbols
-    )
-    spellings = (it.name for it in symbols if identifier(it.name) == wanted)
+    docs = sorted(view.defining(name).tolist())
+    names = (it for doc in docs for it in view.stored_outline(doc).names)
+    spellings = (it for it in names if identifier(it) == wanted)
     return next(filter(None, map(codebase.definitions, spellings)), [])
 
 

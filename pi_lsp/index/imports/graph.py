@@ -14,6 +14,7 @@ from pi_lsp.index.imports.resolver import Resolver, offer_key, want_key
 from pi_lsp.index.imports.rust import Rust
 from pi_lsp.index.imports.search_path import C, Lua, Ruby
 from pi_lsp.index.outline.symbols import Outline
+from pi_lsp.index.storage.outlines import StoredOutline
 from pi_lsp.syntax import language_of
 from pi_lsp.text import RelPath
 from pi_lsp.workspace import Snapshot
@@ -61,7 +62,7 @@ class Indexed(Protocol):
 
     def doc(self, path: RelPath) -> int | None: ...
 
-    def outline(self, doc: int) -> Outline: ...
+    def stored_outline(self, doc: int) -> StoredOutline: ...
 
     def keyed(self, prefix: str) -> Iterable[tuple[str, Sequence[RelPath]]]: ...
 
@@ -80,7 +81,7 @@ class ImportGraph:
     def imports(self, path: RelPath) -> list[RelPath]:
         """The workspace's files that this one imports, sorted."""
         doc = self._index.doc(path)
-        specifiers = () if doc is None else self._index.outline(doc).imports
+        specifiers = () if doc is None else self._index.stored_outline(doc).imports
         return self._targets(path, specifiers) if specifiers else []
 
     def resolve(self, path: RelPath, specifier: str) -> list[RelPath]:

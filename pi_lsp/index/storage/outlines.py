@@ -1,19 +1,20 @@
-"""An outline as a segment stores it: compressed JSON, in which one symbol can be decoded alone.
+"""An outline as a segment stores it: marshalled and compressed, with its symbols by column.
 
-A search wants one symbol of a long file. The first line has all but the symbols. A list of those
-follows, with a line break after each comma. No JSON string holds a line break, so the list can be
-cut at `_BETWEEN_SYMBOLS`.
+A search wants a few symbols of a long file, and makes only those.
 """
 
-import json
+import marshal
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import repeat, starmap
+from itertools import starmap
+from typing import Any
 
 from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
 
-_BETWEEN_SYMBOLS = "],\n["
+_MARSHAL_VERSION = 4
+"""The latest that every supported Python reads."""
+_FIRST_LINE, _END_LINE = map(Symbol._fields.index, ("first_line", "end_line"))
 _RECALLED_BYTES = 16 << 10
 """Large files recur as hits, so the latest outlines are kept unpacked, up to this packed size."""
 
@@ -21,39 +22,51 @@ _RECALLED_BYTES = 16 << 10
 def pack_outline(outline: Outline) -> bytes:
     if not any(outline):
         return b""
-    rest = json.dumps(outline[1:], separators=(",", ":"))
-    symbols = json.dumps(outline.symbols, separators=(",\n", ":"))
-    return zlib.compress(f"{rest}\n{symbols}".encode(), 1)
+    symbols, exports, imports, description, supertypes = outline
+    columns = list(zip(*symbols, strict=True))
+    parts = columns, exports, imports, description, list(map(tuple, supertypes))
+    return zlib.compress(marshal.dumps(parts, _MARSHAL_VERSION), 1)
 
 
-def unpack_outline(packed: bytes) -> Outline:
-    return (_recall_outline if len(packed) <= _RECALLED_BYTES else _decode_outline)(packed)
+class StoredOutline:
+    """One file's outline, unpacked. A symbol's position is its place in `Outline.symbols`."""
+
+    def __init__(self, packed: bytes) -> None:
+        parts: Any = marshal.loads(zlib.decompress(packed)) if packed else Outline()
+        self._columns: list[tuple[Any, ...]] = parts[0] or [()] * len(Symbol._fields)
+        self._exports, self.imports, self._description, self._supertypes = parts[1:]
+        self.names: tuple[str, ...] = self._columns[0]
+
+    def symbol(self, position: int) -> Symbol:
+        return Symbol._make([column[position] for column in self._columns])
+
+    def symbols_from(self, position: int) -> Iterator[Symbol]:
+        return map(self.symbol, range(position, len(self.names)))
+
+    def called(self, name: str) -> list[Symbol]:
+        """The symbols of exactly that bare name."""
+        return [self.symbol(at) for at, own in enumerate(self.names) if own == name]
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """Each symbol's first and last line."""
+        return zip(self._columns[_FIRST_LINE], self._columns[_END_LINE], strict=True)
+
+    def near(self, line: int) -> Outline:
+        """Only the symbols that hold a line, which is enough for `around` and `parents` there."""
+        spans = enumerate(self.spans())
+        return Outline(tuple([self.symbol(at) for at, it in spans if it[0] <= line <= it[1]]))
+
+    @property
+    def supertypes(self) -> tuple[Supertype, ...]:
+        return tuple(starmap(Supertype, self._supertypes))
+
+    def whole(self) -> Outline:
+        symbols = tuple(map(Symbol._make, zip(*self._columns, strict=True)))
+        return Outline(symbols, self._exports, self.imports, self._description, self.supertypes)
 
 
-def unpack_symbols(packed: bytes, position: int) -> Iterator[Symbol]:
-    """From the one at `position`, which must exist, each decoded when it is needed."""
-    rows = (_recall_rows if len(packed) <= _RECALLED_BYTES else _symbol_rows)(packed)
-    return (Symbol(*json.loads(f"[{rows[at]}]")) for at in range(position, len(rows)))
+def unpack_outline(packed: bytes) -> StoredOutline:
+    return _recall(packed) if len(packed) <= _RECALLED_BYTES else StoredOutline(packed)
 
 
-def _decode_outline(packed: bytes) -> Outline:
-    if not packed:
-        return Outline()
-    rest, symbols = map(json.loads, zlib.decompress(packed).split(b"\n", 1))
-    exports, imports, description, supertypes = rest
-    return Outline(
-        tuple(map(tuple.__new__, repeat(Symbol), symbols)),  # twice as quick as `Symbol._make`
-        tuple(exports),
-        tuple(imports),
-        description,
-        tuple(starmap(Supertype, supertypes)),
-    )
-
-
-def _symbol_rows(packed: bytes) -> list[str]:
-    symbols = zlib.decompress(packed).decode().partition("\n")[2]
-    return symbols.removeprefix("[[").removesuffix("]]").split(_BETWEEN_SYMBOLS)
-
-
-_recall_outline = lru_cache(64)(_decode_outline)
-_recall_rows = lru_cache(256)(_symbol_rows)
+_recall = lru_cache(256)(StoredOutline)

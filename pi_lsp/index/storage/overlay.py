@@ -91,8 +91,8 @@ class FileCorpus(Corpus):
             return range(len(self))
         if (doc := self.doc(directory)) is not None:
             return range(doc, doc + 1)
-        # "0" is the character after "/".
-        return range(*(bisect_left(self.paths, directory + end) for end in "/0"))
+        start = bisect_left(self.paths, f"{directory}/")
+        return range(start, bisect_left(self.paths, f"{directory}0", start))  # "0" follows "/"
 
 
 def _layers(coverage: Coverage, shown: Array, places: Array) -> Iterator[Layer]:

@@ -27,6 +27,8 @@ RECORD = np.dtype(
 first; its kind; and the key of the term that a call of it has.
 """
 
+_NO_MATCHES = [np.empty(0, kind) for kind in (np.intp, np.intp, np.intp, np.uint8, np.uint32)]
+
 
 class PassageKind(IntEnum):
     WINDOW = 0
@@ -123,11 +125,17 @@ class Matches:
         return FileMatches(self.rows[starts], self.docs[starts], counts, sizes)
 
 
-class _Part(NamedTuple):
+@dataclass(frozen=True)
+class _Part:
     stored: StoredPassages
     docs: Array
     """The view's number for each of the segment's files; -1 leaves one out."""
     offset: int
+
+    @cached_property
+    def left_out(self) -> int:
+        """How many passages."""
+        return int(self.stored.counts[self.docs < 0].sum())
 
     def postings(self, field: str, rows: Array, starts: Array, sizes: Array) -> list[Array]:
         """The columns of `Matches`, for a run of a table's postings in each row."""
@@ -135,7 +143,14 @@ class _Part(NamedTuple):
         own = table.docs.take(positions).astype(np.intp)
         docs = self.docs.take(self.stored.files.take(own))
         counts, lengths = table.counts.take(positions), table.lengths.take(own)
-        return _kept([rows.repeat(sizes), own + self.offset, docs, counts, lengths], docs >= 0)
+        columns = [rows.repeat(sizes), own + self.offset, docs, counts, lengths]
+        return _kept(columns, docs >= 0) if self.left_out else columns
+
+    def holders(self, field: str, rows: Array, starts: Array, sizes: Array) -> list[Array]:
+        """Only the first two of those columns."""
+        own = self.stored.fields[field].docs.take(spans(starts, sizes)).astype(np.intp)
+        columns = [rows.repeat(sizes), own + self.offset]
+        return _kept(columns, self.docs[self.stored.files[own]] >= 0) if self.left_out else columns
 
 
 class Passages:
@@ -186,7 +201,9 @@ class Passages:
 
     def matches(self, field: str, terms: Sequence[str], most: int | None = None) -> Matches:
         """A term is left out if more than `most` passages have it."""
-        return self._matches(field, _keys(terms), most)
+        runs = self._runs(field, _keys(terms), most)
+        pieces = [part.postings(field, *run) for part, run in runs]
+        return Matches(*_at_most(most, _joined(pieces, _NO_MATCHES)))
 
     def matches_in(self, docs: Array, field: str, terms: Sequence[str]) -> Matches:
         """Only in these files. It takes no longer for a common term than for a rare one."""
@@ -203,11 +220,17 @@ class Passages:
             if runs:
                 begins, ends = np.concatenate(runs, axis=1)
                 pieces.append(part.postings(field, rows.repeat(len(firsts)), begins, ends - begins))
-        return Matches(*_joined(pieces))
+        return Matches(*_joined(pieces, _NO_MATCHES))
 
-    def mentions(self, records: Array, most: int) -> Matches:
-        """The passages whose text has each record's name."""
-        return self._matches("body", records["name"], most)
+    def mentions(self, records: Array, most: int) -> tuple[Array, Array]:
+        """For each passage whose text has a record's name: the record's position, and the passage.
+
+        A name is left out if more than `most` passages have it.
+        """
+        runs = self._runs("body", records["name"], most)
+        pieces = [part.holders("body", *run) for part, run in runs]
+        rows, passages = _at_most(most, _joined(pieces, _NO_MATCHES[:2]))
+        return rows, passages
 
     def of(self, docs: Array) -> Array:
         """All the passages of these files, in order."""
@@ -216,8 +239,8 @@ class Passages:
     def at_line(self, doc: int, line: int) -> int:
         """The innermost passage around a line."""
         start = int(self._starts[doc])
-        stored, _, offset = self._parts[int(self._offsets.searchsorted(start, "right")) - 1]
-        records = stored.records[start - offset : start - offset + self.counts[doc]]
+        part = self._parts[int(self._offsets.searchsorted(start, "right")) - 1]
+        records = part.stored.records[start - part.offset :][: self.counts[doc]]
         around = np.flatnonzero((records["first"] <= line) & (line <= records["last"]))
         return start + int(around[-1]) if len(around) else start
 
@@ -234,7 +257,7 @@ class Passages:
     def records(self, passages: Array) -> Array:
         records = np.empty(len(passages), RECORD)
         for part, places, own in self._split(passages):
-            records[places] = part.stored.records[own]
+            records[places] = part.stored.records.take(own)
         return records
 
     def lengths(self, field: str, passages: Array) -> Array:
@@ -247,27 +270,27 @@ class Passages:
     def _starts(self) -> Array:
         return self._by_file([part.stored.starts + part.offset for part in self._parts])
 
-    def _matches(self, field: str, keys: Array, most: int | None) -> Matches:
-        pieces, rows = [], np.arange(len(keys))
-        holders = np.zeros(len(keys), np.intp)
-        for part in self._parts:
-            starts, sizes = locate(part.stored.fields[field], keys)
-            if most is not None:  # a segment's out-of-date postings are never the greater part
-                holders += np.where(sizes > 4 * most, sizes, 0)
-                sizes[sizes > 4 * most] = 0
-            if sizes.any():
-                pieces.append(part.postings(field, rows, starts, sizes))
-        columns = _joined(pieces)
-        if most is not None:
-            holders += np.bincount(columns[0], minlength=len(keys))
-            columns = _kept(columns, (holders <= most)[columns[0]])
-        return Matches(*columns)
+    def _runs(
+        self, field: str, keys: Array, most: int | None
+    ) -> Iterator[tuple[_Part, tuple[Array, Array, Array]]]:
+        """The rows, starts and sizes of the keys' postings in each part that has some.
+
+        Those of a key that surely has more than `most` are not worth reading, and are left out.
+        """
+        rows = np.arange(len(keys))
+        located = [(part, *locate(part.stored.fields[field], keys)) for part in self._parts]
+        # A segment's out-of-date postings are never the greater part.
+        fewest = sum(np.maximum(sizes - it.left_out, sizes // 4) for it, _, sizes in located)
+        is_wanted = True if most is None else fewest <= most
+        for part, starts, sizes in located:
+            if (wanted := sizes * is_wanted).any():
+                yield part, (rows, starts, wanted)
 
     def _split(self, passages: Array) -> Iterator[tuple[_Part, Array, Array]]:
         """Each part, the places in `passages` of its own, and its numbers for them."""
         holders = self._offsets.searchsorted(passages, "right") - 1
-        for holder in set(holders.tolist()):
-            part, places = self._parts[holder], np.flatnonzero(holders == holder)
+        for holder in np.bincount(holders).nonzero()[0].tolist():
+            part, places = self._parts[holder], (holders == holder).nonzero()[0]
             yield part, places, passages[places] - part.offset
 
     def _by_file(self, columns: Sequence[Array]) -> Array:
@@ -281,11 +304,17 @@ def _keys(terms: Sequence[str]) -> Array:
     return np.array([key_of(term) for term in terms], np.uint64)
 
 
-def _joined(pieces: list[list[Array]]) -> list[Array]:
+def _joined(pieces: list[list[Array]], empty: list[Array]) -> list[Array]:
     if len(pieces) == 1:
         return pieces[0]
-    empty = [np.empty(0, kind) for kind in (np.intp, np.intp, np.intp, np.uint8, np.uint32)]
     return [np.concatenate(column) for column in zip(empty, *pieces, strict=True)]
+
+
+def _at_most(most: int | None, columns: list[Array]) -> list[Array]:
+    """Without the rows, which the first column names, that have more entries."""
+    if most is None or (sizes := np.bincount(columns[0])).max(initial=0) <= most:
+        return columns
+    return _kept(columns, (sizes <= most)[columns[0]])
 
 
 def _kept(columns: list[Array], keep: Mask) -> list[Array]:
