@@ -177,7 +177,7 @@ class _Exchange:
                 lines = now.read_public(path).lines
                 if 1 <= line <= len(lines):
                     doc = view.doc(path)
-                    around = [] if doc is None else view.outline(doc).around(line)
+                    around = [] if doc is None else view.stored_outline(doc).around(line)
                     bare = Place(path, line, line, line, None, None, None)
                     place = Place.of(path, around[-1]) if around else bare
                     places.append(replace(place, line=line, code=shorten(lines.text(line), 200)))

@@ -202,7 +202,7 @@ class Describer:
 
 def _spot_at(sources: Sources, doc: int, line: int) -> _Spot:
     """In the definition that is named on a line, or else in the innermost one around it."""
-    around = sources.outline(doc).near(line).around(line)
+    around = sources.outline(doc).around(line)
     named_here = [symbol for symbol in around if symbol.line == line]
     symbols = named_here or [symbol for symbol in around if symbol.kind != "module"]
     return _Spot(doc, line, symbols[-1] if symbols else None)

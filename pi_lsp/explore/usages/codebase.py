@@ -56,7 +56,7 @@ class Codebase:
         self.snapshot = snapshot
         self.text = cache(lambda path: text_of(snapshot, path))
         self.lines = cache(lambda path: self.text(path).split("\n"))
-        self.around = cache(lambda path, line: self.outline(path).near(line).around(line))
+        self.around = cache(lambda path, line: self.outline(path).around(line))
         self.renamed_exports = cache(self._renamed_exports)
         self.language = cache(self._language)
         self.defined_in = cache(self._defined_in)

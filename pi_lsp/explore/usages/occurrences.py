@@ -1,15 +1,17 @@
 """Finding where files have a name, and asking a worker how it stands there."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.explore.usages.codebase import Codebase
 from pi_lsp.explore.usages.worker import Form, Occurrence, Request, read_occurrences
+from pi_lsp.index import StoredOutline
 from pi_lsp.syntax import IMPORT_LINE, Worker, WorkerClosed, WorkerCrashed, WorkerStalled
 from pi_lsp.text import RelPath
 
@@ -50,6 +52,10 @@ def lines_with(text: str, name: str) -> Iterator[int]:
         yield line
 
 
+def has_word(text: str, name: str) -> bool:
+    return next(_whole_words(text, name), None) is not None
+
+
 def likely_line(text: str, name: str, *, is_import: bool) -> int | None:
     """By its look alone, the first line with a name that is an import, or that is other code."""
     for match in islice(_whole_words(text, name), _LINES_LOOKED_AT):
@@ -86,22 +92,20 @@ def _excerpt(codebase: Codebase, path: RelPath, mentions: Mentions) -> _Excerpt 
         return None
     lines = codebase.lines(path)
     wanted = sorted(line for numbers in mentions.values() for line in numbers)
-    spans = codebase.outline(path).spans() if language.outline else ()
-    runs = list(_kept_lines(spans, wanted, len(lines)))
+    runs = list(_kept_lines(codebase.outline(path), wanted, len(lines)))
     kept = "\n".join(chain.from_iterable(lines[run.start - 1 : run.stop - 1] for run in runs))
     return _Excerpt(Request(language.name, tuple(mentions), kept, len(runs) > 1), runs, text)
 
 
-def _kept_lines(
-    spans: Iterable[tuple[int, int]], wanted: Sequence[int], count: int
-) -> Iterator[range]:
+def _kept_lines(outline: StoredOutline, wanted: Sequence[int], count: int) -> Iterator[range]:
+    firsts, lasts = outline.first_lines, outline.end_lines
+    is_unwanted = np.searchsorted(wanted, firsts) == np.searchsorted(wanted, lasts, "right")
+    can_go = is_unwanted & (firsts < lasts) & (lasts <= count)
     start = 1
-    for first, last in spans:
-        if start <= first < last <= count:
-            at = bisect_left(wanted, first)
-            if at == len(wanted) or wanted[at] > last:
-                yield range(start, first)
-                start = last + 1
+    for first, last in zip(firsts[can_go].tolist(), lasts[can_go].tolist(), strict=True):
+        if start <= first:
+            yield range(start, first)
+            start = last + 1
     yield range(start, count + 1)
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.explore.usages.codebase import Codebase, FileSymbol
-from pi_lsp.explore.usages.occurrences import lines_with
+from pi_lsp.explore.usages.occurrences import has_word
 from pi_lsp.index import FUNCTION_KINDS, TYPE_KINDS, Symbol
 from pi_lsp.text import RelPath
 
@@ -57,9 +57,9 @@ class Receivers:
 
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
-        self._holding = cache(lambda path, name: list(lines_with(codebase.text(path), name)))
         self._lines = codebase.lines
         self._of_member = cache(self._guess_member)
+        self._in_lines = cache(self._read_lines)
         self._by_line = cache(self._read_line)
 
     def guess(self, path: RelPath, line: int, expression: str, steps: int = _STEPS) -> Guess:
@@ -143,11 +143,13 @@ class Receivers:
                 return field
         return Guess(holder.types) if is_call and _FACTORY.fullmatch(name) else Guess()
 
-    def _in_lines(
+    def _read_lines(
         self, path: RelPath, numbers: range, name: str, allowed_before: str, steps: int
     ) -> Guess | None:
         """By the first of these lines that gives `name` a type or a value."""
-        holding = filter(numbers.__contains__, self._holding(path, name)[:: numbers.step])
+        lines = self._lines(path)
+        numbered = (n for n in numbers if n <= len(lines) and name in lines[n - 1])
+        holding = (n for n in numbered if has_word(lines[n - 1], name))
         for number in islice(holding, _MOST_MENTIONS):
             if guess := self._by_line(path, number, name, allowed_before, steps):
                 return guess

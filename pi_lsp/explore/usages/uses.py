@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -69,6 +69,7 @@ class UseFinder:
         self._by_name = cache(self._judge_name)
         self._names = cache(self._names_in)
         self._is_in_reach = cache(self._shares_a_language)
+        self._has_rival_in = cache(self._find_rival_in)
         self._is_linked = cache(self._has_a_link)
 
     def candidates(self) -> dict[RelPath, int]:
@@ -101,28 +102,30 @@ class UseFinder:
         return {importer for home in homes for importer in self._codebase.importers(home)}
 
     @cached_property
-    def _rivals(self) -> list[FileSymbol]:
-        """The other definitions of the name, but for the target's prototypes and relatives."""
-        return [
-            definition
-            for definition in self._codebase.definitions(self.target.name)
-            if definition.symbol.kind != "declaration" and not self._judge_definition(definition)
-        ]
+    def _has_rivals(self) -> bool:
+        return any(map(self._is_rival, self._codebase.definitions(self.target.name)))
+
+    def _is_rival(self, definition: FileSymbol) -> bool:
+        """Whether it is another thing of the name, and not the target's prototype or relative."""
+        return definition.symbol.kind != "declaration" and not self._judge_definition(definition)
+
+    def _find_rival_in(self, word: str) -> bool:
+        """Whether the name of some rival's container ends in this word."""
+        definitions = self._codebase.definitions(self.target.name)
+        return any(
+            self._is_rival(it) for it in definitions if _last_word(it.symbol.container) == word
+        )
 
     @cached_property
     def _is_sole(self) -> bool:
         """Whether every other member of the name overrides the target, or is overridden by it."""
         lineage, ours = self._codebase.lineage, self.target.owners
         definitions = self._codebase.definitions(self.target.name)
-        return not self._rivals and all(
+        return not self._has_rivals and all(
             any(it in lineage(other) or other in lineage(it) for it in ours)
             for definition in definitions
             for other in self._codebase.owners(definition)
         )
-
-    @cached_property
-    def _rival_words(self) -> set[str]:
-        return {_last_word(rival.symbol.container) for rival in self._rivals}
 
     def _mentions(self, path: RelPath, most: int) -> Mentions:
         text = self._codebase.text(path)
@@ -241,11 +244,11 @@ class UseFinder:
             return self._judge_meaning(meaning)
         language = self._codebase.language(path)
         if meaning.is_foreign:  # unless a bundler's alias or a changed search path hides its file
-            return None if self._rivals or not _is_distinctive(name) else Verdict.UNCERTAIN
+            return None if self._has_rivals or not _is_distinctive(name) else Verdict.UNCERTAIN
         if language and language.ecosystem in ("python", "go"):
             return None  # a built-in or a local name, since all others are imported
         needs_import = language is not None and language.ecosystem is not None
-        if self._rivals or (needs_import and not _is_distinctive(name)):
+        if self._has_rivals or (needs_import and not _is_distinctive(name)):
             return Verdict.POSSIBLE if self._is_linked(path) else Verdict.UNCERTAIN
         return Verdict.LIKELY
 
@@ -281,7 +284,7 @@ class UseFinder:
         language = self._codebase.language(path)
         if meaning.is_known or meaning.is_foreign or written in ("self", "this", "cls"):
             return None
-        if self._rivals or not _is_distinctive(name):
+        if self._has_rivals or not _is_distinctive(name):
             return Verdict.UNCERTAIN
         is_dynamic = language and language.ecosystem in ("python", "npm")
         return Verdict.POSSIBLE if is_dynamic else Verdict.LIKELY
@@ -309,11 +312,11 @@ class UseFinder:
             return None
         word = _last_word(receiver)
         is_alike = any(_last_word(it.symbol.name) == word for it in self.target.owners)
-        if self._is_sole and (_is_distinctive(self.target.name) or is_alike):
+        if (is_alike or _is_distinctive(self.target.name)) and self._is_sole:
             return Verdict.LIKELY
-        if not is_alike and word and word in self._rival_words:
+        if not is_alike and word and self._has_rival_in(word):
             return Verdict.UNCERTAIN
-        is_near = not self._rivals or is_alike or (not verdicts and self._is_linked(path))
+        is_near = not self._has_rivals or is_alike or (not verdicts and self._is_linked(path))
         return Verdict.POSSIBLE if is_near else Verdict.UNCERTAIN
 
     def _judge_type(self, receiver: FileSymbol) -> Verdict | None:
@@ -339,6 +342,7 @@ class UseFinder:
         )
 
 
+@lru_cache(1_024)
 def _last_word(name: str) -> str:
     """`oven`, for `self.oven`, `big_oven` and `GasOven` alike."""
     word = _LAST_WORD.search(name[-40:])

@@ -6,63 +6,80 @@ A search wants a few symbols of a long file, and makes only those.
 import marshal
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import starmap
-from typing import Any
+
+import numpy as np
 
 from pi_lsp.index.outline.symbols import Outline, Supertype, Symbol
+from pi_lsp.search import Array
 
 _MARSHAL_VERSION = 4
 """The latest that every supported Python reads."""
-_FIRST_LINE, _END_LINE = map(Symbol._fields.index, ("first_line", "end_line"))
 _RECALLED_BYTES = 16 << 10
 """Large files recur as hits, so the latest outlines are kept unpacked, up to this packed size."""
 
 
 def pack_outline(outline: Outline) -> bytes:
-    if not any(outline):
-        return b""
-    symbols, exports, imports, description, supertypes = outline
-    columns = list(zip(*symbols, strict=True))
-    parts = columns, exports, imports, description, list(map(tuple, supertypes))
-    return zlib.compress(marshal.dumps(parts, _MARSHAL_VERSION), 1)
+    return zlib.compress(_marshalled(outline), 1) if any(outline) else b""
+
+
+def _marshalled(outline: Outline) -> bytes:
+    columns = list(zip(*outline.symbols, strict=True)) or [()] * len(Symbol._fields)
+    names, kinds, lines, ends, containers, firsts, decorated, starts, signatures, comments = columns
+    texts = names, kinds, containers, signatures, comments
+    numbers = np.array([firsts, ends, lines, decorated, starts], "<u4").tobytes()
+    rest = outline.exports, outline.imports, outline.description
+    supertypes = list(map(tuple, outline.supertypes))
+    return marshal.dumps((texts, numbers, *rest, supertypes), _MARSHAL_VERSION)
 
 
 class StoredOutline:
     """One file's outline, unpacked. A symbol's position is its place in `Outline.symbols`."""
 
-    def __init__(self, packed: bytes) -> None:
-        parts: Any = marshal.loads(zlib.decompress(packed)) if packed else Outline()
-        self._columns: list[tuple[Any, ...]] = parts[0] or [()] * len(Symbol._fields)
-        self._exports, self.imports, self._description, self._supertypes = parts[1:]
-        self.names: tuple[str, ...] = self._columns[0]
+    names: tuple[str, ...]
+    imports: tuple[str, ...]
+    first_lines: Array
+    end_lines: Array
 
-    def symbol(self, position: int) -> Symbol:
-        return Symbol._make([column[position] for column in self._columns])
+    def __init__(self, packed: bytes) -> None:
+        parts = marshal.loads(zlib.decompress(packed) if packed else _marshalled(Outline()))
+        texts, numbers, self._exports, self.imports, self._description, self._supertypes = parts
+        self.names, self._kinds, self._containers, self._signatures, self._comments = texts
+        self._numbers = np.frombuffer(numbers, "<u4").reshape(5, -1)
+        self.first_lines, self.end_lines = self._numbers[0], self._numbers[1]
+
+    def symbol(self, at: int) -> Symbol:
+        first, end, line, decorated, start = self._numbers[:, at].tolist()
+        head = self.names[at], self._kinds[at], line, end, self._containers[at]
+        return Symbol(*head, first, decorated, start, self._signatures[at], self._comments[at])
 
     def symbols_from(self, position: int) -> Iterator[Symbol]:
         return map(self.symbol, range(position, len(self.names)))
 
     def called(self, name: str) -> list[Symbol]:
         """The symbols of exactly that bare name."""
-        return [self.symbol(at) for at, own in enumerate(self.names) if own == name]
+        symbols, at = [], -1
+        for _ in range(self.names.count(name)):
+            at = self.names.index(name, at + 1)
+            symbols.append(self.symbol(at))
+        return symbols
 
-    def spans(self) -> Iterator[tuple[int, int]]:
-        """Each symbol's first and last line."""
-        return zip(self._columns[_FIRST_LINE], self._columns[_END_LINE], strict=True)
+    def around(self, line: int) -> list[Symbol]:
+        """As `Outline.around`."""
+        [holding] = ((self.first_lines <= line) & (line <= self.end_lines)).nonzero()
+        return Outline(tuple(map(self.symbol, holding.tolist()))).around(line)
 
-    def near(self, line: int) -> Outline:
-        """Only the symbols that hold a line, which is enough for `around` and `parents` there."""
-        spans = enumerate(self.spans())
-        return Outline(tuple([self.symbol(at) for at, it in spans if it[0] <= line <= it[1]]))
-
-    @property
+    @cached_property
     def supertypes(self) -> tuple[Supertype, ...]:
         return tuple(starmap(Supertype, self._supertypes))
 
     def whole(self) -> Outline:
-        symbols = tuple(map(Symbol._make, zip(*self._columns, strict=True)))
-        return Outline(symbols, self._exports, self.imports, self._description, self.supertypes)
+        firsts, ends, lines, decorated, starts = self._numbers.tolist()
+        head = self.names, self._kinds, lines, ends, self._containers
+        symbols = map(Symbol, *head, firsts, decorated, starts, self._signatures, self._comments)
+        rest = self._exports, self.imports, self._description
+        return Outline(tuple(symbols), *rest, self.supertypes)
 
 
 def unpack_outline(packed: bytes) -> StoredOutline:

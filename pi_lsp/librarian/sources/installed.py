@@ -174,7 +174,7 @@ def _public_first(view: View, places: Sequence[explore.Place]) -> list[explore.P
         doc = view.doc(place.path)
         if doc is None or _README.search(place.path):
             continue
-        around = view.outline(doc).around(place.line)
+        around = view.stored_outline(doc).around(place.line)
         symbol = around[-1] if around and place.symbol else None
         if symbol and symbol.name in _CONSTRUCTORS and not symbol.comment and len(around) > 1:
             symbol = around[-2]  # whose docstring says how to make one
