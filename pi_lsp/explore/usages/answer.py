@@ -35,6 +35,8 @@ _OWN_FILE_CEILING = 0.65
 _FEWEST_FILES = 15
 _FEWEST_MENTIONS = 24
 _MOST_FILES_A_PLACE = 4
+_MOST_USES_A_PLACE = 8
+"""Where few uses are sure, the search for them ends after this many files or doubtful uses."""
 _FOLLOWED = 8
 """How many definitions or callers are followed at each step further off."""
 _RENAMINGS = 2
@@ -172,16 +174,19 @@ class _Collector:
         finder = UseFinder(self.codebase, self._receivers, target)
         counts = finder.candidates()
         unread = self._in_reading_order(target, counts)
-        most_files = _MOST_FILES_A_PLACE * max(self.limit, _FEWEST_FILES)
+        places = max(self.limit, _FEWEST_FILES)
+        most_files, most_uses = _MOST_FILES_A_PLACE * places, _MOST_USES_A_PLACE * places
         mentions = max(self.limit + self.limit // 2, _FEWEST_MENTIONS)
         uses: list[Use] = []
         read = 0
-        while unread and read < most_files and _count_high(uses) < self.limit:
+        while unread and read < most_files and len(uses) < most_uses:
             # A further round is for a name that mostly means something else, so it reads more.
             totals = accumulate(counts[path] for path in unread[: most_files - read - 1])
             size = 1 + sum(total < mentions for total in totals)
             uses += finder.uses_in(unread[:size], mentions)
             unread, read, mentions = unread[size:], read + size, mentions + mentions // 2
+            if _count_high(uses) >= self.limit:
+                break
         self.is_cut |= bool(unread) or finder.is_cut
         known = [*known, target.name]
         for name in sorted(finder.renamings.difference(known))[:_FOLLOWED]:
