@@ -131,6 +131,10 @@ class _Child:
 
 
 def _module_folders() -> list[str]:
-    """Where this process finds modules, less the current folder, which may be a repository."""
+    """Where this process finds modules, less the current folder, which may be a repository.
+
+    If pi-lsp itself was loaded from there, it keeps its place, so the child runs the same copy.
+    """
     folders = [path for path in sys.path if os.path.isabs(path) and os.path.exists(path)]
-    return [*(path for path in folders if not os.path.samefile(path, ".")), _PACKAGE_HOME]
+    safe = [path for path in folders if path == _PACKAGE_HOME or not os.path.samefile(path, ".")]
+    return [*safe, _PACKAGE_HOME]

@@ -130,6 +130,16 @@ def test_nothing_is_imported_from_the_current_folder(tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_checkout_that_is_run_in_place_is_what_its_worker_runs(tmp_path, monkeypatch):
+    (tmp_path / "pi_lsp").mkdir()
+    (tmp_path / "pi_lsp/__init__.py").write_text("raise ImportError('another copy')")
+    checkout = Path(__file__).parents[2]
+    monkeypatch.chdir(checkout)
+    monkeypatch.setattr(sys, "path", [str(checkout), str(tmp_path), *sys.path])
+    with Worker() as worker:
+        assert Path(worker.call(jobs.file_of, "pi_lsp")).is_relative_to(checkout)
+
+
 def test_the_parents_streams_are_left_alone():
     parent, _ = start_parent("print(repr(worker.call(jobs.use_standard_streams)), input())")
     out, err = parent.communicate(b"request\n", timeout=60)
