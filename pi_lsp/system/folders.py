@@ -45,7 +45,7 @@ def helix_config_dir() -> Path:
 
 def neovim_config_dir() -> Path:
     home = _named("XDG_CONFIG_HOME", _local()) if sys.platform == "win32" else config_home()
-    return home / os.environ.get("NVIM_APPNAME", "nvim")
+    return home / (os.environ.get("NVIM_APPNAME") or "nvim")
 
 
 def go_config_dir() -> Path:
