@@ -157,9 +157,9 @@ def _cased_parts(word: str) -> list[str]:
 
 
 def _with_whole(parts: list[str]) -> list[str]:
-    if len(parts) == 1:
-        return parts if len(parts[0]) > 1 else []
-    return [part for part in (*parts, "".join(parts)) if len(part) > 1]
+    if len(parts) > 1:
+        parts.append("".join(parts))
+    return [part for part in parts if len(part) > 1]
 
 
 def common_start(term: str) -> str:

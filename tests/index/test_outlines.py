@@ -70,6 +70,9 @@ def test_only_editors_line_endings_count(outline):
         ("a.c", "int a()\n{\n\tx;\n}\n#define B 1\n\n", [("a", 1, 4), ("B", 5, 5)]),
         ("a.c", "int a() {\n  #define B 1\n}\n", [("a", 1, 3), ("B", 2, 2)]),
         ("a.c", "int a() {\n  }\n  int b() {\n  x;\n}\n", [("a", 1, 2), ("b", 3, 5)]),
+        ("a.c", "int a() {\n#if X\n  each(i) {\n  }\n#endif\n}\n", [("a", 1, 6)]),
+        ("a.c", "int a[] = {\n#if X\n  1,\n#endif\n};\nint b;\n", [("a", 1, 5), ("b", 6, 6)]),
+        ("a.py", "a = f(\n    ')',\n\n    2,\n)\nb = 1\n", [("a", 1, 5), ("b", 6, 6)]),
         ("a.md", "# a\n## b\nx\n# c\n", [("a", 1, 3), ("b", 2, 3), ("c", 4, 4)]),
     ],
 )

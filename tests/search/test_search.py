@@ -92,6 +92,13 @@ def test_built_merged_and_layered_tables_hold_what_a_plain_count_finds(groups):
     check(Corpus(layers, len(kept)), kept, vocabulary)
 
 
+def test_words_that_differ_in_one_letter_stay_apart_at_any_length():
+    words = [f"{'k' * at}q{'k' * (size - at)}" for size in range(1, 80) for at in range(size + 1)]
+    table = invert([f"{word} {word}".encode() for word in words])
+    assert sorted(table.docs) == list(range(len(words)))
+    assert (len(table.keys), set(table.counts)) == (len(words), {2})
+
+
 def test_merging_widens_document_numbers():
     table, everything = invert([b"word"] * 200), np.ones(200, bool)
     merged = Corpus.of({"body": merge([(table, everything), (table, everything)])})
