@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         similarity_for as similarity_for,
     )
     from pi_lsp.explore.hits import Hit, Intent, Place as Place, Ranking, Tier, tier_of
+    from pi_lsp.explore.places.excerpts import masker_for as masker_for, with_code as with_code
     from pi_lsp.explore.search import search_code as search_code
 else:
     __getattr__ = lazy.exports(__name__)

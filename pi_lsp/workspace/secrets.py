@@ -36,8 +36,7 @@ def is_secret(path: str) -> bool:
     """Source code and prose about secrets, such as `secrets.py` and `secrets.md`, are none."""
     path = "/" + path.lower().replace("\\", "/")
     name = path.rpartition("/")[2]
-    if ("secrets" in name or "credentials" in name or "accesskeys" in name) and _DATA_FILE.search(
-        name
-    ):
+    is_suspect = "secrets" in name or "credentials" in name or "accesskeys" in name
+    if is_suspect and _DATA_FILE.search(name):
         return True
     return bool(_NAME.match(name) or _SUFFIX.search(name) or _PLACE.search(path))

@@ -8,23 +8,19 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from pi_lsp import agent, explore as engine, limits, providers
+from pi_lsp import agent, explore as engine, index, limits, providers
 from pi_lsp.commands import Context, Effect, Result, Row, Shell, arg, command
 from pi_lsp.config import Settings
 from pi_lsp.errors import Refusal
 from pi_lsp.explore import Hit, Intent, Place, Ranking, answer
 from pi_lsp.explore.answer.citations import Citation
 from pi_lsp.explore.commands.scope import LIBRARY_HELP, Scope
-from pi_lsp.explore.places.excerpts import masker_for, with_code
 from pi_lsp.explore.places.render import as_markdown, as_rows
 from pi_lsp.system import state_dir
 from pi_lsp.text import RelPath, shorten
 from pi_lsp.usage import Usage
-
-if TYPE_CHECKING:
-    from pi_lsp.index import View
 
 BUDGETS = {"quick": (40, 300), "medium": (80, 300), "thorough": (160, 600)}
 """Tool calls and seconds."""
@@ -99,7 +95,7 @@ class _LocalSearch:
     scope: Scope
     directory: str
     seeds: list[RelPath]
-    view: "View"
+    view: "index.View"
     ranking: Ranking
     shown: list[Place]
     """The first places, with their code."""
@@ -167,7 +163,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
         query = f"{args.query} {follows.questions[0]}"  # which says what "it" is
     if not ctx.app.lasting:  # git lists the files while numpy loads
         listing = asyncio.to_thread(lambda: ctx.snapshot.listing)
-        await asyncio.gather(listing, asyncio.to_thread(lambda: engine.search_code))
+        await asyncio.gather(listing, asyncio.to_thread(_load_engine))
     settings = ctx.settings
     reranker = settings.rerank_model or settings.rerank_url or settings.rerank_key
     named = settings.cheap_model or reranker
@@ -200,6 +196,10 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     return result
 
 
+def _load_engine() -> object:
+    return engine.search_code, engine.with_code, index.Index
+
+
 def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _LocalSearch:
     scope = Scope.of(ctx, args.library)
     directory, seeds = scope.directory(args.directory), scope.seeds(args.files)
@@ -227,7 +227,7 @@ def hint_marker() -> Path:
     return state_dir() / "embeddings-hint"
 
 
-def _hint(ctx: Context, view: "View", ranking: Ranking) -> list[str]:
+def _hint(ctx: Context, view: "index.View", ranking: Ranking) -> list[str]:
     is_sure = ranking.lists_uses or any(place.tier == "high" for place in ranking.places[:1])
     if is_sure or not view.complete or ctx.caller.is_typing or ctx.settings.code_embed_model:
         return []
@@ -243,17 +243,17 @@ def _hint(ctx: Context, view: "View", ranking: Ranking) -> list[str]:
 
 
 def _shown(ctx: Context, args: ExploreArgs, scope: Scope, ranking: Ranking) -> list[Place]:
-    return with_code(
+    return engine.with_code(
         ranking.places[: args.limit],
         scope.snapshot,
         ranking.terms,
         args.max_tokens,
-        hide=masker_for(ctx),
+        hide=engine.masker_for(ctx),
         line_only=ranking.lists_uses,
     )
 
 
-async def _reranked(ctx: Context, view: "View", query: str, ranking: Ranking) -> Ranking:
+async def _reranked(ctx: Context, view: "index.View", query: str, ranking: Ranking) -> Ranking:
     rerank, reranker_for = await asyncio.to_thread(
         lambda: (answer.rerank_places, providers.reranker_for)
     )

@@ -1,19 +1,14 @@
 """The text of the indexed files, for the few that one search reads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pi_lsp.errors import Refusal
+from pi_lsp.index import StoredOutline, Symbol, View
 from pi_lsp.text import RelPath, with_line_ending
 from pi_lsp.workspace import Snapshot
-
-if TYPE_CHECKING:
-    from pi_lsp.index import StoredOutline, Symbol, View
 
 Masker = Callable[[str], str]
 

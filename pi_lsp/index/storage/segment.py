@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property, partial
 from itertools import chain, compress
+from typing import cast
 
 import numpy as np
 
@@ -115,7 +116,7 @@ class Segment:
                 {field: tables.pop(field) for field in PASSAGE_FIELDS},
             )
         return Segment(
-            list(map(RelPath, paths.split("\0"))) if paths else [],
+            cast(list[RelPath], paths.split("\0")) if paths else [],
             arrays["stamps"].reshape(-1, 2),
             arrays["states"],
             arrays["line_counts"],

@@ -28,9 +28,7 @@ _PYTHON_VALUE = re.compile(
     ).encode(),
     re.DOTALL,
 )
-_C_BODY = (
-    rb"(?P<body>(?:\n++(?:[ \t]|\w+:(?!:)|\#(?:if|el|endif))[^\n]*+)++)(?P<tail>\n+\};?\n)?"
-)
+_C_BODY = rb"(?P<body>(?:\n++(?:[ \t]|\w+:(?!:)|\#(?:if|el|endif))[^\n]*+)++)(?P<tail>\n+\};?\n)?"
 _C_FUNCTION = re.compile(rb"(?P<head>\)[ \n]\{)" + _C_BODY)
 _C_TABLE = re.compile(rb"(?P<head>=[ \n]\{)" + _C_BODY)
 _C_DIRECTIVE = re.compile(rb"#[ \t]*(if|endif|define|include)")
