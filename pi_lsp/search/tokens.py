@@ -17,7 +17,7 @@ BLANKS = bytes(
 """A `bytes.translate` table that blanks whatever ASCII has besides letters, digits and `_`."""
 # A run of capitals keeps its plural (URLs), but yields its last letter to a word (HTTPResponse).
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
-_UNCASED_PARTS = re.compile(r"[a-z]+|[0-9]+")
+_UNCASED_PARTS = re.compile(r"[a-z]{2,}|[0-9]{2,}")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where a word or its stem ends.
 # Each takes milliseconds to compile, so that is left to the first word that needs it.
 _UNSPACED = (
@@ -138,13 +138,17 @@ def _word_parts(word: str) -> list[str]:
 
 
 def _ascii_parts(word: str) -> list[str]:
-    if not 1 < len(word) <= LONGEST_WORD:
+    lower = word.lower()
+    whole = lower.replace("_", "")
+    if len(whole) < 2 or len(word) > LONGEST_WORD:
         return []
-    if (word.isalpha() and word.islower()) or word.startswith(("0x", "0X")):
-        return [word.lower()]
-    if word.islower() or word.isupper():
-        return _with_whole(_UNCASED_PARTS.findall(word.lower()))
-    return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
+    if lower.startswith("0x"):
+        return [lower]
+    if word != lower and not word.isupper():
+        return _with_whole(" ".join(_PARTS.findall(word)).lower().split())
+    if lower.isalpha() or (parts := _UNCASED_PARTS.findall(lower)) == [whole]:
+        return [whole]
+    return [*parts, whole]
 
 
 def _cased_parts(word: str) -> list[str]:

@@ -38,9 +38,9 @@ _LEGAL = re.compile(
     r"copyright|\(c\) \d|©|all rights reserved|licen[sc]ed (?:under|to)|\blicen[sc]e[,:]? v"
     r"|(?:the|public|mit|bsd|apache|style|this|same) licen[sc]e\b(?! (?:key|check|server))"
     r"|licen[sc]e(?: file|\.\w)|permission (?:is hereby|to use|notice)|redistribution|free software"
-    r"|warrant(?:y|ies)|neither the name|this file is part of|/licenses/",
-    re.IGNORECASE,
+    r"|warrant(?:y|ies)|neither the name|this file is part of|/licenses/"
 )
+"""For text in lower case, which is far quicker to search than any case."""
 _DELIMITERS = re.compile(
     r"""^(?:@doc false|\[\[|\(\*+|\{-\s*\|?"""
     r"""|(?:@\w*doc +)?(?:~[sS]|raw)?(?:\"\"\"|"(?=[^"]*"$))|'')"""
@@ -84,8 +84,8 @@ def comment_text(comment: bytes) -> str:
     return " ".join(text.split())[:DESCRIPTION_CHARS]
 
 
-def is_legal(comment: bytes) -> bool:
-    return bool(_LEGAL.search(comment.decode(errors="replace")))
+def is_legal(comment: str) -> bool:
+    return bool(_LEGAL.search(comment.lower()))
 
 
 def _is_docstring(comment: re.Match[str]) -> bool:
@@ -123,9 +123,9 @@ def _prose(comment: str) -> str:
     kept: list[str] = []
     for number, paragraph in enumerate("\n".join(lines).strip().split("\n\n")):
         sentences = [line for line in paragraph.split("\n") if not _DIRECTIVE.match(line)]
-        if _LEGAL.search(paragraph.replace("\n", " ")):
+        if is_legal(paragraph.replace("\n", " ")):
             # A title often stands right above the copyright line.
-            before = list(takewhile(lambda line: not _LEGAL.search(line), sentences))
+            before = list(takewhile(lambda line: not is_legal(line), sentences))
             titled = number == 0 and (len(before) < len(sentences) or "SPDX-" in paragraph)
             sentences = before if titled else []
         kept += " ".join(sentences).replace("\0", " ").split()
