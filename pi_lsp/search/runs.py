@@ -13,6 +13,7 @@ from pi_lsp.search.tokens import BLANKS
 
 _CHUNK = 8
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(_CHUNK + 1)], np.uint64)
+_ODD = (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53)
 _LONGEST_SHARED = 64
 """A longer run is seldom met twice, so each counts as distinct."""
 
@@ -21,6 +22,7 @@ class Runs(NamedTuple):
     """Each array has a value for each occurrence."""
 
     distinct: list[bytes]
+    """A few may stand more than once."""
     which: NDArray[np.intp]
     """Its position in `distinct`."""
     texts: NDArray[np.intp]
@@ -33,9 +35,7 @@ def find_runs(texts: Sequence[bytes]) -> Runs:
     edges = np.flatnonzero(in_run[1:] != in_run[:-1]) + 1
     starts, ends = edges[::2], edges[1::2]
 
-    fingerprints, which = np.unique(_fingerprints(data, starts, ends - starts), return_inverse=True)
-    examples = np.empty(len(fingerprints), np.intp)
-    examples[which] = np.arange(len(which))
+    examples, which = _group(_fingerprints(data, starts, ends - starts))
     spans = zip(starts[examples].tolist(), ends[examples].tolist(), strict=True)
 
     text_ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)) + 1)
@@ -43,6 +43,21 @@ def find_runs(texts: Sequence[bytes]) -> Runs:
     return Runs(
         [data[start:end] for start, end in spans], which, np.arange(len(texts)).repeat(counts)
     )
+
+
+def _group(hashes: NDArray[np.uint64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The positions of some examples, and for each hash the example that equals it.
+
+    This is a hash table, which is quicker than sorting. What loses its slot is its own example.
+    """
+    positions, slot_bits = np.arange(len(hashes)), len(hashes).bit_length() + 1
+    slots = (hashes * np.uint64(_ODD[0]) >> np.uint64(64 - slot_bits)).astype(np.intp)
+    table = np.empty(1 << slot_bits, np.intp)
+    table[slots] = positions
+    winners = table.take(slots)
+    equals = np.where(hashes.take(winners) == hashes, winners, positions)
+    is_example = equals == positions
+    return np.flatnonzero(is_example), (np.cumsum(is_example) - 1).take(equals)
 
 
 def _fingerprints(
@@ -63,7 +78,7 @@ def _fingerprints(
 
 def _scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """So that every bit depends on all the others."""
-    for odd in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53):
+    for odd in _ODD:
         values = values * np.uint64(odd)
         values ^= values >> np.uint64(32)
     return values

@@ -48,7 +48,7 @@ def invert(texts: Sequence[bytes], *, windows: bool = False) -> Table:
     packed = keys_of_runs(runs.distinct)
     keys, terms = np.unique(np.frombuffer(b"".join(packed), "<u8"), return_inverse=True)
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) // 8
-    starts, sizes = (np.cumsum(sizes) - sizes)[runs.which], sizes[runs.which]
+    starts, sizes = (np.cumsum(sizes) - sizes).take(runs.which), sizes.take(runs.which)
     holders = runs.texts.repeat(sizes)
     return _tabulate(keys, terms[spans(starts, sizes)], holders, len(texts), windows=windows)
 
