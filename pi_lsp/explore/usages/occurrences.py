@@ -94,7 +94,9 @@ def _excerpt(codebase: Codebase, path: RelPath, mentions: Mentions) -> _Excerpt 
     wanted = sorted(line for numbers in mentions.values() for line in numbers)
     runs = list(_kept_lines(codebase.outline(path), wanted, len(lines)))
     kept = "\n".join(chain.from_iterable(lines[run.start - 1 : run.stop - 1] for run in runs))
-    return _Excerpt(Request(language.name, tuple(mentions), kept, len(runs) > 1), runs, text)
+    # Macros leave errors in most C files, so there the whole text would fare no better.
+    is_strict = len(runs) > 1 and language.name != "c"
+    return _Excerpt(Request(language.name, tuple(mentions), kept, is_strict), runs, text)
 
 
 def _kept_lines(outline: StoredOutline, wanted: Sequence[int], count: int) -> Iterator[range]:
@@ -123,8 +125,8 @@ def _parse(
                 Occurrence(name, lines[line], form, receiver, lines[bound_at])
                 for name, line, form, receiver, bound_at in found
             ]
-        elif request.is_excerpt:
-            again[path] = request._replace(text=whole, is_excerpt=False)
+        elif request.is_strict:
+            again[path] = request._replace(text=whole, is_strict=False)
     return parsed | dict(zip(again, _ask(worker, list(again.values())), strict=True))
 
 

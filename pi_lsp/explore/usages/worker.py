@@ -63,12 +63,12 @@ class Request(NamedTuple):
     language: str
     names: tuple[str, ...]
     text: str
-    is_excerpt: bool = False
-    """Whether definitions were left out, so that a syntax error may not be the file's."""
+    is_strict: bool = False
+    """Whether a syntax error counts as a failure, as where a cut in the text may have caused it."""
 
 
 def read_occurrences(requests: Sequence[Request]) -> list[list[Occurrence] | None]:
-    """For each file, in the order of its text. None for a time-out, or an excerpt with errors."""
+    """For each file, in the order of its text. None for a time-out, or another failure."""
     return [_read(request) for request in requests]
 
 
@@ -81,7 +81,7 @@ def _read(request: Request) -> list[Occurrence] | None:
         root = syntax.parse(language, data).root_node
     except syntax.ParseTimeout:
         return None
-    if root.has_error and request.is_excerpt:
+    if root.has_error and request.is_strict:
         return None
     occurrences = [it for name in request.names for it in _in_tree(root, data, name)]
     return sorted(occurrences, key=lambda occurrence: occurrence.line)
