@@ -47,13 +47,19 @@ TAGS_QUERY = """
 LEAST_ONE_SHOT = """
 import os, subprocess
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-command = ["git", "ls-files", "-zco", "--exclude-standard"]
-listing = subprocess.Popen(command, stdout=subprocess.PIPE)
+listing, ignored = (
+    subprocess.Popen(["git", "ls-files", which, "--exclude-standard"], stdout=subprocess.PIPE)
+    for which in ("-zco", "-zci")
+)
 import asyncio, click, dataclasses, json, numpy, tomllib
 for path in listing.communicate()[0].split(b"\\0")[:-1]:
     os.path.lexists(path)
+ignored.communicate()
 """
-"""What a one-shot must do before any of pi-lsp is loaded: it never answers from a stale index."""
+"""What a one-shot must do before any of pi-lsp is loaded.
+
+It never answers from a stale index, nor from a file that is tracked but ignored.
+"""
 IDLE_SECONDS = 45
 
 DJANGO = {
@@ -163,6 +169,9 @@ def warm(corpus: Corpus) -> Iterator[Row]:
         yield ratio(f"{name}: slowest of the first 20 queries, against rg", max(times[:20]), rg, 1)
         p95 = percentile(times[20:], 0.95)
         yield ratio(f"{name}: later queries, p95, against rg", p95, rg, corpus.query_ratio)
+        uses = [it * ("who uses" in query) for query, it in zip(queries, times, strict=True)]
+        figure = f"{name}: the same, if all but the uses took no time"
+        yield ratio(figure, percentile(uses[20:], 0.95), rg, corpus.query_ratio)
         ranked = [it for query, it in zip(queries, times, strict=True) if "who uses" not in query]
         figure = f"{name}: the questions alone, without uses, p95, against rg"
         yield ratio(figure, percentile(ranked, 0.95), rg, 0.25)
