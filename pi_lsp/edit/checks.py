@@ -31,8 +31,10 @@ class SyntaxChecker:
 
     def _breakage(self, path: str, before: str, after: str, given: str | None) -> Breakage | None:
         language = language_of(path, after[:200])
-        if not language or language.name in _UNCHECKED or len(after) > limits.INDEXED_FILE_BYTES:
+        if not language or language.name in _UNCHECKED:
             return None
+        if len(after) > limits.INDEXED_FILE_BYTES:
+            raise Refusal(f"It has over {limits.INDEXED_FILE_BYTES:,} characters.")
         return self._worker.call(find_breakage, language, before, after, given)
 
 
@@ -84,7 +86,7 @@ def check_syntax(
         given = (as_given or {}).get(edit.path)
         try:
             breakage = project.part(SyntaxChecker).breakage(edit.path, before, edit.after, given)
-        except (WorkerError, ParseTimeout) as error:
+        except (WorkerError, ParseTimeout, Refusal) as error:
             warnings.append(f"The syntax of {edit.path} was not checked. {error}")
             continue
         if breakage is None:

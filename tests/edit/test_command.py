@@ -196,6 +196,14 @@ def test_a_syntax_error_is_written_and_reported(repo, cli):
     assert repo.read("a.py") == "a = 1\nb = (2\n"
 
 
+def test_a_file_too_large_to_parse_is_edited_with_a_warning(repo, cli):
+    padding = f"# {'x' * 100}\n" * 11_000
+    repo.write({"a.py": f"b = 2\n{padding}"})
+    outcome = cli("edit", "a.py", "--old", "b = 2", "--new", "b = (2")
+    assert (outcome.code, "syntax of a.py was not checked" in outcome.err) == (0, True)
+    assert repo.read("a.py") == f"b = (2\n{padding}"
+
+
 def test_a_near_miss_needs_consent(repo, cli):
     repo.write({"a.js": "if (a < b) go();\n"})
     arguments = ("edit", "a.js", "--old", "a &lt; b", "--new", "a &lt;= b")
