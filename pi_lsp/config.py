@@ -95,7 +95,8 @@ class Settings:
     )
     rerank_model: str | None = _setting(
         "PI_LSP_RERANK_MODEL",
-        "The reranker, or `off`. On by default only when the chat model is on OpenRouter.",
+        "The reranker, or `off`. On by default with a chat model on OpenRouter, or with any chat"
+        " model and `PI_LSP_RERANK_URL`.",
     )
     rerank_url: str | None = _setting("PI_LSP_RERANK_URL", "The reranker's base URL.", _url)
     rerank_key: str | None = _setting("PI_LSP_RERANK_KEY", "The key for that URL.", _key)

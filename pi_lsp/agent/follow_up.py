@@ -42,7 +42,7 @@ def last_thread(root: Path, asker: Asker) -> Thread:
         raise state_refusal(error) from error
     raise Refusal(
         f"There is nothing to follow up: no model has answered pi.{asker} here yet."
-        " Ask a question first, without `followUp`."
+        " Ask a new question first."
     )
 
 

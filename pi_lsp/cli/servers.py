@@ -33,7 +33,10 @@ def serve(stdio: bool) -> None:
 )
 @click.argument("more_tools", nargs=-1, metavar="")
 def mcp(tools: tuple[str, ...], more_tools: tuple[str, ...], **_: object) -> None:
-    """Run the MCP server on standard input and output. Logs go to standard error."""
+    """Run the MCP server on standard input and output. Logs go to standard error.
+
+    Without --root, it works in the root that the client names, if it names one.
+    """
     if more_tools and not tools:
         raise click.UsageError(f"Put --tools before {more_tools[0]}.")
     _prepare()

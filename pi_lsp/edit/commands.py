@@ -87,8 +87,8 @@ async def edit(ctx: Context, args: EditArgs) -> Edited:
 
     Give a path with old and new, a path with edits, or a patch. Indentation, spacing, line endings,
     typographic quotes and pasted line numbers are forgiven; any other difference is refused with
-    the closest place. The new text is re-indented to suit the file. Every file changes, or none.
-    A new syntax error or broken rule check is reported as a warning.
+    the closest place. The new text is re-indented to suit the file. If one file fails, none
+    changes. A new syntax error or broken rule check is reported as a warning.
     """
     _check_form(args)
     return await ctx.apply_fresh("Apply edit", partial(_prepare, ctx, args))
