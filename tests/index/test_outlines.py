@@ -73,6 +73,7 @@ def test_only_editors_line_endings_count(outline):
         ("a.c", "int a() {\n#if X\n  each(i) {\n  }\n#endif\n}\n", [("a", 1, 6)]),
         ("a.c", "int a[] = {\n#if X\n  1,\n#endif\n};\nint b;\n", [("a", 1, 5), ("b", 6, 6)]),
         ("a.py", "a = f(\n    ')',\n\n    2,\n)\nb = 1\n", [("a", 1, 5), ("b", 6, 6)]),
+        ("a.cpp", "struct A : decltype(b) {\n  void c();\n};\n", [("A", 1, 3), ("c", 2, 2)]),
         ("a.md", "# a\n## b\nx\n# c\n", [("a", 1, 3), ("b", 2, 3), ("c", 4, 4)]),
     ],
 )

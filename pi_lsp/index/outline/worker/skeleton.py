@@ -28,9 +28,10 @@ _PYTHON_VALUE = re.compile(
     ).encode(),
     re.DOTALL,
 )
-_C_BODY = rb"(?P<body>(?:\n++(?:[ \t]|\w+:(?!:)|\#(?:if|el|endif))[^\n]*+)++)(?P<tail>\n+\};?\n)?"
-_C_FUNCTION = re.compile(rb"(?P<head>\)[ \n]\{)" + _C_BODY)
-_C_TABLE = re.compile(rb"(?P<head>=[ \n]\{)" + _C_BODY)
+_C_BODY = rb"(?P<body>(?:\n++(?:[ \t]|\w+:(?!:)|\#(?:if|el|endif))[^\n]*+)++)"
+# What closes with `};` is a type, as after `class Oven : decltype(base) {`, and keeps its members.
+_C_FUNCTION = re.compile(rb"(?P<head>\)[ \n]\{)" + _C_BODY + rb"(?P<tail>\n+\}\n)?")
+_C_TABLE = re.compile(rb"(?P<head>=[ \n]\{)" + _C_BODY + rb"(?P<tail>\n+\};?\n)?")
 _C_DIRECTIVE = re.compile(rb"#[ \t]*(if|endif|define|include)")
 _EXPORT_MACRO = rb" +[A-Z][A-Z0-9_]+(?= +\w+(?: +final)?\s*[:{])"
 _CALLING_CONVENTION = re.compile(rb"\([A-Z_]{4,}(?= ?\* ?\w+\)\s*\()")
