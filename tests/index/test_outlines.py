@@ -1,10 +1,12 @@
 import re
+import time
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from pi_lsp.index.outline.symbols import DESCRIPTION_CHARS, Outline
+from pi_lsp.index.outline.worker.skeleton import python_skeleton
 from pi_lsp.syntax import LANGUAGES, ParseTimeout, language_of
 from tests.support.repo import parse_files
 
@@ -74,12 +76,20 @@ def test_only_editors_line_endings_count(outline):
         ("a.c", "int a[] = {\n#if X\n  1,\n#endif\n};\nint b;\n", [("a", 1, 5), ("b", 6, 6)]),
         ("a.py", "a = f(\n    ')',\n\n    2,\n)\nb = 1\n", [("a", 1, 5), ("b", 6, 6)]),
         ("a.cpp", "struct A : decltype(b) {\n  void c();\n};\n", [("A", 1, 3), ("c", 2, 2)]),
+        ("a.py", "a = '''\nx = [\n '''\nb = '''\n]\n'''\n", [("a", 1, 3), ("b", 4, 6)]),
         ("a.md", "# a\n## b\nx\n# c\n", [("a", 1, 3), ("b", 2, 3), ("c", 4, 4)]),
     ],
 )
 def test_a_symbol_ends_where_its_body_does(outline, path, text, extents):
     symbols = outline(path, text).symbols
     assert [(symbol.name, symbol.line, symbol.end_line) for symbol in symbols] == extents
+
+
+def test_python_values_that_never_close_take_linear_time():
+    data = b"\nx = [\n \\" * 20_000
+    started = time.process_time()
+    assert python_skeleton(data) == data
+    assert time.process_time() - started < 3
 
 
 def test_markdown_that_crashes_its_grammar_still_has_headings(outline):

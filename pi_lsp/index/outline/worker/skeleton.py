@@ -2,6 +2,9 @@
 
 Bodies are most of a file, and parsing is most of a cold build. They are told by their layout,
 which is far cheaper, and anything unusual is left for the parser. Every line keeps its number.
+
+A pattern also matches a body that does not close as it should, which is then left as it is. To fail
+there would have the search start again inside that body, and take quadratic time.
 """
 
 import re
@@ -24,7 +27,8 @@ _PYTHON_FUNCTION = re.compile(
 _PYTHON_VALUE = re.compile(
     (
         r"(?P<head>\n(?P<indent>[ ]*+)(?!__all__)[\w.]++[ ]=[ ][\w.]*+[(\[{](?<!\w\[))"
-        rf"(?P<body>(?:\n++(?P=indent)[ ]{_PYTHON_LINE}(?=\n))++)(?=\n(?P=indent)[)\]}}]\n)"
+        rf"(?P<body>(?:\n++(?P=indent)[ ]{_PYTHON_LINE}(?=\n))++)"
+        r"(?P<closed>(?=\n(?P=indent)[)\]}]\n))?"
     ).encode(),
     re.DOTALL,
 )
@@ -53,7 +57,11 @@ def python_skeleton(data: bytes) -> bytes:
         return function["head"] + b"\n" * body.count(b"\n") + function["indent"] + b" pass"
 
     def empty_value(value: re.Match[bytes]) -> bytes:
-        return value["head"] + b"\n" * value["body"].count(b"\n")
+        body = value["body"]
+        # The head may be text in a string, which these quotes end.
+        if value["closed"] is None or b'"""' in body or b"'''" in body:
+            return value[0]
+        return value["head"] + b"\n" * body.count(b"\n")
 
     return _PYTHON_VALUE.sub(empty_value, _PYTHON_FUNCTION.sub(empty, data))
 
