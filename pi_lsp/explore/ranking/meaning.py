@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from pi_lsp.explore.query.vocabulary import KEYWORDS, STOP_WORDS
 from pi_lsp.explore.ranking.candidates import Candidates
 from pi_lsp.explore.ranking.model import Measurements, Scores
 from pi_lsp.explore.ranking.names import module_of
-from pi_lsp.explore.ranking.sources import Sources
+from pi_lsp.explore.ranking.sources import Masker, Sources
 from pi_lsp.explore.roles import Role, role_of
 from pi_lsp.index import View
 from pi_lsp.search import Array
@@ -41,7 +41,7 @@ _SENTENCE = re.compile(r'"([^"\n ]* [^"\n ]* [^"\n]*)"')
 
 
 class Similarity(Protocol):
-    hide: Callable[[str], str] | None
+    hide: Masker | None
     """Masks a file for a model elsewhere. It comes first: a token in pieces has no known shape."""
 
     def vectors(self, query: str, texts: Sequence[str], paths: Sequence[RelPath]) -> Array | None:

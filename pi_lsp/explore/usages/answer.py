@@ -36,7 +36,7 @@ _FEWEST_FILES = 15
 _FEWEST_MENTIONS = 24
 _MOST_FILES_A_PLACE = 4
 _MOST_USES_A_PLACE = 8
-"""Where few uses are sure, the search for them ends after this many files or doubtful uses."""
+"""Where few uses are sure, the search ends after this many files, or uses of any kind, a place."""
 _FOLLOWED = 8
 """How many definitions or callers are followed at each step further off."""
 _RENAMINGS = 2

@@ -88,7 +88,7 @@ class Receivers:
         if types := self._codebase.types(path, name):
             return Guess(tuple(types))
         every_line = range(1, len(self._lines(path)) + 1)
-        return self._in_lines(path, every_line, name, "", steps) or Guess()
+        return self._in_lines(path, every_line, name, steps) or Guess()
 
     def enclosing_type(self, path: RelPath, line: int) -> tuple[FileSymbol, ...]:
         for symbol in reversed(self._codebase.around(path, line)):
@@ -103,7 +103,7 @@ class Receivers:
         around = self._codebase.around(path, line)
         functions = [symbol for symbol in around if symbol.kind in FUNCTION_KINDS]
         first = functions[0].start_line if functions else 1
-        guess = self._in_lines(path, range(line, first - 1, -1), name, "", steps)
+        guess = self._in_lines(path, range(line, first - 1, -1), name, steps)
         is_parameter = any(
             re.search(rf"[(, ]{re.escape(name)}[,)]", it.signature) for it in functions
         )
@@ -118,7 +118,7 @@ class Receivers:
         if symbol.kind in FUNCTION_KINDS or symbol.kind == "declaration":
             return self._returned(path, symbol)
         lines = range(symbol.line, symbol.line + 1)
-        guess = None if is_call else self._in_lines(path, lines, symbol.name, "", steps)
+        guess = None if is_call else self._in_lines(path, lines, symbol.name, steps)
         return guess or Guess()
 
     def _returned(self, path: RelPath, function: Symbol) -> Guess:
@@ -137,32 +137,37 @@ class Receivers:
             members = self._codebase.members(owner, name)
             if members and any(guess := self._of_definitions(members, is_call, steps - 1)):
                 return guess
+            if is_call:
+                continue
             lines = range(owner.symbol.line, owner.symbol.end_line + 1)
-            field = None if is_call else self._in_lines(owner.path, lines, name, ".", steps - 1)
+            field = self._in_lines(owner.path, lines, name, steps - 1, as_field=True)
             if field and any(field):
                 return field
         return Guess(holder.types) if is_call and _FACTORY.fullmatch(name) else Guess()
 
     def _read_lines(
-        self, path: RelPath, numbers: range, name: str, allowed_before: str, steps: int
+        self, path: RelPath, numbers: range, name: str, steps: int, *, as_field: bool = False
     ) -> Guess | None:
-        """By the first of these lines that gives `name` a type or a value."""
+        """By the first of these lines that gives `name` a type or a value.
+
+        With `as_field`, the name may follow a dot, as in `self.oven = Oven()`.
+        """
         lines = self._lines(path)
         numbered = (n for n in numbers if n <= len(lines) and name in lines[n - 1])
         holding = (n for n in numbered if has_word(lines[n - 1], name))
         for number in islice(holding, _MOST_MENTIONS):
-            if guess := self._by_line(path, number, name, allowed_before, steps):
+            if guess := self._by_line(path, number, name, steps, as_field):
                 return guess
         return None
 
     def _read_line(
-        self, path: RelPath, number: int, name: str, allowed_before: str, steps: int
+        self, path: RelPath, number: int, name: str, steps: int, as_field: bool
     ) -> Guess | None:
         """None if the line gives `name` no type and no value."""
         text = self._lines(path)[number - 1][:500]
         start = text.find(name)
         before, end = text[start - 1 : start] if start > 0 else " ", start + len(name)
-        is_part = before.isalnum() or before == "_" or (before == "." != allowed_before)
+        is_part = before.isalnum() or before == "_" or (before == "." and not as_field)
         if start < 0 or is_part or re.match(r"\w", text[end : end + 1]):
             return None
         if _BOUND_BEFORE.search(text, 0, start):

@@ -275,11 +275,12 @@ class Passages:
     ) -> Iterator[tuple[_Part, tuple[Array, Array, Array]]]:
         """The rows, starts and sizes of the keys' postings in each part that has some.
 
-        Those of a key that surely has more than `most` are not worth reading, and are left out.
+        Those of a key that seems to have more than `most` are not worth reading, and are left out.
         """
         rows = np.arange(len(keys))
         located = [(part, *locate(part.stored.fields[field], keys)) for part in self._parts]
-        # A segment's out-of-date postings are never the greater part.
+        # Most of a segment is up to date, so a quarter of a key's postings is taken to be. That is
+        # wrong only for a key that stood mostly in the files that have changed.
         fewest = sum(np.maximum(sizes - it.left_out, sizes // 4) for it, _, sizes in located)
         is_wanted = True if most is None else fewest <= most
         for part, starts, sizes in located:
