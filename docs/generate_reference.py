@@ -31,8 +31,8 @@ INTRODUCTION = """\
 - **Shell.** The first argument is positional, unless it is a boolean. The others are flags:
   `maxTokens` is `--max-tokens`, and `--no-answer` turns `answer` off. Paths start at the current
   folder. `--root DIR` defaults to the enclosing repository, else the current folder, and `--json`
-  prints the result alone. `rules check` and `review` also take [`--format`](rules.md). The exit code is 0 for
-  success, 1 for a refusal or findings, 2 for wrong usage and 130 after Ctrl-C.
+  prints the result alone. `rules check` and `review` also take [`--format`](rules.md). The exit
+  code is 0 for success, 1 for a refusal or findings, 2 for wrong usage and 130 after Ctrl-C.
 - **LSP.** `arguments` is `[{…}]`, or the first argument followed by an optional object:
   `["how does retry work", {"thoroughness": "quick"}]`. A refusal is a JSON-RPC error: -32602 for a
   bad argument, -32803 for the rest. A result also has `root` and, where one was written, `report`,
