@@ -38,6 +38,15 @@ class Listing:
     def skipped(self) -> Mapping[str, int]:
         return Counter(self.left_out.values())
 
+    def sharing(self, earlier: "Listing") -> "Listing":
+        """The same, but with `earlier`'s objects for what is unchanged.
+
+        Views and snapshots keep older listings alive, and a large one takes tens of megabytes.
+        """
+        files = {path: it for path, it in earlier.files.items() if self.files.get(path) == it}
+        files |= {path: it for path, it in self.files.items() if path not in files}
+        return replace(self, files=files)
+
 
 def scan(root: Path, stamp: _Stamper = stamp_of) -> Listing:
     """List and stat every file."""

@@ -127,8 +127,10 @@ class Workspace:
         self._scan_began = time.monotonic()
         self._ignored.clear()
         new = self._scan()
-        if self.latest is None or vars(self.latest) != vars(new):
+        if self.latest is None:
             self.latest = new
+        elif vars(self.latest) != vars(new):
+            self.latest = new.sharing(self.latest)
         return self.latest
 
     def _revise(self, listing: Listing, paths: set[str]) -> Listing | None:
