@@ -7,7 +7,7 @@ import marshal
 import zlib
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import starmap
+from itertools import repeat, starmap
 
 import numpy as np
 
@@ -77,7 +77,9 @@ class StoredOutline:
     def whole(self) -> Outline:
         firsts, ends, lines, decorated, starts = self._numbers.tolist()
         head = self.names, self._kinds, lines, ends, self._containers
-        symbols = map(Symbol, *head, firsts, decorated, starts, self._signatures, self._comments)
+        tail = firsts, decorated, starts, self._signatures, self._comments
+        # Twice as quick as `Symbol._make`.
+        symbols = map(tuple.__new__, repeat(Symbol), zip(*head, *tail, strict=True))
         rest = self._exports, self.imports, self._description
         return Outline(tuple(symbols), *rest, self.supertypes)
 

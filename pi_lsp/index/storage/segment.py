@@ -20,7 +20,7 @@ from pi_lsp.text import RelPath
 from pi_lsp.workspace import Stamp
 
 _ALIGNMENT = 8
-_BULK = (".docs", ".counts", "outlines.data", "passage_records")
+_BULK = (".docs", ".counts", "outlines.data", "passage_records", "defines.keys", "defines.starts")
 """These arrays are packed last. Each query reads other parts of them, so their pages are let go."""
 
 
