@@ -551,3 +551,17 @@ def test_an_odd_subject_or_a_cycle_is_answered(asker):
 def test_a_field_that_is_named_as_its_table_is(asker):
     ask = asker({"a.lua": "local M = {}\nM.M = function() end\nM.on = function() end\nM.on()\n"})
     assert ask("who uses M.on").places[0].line == 4
+
+
+def test_the_search_for_sure_uses_is_bounded_and_a_higher_limit_reads_further(asker):
+    files = {f"app/vague_{n}.py": "thing.heat()\n" * 20 for n in range(8)}
+    files["app/oven.py"] = "class Oven:\n    def heat(self): ...\n"
+    files["tests/test_oven.py"] = "from app.oven import Oven\nOven().heat()\n"
+    ask = asker(files)
+
+    def sure(ranking):
+        return [place.path for place in ranking.places if place.tier == "high"]
+
+    bounded = ask("who uses Oven.heat")
+    assert (sure(bounded), "Raise `limit`" in bounded.warnings[-1]) == ([], True)
+    assert sure(ask("who uses Oven.heat", limit=40)) == ["tests/test_oven.py"]
