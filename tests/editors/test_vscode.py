@@ -519,9 +519,13 @@ def test_a_second_window_with_two_folders_and_auto_save(code, repo, env):
 
     with code.second_window(workspace):
         code.open("whale.py")
+        code.press("Control+End")
+        code.see(CURSOR, "Ln 3,")
         explore(code, "narwhal", "whale.py:1")
         code.press("Enter")
         code.lose(ROWS, "whale.py")
+        code.see(CURSOR, "Ln 1,")
+        code.see_only(".tab", "whale.py")  # or the paste may go to the read-only preview
         code.call("copy", PASTE)
         code.press("Control+End", "Control+V")
         until(lambda: other.read("whale.py"), lambda text: "REPLACE" in text, "the auto-save")
