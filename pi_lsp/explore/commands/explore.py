@@ -197,6 +197,7 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
 
 
 def _load_engine() -> object:
+    """Naming these imports them."""
     return engine.search_code, engine.with_code, index.Index
 
 
