@@ -15,7 +15,6 @@ from pi_lsp.schema import camel_case, object_schema, schema_of, without_none
 T = TypeVar("T")
 
 _WORDS = {str: "text", int: "a whole number", bool: "true or false", float: "a number"}
-_PLAIN = {str, int, bool, type(None)}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 
@@ -119,10 +118,7 @@ def parse_arguments(args: type[T], raw: Mapping[str, object]) -> T:
 def to_json(record: object) -> dict[str, Any]:
     """Of a dataclass."""
     keys = _json_keys(cast(Any, type(record)))
-    return {
-        key: value if type(value := getattr(record, name)) in _PLAIN else _json_value(value)
-        for name, key in keys.items()
-    }
+    return {key: _json_value(getattr(record, name)) for name, key in keys.items()}
 
 
 @cache

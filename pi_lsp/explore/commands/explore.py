@@ -97,8 +97,6 @@ class _LocalSearch:
     seeds: list[RelPath]
     view: "index.View"
     ranking: Ranking
-    shown: list[Place]
-    """The first places, with their code."""
 
 
 def _report(result: Exploration) -> str:
@@ -169,16 +167,15 @@ async def explore(ctx: Context, args: ExploreArgs) -> Exploration:
     named = settings.cheap_model or reranker
     limit = max(args.limit, CANDIDATES) if named else args.limit
     search = await asyncio.to_thread(_search, ctx, args, query, limit)
-    scope, view, ranking, places = search.scope, search.view, search.ranking, search.shown
+    scope, view, ranking = search.scope, search.view, search.ranking
     if named and args.rerank:
         ranking = await _reranked(ctx, view, query, ranking)
         ranking = ranking if view.complete else ranking.unsure()
-        places = await asyncio.to_thread(_shown, ctx, args, scope, ranking)
     result = Exploration(
         query=args.query,
         intent=ranking.intent,
         entities=ranking.entities,
-        places=places,
+        places=await asyncio.to_thread(_shown, ctx, args, scope, ranking),
         folder=scope.folder,
         files=ranking.hits[: args.limit],
         index=SearchedIndex(view.files, view.complete),
@@ -220,7 +217,7 @@ def _search(ctx: Context, args: ExploreArgs, query: str, limit: int) -> _LocalSe
         similarity.embed_the_rest(view)
     more = similarity.warnings if similarity else _hint(ctx, view, ranking)
     ranking = replace(ranking, warnings=[*ranking.warnings, *more])
-    return _LocalSearch(scope, directory, seeds, view, ranking, _shown(ctx, args, scope, ranking))
+    return _LocalSearch(scope, directory, seeds, view, ranking)
 
 
 def hint_marker() -> Path:

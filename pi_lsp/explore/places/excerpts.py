@@ -85,7 +85,7 @@ def _excerpt(
             continue
         text = _clipped(lines[at], terms)
         new_gaps = 1 - (at - 1 in texts) - (at + 1 in texts)
-        cost = _cost(text) + (new_gaps and new_gaps * _cost(_gap_before(text)))
+        cost = _cost(text) + new_gaps * _cost(_gap_before(text))
         if texts and cost > room:
             break
         texts[at], room = text, room - cost

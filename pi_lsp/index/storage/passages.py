@@ -279,10 +279,12 @@ class Passages:
         """
         rows = np.arange(len(keys))
         located = [(part, *locate(part.stored.fields[field], keys)) for part in self._parts]
-        # Most of a segment is up to date, so a quarter of a key's postings is taken to be. That is
-        # wrong only for a key that stood mostly in the files that have changed.
-        fewest = sum(np.maximum(sizes - it.left_out, sizes // 4) for it, _, sizes in located)
-        is_wanted = True if most is None else fewest <= most
+        is_wanted = np.ones(len(keys), bool)
+        if most is not None:
+            # Most of a segment is up to date, so a quarter of a key's postings is taken to be.
+            # That is wrong only for a key that stood mostly in the files that have changed.
+            fewest = sum(np.maximum(sizes - it.left_out, sizes // 4) for it, _, sizes in located)
+            is_wanted &= fewest <= most
         for part, starts, sizes in located:
             if (wanted := sizes * is_wanted).any():
                 yield part, (rows, starts, wanted)

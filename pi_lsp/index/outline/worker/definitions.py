@@ -127,11 +127,10 @@ class SourceText:
         first = line
         while (above := self._comment_ending_at(first - 1)) is not None:
             first = above
-        if first >= min(line, 3):
-            return first
-        return (
-            line if is_legal(b" ".join(self._lines[first:line]).decode(errors="replace")) else first
-        )
+        if first < min(line, 3):
+            comment = b" ".join(self._lines[first:line]).decode(errors="replace")
+            return line if is_legal(comment) else first
+        return first
 
     def _comment_ending_at(self, line: int) -> int | None:
         if line in self._docs:
